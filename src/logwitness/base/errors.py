@@ -1,0 +1,71 @@
+"""Bad input, told as place, cause and remedy."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from logwitness.base.text import printable
+
+SHOWN_PROBLEMS = 30
+SHOWN_CHOICES = 15
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong with the input. `place` is a file and line, or a flag."""
+
+    place: str
+    cause: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{printable(self.place)}: {printable(self.cause)}\n  {printable(self.remedy)}"
+
+
+class InputError(Exception):
+    """The input cannot be used. Holds every problem found, so that one edit can mend them all."""
+
+    def __init__(self, *problems: Problem) -> None:
+        self.problems = tuple(dict.fromkeys(problems))
+        super().__init__(*self.problems)
+
+    def __str__(self) -> str:
+        lines = [str(problem) for problem in self.problems[:SHOWN_PROBLEMS]]
+        if len(self.problems) > SHOWN_PROBLEMS:
+            lines.append(f"... and {len(self.problems) - SHOWN_PROBLEMS} more")
+        return "\n".join(lines)
+
+
+def bad_input(place: object, cause: str, remedy: str) -> InputError:
+    return InputError(Problem(str(place), cause, remedy))
+
+
+class Invalid(ValueError):
+    """A bad value whose file and line the raiser does not know. `at` leads from the checked value to the culprit."""
+
+    def __init__(self, cause: str, remedy: str, at: tuple[str | int, ...] = ()) -> None:
+        super().__init__(cause, remedy, at)
+        self.cause, self.remedy, self.at = cause, remedy, at
+
+    def __str__(self) -> str:
+        return f"{self.cause}. {self.remedy}"
+
+
+def quote(value: object) -> str:
+    """A user's value, short enough for a message."""
+    if value is None:
+        return "an empty value"
+    if isinstance(value, dict | list):
+        return "a mapping" if isinstance(value, dict) else "a list"
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return f"'{text[:60]}...'" if len(text) > 60 else f"'{text}'"
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """A remedy for a name that is not among `choices`."""
+    known = list(choices)
+    if close := get_close_matches(str(word)[:100].lower(), known, n=1):
+        return f"Did you mean '{close[0]}'?"
+    if not known:
+        return "None is defined; define it first."
+    return f"Choose from: {', '.join(known[:SHOWN_CHOICES])}{', ...' if len(known) > SHOWN_CHOICES else '.'}"

@@ -1,0 +1,53 @@
+"""Skip rates and accuracies, given once for all roles or role by role. Agents have them; an auditor assumes them."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+
+from logwitness.base.errors import Invalid, quote
+from logwitness.base.settings import check_known
+from logwitness.base.units import parse_probability
+
+ByRole = float | dict[str, float]
+
+
+def _by_role(value: object, info: ValidationInfo, parse: Callable[[object], float]) -> ByRole:
+    if not isinstance(value, dict):
+        return parse(value)
+    roles = (info.context or {}).get("role")
+    parsed = {check_known(role, "role", roles, (role,)): parse(share) for role, share in value.items()}
+    if missing := [role for role in roles or () if role not in parsed]:
+        raise Invalid(f"no value for the role {quote(missing[0])}", "Give one for every role, or one number for all.")
+    return parsed
+
+
+def _skip_rate(value: object, info: ValidationInfo) -> ByRole:
+    rate = _by_role(value, info, parse_probability)
+    if isinstance(rate, dict) and sum(rate.values()) > 1 + 1e-9:
+        raise Invalid("the roles' skip rates add up to more than 1", "Lower them: at most one role skips an episode.")
+    return rate
+
+
+def _one_accuracy(value: object) -> float:
+    if (accuracy := parse_probability(value)) < 0.5:
+        raise Invalid(f"{quote(value)} is worse than a coin toss", "Use an accuracy from 0.5 to 1.")
+    return accuracy
+
+
+def _accuracy(value: object, info: ValidationInfo) -> ByRole:
+    return _by_role(value, info, _one_accuracy)
+
+
+_SCHEMA = WithJsonSchema({"type": ["number", "string", "object"]})
+SkipRate = Annotated[ByRole, PlainValidator(_skip_rate), _SCHEMA]
+Accuracy = Annotated[ByRole, PlainValidator(_accuracy), _SCHEMA]
+
+
+def skip_rates(rate: ByRole, roles: Sequence[str]) -> tuple[float, ...]:
+    """Each role's chance of being the one that skips. A single rate is shared out evenly."""
+    return tuple(rate[role] if isinstance(rate, dict) else rate / len(roles) for role in roles)
+
+
+def accuracies(accuracy: ByRole, roles: Sequence[str]) -> tuple[float, ...]:
+    return tuple(accuracy[role] if isinstance(accuracy, dict) else accuracy for role in roles)

@@ -1,0 +1,1 @@
+"""Seals and receipts, for simulated and real agents."""
