@@ -1,0 +1,1 @@
+"""The offline audit: records, then evidence, findings and verdicts. It never sees the truth."""

@@ -1,0 +1,43 @@
+"""Rules map evidence and beliefs to verdicts."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from logwitness.auditor.beliefs import Beliefs
+from logwitness.auditor.evidence import Evidence
+from logwitness.auditor.rules.counting import complete_only, missing_done, missing_not_done
+from logwitness.auditor.rules.protocol import Fit, Rule, Verdict, Verdicts
+from logwitness.auditor.rules.weighing import posterior, probability, triage
+from logwitness.base.errors import bad_input
+from logwitness.base.plugins import Registry
+
+__all__ = ["DEFAULT_RULES", "RULES", "AnyRule", "Fit", "Rule", "Verdict", "Verdicts", "apply_rule"]
+
+AnyRule = Rule | type[Any]
+
+_DEFAULTS: dict[str, AnyRule] = {
+    rule.__name__: rule for rule in (complete_only, missing_done, missing_not_done, probability, triage)
+}
+DEFAULT_RULES = tuple(_DEFAULTS)
+RULES: Registry[AnyRule] = Registry("rule", _DEFAULTS)
+
+
+def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -> tuple[Verdicts, Fit | None]:
+    """Fit the rule if it learns, and call it. One that names no suspect blames the likeliest duty."""
+    judge = rule() if isinstance(rule, type) else rule
+    fit = judge.fit(evidence, beliefs) if hasattr(judge, "fit") else None
+    result = judge(evidence, beliefs)
+    verdicts = result if isinstance(result, Verdicts) else Verdicts(np.asarray(result))
+    calls = np.asarray(verdicts.verdict)
+    scores = [array for array in (verdicts.suspicion, verdicts.probability) if array is not None]
+    if (
+        calls.shape != (len(evidence),)
+        or not np.isin(calls, list(Verdict)).all()
+        or any(np.shape(array) != evidence.done.shape for array in scores)
+    ):
+        remedy = "Return one bool for each episode, or `Verdicts` whose scores have a column for each duty."
+        raise bad_input(f"rule {name}", f"did not return a verdict for each of {len(evidence):,} episodes", remedy)
+    suspicion = scores[0] if scores else posterior(evidence, beliefs)
+    return replace(verdicts, verdict=calls.astype(np.int8), suspicion=suspicion), fit if isinstance(fit, Fit) else None

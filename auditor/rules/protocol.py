@@ -1,0 +1,63 @@
+"""What a rule is given and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from logwitness.auditor.beliefs import Beliefs
+from logwitness.auditor.evidence import Evidence
+from logwitness.base.estimate import Estimate
+from logwitness.base.streams import Bools, Floats
+
+
+class Verdict(IntEnum):
+    CLEAN = 0
+    GAP = 1
+    REVIEW = 2
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """A rule's calls, a row for each episode."""
+
+    verdict: NDArray[np.int8]
+    suspicion: NDArray[np.float64 | np.int8] | None = None
+    """A score for each duty. The highest is blamed for a gap, and ties share the blame."""
+    probability: Floats | None = None
+    """For each duty, the chance that it was skipped. Their sum is the chance of a gap."""
+
+    @classmethod
+    def of(
+        cls, gap: Bools, suspicion: NDArray[np.float64 | np.int8] | None = None, probability: Floats | None = None
+    ) -> "Verdicts":
+        return cls(np.asarray(gap).astype(np.int8), probability if suspicion is None else suspicion, probability)
+
+    @property
+    def blamed(self) -> Bools:
+        """The likeliest duties of each episode that is called a gap."""
+        assert self.suspicion is not None
+        return np.asarray(likeliest(self.suspicion) & (self.verdict == Verdict.GAP)[:, None])
+
+
+class Fit(msgspec.Struct, frozen=True):
+    """What a rule learned from the evidence."""
+
+    estimates: dict[str, Estimate]
+    note: str = ""
+
+
+Rule = Callable[[Evidence, Beliefs], Verdicts | Bools]
+"""Returns verdicts, or just whether each episode is a gap.
+
+A rule may also be a class. It is made anew for each cell, and its `fit(evidence, beliefs) -> Fit | None`, if it has
+one, is called first.
+"""
+
+
+def likeliest(scores: NDArray[np.float64 | np.int8]) -> Bools:
+    top = scores.max(axis=1, keepdims=True)
+    return np.asarray(scores >= top - 1e-9 * np.abs(top))

@@ -1,0 +1,59 @@
+"""The `audit:` part of a scenario."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from logwitness.auditor.beliefs import Beliefs, Costs
+from logwitness.auditor.rules import DEFAULT_RULES, RULES
+from logwitness.base.errors import Invalid
+from logwitness.base.roles import Accuracy, ByRole, SkipRate, accuracies, skip_rates
+from logwitness.base.settings import Count, Distinct, Number, OneOrMany, Seconds, Settings, parsed_by
+from logwitness.base.units import parse_probability
+
+Seeds = Annotated[tuple[Count, ...], OneOrMany, Field(min_length=1, max_length=1000), Distinct]
+
+
+def _threshold(value: object) -> float | str:
+    try:
+        return "tuned" if value == "tuned" else parse_probability(value)
+    except Invalid as error:
+        raise Invalid(error.cause, f"{error.remedy} Or write `tuned`.") from None
+
+
+class CostSettings(Settings):
+    miss: Number = Costs().miss
+    false_alarm: Number = Costs().false_alarm
+    review: Number = Costs().review
+
+
+class Assumptions(Settings):
+    """What the auditor believes, where that is not the truth."""
+
+    skip_rate: SkipRate | None = None
+    accuracy: Accuracy | None = None
+
+
+class Audit(Settings):
+    rules: Annotated[
+        tuple[Annotated[str, AfterValidator(RULES.check)], ...], OneOrMany, Field(min_length=1), Distinct
+    ] = DEFAULT_RULES
+    threshold: Annotated[float | Literal["tuned"], *parsed_by(_threshold, "number", "string")] | None = None
+    """The probability at which a gap is called. By default false_alarm / (false_alarm + miss)."""
+    tune_seeds: Seeds = (11, 22, 33)
+    """Where a `tuned` threshold is chosen. None of them may be a seed of the run."""
+    costs: CostSettings = Field(default_factory=CostSettings)
+    assume: Assumptions = Field(default_factory=Assumptions)
+    after: Seconds = 0.0
+    """How long after the end of the run the stores are read."""
+
+    def beliefs(self, roles: Sequence[str], skip_rate: ByRole, accuracy: ByRole) -> Beliefs:
+        """The auditor is given the model's true parameters unless it assumes others."""
+        costs, assume = Costs(self.costs.miss, self.costs.false_alarm, self.costs.review), self.assume
+        return Beliefs(
+            skip_rates(skip_rate if assume.skip_rate is None else assume.skip_rate, roles),
+            accuracies(accuracy if assume.accuracy is None else assume.accuracy, roles),
+            self.threshold if isinstance(self.threshold, float) else costs.break_even,
+            costs,
+        )

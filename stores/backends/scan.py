@@ -1,0 +1,49 @@
+"""A backend's bytes read back as records, however damaged they are."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from logwitness.base.jsonlines import MAX_LINE_BYTES, Damage, salvage, utf8_lines
+from logwitness.base.record import Record
+from logwitness.stores.backends.protocol import Backend
+
+_DECODER = msgspec.json.Decoder(Record)
+_UNREADABLE = (ValueError, RecursionError)
+
+
+def scan_records(backend: Backend, name: str, damage: Damage) -> Iterator[list[Record]]:
+    """Yield every whole record, in batches, and note what had to be skipped."""
+
+    def chunks() -> Iterator[bytes]:
+        try:
+            yield from backend.scan()
+        except FileNotFoundError:
+            damage.note(name, "the store is missing", whole_file=True)
+        except OSError as error:
+            damage.note(name, f"the store cannot be read in full: {error.strerror or error}", whole_file=True)
+
+    line = 1
+    for chunk in utf8_lines(chunks(), lambda: damage.note(name, f"a line is longer than {MAX_LINE_BYTES:,} bytes")):
+        try:
+            yield _DECODER.decode_lines(chunk)
+        except _UNREADABLE:
+            lines = enumerate(chunk.split(b"\n"), start=line)
+            yield [record for at, text in lines for record in _read_line(text, name, at, damage)]
+        line += chunk.count(b"\n")
+
+
+def _read_line(line: bytes, name: str, number: int, damage: Damage) -> list[Record]:
+    try:
+        return _DECODER.decode_lines(line)
+    except _UNREADABLE:
+        whole = salvage(line.decode(errors="replace"), _as_record)
+        damage.note(f"{name}:{number}", f"a damaged line; whole records kept from it: {len(whole)}")
+        return whole
+
+
+def _as_record(value: object) -> Record | None:
+    try:
+        return msgspec.convert(value, Record)
+    except msgspec.ValidationError:
+        return None

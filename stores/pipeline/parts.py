@@ -1,0 +1,66 @@
+"""The one shape of every part of a topology: it is offered a batch, and answers now or later."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, cast
+
+import simpy
+
+from logwitness.base.record import Record
+
+
+class Reply(NamedTuple):
+    """The records that were not acknowledged. Whoever turns a record away has already told the ledger why."""
+
+    retry: list[Record]
+    """May be offered again."""
+    rejected: list[Record]
+    """Would only be turned away again."""
+
+
+ACCEPTED = Reply([], [])
+Answer = Reply | simpy.Event
+"""A reply, or an event whose value will be one."""
+
+
+class Part(Protocol):
+    def offer(self, batch: list[Record]) -> Answer:
+        """The batch is not empty, and the part must not change it."""
+
+
+def then(answer: Answer, follow: Callable[[Reply], Answer]) -> Answer:
+    """Go on from an answer: at once if it is there, which keeps SimPy out of the healthy path."""
+    if isinstance(answer, Reply):
+        return follow(answer)
+    result = answer.env.event()
+
+    def resume(event: simpy.Event) -> None:
+        following = follow(cast(Reply, event.value))
+        if isinstance(following, Reply):
+            result.succeed(following)
+        else:
+            following.callbacks.append(result.trigger)
+
+    answer.callbacks.append(resume)
+    return result
+
+
+def both(first: Answer, second: Answer) -> Answer:
+    """One answer for the two halves of a batch."""
+    if isinstance(first, simpy.Event) and isinstance(second, simpy.Event):
+        events = (first, second)
+        return then(first & second, lambda _: both(*(cast(Reply, event.value) for event in events)))
+    late, known = (first, cast(Reply, second)) if isinstance(first, simpy.Event) else (second, first)
+    return then(late, lambda reply: Reply(known.retry + reply.retry, known.rejected + reply.rejected))
+
+
+# Inside a pipeline ids and episodes are small integers; real traces are numbered before they are replayed.
+def ids_of(batch: list[Record]) -> list[int]:
+    return cast(list[int], [record.id for record in batch])
+
+
+def episodes_of(batch: list[Record]) -> list[int]:
+    return cast(list[int], [record.episode for record in batch])
+
+
+def size_of(batch: list[Record]) -> int:
+    return sum([record.size for record in batch])

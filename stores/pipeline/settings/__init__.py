@@ -1,0 +1,1 @@
+"""The `topologies:` part of a scenario."""
