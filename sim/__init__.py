@@ -1,0 +1,1 @@
+"""Scenarios, the jobs that run them, and the scoring of verdicts against the truth."""

@@ -1,0 +1,103 @@
+"""A run's folder. Cells appear in it whole or not at all, and `results.json` only once all of them are there."""
+
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from logwitness.base.errors import InputError, bad_input
+from logwitness.base.jsonfile import FORMAT, read_json, to_json, write_whole
+from logwitness.sim.job import Order
+from logwitness.sim.results import Results
+from logwitness.sim.scenario import Scenario
+from logwitness.sim.truth import Score, read_score
+
+RESULTS = "results.json"
+MARKER = "logwitness-run.json"
+_LOCK = ".logwitness.lock"
+_DERIVED = ("report.html",)
+
+
+class RunFile(msgspec.Struct, kw_only=True):
+    """Marks a folder as a run of ours, and holds what is needed to repeat it."""
+
+    format: int = FORMAT
+    text: str
+    """The scenario as it was written."""
+    overrides: dict[str, Any]
+    scenario: dict[str, Any]
+    """The same as data, with the overrides in place."""
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.cells, self.staging = path, path / "cells", path / ".unfinished"
+
+    @contextmanager
+    def writing(self, scenario: Scenario) -> Iterator["RunFolder"]:
+        """Take the folder for one run. From here until `finish` it does not look finished."""
+        from filelock import FileLock, Timeout
+
+        self._claim()
+        try:
+            lock = FileLock(self.path / _LOCK, blocking=False).acquire()
+        except Timeout:
+            raise bad_input(self.path, "another run is writing here", "Wait for it, or use another --out.") from None
+        with lock:
+            for name in (RESULTS, *_DERIVED):
+                (self.path / name).unlink(missing_ok=True)
+            document = scenario.document
+            run = RunFile(text=document.text, overrides=scenario.overrides, scenario=document.data)
+            write_whole(self.path / MARKER, to_json(run))
+            shutil.rmtree(self.staging, ignore_errors=True)
+            self.staging.mkdir()
+            self.cells.mkdir(exist_ok=True)
+            try:
+                yield self
+            finally:
+                shutil.rmtree(self.staging, ignore_errors=True)
+
+    def _claim(self) -> None:
+        remedy = "Give --out a new or empty folder."
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            names = {entry.name for entry in self.path.iterdir()} - {_LOCK, f".{MARKER}.partial", ".DS_Store"}
+        except OSError as error:
+            raise bad_input(self.path, f"cannot be used as a folder: {error.strerror}", remedy) from None
+        if MARKER in names:
+            read_json(self.path / MARKER, RunFile, remedy)
+        elif names:
+            raise bad_input(self.path, "holds files and is not a logwitness run, so it is left alone", remedy)
+
+    def resume(self, order: Order) -> Score | None:
+        """The score of this very cell, if an earlier run finished it."""
+        try:
+            score = read_score(self.cells / order.name)
+        except InputError:
+            return None
+        return score if score.fingerprint == order.fingerprint else None
+
+    def adopt(self, name: str) -> None:
+        """Move a finished cell into place."""
+        self._discard(name)
+        (self.staging / name).rename(self.cells / name)
+
+    def _discard(self, name: str) -> None:
+        if (self.cells / name).exists():
+            shutil.rmtree((self.cells / name).rename(self.staging / f"{name}.old"))
+
+    def finish(self, results: Results, cells: Collection[str]) -> None:
+        """Remove the cells that an earlier scenario left, and write the results."""
+        for path in self.cells.iterdir():
+            if path.name not in cells and any((path / part).exists() for part in ("manifest.json", "truth")):
+                self._discard(path.name)
+        write_whole(self.path / RESULTS, to_json(results))
+
+    def read(self) -> tuple[RunFile, Results]:
+        run = read_json(self.path / MARKER, RunFile, "Name a folder made with `logwitness run --out`.")
+        if not (self.path / RESULTS).exists():
+            raise bad_input(self.path, "the run did not finish", "Repeat its command; finished cells are kept.")
+        return run, read_json(self.path / RESULTS, Results, "Repeat the run's command; finished cells are kept.")

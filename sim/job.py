@@ -1,0 +1,127 @@
+"""A job: the agents run once, for one workload and seed, and their records stream to every cell of the job."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import simpy
+from numpy.typing import ArrayLike
+
+from logwitness.agents.team import Team
+from logwitness.auditor.manifest import MANIFEST
+from logwitness.auditor.rules import AnyRule
+from logwitness.base.jsonfile import to_json
+from logwitness.base.record import Record
+from logwitness.base.streams import Floats
+from logwitness.sim.cell import Cell, CellSpec
+from logwitness.sim.intervals import BLOCKS
+from logwitness.sim.truth import SCORE, Score, count_losses, write_truth
+from logwitness.sim.tuning import cost_by_threshold
+from logwitness.stores.pipeline.parts import ids_of
+from logwitness.stores.pipeline.pipeline import Clock, Period
+
+_CHUNK_RECORDS = 4096
+
+
+@dataclass(frozen=True)
+class Order:
+    """A cell to be made."""
+
+    name: str
+    spec: CellSpec
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Job:
+    """Plain data. The cells share a workload, and one that can block the agents is alone."""
+
+    orders: Sequence[Order]
+    own_rules: Mapping[str, AnyRule] = field(default_factory=dict)
+    keep: bool = True
+    """Whether store contents and truth are kept beside the score."""
+    tuning: bool = False
+
+
+class Broadcast:
+    """Hands the agents' records to the cells: in chunks, or step by step to a cell that can push back."""
+
+    def __init__(self, cells: Sequence[Cell], on_chunk: Callable[[], None]) -> None:
+        self.cells, self.on_chunk = cells, on_chunk
+        self.pending: list[Record] = []
+        self.chunk = 1 if cells[0].spec.layout.topology.can_block else _CHUNK_RECORDS
+
+    def after_step(self) -> simpy.Event | None:
+        return self.flush() if len(self.pending) >= self.chunk else None
+
+    def flush(self) -> simpy.Event | None:
+        records, pressure = self.pending.copy(), None
+        self.pending.clear()
+        ids = np.array(ids_of(records), np.int64)
+        for cell in self.cells:
+            pressure = cell.write(records, ids)
+        self.on_chunk()
+        return pressure
+
+
+def period_of(spec: CellSpec, arrivals: Floats) -> Period:
+    agents, last_s = spec.workload.agents, float(arrivals[-1])
+    end_s = last_s + spec.drain_s
+    return Period(min(end_s, last_s + agents.work.mean * len(agents.roles)), end_s, end_s + spec.audit_after_s)
+
+
+def play(cells: Sequence[Cell], arrivals: Floats, on_finished: Callable[[int], None] | None = None) -> Team:
+    """Run the agents to the end of the period. `on_finished` hears how many episodes are done so far."""
+    first = cells[0]
+    clock = first.pipeline.clock if first.spec.layout.topology.can_block else Clock()
+    outlet = Broadcast(cells, lambda: on_finished(team.finished) if on_finished else None)
+    team = Team(clock, first.spec.workload, outlet)
+    clock.process(team.take_on(map(float, arrivals), first.spec.workload.script()))
+    clock.advance(first.pipeline.period.end_s + 1e-6)  # Sums of waits can pass the last arrival by a rounding error.
+    outlet.flush()
+    return team
+
+
+def run_job(job: Job, folder: Path, on_finished: Callable[[int], None] | None = None) -> dict[str, Score]:
+    """Make each cell in a folder of its name under `folder`."""
+    spec = job.orders[0].spec
+    arrivals = spec.workload.arrivals()
+    skippers, period = spec.workload.skippers(np.arange(len(arrivals))), period_of(spec, arrivals)
+    cells = [Cell(order.spec, folder / order.name, period, skippers) for order in job.orders]
+    team = play(cells, arrivals, on_finished)
+    return {order.name: _finish(cells.pop(0), order, job, team) for order in job.orders}
+
+
+def _finish(cell: Cell, order: Order, job: Job, team: Team) -> Score:
+    episodes = len(cell.skippers)
+    blocks = np.arange(episodes) * BLOCKS // episodes
+
+    def by_block(terms: ArrayLike) -> list[float]:
+        sums: list[float] = np.bincount(blocks, np.broadcast_to(terms, episodes), BLOCKS).round(9).tolist()
+        return sums
+
+    audit = cell.audit()
+    sums = {name: [by_block(top), by_block(bottom)] for name, top, bottom in cell.score(audit, job.own_rules)}
+    score = Score(
+        fingerprint=order.fingerprint,
+        sums=sums,
+        written=round(sum(sums["lost"][1])),
+        losses=count_losses(cell),
+        fired=cell.pipeline.fired(episodes),
+        learned=audit.fits,
+        unfinished=episodes - team.finished,
+        agents_waited_s=round(team.waited_s, 6),
+    )
+    if job.tuning:
+        score.tuning = cost_by_threshold(audit.evidence, audit.manifest.beliefs, cell.skipped.any(axis=1)).tolist()
+    (cell.folder / SCORE).parent.mkdir()
+    if job.keep:
+        write_truth(cell)
+        (cell.folder / MANIFEST).write_bytes(to_json(audit.manifest))
+    else:
+        shutil.rmtree(cell.folder / "stores")
+    (cell.folder / SCORE).write_bytes(msgspec.json.encode(score) + b"\n")
+    return score

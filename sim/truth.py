@@ -1,0 +1,76 @@
+"""A cell's `truth/` folder: who skipped, the fate of every lost record, when faults were active, and the score."""
+
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from logwitness.auditor.rules import Fit
+from logwitness.base.jsonfile import FORMAT, read_json
+from logwitness.sim.cell import Cell
+from logwitness.sim.results import Loss
+
+SCORE = Path("truth", "score.json")
+EPISODES = Path("truth", "episodes.jsonl")
+LEDGER = Path("truth", "ledger.jsonl")
+DUPLICATES = Path("truth", "duplicates.jsonl")
+FAULTS = Path("truth", "faults.jsonl")
+_LINES_AT_ONCE = 50_000
+
+
+class Score(msgspec.Struct, kw_only=True):
+    """All that the comparison needs of a cell."""
+
+    format: int = FORMAT
+    fingerprint: str
+    """Of the cell's settings and of the code that ran it."""
+    sums: dict[str, list[list[float]]]
+    """For each metric, its numerator and its denominator in each block of episodes."""
+    written: int
+    losses: list[Loss]
+    fired: list[int]
+    learned: dict[str, Fit] = {}
+    unfinished: int = 0
+    agents_waited_s: float = 0.0
+    tuning: list[float] = []
+    """The cost of the `probability` rule at each threshold tried."""
+
+
+class TrueEpisode(msgspec.Struct):
+    episode: int
+    skipped: str | None
+
+
+def count_losses(cell: Cell) -> list[Loss]:
+    """By place and cause, with a hop's instances and a role's replicas taken together."""
+    names = {part.label: part.name for part in cell.spec.layout.components}
+    totals: Counter[tuple[str, str]] = Counter()
+    for (place, cause), ids in cell.ledger.losses():
+        totals[names.get(place, place), cause] += len(ids)
+    return [Loss(place, cause, records) for (place, cause), records in sorted(totals.items())]
+
+
+def write_truth(cell: Cell) -> None:
+    roles, width = (*cell.spec.manifest.duties, None), cell.first_slots[-1]
+    with (cell.folder / EPISODES).open("wb") as file:
+        endings = [b',"skipped":%b}\n' % msgspec.json.encode(role) for role in roles]
+        for first in range(0, len(cell.skippers), _LINES_AT_ONCE):
+            block = enumerate(cell.skippers[first : first + _LINES_AT_ONCE].tolist(), start=first)
+            file.write(b"".join([b'{"episode":%d%b' % (episode, endings[skipper]) for episode, skipper in block]))
+    for path, entries in ((LEDGER, cell.ledger.losses()), (DUPLICATES, cell.ledger.duplicates())):
+        with (cell.folder / path).open("wb") as file:
+            for reason, ids in entries:
+                ending = msgspec.json.encode(reason._asdict())[1:]
+                file.write(b"".join([b'{"id":%d,"episode":%d,%b\n' % (n, n // width, ending) for n in ids.tolist()]))
+    with (cell.folder / FAULTS).open("wb") as file:
+        pipeline = cell.pipeline
+        for cause, _ in pipeline.triggers:
+            starts, ends = np.minimum(pipeline.spells.get(cause.stream, ([], [])), pipeline.period.end_s).round(6)
+            spells = zip(starts.tolist(), ends.tolist(), strict=True)
+            rows = [{"fault": cause.label, "start": start, "end": end} for start, end in spells]
+            file.write(msgspec.json.Encoder().encode_lines(rows))
+
+
+def read_score(cell: Path) -> Score:
+    return read_json(cell / SCORE, Score, "Run the scenario again into this folder.")

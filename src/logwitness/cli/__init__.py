@@ -1,0 +1,1 @@
+"""The command line. Commands import their machinery late, so that `--help` is quick."""

@@ -1,0 +1,75 @@
+"""Arguments and output that several commands share."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from logwitness.base.errors import bad_input
+from logwitness.base.shipped import shipped
+
+Scenario = Annotated[str, Parameter(help=f"A YAML file, or a shipped scenario: {', '.join(shipped('scenario'))}.")]
+Assignments = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--set",
+        json_list=False,
+        help="NAME=VALUE for a parameter or a key, such as outage=0.1,0.2 or agents.fields=5. May be repeated.",
+    ),
+]
+Json = Annotated[bool, Parameter(help="Print one JSON document and nothing else.", show_default=False)]
+Details = Annotated[bool, Parameter(help="Show every interval, cause of loss and figure on blame.", show_default=False)]
+
+_QUIET_S = 2.0
+_BETWEEN_LINES_S = 10.0
+
+
+def overrides(assignments: list[str] | None, episodes: int | None = None) -> dict[str, Any]:
+    from logwitness.sim.parameters import parse_assignments
+
+    return parse_assignments(assignments or []) | ({} if episodes is None else {"episodes": episodes})
+
+
+def print_json(value: object) -> None:
+    """Always UTF-8, whatever the terminal's encoding."""
+    from logwitness.base.jsonfile import to_json
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(to_json(value))
+
+
+def write_rows(path: Path, rows: Iterable[object], inputs: Iterable[Path]) -> None:
+    """As JSON Lines, whole or not at all, and never over or among the evidence."""
+    from msgspec.json import encode
+
+    from logwitness.base.jsonfile import replacing
+
+    if any(path.resolve().is_relative_to(source.resolve()) for source in inputs):
+        raise bad_input(path, "is among the files being audited", "Write the output somewhere else.")
+    with replacing(path) as file:
+        file.writelines(encode(row) + b"\n" for row in rows)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[int, int], None]]:
+    """Reports on stderr once the work has taken a while: in place on a terminal, else a line now and then."""
+    began, live = time.monotonic(), sys.stderr.isatty()
+    due = began + _QUIET_S
+
+    def report(done: int, total: int) -> None:
+        nonlocal due
+        if (now := time.monotonic()) >= due and 0 < done < total:
+            due = now + (0.2 if live else _BETWEEN_LINES_S)
+            left_s = (now - began) * (total - done) / done
+            line = f"{done / total:.0%} of {total:,} episodes, about {left_s:.0f} s to go"
+            print(f"\r{line}\x1b[K" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
+
+    try:
+        yield report
+    finally:
+        if live:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

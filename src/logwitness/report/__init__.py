@@ -1,0 +1,1 @@
+"""Results and audits, rendered for people."""

@@ -1,0 +1,102 @@
+"""Results in sentences. Everything said is computed from them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from logwitness.base.estimate import Estimate
+from logwitness.base.text import count, listing
+from logwitness.base.units import show_percent, show_value
+from logwitness.report.figures import signed
+from logwitness.sim.results import Outcome, Results
+
+_SPELLED_OUT = 6  # Up to this many outcomes are each given in the answer.
+
+
+def swept(results: Results) -> list[str]:
+    """The parameters that take more than one value."""
+    outcomes = results.outcomes
+    return [name for name in outcomes[0].parameters if len({repr(each.parameters[name]) for each in outcomes}) > 1]
+
+
+def by_setting(results: Results) -> list[list[Outcome]]:
+    """The outcomes of each choice of parameters, the baseline first."""
+    return [list(group) for _, group in groupby(results.outcomes, lambda outcome: repr(outcome.parameters))]
+
+
+def setting(parameters: dict[str, Any], names: Iterable[str]) -> str:
+    """Such as "with receipts and outage 0.1"."""
+    values = {name: parameters[name] for name in names}
+    having = [
+        name if value is True else f"{name} {show_value(value)}" for name, value in values.items() if value is not False
+    ]
+    lacking = [name for name, value in values.items() if value is False]
+    parts = [f"{word} {listing(items)}" for word, items in (("with", having), ("without", lacking)) if items]
+    return ", ".join(parts)
+
+
+def _unjudgeable(results: Results, outcome: Outcome) -> Estimate:
+    estimate = results.rows_of(outcome)[0].unjudgeable
+    assert estimate is not None
+    return estimate
+
+
+def spelled_out(results: Results) -> bool:
+    """Whether the answer gives every difference from the baseline."""
+    return len(results.outcomes) <= _SPELLED_OUT or not swept(results)
+
+
+def answer(results: Results) -> str:
+    """How many episodes each topology left unjudgeable, and how that compares with the baseline."""
+    groups = by_setting(results)
+    if not spelled_out(results):
+        return _overview(results, groups)
+    sentences = []
+    for index, group in enumerate(groups):
+        lead = setting(group[0].parameters, swept(results))
+        clauses = [_clause(results, outcome, first=index == 0 and n == 0) for n, outcome in enumerate(group)]
+        if index == 0 and len(group) > 1:
+            clauses[1] = clauses[1].replace("points; ", "points; 95% interval ")
+        sentences.append(f"{lead[:1].upper()}{lead[1:]}{', ' if lead else 'Topology '}{listing(clauses)}.")
+    return " ".join(sentences)
+
+
+def _clause(results: Results, outcome: Outcome, *, first: bool) -> str:
+    rate = _unjudgeable(results, outcome)
+    if (change := outcome.difference.get("unjudgeable")) is None:
+        told = f"{outcome.topology} left {show_percent(rate.value)}%{' of episodes unjudgeable' if first else ''}"
+        if rate.value or rate.low == rate.high:
+            return told
+        return f"{told} (at most {show_percent(rate.high)}%)"
+    interval = "" if change.low == change.high else f"; {signed(change.low)} to {signed(change.high)}"
+    return f"{outcome.topology} {show_percent(rate.value)}% ({signed(change.value)} points{interval})"
+
+
+def _overview(results: Results, groups: list[list[Outcome]]) -> str:
+    sentences = []
+    for index, outcomes in enumerate(zip(*groups, strict=True)):
+        rates = [_unjudgeable(results, outcome).value for outcome in outcomes]
+        told = f"{outcomes[0].topology} left {show_percent(min(rates))}% to {show_percent(max(rates))}%"
+        if index == 0:
+            sentences.append(f"Over {len(groups)} settings, {told} of episodes unjudgeable.")
+            continue
+        changes = [change for outcome in outcomes if (change := outcome.difference["unjudgeable"])]
+        fewer, more = sum(change.high < 0 for change in changes), sum(change.low > 0 for change in changes)
+        level = "level" if results.method == "exact" else "too close to call"
+        tallies = [(fewer, f"fewer than {outcomes[0].baseline}"), (more, "more"), (len(changes) - fewer - more, level)]
+        if not fewer:
+            tallies[1] = (more, f"more than {outcomes[0].baseline}")
+        sentences.append(f"Topology {told}: {listing([f'{what} in {n}' for n, what in tallies if n])}.")
+    if len(groups[0]) == 1 and len(results.results) > len(groups):
+        rule, wins = Counter(cheapest_rule(results, outcome) for outcome in results.outcomes).most_common(1)[0]
+        sentences.append(f"The cheapest rule was {rule}, in {wins} of {count(len(groups), 'setting')}.")
+    return " ".join(sentences)
+
+
+def cheapest_rule(results: Results, outcome: Outcome) -> str:
+    return min(results.rows_of(outcome), key=lambda row: row.cost.value if row.cost else 0).rule
+
+
+def cause_of_loss(place: str, cause: str) -> str:
+    return f"{cause.replace('_', ' ')} at {place}"
