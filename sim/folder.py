@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from logwitness.auditor.manifest import MANIFEST
 from logwitness.base.errors import InputError, bad_input
 from logwitness.base.jsonfile import FORMAT, read_json, to_json, write_whole
 from logwitness.sim.job import Order
@@ -92,7 +93,7 @@ class RunFolder:
     def finish(self, results: Results, cells: Collection[str]) -> None:
         """Remove the cells that an earlier scenario left, and write the results."""
         for path in self.cells.iterdir():
-            if path.name not in cells and any((path / part).exists() for part in ("manifest.json", "truth")):
+            if path.name not in cells and any((path / part).exists() for part in (MANIFEST, "truth")):
                 self._discard(path.name)
         write_whole(self.path / RESULTS, to_json(results))
 
@@ -101,3 +102,10 @@ class RunFolder:
         if not (self.path / RESULTS).exists():
             raise bad_input(self.path, "the run did not finish", "Repeat its command; finished cells are kept.")
         return run, read_json(self.path / RESULTS, Results, "Repeat the run's command; finished cells are kept.")
+
+    def kept_cells(self, results: Results) -> list[Path]:
+        """The folder of every cell, if the run kept their store contents."""
+        cells = [self.cells / Path(name).name for outcome in results.outcomes for name in outcome.cells]
+        if not cells or not all((cell / MANIFEST).exists() for cell in cells):
+            raise bad_input(self.path, "this run does not hold all its episodes", "Run it again, keeping the stores.")
+        return cells

@@ -1,5 +1,6 @@
 """A cell's `truth/` folder: who skipped, the fate of every lost record, when faults were active, and the score."""
 
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import msgspec
 import numpy as np
 
 from logwitness.auditor.rules import Fit
+from logwitness.base.errors import bad_input
 from logwitness.base.jsonfile import FORMAT, read_json
 from logwitness.sim.cell import Cell
 from logwitness.sim.results import Loss
@@ -74,3 +76,17 @@ def write_truth(cell: Cell) -> None:
 
 def read_score(cell: Path) -> Score:
     return read_json(cell / SCORE, Score, "Run the scenario again into this folder.")
+
+
+def read_skips(cell: Path, episodes: int) -> list[str | None]:
+    """The role that skipped in each episode."""
+    remedy = "Delete this cell and repeat the run's command."
+    decode = msgspec.json.Decoder(TrueEpisode).decode
+    try:
+        with (cell / EPISODES).open("rb") as file:
+            skips = [role and sys.intern(role) for role in (decode(line).skipped for line in file if line.strip())]
+    except (OSError, msgspec.DecodeError) as error:
+        raise bad_input(cell / EPISODES, f"cannot be read: {getattr(error, 'strerror', error)}", remedy) from None
+    if len(skips) != episodes:
+        raise bad_input(cell / EPISODES, f"has {len(skips):,} episodes, not {episodes:,}", remedy)
+    return skips

@@ -8,6 +8,7 @@ import numpy as np
 from logwitness.auditor.beliefs import Beliefs
 from logwitness.auditor.evidence import Evidence
 from logwitness.auditor.rules.counting import complete_only, missing_done, missing_not_done
+from logwitness.auditor.rules.learned import Learned
 from logwitness.auditor.rules.protocol import Fit, Rule, Verdict, Verdicts
 from logwitness.auditor.rules.weighing import posterior, probability, triage
 from logwitness.base.errors import bad_input
@@ -21,7 +22,7 @@ _DEFAULTS: dict[str, AnyRule] = {
     rule.__name__: rule for rule in (complete_only, missing_done, missing_not_done, probability, triage)
 }
 DEFAULT_RULES = tuple(_DEFAULTS)
-RULES: Registry[AnyRule] = Registry("rule", _DEFAULTS)
+RULES: Registry[AnyRule] = Registry("rule", {**_DEFAULTS, "learned": Learned})
 
 
 def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -> tuple[Verdicts, Fit | None]:

@@ -12,7 +12,7 @@ from cyclopts import App, CycloptsError, Parameter
 from logwitness import __version__
 from logwitness.base.errors import InputError
 from logwitness.base.text import printable
-from logwitness.cli import auditing, files, simulating
+from logwitness.cli import auditing, files, publishing, simulating
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -27,7 +27,14 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-COMMANDS: list[Callable[..., int | None]] = [simulating.run, simulating.exact, auditing.audit, files.init, files.schema]
+COMMANDS: list[Callable[..., int | None]] = [
+    simulating.run,
+    simulating.exact,
+    auditing.audit,
+    publishing.export,
+    files.init,
+    files.schema,
+]
 for position, command in enumerate(COMMANDS):
     app.command(command, sort_key=position)
 

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from logwitness.base.estimate import Estimate
-from logwitness.base.text import count, listing
+from logwitness.base.text import count
 from logwitness.base.units import show_percent, show_seconds, show_value
 from logwitness.report.figures import show_fit, signed, with_interval
 from logwitness.report.layout import lines, paragraph, sections, table
-from logwitness.report.words import answer, cause_of_loss, spelled_out, swept
+from logwitness.report.words import answer, by_setting, cause_of_loss, spelled_out, swept
 from logwitness.sim.results import Outcome, Results, Row
 
 _CAUSES_SHOWN = 3
-_LISTED_APART = 8  # Up to this many outcomes have their losses listed one by one.
+_LISTED_APART = 4  # Up to this many settings have their losses and estimates listed one by one.
 
 
 def show_results(results: Results, *, details: bool = False) -> str:
@@ -21,7 +21,7 @@ def show_results(results: Results, *, details: bool = False) -> str:
         paragraph(answer(results)),
         lines(_evidence(results, details=details), _losses(results, details=details)),
         rules,
-        _learned(results),
+        _learned(results, details=details),
         lines(*map(paragraph, results.warnings)),
     )
 
@@ -65,10 +65,12 @@ def _losses(results: Results, *, details: bool) -> str:
     if not details and causes == {"outage"} and (brief := _outages_in_brief(outcomes)):
         return paragraph(brief)
     for outcome in outcomes:
-        apart = details or len(outcomes) <= _LISTED_APART
+        apart = details or len(by_setting(results)) <= _LISTED_APART
         name = _Labels(results).sentence(outcome) if apart else f"{outcome.topology}, all settings together"
         groups.setdefault(name, []).append(outcome)
-    told = [paragraph(f"{name}: {_loss_sentence(group, details)}", "  ", "    ") for name, group in groups.items()]
+    told = [
+        paragraph(f"{name}: {_loss_sentence(results, group, details)}", "  ", "    ") for name, group in groups.items()
+    ]
     return "\n".join(["", "Records lost by cause, and how often each fault fired:", *told])
 
 
@@ -78,11 +80,12 @@ def _outages_in_brief(outcomes: list[Outcome]) -> str | None:
     kinds = {(firing.fault.split()[0], firing.unit) for outcome in outcomes for firing in outcome.faults}
     if len(fired) > len({outcome.topology for outcome in outcomes}) or kinds != {("outage", "time")}:
         return None
-    counts = [f"{sum(firing.fired for firing in faults):,} in {topology}" for topology, faults in fired]
-    return f"All loss came from outages: {listing(counts)}."
+    counts = [f"{topology} had {sum(firing.fired for firing in faults):,}" for topology, faults in fired]
+    return f"Outages caused all loss: {', '.join(counts)}."
 
 
-def _loss_sentence(outcomes: Sequence[Outcome], details: bool) -> str:
+def _loss_sentence(results: Results, outcomes: Sequence[Outcome], details: bool) -> str:
+    episodes = sum(results.rows_of(outcome)[0].episodes for outcome in outcomes)
     written = sum(outcome.written for outcome in outcomes)
     losses: Counter[str] = Counter()
     fired: Counter[tuple[str, str]] = Counter()
@@ -99,7 +102,7 @@ def _loss_sentence(outcomes: Sequence[Outcome], details: bool) -> str:
         faults = [f"{fault} {'' if unit == 'time' else 'on '}{count(n, unit)}" for (fault, unit), n in fired.items()]
         parts.append(f"Fired: {'; '.join(faults)}.")
     if waited_s := sum(outcome.agents_waited_s for outcome in outcomes):
-        parts.append(f"Agents were blocked for {show_seconds(waited_s)} in all.")
+        parts.append(f"Blocking held up the mean episode by {show_seconds(waited_s / episodes)}.")
     return " ".join(parts)
 
 
@@ -164,12 +167,12 @@ def _rules_in_full(results: Results) -> str:
     return sections(*parts)
 
 
-def _learned(results: Results) -> str:
+def _learned(results: Results, *, details: bool) -> str:
     rows = [row for row in results.results if row.learned]
     labels, told = _Labels(results), []
-    for row in rows[:_LISTED_APART]:
+    for row in rows[: None if details else _LISTED_APART]:
         seed, fit = next(iter(row.learned.items()))
-        told.append(show_fit(f"{row.rule} on {labels.sentence(row)}, seed {seed}", fit))
+        told.append(show_fit(f"{row.rule} on {labels.sentence(row)}, seed {seed}", fit, by_role=details))
     notes = [fit.note for row in rows for fit in row.learned.values() if fit.note]
     if notes:
         fits = sum(len(row.learned) for row in rows)

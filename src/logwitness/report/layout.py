@@ -45,7 +45,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], labels: int =
         return cell + padding if column < labels else padding + cell
 
     return "\n\n".join(
-        "\n".join(_GAP.join(padded(line[n], n) for n in part).rstrip() for line in lines) for part in parts
+        "\n".join(_GAP.join(padded(line[n], n) for n in part).rstrip() for line in lines).lstrip("\n") for part in parts
     )
 
 

@@ -44,7 +44,8 @@ def _unjudgeable(results: Results, outcome: Outcome) -> Estimate:
 
 def spelled_out(results: Results) -> bool:
     """Whether the answer gives every difference from the baseline."""
-    return len(results.outcomes) <= _SPELLED_OUT or not swept(results)
+    settings = len(by_setting(results))
+    return settings == 1 or (settings <= 2 and len(results.outcomes) <= _SPELLED_OUT)
 
 
 def answer(results: Results) -> str:
@@ -77,7 +78,8 @@ def _overview(results: Results, groups: list[list[Outcome]]) -> str:
     sentences = []
     for index, outcomes in enumerate(zip(*groups, strict=True)):
         rates = [_unjudgeable(results, outcome).value for outcome in outcomes]
-        told = f"{outcomes[0].topology} left {show_percent(min(rates))}% to {show_percent(max(rates))}%"
+        span = " to ".join(dict.fromkeys(f"{show_percent(rate)}%" for rate in (min(rates), max(rates))))
+        told = f"{outcomes[0].topology} left {span}"
         if index == 0:
             sentences.append(f"Over {len(groups)} settings, {told} of episodes unjudgeable.")
             continue

@@ -1,0 +1,20 @@
+"""The commands that turn a finished run into something to hand round."""
+
+from pathlib import Path
+from typing import Literal
+
+from logwitness.base.text import printable
+
+
+def export(run: Path, /, *, out: Path | None = None, format: Literal["csv", "jsonl"] = "csv") -> None:
+    """Write a run's episodes, per-seed metrics and a data card.
+
+    Args:
+        run: A folder made with run --out.
+        out: Where to write; by default RUN/dataset.
+        format: The format of the two tables.
+    """
+    from logwitness.report.export import export as write
+
+    folder, episodes = write(run, out, format)
+    print(printable(f"Wrote {episodes:,} episodes, the per-seed metrics and a data card to {folder}"))
