@@ -1,0 +1,119 @@
+"""Seals for OpenTelemetry. Needs the `otel` extra."""
+
+import json
+import os
+import secrets
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from opentelemetry.context import Context
+from opentelemetry.sdk.trace import ReadableSpan, Span, SpanProcessor
+from opentelemetry.trace import SpanContext
+
+from logwitness.base.record import END
+from logwitness.seal.chain import END_RECORDS, Chain, new_writer
+from logwitness.seal.kinds import KIND, SEAL, TICKET, classify_span
+
+
+@dataclass
+class _Turn:
+    chain: Chain
+    open_spans: dict[int, int] = field(default_factory=dict)
+    """For each, how many spans had ended when it started."""
+
+
+class SealingProcessor(SpanProcessor):
+    """Stamps spans on their way to another processor: `SealingProcessor(BatchSpanProcessor(exporter), role=...)`.
+
+    A turn is this provider's work on one trace. It ends, with two small end spans, when its last open span does.
+
+    Args:
+        inner: The processor that exports the spans.
+        role: The agent that this provider traces. Leave it out if the provider serves several.
+        max_open_spans: Past this, the oldest turn is forgotten. It then never ends, which the auditor sees as a hole.
+    """
+
+    def __init__(self, inner: SpanProcessor, *, role: str | None = None, max_open_spans: int = 100_000) -> None:
+        self._inner, self._role, self._max_open_spans = inner, role, max_open_spans
+        self._reset()
+
+    def _reset(self) -> None:
+        self._pid, self._lock, self._open = os.getpid(), threading.RLock(), 0
+        self._turns: dict[int, _Turn] = {}
+
+    def _guard(self) -> threading.RLock:
+        if self._pid != os.getpid():
+            self._reset()  # A forked child must not use its parent's numbers.
+        return self._lock
+
+    def on_start(self, span: Span, parent_context: Context | None = None) -> None:
+        with suppress(Exception), self._guard():
+            context = span.get_span_context()
+            if context.trace_id not in self._turns:
+                self._turns[context.trace_id] = _Turn(Chain(new_writer(self._role)))
+            current = self._turns[context.trace_id]
+            current.open_spans[context.span_id] = current.chain.seq
+            self._open += 1
+            while self._open > self._max_open_spans:
+                self._open -= len(self._turns.pop(next(iter(self._turns))).open_spans)
+        self._inner.on_start(span, parent_context)
+
+    def on_end(self, span: ReadableSpan) -> None:
+        sealed = [span]
+        with suppress(Exception), self._guard():
+            sealed = self._seal(span)
+        for each in sealed:
+            self._inner.on_end(each)
+
+    def _seal(self, span: ReadableSpan) -> list[ReadableSpan]:
+        context, attributes = span.get_span_context(), dict(span.attributes or {})
+        assert context is not None
+        current = self._turns.get(context.trace_id)
+        known = current is not None and context.span_id in current.open_spans
+        chain = current.chain if current and known else Chain(new_writer(self._role))
+        lag = chain.seq - current.open_spans.pop(context.span_id) if current and known else 0
+        self._open -= known
+
+        stamp = chain.stamp(*classify_span(span.name, attributes), attributes.get(TICKET), lag)
+        sealed = [_Stamped(span, attributes | {SEAL: _compact(stamp)})]
+        if current and known and not current.open_spans:
+            del self._turns[context.trace_id]
+            return [*sealed, *(_end_span(span, context, chain) for _ in range(END_RECORDS))]
+        return [*sealed]
+
+    def shutdown(self) -> None:
+        self._inner.shutdown()
+
+    def force_flush(self, timeout_millis: int = 30_000) -> bool:
+        return self._inner.force_flush(timeout_millis)
+
+
+class _Stamped(ReadableSpan):
+    """A finished span cannot be changed, and other processors hold it too, so the stamp goes on a view of it."""
+
+    def __init__(self, span: ReadableSpan, attributes: dict[str, Any]) -> None:
+        vars(self).update(vars(span), _attributes=attributes)
+        self._dropped = span.dropped_attributes
+
+    @property
+    def dropped_attributes(self) -> int:
+        return self._dropped
+
+
+def _compact(stamp: dict[str, Any]) -> str:
+    return json.dumps(stamp, separators=(",", ":"))
+
+
+def _end_span(last: ReadableSpan, parent: SpanContext, chain: Chain) -> ReadableSpan:
+    return ReadableSpan(
+        name=END,
+        context=SpanContext(parent.trace_id, secrets.randbits(64) or 1, False, parent.trace_flags),
+        parent=parent,
+        resource=last.resource,
+        attributes={KIND: END, SEAL: _compact(chain.stamp(END, ""))},
+        start_time=last.end_time,
+        end_time=last.end_time,
+        instrumentation_scope=last.instrumentation_scope,
+    )

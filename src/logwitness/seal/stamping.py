@@ -1,0 +1,24 @@
+"""Seals on flat records, for simulated agents and for replay. One seal travels with an episode through its roles."""
+
+from collections.abc import MutableMapping
+from typing import Any
+
+from logwitness.base.record import CHATTER, END
+from logwitness.seal.chain import END_RECORDS, TEAM, Chain, label
+
+
+class RecordSealer:
+    """A structlog processor for events that are a record's fields."""
+
+    def __init__(self) -> None:
+        self._chains: dict[object, Chain] = {}
+
+    def __call__(self, _logger: object, _method: str, event: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
+        kind, episode = event["kind"], event["episode"]
+        if kind != CHATTER:
+            chain = self._chains.get(episode) or self._chains.setdefault(episode, Chain(TEAM))
+            event["writer"] = TEAM
+            event["seq"], event["prev"] = chain.advance(label(kind, event.get("name", "")))
+            if kind == END and chain.prev == (END,) * END_RECORDS:
+                del self._chains[episode]
+        return event
