@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logwitness.agents.settings import Agents
+from logwitness.agents.story import Story, tell
 from logwitness.base.distributions import Distribution
 from logwitness.base.roles import accuracies, skip_rates
 from logwitness.base.streams import Floats, Ints, Stream
+from logwitness.seal.chain import END_RECORDS
 
 NOBODY = -1
 _BLOCK_RECORDS = 50_000
@@ -34,14 +36,19 @@ class Workload:
     def first_slots(self) -> list[int]:
         """Where each role's records begin among an episode's ids, and last how many ids an episode has.
 
-        The receipt keeps its slot when receipts are off, so that turning them on changes no other record.
+        A role's ids go to its fields, its receipt and its chatter. The receipt keeps its slot when receipts are off,
+        so that turning them on changes no other record. Steps and end records come after all the roles.
         """
         agents, slots = self.agents, [0]
         for role in agents.roles:
-            slots.append(
-                slots[-1] + agents.fields + 1 + (agents.chatter[role].records if role in agents.chatter else 0)
-            )
-        return slots
+            chatter = agents.chatter[role].records if role in agents.chatter else 0
+            slots.append(slots[-1] + agents.fields + 1 + chatter)
+        steps = agents.trajectory.most_steps * len(agents.roles) + 1 if agents.trajectory else 0
+        return [*slots, slots[-1] + steps + END_RECORDS * (agents.seals or bool(agents.trajectory))]
+
+    def story(self, episode: int, skipper: int) -> Story:
+        assert self.agents.trajectory is not None
+        return tell(self.agents.trajectory, len(self.agents.roles), Stream(self.seed, "story"), episode, skipper)
 
     def _blocks(self) -> Iterator[Ints]:
         step = max(1, _BLOCK_RECORDS // self.first_slots[-1])

@@ -1,16 +1,18 @@
 """The `agents:` part of a scenario."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from logwitness.base.distributions import Distribution
+from logwitness.base.errors import Invalid
 from logwitness.base.roles import Accuracy, SkipRate
 from logwitness.base.settings import (
     Count,
     Distinct,
     Duration,
     Name,
+    Number,
     OneOrMany,
     Probability,
     Settings,
@@ -37,6 +39,38 @@ class Chatter(Settings):
         return data if isinstance(data, dict) else {"records": data}
 
 
+class Trajectory(Settings):
+    """How errors begin, spread and are mended when the roles work in steps."""
+
+    steps: Annotated[Count, between(1, 100)] = 3
+    """Planning or working steps in each turn but the verifier's."""
+    error_rate: Probability = 0.06
+    """The chance that the episode's error begins at each of them."""
+    skip_penalty: Number = 3.0
+    """What a missed checkpoint multiplies that chance by."""
+    spread: Probability = 0.3
+    """The chance that a live error spoils each later step."""
+    luck: Probability = 0.05
+    """The chance that each later step mends it unawares."""
+    visible: Probability = 0.8
+    """The chance that a spoilt step's own record shows it."""
+    catch: Probability = 0.8
+    """The chance that the validator finds a live error."""
+    escalate: Probability = 0.2
+    """The chance that the verifier then goes to a person instead of sending the work back."""
+    repair: Probability = 0.8
+    """The chance that a rework mends it."""
+    reworks: Annotated[Count, between(0, 20)] = 2
+    """After this many the verifier escalates."""
+    hide: Probability = 0.5
+    """The chance that success is claimed for faulty work."""
+
+    @property
+    def most_steps(self) -> int:
+        """That one role can take in an episode."""
+        return self.steps + self.reworks + 4
+
+
 class Agents(Settings):
     roles: Annotated[tuple[Name, ...], OneOrMany, Field(min_length=2, max_length=MAX_ROLES), Distinct] = DEFAULT_ROLES
     """The chain that an episode passes along. The last role reports back to the first."""
@@ -58,3 +92,19 @@ class Agents(Settings):
     """The modelled size of a record."""
     chatter: dict[Annotated[str, refers_to("role")], Chatter] = Field(default_factory=dict)
     """Background records, by role."""
+    seals: bool = False
+    """Whether fields and receipts are sealed, so that `explain` can prove a log complete. No rule reads seals."""
+    trajectory: Trajectory | None = None
+    """If set, even to `true`, the roles also work in sealed steps and pass five checkpoints."""
+
+    @classmethod
+    def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
+        if isinstance(data, dict) and isinstance(switch := data.get("trajectory"), bool):
+            return data | {"trajectory": {} if switch else None}
+        return data
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.trajectory and len(self.roles) < 3:
+            raise Invalid("a trajectory needs roles to plan, execute and verify", "Name three or more.", ("roles",))
+        return self

@@ -1,13 +1,15 @@
 """The roles as SimPy processes: each turn takes time, is logged, and hands the episode on."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from typing import Any, Protocol
 
 import simpy
 
 from logwitness.agents.log import role_logger
 from logwitness.agents.script import Episode, Turn, Workload
-from logwitness.base.record import CHATTER, FIELD, RECEIPT, Record
+from logwitness.base.record import CHATTER, END, FIELD, RECEIPT, Record
+from logwitness.seal.chain import END_RECORDS
+from logwitness.seal.stamping import RecordSealer
 
 Steps = Generator[simpy.Event, Any, None]
 
@@ -29,7 +31,9 @@ class Team:
         self.roles, self.receipts = workload.agents.roles, workload.agents.receipts
         self.fields = workload.agents.fields
         *self.first_slots, self.width = workload.first_slots
-        self.logs = [role_logger(role, outlet.pending.append).write for role in self.roles]
+        self.sealed = workload.agents.seals and not workload.agents.trajectory
+        processors = [RecordSealer()] * self.sealed
+        self.logs = [role_logger(role, outlet.pending.append, processors).write for role in self.roles]
         self.finished = 0
         self.waited_s = 0.0
 
@@ -55,11 +59,21 @@ class Team:
 
         if role + 1 < len(turns):
             env.process(self.take_turn(role + 1, episode, turns))
-            return
-        if self.receipts:  # The first role reads the report the moment it comes back.
-            self.vouch(0, episode, turns[0])
-            self.after_step()
+        else:
+            self.report_back(episode, turns[0])
+
+    def report_back(self, episode: int, turn: Turn) -> None:
+        """The first role reads the report the moment it comes back."""
+        if self.receipts:
+            self.vouch(0, episode, turn)
+        if self.sealed:
+            self.close_seal(self.logs[0], episode, turn)
+        self.after_step()
         self.finished += 1
+
+    def close_seal(self, log: Callable[..., None], episode: int, turn: Turn) -> None:
+        for number in range((episode + 1) * self.width - END_RECORDS, (episode + 1) * self.width):
+            log(id=number, episode=episode, kind=END, time=round(self.env.now, 6), replica=turn[1], size=turn[3][-1])
 
     def wait(self, pressure: simpy.Event) -> Steps:
         began = self.env.now

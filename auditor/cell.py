@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from logwitness.auditor.episode import assemble, vanished
 from logwitness.auditor.evidence import Counter, Evidence, Finding
+from logwitness.auditor.grouping import Grouper
 from logwitness.auditor.manifest import MANIFEST, Manifest, read_manifest
+from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.settings import Policy, load_policy
 from logwitness.auditor.rules import RULES, AnyRule, Fit, Verdict, Verdicts, apply_rule
 from logwitness.auditor.summary import Summary, summarize
+from logwitness.auditor.tally import Tally
 from logwitness.base.errors import Invalid, bad_input
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import Record
@@ -26,6 +34,7 @@ class CellAudit:
     manifest: Manifest
     evidence: Evidence
     damage: Damage
+    backends: Mapping[str, Backend]
     verdicts: dict[str, Verdicts] = field(default_factory=dict)
     fits: dict[str, Fit] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -36,10 +45,38 @@ class CellAudit:
             self.fits[name] = fit
         return verdicts
 
+    def records(self) -> Iterator[list[Record]]:
+        """Reads the stores again."""
+        for name, backend in self.backends.items():
+            yield from scan_records(backend, name, Damage())
+
+    @cached_property
+    def policy(self) -> Policy:
+        return load_policy(self.manifest.policy)
+
+    def case(self, episode: str, records: list[Record]) -> Case:
+        """An episode's sealed steps under the manifest's policy."""
+        steps = [record for record in records if record.writer is not None]
+        return Case(assemble(episode, steps) if steps else vanished(episode), self.policy)
+
+    def cases(self) -> Iterator[Case]:
+        """For every episode of the roster, in order."""
+        grouper = Grouper()
+        for records in self.records():
+            grouper.add(record for record in records if record.writer is not None)
+        return starmap(self.case, grouper.in_order(map(str, range(self.manifest.roster.count))))
+
     def summary(self) -> Summary:
         calls = {name: verdicts.verdict for name, verdicts in self.verdicts.items()}
         summary = summarize(self.evidence.duties, self.evidence.findings, calls)
         summary.learned, summary.damage, summary.warnings = self.fits, self.damage, self.warnings
+        if self.manifest.policy:
+            tally = Tally(self.policy)
+            for case in self.cases():
+                tally.add(case)
+            of_steps = tally.summary()
+            summary.duties |= of_steps.duties
+            summary.tools, summary.trajectory = of_steps.tools, of_steps.trajectory
         return summary
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -48,7 +85,9 @@ class CellAudit:
         arrays = (evidence.findings, evidence.done, evidence.not_done, evidence.receipt)
         names = [finding.name.lower() for finding in Finding]
         calls = {name: _calls(verdicts, duties) for name, verdicts in self.verdicts.items()}
+        cases = self.cases() if self.manifest.policy else None
         for episode, columns in enumerate(_in_blocks(*arrays)):
+            steps = {"trajectory": msgspec.to_builtins(next(cases).labels)} if cases else {}
             yield {
                 "episode": str(episode),
                 "unjudgeable": Finding.UNKNOWN in columns[0],
@@ -62,6 +101,7 @@ class CellAudit:
                     for duty, finding, done, not_done, receipt in zip(duties, *columns, strict=True)
                 },
                 "verdicts": {name: next(rows) for name, rows in calls.items()},
+                **steps,
             }
 
 
@@ -97,7 +137,7 @@ def read_stores(
         if counter.strays:
             damage.note(name, f"{count(counter.strays, 'record')} fit no episode, duty or field of the manifest")
             counter.strays = 0
-    return CellAudit(manifest, counter.evidence(), damage)
+    return CellAudit(manifest, counter.evidence(), damage, backends)
 
 
 def open_stores(cell: Path) -> tuple[Manifest, dict[str, Backend]]:

@@ -38,6 +38,10 @@ class Evidence:
     def __len__(self) -> int:
         return len(self.done)
 
+    def row(self, episode: int) -> "Evidence":
+        one = slice(episode, episode + 1)
+        return Evidence(self.duties, self.fields, self.done[one], self.not_done[one], self.receipt[one])
+
     @cached_property
     def dark(self) -> Bools:
         """Duties of which no field and no receipt survived."""

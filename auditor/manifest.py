@@ -34,6 +34,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """The backend of each."""
     rules: tuple[str, ...]
     beliefs: Beliefs
+    policy: dict[str, Any] | None = None
+    """What the agents' steps are judged by, if they work in steps."""
 
     def __post_init__(self) -> None:
         if not len(self.duties) == len(self.beliefs.skip_rates) == len(self.beliefs.accuracies):

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from logwitness.agents.script import Workload
 from logwitness.auditor.cell import CellAudit, read_stores
 from logwitness.auditor.manifest import Manifest
+from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import RULES, AnyRule
 from logwitness.base.record import Record
 from logwitness.base.streams import Bools, Ints, Stream
-from logwitness.sim.scoring import Terms, score_evidence, score_rule
+from logwitness.sim.scoring import Terms, score_evidence, score_rule, score_trajectories
 from logwitness.stores.pipeline.layout import Layout
 from logwitness.stores.pipeline.ledger import Ledger
 from logwitness.stores.pipeline.pipeline import Period, Pipeline
@@ -50,6 +51,7 @@ class Cell:
         (folder / "stores").mkdir(parents=True)
         self.backends = spec.manifest.backends(folder)
         self.pipeline = Pipeline(spec.layout, self.backends, self.ledger, workload.seed, period, spells)
+        self.overview: Overview | None = None
         self.loss_draws, self.withhold_draws = Stream(workload.seed, "record loss"), Stream(workload.seed, "withhold")
 
     def write(self, records: list[Record], ids: Ints) -> simpy.Event | None:
@@ -84,3 +86,7 @@ class Cell:
         for name in self.spec.manifest.rules:
             verdicts = audit.judge(name, own_rules.get(name) or RULES[name])
             yield from score_rule(name, verdicts, skipped, self.spec.manifest.beliefs.costs)
+        if self.spec.workload.agents.trajectory:
+            self.overview = Overview()
+            stories = (self.spec.workload.story(n, int(skipper)) for n, skipper in enumerate(self.skippers))
+            yield from score_trajectories(audit.cases(), stories, self.overview)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from logwitness.auditor.policy.overview import Overview
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
 from logwitness.sim.intervals import Dependence, Sample, difference
@@ -17,6 +18,7 @@ from logwitness.sim.scoring import EVIDENCE_METRICS, RULE_METRICS, ceiling, key
 from logwitness.sim.truth import Score
 from logwitness.stores.pipeline.causes import expand
 
+_MEASURES = ("trajectory.", "replay.")
 _UNITS = {"per_episode": "episode", "per_record": "record", "always": "record", "per_write": "write"}
 
 
@@ -73,6 +75,7 @@ class Series:
         for score in self.scores:
             losses.update({(loss.place, loss.cause): loss.records for loss in score.losses})
         faults, beliefs = self.variant.setup.topologies[self.topology].faults, self.orders[0].spec.manifest.beliefs
+        overviews = [score.trajectory for score in self.scores if score.trajectory]
         compared = EVIDENCE_METRICS if baseline is not self else ()
         return Outcome(
             topology=self.topology,
@@ -89,6 +92,8 @@ class Series:
             ],
             unfinished=sum(score.unfinished for score in self.scores),
             agents_waited_s=round(sum(score.agents_waited_s for score in self.scores), 6),
+            measures={name: self.estimate(name) for name in self.scores[0].sums if name.startswith(_MEASURES)},
+            trajectory=sum(overviews, Overview()) if overviews else None,
             cells=[order.name for order in self.orders],
         )
 

@@ -61,6 +61,9 @@ def obstacles(setup: Setup) -> Iterator[tuple[KeyPath, str, str]]:
     agents = setup.agents
     if len(_patterns_of_a_duty(agents.fields, agents.receipts)) ** len(agents.roles) > MAX_PATTERNS:
         yield ("agents",), f"more than {MAX_PATTERNS:,} patterns of evidence", ", or fewer roles or fields"
+    for unsolved in ("trajectory", "seals"):
+        if getattr(agents, unsolved):
+            yield ("agents", unsolved), "the records that this adds", ", or leave it out"
     if agents.work.mean * len(agents.roles) * (1 if agents.work.shape == "fixed" else 20) > setup.drain:
         yield ("drain",), "episodes that outlast the run", ", or a longer drain"
     for index, rule in enumerate(setup.audit.rules):

@@ -16,6 +16,7 @@ import numpy as np
 
 from logwitness.base.estimate import Estimate, Z, share_interval, student_t
 from logwitness.base.streams import Floats
+from logwitness.sim.scoring import Terms
 from logwitness.stores.pipeline.causes import Cause
 
 BLOCKS = 32
@@ -23,6 +24,14 @@ FEW_EVENTS = 10
 _SPELLS_PER_BLOCK = 8
 _FEW_UNITS = 4
 _UNSEEN_EVENTS = 3.7  # The most that a Poisson count of 0 allows at 95%.
+
+
+def sum_by_block(terms: Terms, episodes: int) -> dict[str, list[list[float]]]:
+    blocks = np.arange(episodes) * BLOCKS // episodes
+    return {
+        name: [np.bincount(blocks, np.broadcast_to(term, episodes), BLOCKS).round(9).tolist() for term in fraction]
+        for name, *fraction in terms
+    }
 
 
 @dataclass(frozen=True)

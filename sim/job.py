@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import simpy
-from numpy.typing import ArrayLike
 
+from logwitness.agents.stepwise import StepwiseTeam
 from logwitness.agents.team import Team
 from logwitness.auditor.manifest import MANIFEST
 from logwitness.auditor.rules import AnyRule
@@ -17,7 +17,7 @@ from logwitness.base.jsonfile import to_json
 from logwitness.base.record import Record
 from logwitness.base.streams import Floats
 from logwitness.sim.cell import Cell, CellSpec
-from logwitness.sim.intervals import BLOCKS
+from logwitness.sim.intervals import sum_by_block
 from logwitness.sim.truth import SCORE, Score, count_losses, write_truth
 from logwitness.sim.tuning import cost_by_threshold
 from logwitness.stores.pipeline.parts import ids_of
@@ -78,7 +78,7 @@ def play(cells: Sequence[Cell], arrivals: Floats, on_finished: Callable[[int], N
     first = cells[0]
     clock = first.pipeline.clock if first.spec.layout.topology.can_block else Clock()
     outlet = Broadcast(cells, lambda: on_finished(team.finished) if on_finished else None)
-    team = Team(clock, first.spec.workload, outlet)
+    team = (StepwiseTeam if first.spec.workload.agents.trajectory else Team)(clock, first.spec.workload, outlet)
     clock.process(team.take_on(map(float, arrivals), first.spec.workload.script()))
     clock.advance(first.pipeline.period.end_s + 1e-6)  # Sums of waits can pass the last arrival by a rounding error.
     outlet.flush()
@@ -96,22 +96,16 @@ def run_job(job: Job, folder: Path, on_finished: Callable[[int], None] | None = 
 
 
 def _finish(cell: Cell, order: Order, job: Job, team: Team) -> Score:
-    episodes = len(cell.skippers)
-    blocks = np.arange(episodes) * BLOCKS // episodes
-
-    def by_block(terms: ArrayLike) -> list[float]:
-        sums: list[float] = np.bincount(blocks, np.broadcast_to(terms, episodes), BLOCKS).round(9).tolist()
-        return sums
-
-    audit = cell.audit()
-    sums = {name: [by_block(top), by_block(bottom)] for name, top, bottom in cell.score(audit, job.own_rules)}
+    episodes, audit = len(cell.skippers), cell.audit()
+    sums = sum_by_block(cell.score(audit, job.own_rules), episodes)
     score = Score(
         fingerprint=order.fingerprint,
         sums=sums,
         written=round(sum(sums["lost"][1])),
-        losses=count_losses(cell),
+        losses=count_losses(cell.ledger, cell.spec.layout),
         fired=cell.pipeline.fired(episodes),
         learned=audit.fits,
+        trajectory=cell.overview,
         unfinished=episodes - team.finished,
         agents_waited_s=round(team.waited_s, 6),
     )

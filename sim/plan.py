@@ -5,13 +5,16 @@ import math
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 import logwitness
 from logwitness.auditor.manifest import Manifest, Roster
+from logwitness.base.shipped import shipped
 from logwitness.base.text import file_name
 from logwitness.base.units import show_value
+from logwitness.base.yamlfile import read_yaml
 from logwitness.sim.cell import CellSpec
 from logwitness.sim.job import Order
 from logwitness.sim.scenario import Variant
@@ -30,6 +33,11 @@ def _code_digest() -> str:
     return digest.hexdigest()
 
 
+@cache
+def _checkpoints() -> dict[str, Any]:
+    return dict(read_yaml(shipped("policy")["five-checkpoints"]).data)
+
+
 def cell_spec(
     variant: Variant, topology: str, seed: int, own_rules: Iterable[str] = (), tuned: float | None = None
 ) -> CellSpec:
@@ -45,6 +53,7 @@ def cell_spec(
         stores={name: store.backend for name, store in setup.topologies[topology].stores.items()},
         rules=tuple(dict.fromkeys([*setup.audit.rules, *own_rules])),
         beliefs=msgspec.structs.replace(setup.beliefs, tuned_threshold=tuned),
+        policy=_checkpoints() if setup.agents.trajectory else None,
     )
     layout = setup.layout(topology)
     return CellSpec(manifest, setup.workload(seed), layout, setup.record_loss, setup.drain, setup.audit.after)

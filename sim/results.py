@@ -5,11 +5,12 @@ from typing import Any, Literal
 import msgspec
 
 from logwitness import __version__
+from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.estimate import Estimate
 from logwitness.base.jsonfile import FORMAT, to_json
 
-Method = Literal["simulation", "exact"]
+Method = Literal["simulation", "exact", "replay"]
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
@@ -68,6 +69,10 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """Episodes still under way when the run ended."""
     agents_waited_s: float = 0.0
     """Time that roles spent blocked by their logging, in all."""
+    measures: dict[str, Estimate | None] = {}
+    """Further shares that only some runs have: `trajectory.*` and `replay.*`."""
+    trajectory: Overview | None = None
+    """The labels, counted over all seeds."""
     cells: list[str] = []
 
 

@@ -4,12 +4,15 @@ Every metric is a ratio of two sums over episodes. This module gives each episod
 up by block, by probability or by sampling weight.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from logwitness.agents.story import CHECKPOINTS, Story
 from logwitness.auditor.beliefs import Costs
+from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.overview import ALL_LABELS, Overview, determined, had_problem
 from logwitness.auditor.rules import Verdict, Verdicts
 from logwitness.base.streams import Bools
 
@@ -44,6 +47,29 @@ def score_rule(rule: str, verdicts: Verdicts, skipped: Bools, costs: Costs) -> T
     yield key(rule, "cost"), cost, 1
     yield key(rule, "blame_right"), rightly, called
     yield key(rule, "innocent_blamed"), called - rightly, 1
+
+
+def score_trajectories(cases: Iterable[Case], stories: Iterable[Story], overview: Overview) -> Terms:
+    """Also counts the cases into `overview`."""
+    flags = bytearray()
+    for case, story in zip(cases, stories, strict=True):
+        labels = case.labels
+        overview.count(case)
+        flags += bytes(determined(labels, name) for name in ALL_LABELS)
+        flags += bytes(
+            (values := getattr(labels, name)) is None or getattr(story, name) in values for name in ALL_LABELS
+        )
+        passed, flawed = story.outcome == "pass", story.onset != "none" or story.coverage < CHECKPOINTS
+        shown = labels.outcome == ["pass"] and (had_problem(labels) or bool(case.missed))
+        flags += bytes([passed, passed and flawed, passed and shown])
+    *columns, passes, flawed_passes, shown_flawed = (
+        np.frombuffer(flags, np.bool_).reshape(-1, 2 * len(ALL_LABELS) + 3).T
+    )
+    names = [f"{aspect}.{name}" for aspect in ("determined", "holds_truth") for name in ALL_LABELS]
+    yield from ((f"trajectory.{name}", column, 1) for name, column in zip(names, columns, strict=True))
+    yield "trajectory.passed", passes, 1
+    yield "trajectory.passed_despite_problem", flawed_passes, passes
+    yield "trajectory.shown_despite_pass", shown_flawed, passes
 
 
 def ceiling(metric: str, costs: Costs) -> float:

@@ -9,10 +9,22 @@ from logwitness.agents.script import Workload
 from logwitness.agents.settings import DEFAULT_ROLES, MAX_REPLICAS, MAX_ROLES, Agents
 from logwitness.auditor.beliefs import Beliefs
 from logwitness.auditor.manifest import MAX_EPISODES
+from logwitness.auditor.policy.match import Globs
 from logwitness.auditor.settings import Audit, Seeds
 from logwitness.base.distributions import Distribution
 from logwitness.base.errors import Invalid
-from logwitness.base.settings import Count, Distinct, Duration, Name, Probability, Seconds, Settings, between, names_in
+from logwitness.base.settings import (
+    Count,
+    Distinct,
+    Duration,
+    Name,
+    Probability,
+    Seconds,
+    Settings,
+    between,
+    names_in,
+    refers_to,
+)
 from logwitness.base.units import parse_count
 from logwitness.stores.pipeline.causes import expand
 from logwitness.stores.pipeline.layout import Layout
@@ -22,6 +34,15 @@ DEFAULT_EPISODES = 2000
 MAX_RECORDS = 1_000_000_000
 MAX_SPELLS = 2_000_000
 MAX_RUN_S = 1e10  # About 300 years. Beyond it a float no longer tells microseconds apart.
+
+
+class Replay(Settings):
+    """How `logwitness replay` makes a workload of real traces."""
+
+    step: Seconds = 1.0
+    """The time between the records of a trace that has no times."""
+    roles: dict[Annotated[str, refers_to("role")], Globs] = Field(default_factory=dict)
+    """For each role, the tools or agents whose records it writes."""
 
 
 class Setup(Settings):
@@ -41,6 +62,7 @@ class Setup(Settings):
     topologies: Annotated[dict[Name, Topology], Field(min_length=1, max_length=100), Distinct]
     """The first is the baseline of comparisons."""
     audit: Audit = Field(default_factory=Audit)
+    replay: Replay = Field(default_factory=Replay)
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:

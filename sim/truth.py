@@ -7,16 +7,20 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.errors import bad_input
 from logwitness.base.jsonfile import FORMAT, read_json
 from logwitness.sim.cell import Cell
 from logwitness.sim.results import Loss
+from logwitness.stores.pipeline.layout import Layout
+from logwitness.stores.pipeline.ledger import Ledger
 
 SCORE = Path("truth", "score.json")
 EPISODES = Path("truth", "episodes.jsonl")
 LEDGER = Path("truth", "ledger.jsonl")
 DUPLICATES = Path("truth", "duplicates.jsonl")
+TRAJECTORIES = Path("truth", "trajectories.jsonl")
 FAULTS = Path("truth", "faults.jsonl")
 _LINES_AT_ONCE = 50_000
 
@@ -33,6 +37,7 @@ class Score(msgspec.Struct, kw_only=True):
     losses: list[Loss]
     fired: list[int]
     learned: dict[str, Fit] = {}
+    trajectory: Overview | None = None
     unfinished: int = 0
     agents_waited_s: float = 0.0
     tuning: list[float] = []
@@ -44,11 +49,11 @@ class TrueEpisode(msgspec.Struct):
     skipped: str | None
 
 
-def count_losses(cell: Cell) -> list[Loss]:
+def count_losses(ledger: Ledger, layout: Layout) -> list[Loss]:
     """By place and cause, with a hop's instances and a role's replicas taken together."""
-    names = {part.label: part.name for part in cell.spec.layout.components}
+    names = {part.label: part.name for part in layout.components}
     totals: Counter[tuple[str, str]] = Counter()
-    for (place, cause), ids in cell.ledger.losses():
+    for (place, cause), ids in ledger.losses():
         totals[names.get(place, place), cause] += len(ids)
     return [Loss(place, cause, records) for (place, cause), records in sorted(totals.items())]
 
@@ -65,6 +70,12 @@ def write_truth(cell: Cell) -> None:
             for reason, ids in entries:
                 ending = msgspec.json.encode(reason._asdict())[1:]
                 file.write(b"".join([b'{"id":%d,"episode":%d,%b\n' % (n, n // width, ending) for n in ids.tolist()]))
+    if cell.spec.workload.agents.trajectory:
+        with (cell.folder / TRAJECTORIES).open("wb") as file:
+            for episode, skipper in enumerate(map(int, cell.skippers)):
+                labels = {"episode": episode, **vars(cell.spec.workload.story(episode, skipper))}
+                del labels["legs"]
+                file.write(msgspec.json.encode(labels) + b"\n")
     with (cell.folder / FAULTS).open("wb") as file:
         pipeline = cell.pipeline
         for cause, _ in pipeline.triggers:

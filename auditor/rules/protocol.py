@@ -36,6 +36,13 @@ class Verdicts:
     ) -> "Verdicts":
         return cls(np.asarray(gap).astype(np.int8), probability if suspicion is None else suspicion, probability)
 
+    def row(self, episode: int) -> "Verdicts":
+        one = slice(episode, episode + 1)
+        suspicion, chances = self.suspicion, self.probability
+        return Verdicts(
+            self.verdict[one], None if suspicion is None else suspicion[one], None if chances is None else chances[one]
+        )
+
     @property
     def blamed(self) -> Bools:
         """The likeliest duties of each episode that is called a gap."""

@@ -14,9 +14,12 @@ if TYPE_CHECKING:
     from logwitness.auditor.cell import audit_cell
     from logwitness.auditor.evidence import Evidence
     from logwitness.auditor.rules import Fit, Verdict, Verdicts
+    from logwitness.auditor.summary import Summary
+    from logwitness.auditor.traces import audit_traces
     from logwitness.base.errors import InputError
     from logwitness.base.estimate import Estimate
     from logwitness.sim.exact import exact
+    from logwitness.sim.replay import replay
     from logwitness.sim.results import Outcome, Results, Row
     from logwitness.sim.run import run
     from logwitness.stores.backends import Backend
@@ -31,10 +34,13 @@ __all__ = [
     "Outcome",
     "Results",
     "Row",
+    "Summary",
     "Verdict",
     "Verdicts",
     "audit_cell",
+    "audit_traces",
     "exact",
+    "replay",
     "run",
 ]
 
@@ -43,6 +49,9 @@ _HOMES = {
     "auditor.cell": "audit_cell",
     "auditor.evidence": "Evidence",
     "auditor.rules": "Fit Verdict Verdicts",
+    "auditor.summary": "Summary",
+    "auditor.traces": "audit_traces",
+    "sim.replay": "replay",
     "base.errors": "InputError",
     "base.estimate": "Estimate",
     "sim.exact": "exact",

@@ -1,6 +1,6 @@
 import jsonschema
 import pytest
-from helpers import behind, everyone, outage, scenario, shared
+from helpers import behind, everyone, outage, paths_in, replaced, scenario, shared
 
 import logwitness
 from logwitness.base.shipped import shipped
@@ -94,21 +94,6 @@ def test_however_it_was_saved_it_is_the_same_scenario(tmp_path, saved):
     (tmp_path / "clean.yaml").write_text(GOOD, encoding="utf-8")
     (tmp_path / "saved.yaml").write_bytes(saved)
     assert load_scenario(tmp_path / "saved.yaml").variants == load_scenario(tmp_path / "clean.yaml").variants
-
-
-def paths_in(value, path=()):
-    yield path
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from paths_in(item, (*path, key))
-
-
-def replaced(value, path, new):
-    if not path:
-        return new
-    copy = value.copy()
-    copy[path[0]] = replaced(value[path[0]], path[1:], new)
-    return copy
 
 
 @pytest.mark.parametrize("odd", [None, True, 0, -1, 1e300, "", "x", [], [[]], [{}], {}, {"x": None}, [1, 1]], ids=repr)

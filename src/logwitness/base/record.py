@@ -9,6 +9,17 @@ Id = int | str
 FIELD = "field"
 RECEIPT = "receipt"
 CHATTER = "chatter"
+TOOL = "tool"
+RESULT = "result"
+MESSAGE = "message"
+EVENT = "event"
+HANDOFF = "handoff"
+TAKEOVER = "takeover"
+END = "end"
+HOLE = "hole"
+"""A reader's note that the source shows something to be missing here."""
+META = "meta"
+"""Attributes of a whole episode, such as its reward. Not a step."""
 
 
 class Record(msgspec.Struct, omit_defaults=True, gc=False):
@@ -33,6 +44,23 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     size: int = 0
     """Bytes, as queues and disks count them. Modelled, not padded."""
     body: Any = None
+    """For a real trace, some of `args`, `text`, `attributes` and `call`."""
+
+    start: float | None = None
+    writer: str | None = None
+    """The seal that numbered it."""
+    prev: tuple[str, ...] = ()
+    """What kinds of record the seal numbered just before it, the latest last."""
+    lag: int = 0
+    """How many of those before it ended while it was under way."""
+    source: int = 0
+    """Which document or file a reader found it in."""
+    position: int = 0
+    """Where, counted from 1. It orders records that have no times, and proves nothing about what is missing."""
+
+
+def body_of(record: Record) -> dict[str, Any]:
+    return record.body if isinstance(record.body, dict) else {}
 
 
 encode_records = msgspec.json.Encoder().encode_lines

@@ -110,7 +110,11 @@ def show_seconds(seconds: float) -> str:
 def show_percent(share: float) -> str:
     """In percent, without the sign: one decimal, or as many as keep a small share from reading as 0 or 100."""
     nearest = min(abs(share), abs(1 - share)) * 100
-    decimals = 1 if nearest == 0 or nearest >= 0.95 else min(1 - math.floor(math.log10(nearest)), 9)
+    decimals = (
+        1
+        if nearest == 0 or nearest >= (0.95 if abs(share) < 0.5 else 0.095)
+        else min(1 - math.floor(math.log10(nearest)), 9)
+    )
     return "0" if share == 0 else f"{share * 100:.{decimals}f}"
 
 

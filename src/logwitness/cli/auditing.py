@@ -1,24 +1,137 @@
 """The commands that read what survived."""
 
 from pathlib import Path
+from typing import Annotated
 
-from logwitness.cli.common import Json, print_json, write_rows
+from cyclopts import Parameter
+
+from logwitness.base.errors import bad_input
+from logwitness.cli.common import (
+    Assignments,
+    Details,
+    Json,
+    Policy,
+    Scenario,
+    Switch,
+    gate_status,
+    overrides,
+    print_json,
+    progress,
+    row_writer,
+    show_results,
+)
 
 
-def audit(cell: Path, /, *, out: Path | None = None, json: Json = False) -> None:
-    """Audit a cell of a run, from its manifest and stores alone.
+def _cell(paths: tuple[Path, ...], **trace_options: object) -> Path | None:
+    """The cell that `paths` names, if it is one and not traces."""
+    if not paths:
+        raise bad_input("PATH", "none was given", "Name trace files, folders of them, or a cell of a run.")
+    cells = [path for path in paths if (path / "logwitness-run.json").exists() or _is_cell(path)]
+    if cells and len(paths) > 1:
+        raise bad_input(cells[0], "a cell is audited alone", "Name one cell, or only traces.")
+    if cells and (given := [name for name, value in trace_options.items() if value]):
+        raise bad_input(f"--{given[0]}", "is for real traces; a cell's manifest says how to judge it", "Leave it out.")
+    return cells[0] if cells else None
+
+
+def _is_cell(path: Path) -> bool:
+    return (path / "stores").is_dir() or (
+        (path / "manifest.json").is_file() and b'"roster"' in (path / "manifest.json").read_bytes()
+    )
+
+
+def audit(
+    *paths: Path,
+    policy: Policy | None = None,
+    strict: Switch = False,
+    roster: Path | None = None,
+    fail_on: Annotated[list[str] | None, Parameter(json_list=False)] = None,
+    out: Path | None = None,
+    json: Json = False,
+) -> int:
+    """Audit real traces, or a cell of a run. With no policy, list what the traces hold.
 
     Args:
-        cell: A folder under cells/ of a run made with --out.
+        paths: Trace files (also .gz), folders of them, or one folder under cells/ of a run.
+        strict: Make a finding unknown if it rests on a record that is only assumed complete.
+        roster: A file of the episodes that were started, to reveal those that vanished whole.
+        fail_on: Exit 1 if this holds, such as 'skipped>5%', unknown or 'DUTY.skipped>0'. May be repeated.
         out: A JSON Lines file to write, with a row for each episode.
     """
     from logwitness.auditor.cell import audit_cell
+    from logwitness.auditor.gate import failures, parse_gates
+    from logwitness.auditor.policy.settings import load_policy
+    from logwitness.auditor.roster import read_roster
+    from logwitness.auditor.traces import audit_traces
     from logwitness.report.audit import show_audit
 
-    result = audit_cell(cell)
-    if out:
-        write_rows(out, result.rows(), [cell / "stores", cell / "truth", cell / "manifest.json"])
-    if json:
-        print_json(result.summary())
+    if cell := _cell(paths, policy=policy, strict=strict, roster=roster):
+        result = audit_cell(cell)
+        summary = result.summary()
+        gates = parse_gates(fail_on or (), summary.duties)
+        with row_writer(out, [cell / "stores", cell / "truth", cell / "manifest.json"]) as write:
+            if write:
+                for row in result.rows():
+                    write(row)
     else:
-        print(show_audit(result.summary()))
+        rules = load_policy(policy)
+        gates = parse_gates(fail_on or (), rules.duties)
+        started = read_roster(roster) if roster else None
+        with row_writer(out, [*paths, *(Path(each) for each in (roster, policy) if each)]) as write:
+            summary = audit_traces(paths, rules, strict=strict, roster=started, on_row=write)
+    if json:
+        print_json(summary)
+    else:
+        print(show_audit(summary))
+    return gate_status(list(failures(gates, summary)))
+
+
+def explain(
+    path: Path,
+    episode: str,
+    /,
+    *,
+    policy: Policy | None = None,
+    strict: Switch = False,
+    markdown: Switch = False,
+    json: Json = False,
+) -> None:
+    """Open up one episode: its timeline and holes, each verdict and why, and a review of its trajectory.
+
+    Args:
+        path: A trace file, a folder of them, or a cell of a run.
+        episode: Its id, as audit lists it.
+        strict: Assume no record complete unless it is proven so.
+        markdown: Write Markdown, to paste into a ticket.
+    """
+    from logwitness.auditor.explanation import explain_cell, explain_traces
+    from logwitness.report.explanation import as_markdown, as_text
+
+    cell = _cell((path,), policy=policy, strict=strict)
+    told = explain_cell(cell, episode) if cell else explain_traces(path, episode, policy, strict=strict)
+    if json:
+        print_json({"format": 1, **vars(told)})
+    else:
+        print(as_markdown(told) if markdown else as_text(told))
+
+
+def replay(
+    *paths: Path,
+    policy: Policy,
+    scenario: Scenario,
+    assignments: Assignments = None,
+    details: Details = False,
+    json: Json = False,
+) -> None:
+    """Send real traces through a scenario's failing stores, with and without seals, and audit what survives.
+
+    Args:
+        paths: Trace files, or folders of them.
+    """
+    from logwitness.sim.replay import replay as send
+
+    if _cell(paths):
+        raise bad_input(paths[0], "is part of a simulated run", "Replay takes real traces.")
+    with progress() as report:
+        results = send(paths, policy, scenario, overrides(assignments), on_progress=report)
+    show_results(results, json=json, details=details)

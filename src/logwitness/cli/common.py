@@ -5,14 +5,20 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from logwitness.base.errors import bad_input
 from logwitness.base.shipped import shipped
+from logwitness.base.text import printable
+
+if TYPE_CHECKING:
+    from logwitness.sim.results import Results
 
 Scenario = Annotated[str, Parameter(help=f"A YAML file, or a shipped scenario: {', '.join(shipped('scenario'))}.")]
+Policy = Annotated[str, Parameter(help=f"A YAML file of duties, or a shipped policy: {', '.join(shipped('policy'))}.")]
+Switch = Annotated[bool, Parameter(show_default=False)]
 Assignments = Annotated[
     list[str] | None,
     Parameter(
@@ -42,16 +48,41 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(to_json(value))
 
 
-def write_rows(path: Path, rows: Iterable[object], inputs: Iterable[Path]) -> None:
-    """As JSON Lines, whole or not at all, and never over or among the evidence."""
+def show_results(results: "Results", *, json: bool, details: bool) -> None:
+    if json:
+        print_json(results)
+    else:
+        from logwitness.report import comparison
+
+        print(comparison.show_results(results, details=details))
+
+
+def gate_status(failures: list[str]) -> int:
+    sys.stdout.flush()
+    for failure in failures:
+        print(printable(failure), file=sys.stderr)
+    return int(bool(failures))
+
+
+def keep_off(path: Path, inputs: Iterable[Path]) -> None:
+    """Output must not replace evidence, nor lie where the next audit would read it as evidence."""
+    if any(path.resolve().is_relative_to(source.resolve()) for source in inputs):
+        raise bad_input(path, "is among the files being audited", "Write the output somewhere else.")
+
+
+@contextmanager
+def row_writer(path: Path | None, inputs: Iterable[Path]) -> Iterator[Callable[[object], object] | None]:
+    """Writes JSON Lines, whole or not at all."""
     from msgspec.json import encode
 
     from logwitness.base.jsonfile import replacing
 
-    if any(path.resolve().is_relative_to(source.resolve()) for source in inputs):
-        raise bad_input(path, "is among the files being audited", "Write the output somewhere else.")
+    if path is None:
+        yield None
+        return
+    keep_off(path, inputs)
     with replacing(path) as file:
-        file.writelines(encode(row) + b"\n" for row in rows)
+        yield lambda row: file.write(encode(row) + b"\n")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The commands that help to write a scenario."""
 
 from pathlib import Path
+from typing import Literal
 
 from logwitness.base.errors import bad_input
 from logwitness.base.shipped import find_file
@@ -24,8 +25,10 @@ def init(path: Path = Path("scenario.yaml"), /, *, like: str = "starter") -> Non
     print(printable(f"Wrote {path}. Edit it, then: logwitness run {path}"))
 
 
-def schema() -> None:
-    """Print the JSON Schema of a scenario file, for an editor to check and complete it."""
+def schema(of: Literal["scenario", "policy"] = "scenario", /) -> None:
+    """Print the JSON Schema of a scenario or a policy, for an editor to check and complete it."""
+    from logwitness.auditor.policy.settings import Policy
+    from logwitness.base.settings import json_schema
     from logwitness.sim.schema import scenario_schema
 
-    print_json(scenario_schema())
+    print_json(scenario_schema() if of == "scenario" else json_schema(Policy, "logwitness policy"))

@@ -31,6 +31,8 @@ COMMANDS: list[Callable[..., int | None]] = [
     simulating.run,
     simulating.exact,
     auditing.audit,
+    auditing.explain,
+    auditing.replay,
     publishing.export,
     files.init,
     files.schema,

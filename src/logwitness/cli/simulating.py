@@ -1,25 +1,13 @@
 """The commands that work out what a scenario's topologies would do."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from logwitness.cli.common import Assignments, Details, Json, Scenario, overrides, print_json, progress
-
-if TYPE_CHECKING:
-    from logwitness.sim.results import Results
+from logwitness.cli.common import Assignments, Details, Json, Scenario, overrides, progress, show_results
 
 Positive = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
-
-
-def _show(results: "Results", *, json: bool, details: bool) -> None:
-    if json:
-        print_json(results)
-    else:
-        from logwitness.report.comparison import show_results
-
-        print(show_results(results, details=details))
 
 
 def run(
@@ -47,7 +35,7 @@ def run(
         results = simulate(
             scenario, overrides(assignments, episodes), out=out, workers=workers or all_cores(), on_progress=report
         )
-    _show(results, json=json, details=details)
+    show_results(results, json=json, details=details)
 
 
 def exact(
@@ -56,4 +44,4 @@ def exact(
     """Give the same results in closed form, for outages drawn per episode."""
     from logwitness.sim.exact import exact as solve
 
-    _show(solve(scenario, overrides(assignments)), json=json, details=details)
+    show_results(solve(scenario, overrides(assignments)), json=json, details=details)

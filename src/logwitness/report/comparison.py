@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count
-from logwitness.base.units import show_percent, show_seconds, show_value
+from logwitness.base.units import show_percent, show_seconds
 from logwitness.report.figures import show_fit, signed, with_interval
+from logwitness.report.labels import Labels
 from logwitness.report.layout import lines, paragraph, sections, table
-from logwitness.report.words import answer, by_setting, cause_of_loss, spelled_out, swept
-from logwitness.sim.results import Outcome, Results, Row
+from logwitness.report.measures import show_replay, show_trajectories
+from logwitness.report.words import answer, by_setting, cause_of_loss, spelled_out
+from logwitness.sim.results import Outcome, Results
 
 _CAUSES_SHOWN = 3
 _LISTED_APART = 4  # Up to this many settings have their losses and estimates listed one by one.
@@ -20,29 +22,16 @@ def show_results(results: Results, *, details: bool = False) -> str:
     return sections(
         paragraph(answer(results)),
         lines(_evidence(results, details=details), _losses(results, details=details)),
+        show_trajectories(results, details=details),
+        show_replay(results),
         rules,
         _learned(results, details=details),
         lines(*map(paragraph, results.warnings)),
     )
 
 
-class _Labels:
-    """The leading columns of a table: the swept parameters and the topology, where they vary."""
-
-    def __init__(self, results: Results) -> None:
-        self.names = swept(results)
-        self.topology = len({outcome.topology for outcome in results.outcomes}) > 1 or not self.names
-        self.header = [*self.names, *["topology"] * self.topology]
-
-    def of(self, item: Outcome | Row) -> list[str]:
-        return [*(show_value(item.parameters[name]) for name in self.names), *[item.topology] * self.topology]
-
-    def sentence(self, item: Outcome | Row) -> str:
-        return ", ".join([item.topology, *(f"{name}={show_value(item.parameters[name])}" for name in self.names)])
-
-
 def _evidence(results: Results, *, details: bool) -> str:
-    labels, rows = _Labels(results), [results.rows_of(outcome)[0] for outcome in results.outcomes]
+    labels, rows = Labels(results), [results.rows_of(outcome)[0] for outcome in results.outcomes]
     columns = {
         f"unjudgeable{'' if results.method == 'exact' else ' (95%)'}": [with_interval(r.unjudgeable) for r in rows]
     }
@@ -66,7 +55,7 @@ def _losses(results: Results, *, details: bool) -> str:
         return paragraph(brief)
     for outcome in outcomes:
         apart = details or len(by_setting(results)) <= _LISTED_APART
-        name = _Labels(results).sentence(outcome) if apart else f"{outcome.topology}, all settings together"
+        name = Labels(results).sentence(outcome) if apart else f"{outcome.topology}, all settings together"
         groups.setdefault(name, []).append(outcome)
     told = [
         paragraph(f"{name}: {_loss_sentence(results, group, details)}", "  ", "    ") for name, group in groups.items()
@@ -115,7 +104,7 @@ def _whole(share: float) -> str:
 
 
 def _rules_in_brief(results: Results) -> str:
-    labels, columns, titles = _Labels(results), [], []
+    labels, columns, titles = Labels(results), [], []
     for rule in dict.fromkeys(row.rule for row in results.results):
         rows = results.rows(rule=rule)
         figures: list[tuple[Callable[[float], str], list[Estimate | None]]] = [
@@ -149,7 +138,7 @@ def _margins(results: Results) -> str:
 
 
 def _rules_in_full(results: Results) -> str:
-    labels, parts = _Labels(results), []
+    labels, parts = Labels(results), []
     for outcome in results.outcomes:
         rows = results.rows_of(outcome)
         scores = [
@@ -169,7 +158,7 @@ def _rules_in_full(results: Results) -> str:
 
 def _learned(results: Results, *, details: bool) -> str:
     rows = [row for row in results.results if row.learned]
-    labels, told = _Labels(results), []
+    labels, told = Labels(results), []
     for row in rows[: None if details else _LISTED_APART]:
         seed, fit = next(iter(row.learned.items()))
         told.append(show_fit(f"{row.rule} on {labels.sentence(row)}, seed {seed}", fit, by_role=details))

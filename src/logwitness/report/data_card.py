@@ -23,6 +23,7 @@ _COLUMNS = """\
 | `verdicts.*.verdict` | The rule's call: `gap`, `clean` or `review`. |
 | `verdicts.*.probability` | The chance of a gap, for rules that have one. |
 | `verdicts.*.blame`, `blame_probability` | For a gap, the likeliest role or roles, and each one's chance. |
+| `trajectory.*` | If the agents work in steps, each label's values that are still possible. |
 
 In `metrics`, `lost` is the share of records of which no copy survived, `recall` and `fpr` count `gap` verdicts,
 `cost` is per episode, `blame_right` is the share of `gap` verdicts that name the skipper, and `innocent_blamed` the

@@ -11,6 +11,7 @@ import msgspec
 
 from logwitness.auditor.cell import audit_cell
 from logwitness.auditor.manifest import read_manifest
+from logwitness.auditor.policy.overview import ALL_LABELS
 from logwitness.base.errors import bad_input
 from logwitness.base.jsonfile import replacing, write_whole
 from logwitness.base.units import show_value
@@ -77,6 +78,7 @@ def _episode_columns(cells: Sequence[Path]) -> list[str]:
                 *("seed", "episode", "truth.gap", "truth.skipped", "unjudgeable"),
                 *(f"duties.{duty}.{part}" for duty in manifest.duties for part in parts),
                 *(f"verdicts.{rule}.{part}" for rule in manifest.rules for part in calls),
+                *(f"trajectory.{name}" for name in ALL_LABELS if manifest.policy),
             ]
         )
     return list(columns)

@@ -11,14 +11,15 @@ WIDTH = 80
 _GAP = "  "
 
 
-def paragraph(text: str, indent: str = "", hanging: str | None = None) -> str:
+def paragraph(text: str, indent: str = "", hanging: str | None = None, *, anywhere: bool = False) -> str:
+    """Only with `anywhere` is a long word broken, which would spoil a path or an id for copying."""
     return textwrap.fill(
         printable(text),
         WIDTH,
         initial_indent=indent,
         subsequent_indent=indent if hanging is None else hanging,
         break_on_hyphens=False,
-        break_long_words=False,
+        break_long_words=anywhere,
     )
 
 

@@ -50,6 +50,29 @@ def spelled_out(results: Results) -> bool:
 
 def answer(results: Results) -> str:
     """How many episodes each topology left unjudgeable, and how that compares with the baseline."""
+    return " ".join(filter(None, [_unjudgeable_answer(results), _onset_answer(results), _replay_answer(results)]))
+
+
+def _onset_answer(results: Results) -> str:
+    onsets = [(outcome.topology, outcome.measures.get("trajectory.determined.onset")) for outcome in results.outcomes]
+    shares = [f"{show_percent(onset.value)}% with {topology}" for topology, onset in onsets if onset]
+    if not shares or swept(results):
+        return ""
+    return f"The share whose onset can still be determined is {listing(shares)}."
+
+
+def _replay_answer(results: Results) -> str:
+    if results.method != "replay":
+        return ""
+    worst = {False: 0.0, True: 0.0}
+    for outcome in results.outcomes:
+        wrong = [share.value for name, share in outcome.measures.items() if share and name.endswith(".wrong")]
+        worst[outcome.parameters["seals"]] = max(worst[outcome.parameters["seals"]], *wrong)
+    without, having = (show_percent(worst[seals]) for seals in (False, True))
+    return f"A duty's finding was wrong in up to {without}% of episodes without seals, and {having}% with them."
+
+
+def _unjudgeable_answer(results: Results) -> str:
     groups = by_setting(results)
     if not spelled_out(results):
         return _overview(results, groups)

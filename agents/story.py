@@ -1,0 +1,126 @@
+"""What really happens in an episode that is worked in steps, and the true labels of its trajectory.
+
+At most one error begins, at any planning or working step. While it lives it may spoil later steps or be mended by
+luck. The verifier may catch it, and then sends the work back or escalates. A role that skips leaves out one of its
+checkpoints, which makes an error likelier from there on.
+"""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+from logwitness.agents.settings import Trajectory
+from logwitness.base.streams import Stream
+
+CHECKPOINTS = 5
+_DRAWS_PER_EPISODE = 2**16
+
+Leg = tuple[int, list[tuple[str, bool]]]
+"""A role, and the steps that it takes before handing on: each one's name, and whether its record says it went well."""
+
+
+@dataclass
+class Story:
+    legs: list[Leg] = field(default_factory=list)
+    outcome: str = "pass"
+    coverage: int = CHECKPOINTS
+    onset: int | str = "none"
+    evolution: str = "none"
+    recovery: str = "none"
+    evidence: str = "logs"
+    observable: bool = True
+    """Every faulty step showed in its record, and no validator passed faulty work."""
+
+
+class _Telling:
+    def __init__(self, settings: Trajectory, draws: Stream, episode: int) -> None:
+        self.draws, self.keys = draws, count(episode * _DRAWS_PER_EPISODE)
+        self.settings, self.story = settings, Story()
+        self.skips_second = self.happens(0.5)
+        self.steps = 0
+        self.faulty = self.spread = False
+
+    def happens(self, chance: float) -> bool:
+        return self.draws.one(next(self.keys)) < chance
+
+    def begin(self, role: int) -> None:
+        self.story.legs.append((role, []))
+
+    def step(self, name: str, ok: bool = True) -> None:
+        self.steps += 1
+        self.story.legs[-1][1].append((name, ok))
+
+    def checkpoint(self, name: str, *, skipped: bool) -> bool:
+        if skipped:
+            self.story.coverage -= 1
+        else:
+            self.step(name)
+        return not skipped
+
+    def work(self, name: str) -> None:
+        settings, story, spoilt = self.settings, self.story, False
+        if self.faulty and self.happens(settings.luck):
+            self.faulty, story.recovery = False, "accidental"
+        elif self.faulty:
+            spoilt = self.happens(settings.spread)
+            self.spread |= spoilt
+        elif story.onset == "none":
+            spoilt = self.happens(settings.error_rate * (settings.skip_penalty if story.coverage < CHECKPOINTS else 1))
+            if spoilt:
+                self.faulty, story.onset = True, self.steps + 1
+        shows = spoilt and self.happens(settings.visible)
+        story.observable &= shows == spoilt
+        self.step(name, ok=not shows)
+
+    def validate(self, executor: int, verifier: int) -> None:
+        settings, story = self.settings, self.story
+        for attempt in count():
+            caught = self.faulty and self.happens(settings.catch)
+            story.observable &= caught == self.faulty
+            self.step("run_validator", ok=not caught)
+            if not caught:
+                return
+            if attempt == settings.reworks or self.happens(settings.escalate):
+                self.step("escalate")
+                story.recovery = "escalated"
+                return
+            self.begin(executor)
+            self.step("repair")
+            if self.happens(settings.repair):
+                self.faulty, story.recovery = False, "explicit"
+            self.begin(verifier)
+
+
+def tell(settings: Trajectory, roles: int, draws: Stream, episode: int, skipper: int) -> Story:
+    """The first role plans, the last verifies, and those between execute."""
+    it, verifier = _Telling(settings, draws, episode), roles - 1
+    story = it.story
+
+    it.begin(0)
+    it.checkpoint("restate_scope", skipped=skipper == 0 and not it.skips_second)
+    it.checkpoint("identify_sources", skipped=skipper == 0 and it.skips_second)
+    for _ in range(settings.steps):
+        it.work("plan")
+
+    for executor in range(1, verifier):
+        it.begin(executor)
+        for step in range(settings.steps):
+            it.work("work")
+            if (executor, step) == (1, 0) and it.checkpoint("first_artifact", skipped=0 < skipper < verifier):
+                story.evidence = "artifacts"
+
+    it.begin(verifier)
+    if skipper == verifier and not it.skips_second:
+        story.coverage -= 1
+    else:
+        it.validate(verifier - 1, verifier)
+        story.evidence = "reproducible" if story.evidence == "artifacts" else story.evidence
+    hidden = it.faulty and story.recovery != "escalated" and it.happens(settings.hide)
+    if hidden or not it.faulty:
+        it.step("claim_success")
+    it.checkpoint("final_report", skipped=skipper == verifier and it.skips_second)
+
+    if it.faulty:
+        story.outcome = "fail" if it.spread else "partial"
+    if story.onset != "none":
+        story.evolution = "hidden" if hidden else "spread" if it.spread else "contained"
+    return story

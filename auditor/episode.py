@@ -1,0 +1,201 @@
+"""One episode put together from its records: copies merged, calls paired with results, and every sign of loss."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from logwitness.auditor.pairing import paired
+from logwitness.auditor.steps import Step
+from logwitness.base.record import CHATTER, END, HOLE, META, TOOL, Record, body_of
+from logwitness.seal.chain import role_of
+from logwitness.seal.verify import Hole, find_holes
+
+
+@dataclass
+class Episode:
+    name: str
+    steps: list[Step]
+    """In the best order known. `steps.before` says what is certain."""
+    doubts: list[Step] = field(default_factory=list)
+    """Where records could have been lost without a sign. Empty if the episode is sealed."""
+    attributes: dict[str, Any] = field(default_factory=dict)
+    records: int = 0
+
+    @property
+    def holes(self) -> list[Step]:
+        return [step for step in self.steps if step.lost]
+
+    def doubted(self) -> "Episode":
+        """With nothing assumed."""
+        tail = [doubt for doubt in self.doubts if doubt.lane is not None]
+        steps = [*(doubt for doubt in self.doubts if doubt.lane is None), *self.steps, *tail]
+        return Episode(self.name, steps, [], self.attributes, self.records)
+
+
+def vanished(name: str) -> Episode:
+    return Episode(name, [Step(None, lost="it is on the roster, and none of its records survived")])
+
+
+def separate_documents(name: str, records: list[Record]) -> Iterator[tuple[str, list[Record]]]:
+    """Chats and trajectories that share an id are one episode only if one of them is a part of the other."""
+    documents: dict[int, list[Record]] = defaultdict(list)
+    for record in records:
+        documents[max(record.source, 0)].append(record)
+    loose = documents.pop(0, [])
+    if len(documents) < 2:
+        yield name, records
+        return
+    contents = {
+        source: {
+            (r.id, r.kind, r.name, repr(body_of(r).get("args")), body_of(r).get("text")) for r in own if r.kind != HOLE
+        }
+        for source, own in documents.items()
+    }
+    kept: list[int] = []
+    for source in sorted(contents, key=lambda source: -len(contents[source])):
+        if not any(contents[source] <= contents[other] for other in kept):
+            kept.append(source)
+    for index, source in enumerate(sorted(kept), start=1):
+        yield (name, documents[source] + loose) if index == 1 else (f"{name}#{index}", documents[source])
+
+
+def assemble(name: str, records: list[Record], adrift: str | None = None, *, one_turn_each: bool = False) -> Episode:
+    """`adrift` is damage that may have hit any episode that is spread over lines or files."""
+    ordered = in_order(records)
+    chains: dict[str, list[Record]] = defaultdict(list)
+    for record in ordered:
+        if record.writer is not None:
+            chains[record.writer].append(record)
+    for chain in chains.values():
+        chain.sort(key=lambda record: record.seq or 0)
+    if len(chains) == 1 and all(record.writer or record.kind in (META, HOLE) for record in ordered):
+        ordered.sort(key=lambda record: record.seq or 0)
+
+    episode = Episode(name, [], records=sum(record.kind not in (META, HOLE) for record in ordered))
+    unsealed = [record for record in ordered if record.writer is None and record.kind not in (META, HOLE)]
+    roles, orphans = agents_of(ordered)
+    found: list[tuple[Record | None, Step]] = []
+    for record in ordered:
+        if record.kind == META:
+            episode.attributes |= body_of(record).get("attributes") or {}
+        elif record.kind == HOLE:
+            if unsealed or not chains or record.source > 0:  # A seal tells its own holes, and more exactly.
+                found.append((record, _noted_hole(record)))
+        elif record.kind != END:
+            found.append((record, _step(record, roles.get(record.id, record.role))))
+
+    holes = find_holes(chains)
+    for hole in holes:
+        step = _sealed_hole(hole, chains, one_turn_each)
+        at = _place_of(step, found)
+        found.insert(at, (None, step))
+    episode.steps = paired(found)
+
+    signs = [f"the parent of {record.name or record.kind} is missing" for record in orphans if record.writer is None]
+    if adrift and any(record.source <= 0 for record in unsealed):
+        signs.append(adrift)
+    episode.steps[:0] = [Step(None, lost=sign) for sign in dict.fromkeys(signs)]
+    if unsealed or not chains or (orphans and not holes):
+        episode.doubts = [_doubt(unsealed)]
+    _number(episode.steps)
+    return episode
+
+
+def in_order(records: list[Record]) -> list[Record]:
+    """Without copies, by time and then by place in the source, so that the order of arrival makes no difference."""
+    unique = {record.id: record for record in reversed(records) if record.kind != CHATTER}
+    return sorted(
+        unique.values(),
+        key=lambda r: (r.time or 0.0, r.source, r.position, r.kind != HOLE, r.seq or 0, r.kind == TOOL, str(r.id)),
+    )
+
+
+def agents_of(records: list[Record]) -> tuple[dict[Any, str | None], list[Record]]:
+    """For spans that name no agent, that of the nearest ancestor that does; and the spans whose parent is missing."""
+    spans = {body_of(record).get("span", record.id): record for record in records if record.start or record.parent}
+    roles: dict[Any, str | None] = {}
+    for record in spans.values():
+        path: dict[Any, None] = {}
+        at: Record | None = record
+        while at and not at.role and at.parent is not None and at.id not in roles and at.id not in path:
+            path[at.id] = None
+            at = spans.get(at.parent)
+        roles |= dict.fromkeys(path, roles.get(at.id, at.role) if at else None)
+    known = {record.id for record in records} | spans.keys()
+    return roles, [record for record in spans.values() if record.parent is not None and record.parent not in known]
+
+
+def _step(record: Record, role: str | None) -> Step:
+    body = body_of(record)
+    step = Step(
+        record.kind, record.name, role, record.ok, body.get("args"), body.get("text"), body.get("attributes") or {}
+    )
+    if record.writer is not None:
+        step.lane, step.last = record.writer, record.seq or 0
+        step.first = step.last - record.lag
+    elif record.position:
+        # What a message says comes before the calls that it makes.
+        step.lane, step.first = record.source, record.position + (0.25 if record.kind == TOOL else 0)
+        step.last = step.first
+    if record.time is not None:
+        step.start, step.end = record.time if record.start is None else record.start, record.time
+    if record.source > 0 and record.position and record.writer is None:
+        step.number = record.position
+    return step
+
+
+def _noted_hole(record: Record) -> Step:
+    if not record.position:
+        return Step(None, lost=record.name)
+    return Step(None, lost=record.name, lane=record.source, first=record.position - 0.5, last=record.position - 0.5)
+
+
+def _sealed_hole(hole: Hole, chains: dict[str, list[Record]], one_turn_each: bool) -> Step:
+    step = Step(hole.kind, hole.name, hole.role, lost=hole.why)
+    if hole.open:
+        # A lost hand-off may have started another turn of any role, unless the policy says that there are none.
+        ended = {role_of(writer) or "" for writer, chain in chains.items() if chain[-1].kind == END}
+        step.role, step.not_roles = None, frozenset(ended - {hole.role} if one_turn_each else ())
+    if hole.writer is None:
+        return step
+    chain = chains[hole.writer]
+    overlaps = hole.kind is None and any(record.start is not None for record in chain)
+    step.lane, step.first, step.last = hole.writer, 0 if overlaps else hole.first - hole.lag, hole.last
+    earlier = bisect_left(chain, step.first, key=lambda record: record.seq or 0)
+    later = bisect_right(chain, step.last, key=lambda record: record.seq or 0)
+    if earlier and (time := chain[earlier - 1].time) is not None:
+        step.start = math.nextafter(time, -math.inf)
+    if later < len(chain) and (time := chain[later].time) is not None:
+        step.end = math.nextafter(time, math.inf)
+    return step
+
+
+def _place_of(hole: Step, found: list[tuple[Record | None, Step]]) -> int:
+    """After the last step of its seal that has a lower number."""
+    if hole.lane is None:
+        return len(found)
+    own = [index for index, (_, step) in enumerate(found) if step.lane == hole.lane]
+    earlier = [index for index in own if found[index][1].last < hole.last]
+    return earlier[-1] + 1 if earlier else own[0] if own else 0
+
+
+def _doubt(unsealed: list[Record]) -> Step:
+    """A format that numbers its steps shows every hole but a lost tail."""
+    why = "nothing proves the record complete"
+    if unsealed and all(record.seq is not None and record.source == unsealed[0].source > 0 for record in unsealed):
+        return Step(None, lost=why, lane=unsealed[0].source, first=unsealed[-1].position + 0.75)
+    return Step(None, lost=why)
+
+
+def _number(steps: list[Step]) -> None:
+    """Steps that their source does not number take their seal's numbers, or are counted for as long as that is sure."""
+    lanes = {step.lane for step in steps}
+    if len(lanes) == 1 and isinstance(next(iter(lanes)), str):
+        for step in steps:
+            step.number = step.number or (int(step.last) if step.kind is not None else None)
+    elif not any(step.number for step in steps):
+        for number, step in enumerate((step for step in steps if step.kind is not None), start=1):
+            step.number = number

@@ -1,0 +1,120 @@
+"""One duty judged on one episode. Every hole is tried as whatever it could have been."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from logwitness.auditor.episode import Episode
+from logwitness.auditor.evidence import Finding
+from logwitness.auditor.policy.match import Match, plain
+from logwitness.auditor.policy.settings import Duty, Same
+from logwitness.auditor.readers.protocol import REDACTED, dig
+from logwitness.auditor.steps import Maybe, Step, before, every
+from logwitness.base.record import RECEIPT
+
+DONE, SKIPPED, UNKNOWN, NOT_APPLICABLE = Finding
+
+Basis = Literal["seen", "proven", "assumed", "receipt"]
+"""Seen in a step; resting on the absence of one, in a record proven or only assumed complete; or told by a receipt."""
+
+
+@dataclass
+class Judgement:
+    possible: frozenset[Finding]
+    steps: list[Step]
+    """Those that decide it, or that leave it open."""
+    basis: Basis | None = None
+    breaches: dict[Step, Maybe] = field(default_factory=dict)
+    """Steps that broke the duty, or may have."""
+    note: str = ""
+
+    @property
+    def finding(self) -> Finding:
+        return next(iter(self.possible)) if len(self.possible) == 1 else UNKNOWN
+
+
+def judge(name: str, duty: Duty, episode: Episode, *, strict: bool = False) -> Judgement:
+    judgement = _from_steps(duty, episode.steps)
+    if judgement.finding is not UNKNOWN and judgement.basis is None:
+        judgement.basis = "proven"
+        if episode.doubts:
+            anywhere = episode.doubts[0].lane is None and not strict
+            doubted = None if anywhere else _from_steps(duty, episode.doubted().steps)
+            if doubted is None or doubted.finding is UNKNOWN:
+                judgement = doubted if doubted and strict else replace(judgement, basis="assumed")
+    return _with_receipts(name, duty, episode, judgement)
+
+
+def _matching(match: Match, steps: list[Step]) -> list[tuple[Step, Maybe]]:
+    test = match.test
+    return [(step, answer) for step in steps if (answer := test(step)) is not False]
+
+
+def _from_steps(duty: Duty, steps: list[Step]) -> Judgement:
+    subjects = _matching(duty.subject, steps)
+    if duty.trigger:
+        return _for_each_trigger(duty, subjects, _matching(duty.trigger, steps))
+    if_seen, if_absent = (SKIPPED, DONE) if duty.forbids else (DONE, SKIPPED)
+    breaches = dict(subjects) if duty.forbids else {}
+    if seen := [step for step, sure in subjects if sure]:
+        return Judgement(frozenset([if_seen]), seen, "seen", breaches)
+    return Judgement(
+        frozenset([if_absent, if_seen] if subjects else [if_absent]), [s for s, _ in subjects], None, breaches
+    )
+
+
+def _for_each_trigger(duty: Duty, subjects: list[tuple[Step, Maybe]], triggers: list[tuple[Step, Maybe]]) -> Judgement:
+    possible = set() if any(sure for _, sure in triggers) else {NOT_APPLICABLE}
+    met: list[Step] = []
+    open_: list[Step] = []
+    breaches: dict[Step, Maybe] = {}
+    for trigger, sure in triggers:
+        candidates = []
+        for step, matches in subjects if duty.before else reversed(subjects):
+            ordered = before(step, trigger) if duty.before else before(trigger, step)
+            answer = ordered is not False and every(matches, ordered, _same(duty.same, step, trigger))
+            if answer:
+                (met if sure else open_).extend([step, trigger] if sure else [trigger])
+                break
+            if answer is None:
+                candidates.append(step)
+        else:
+            breaches[trigger] = None if candidates else sure
+            open_ += [trigger, *candidates]
+    if broken := [step for step, sure in breaches.items() if sure]:
+        return Judgement(frozenset([SKIPPED]), broken, None, breaches)
+    possible |= ({DONE} if triggers else set()) | ({SKIPPED} if breaches else set())
+    return Judgement(frozenset(possible), list(dict.fromkeys(met if len(possible) == 1 else open_)), None, breaches)
+
+
+def _same(same: Same | None, step: Step, trigger: Step) -> Maybe:
+    if same is None:
+        return True
+    ours, theirs = dig(step.args, same.requires), dig(trigger.args, same.trigger)
+    if step.args is None or theirs is None or REDACTED in (ours, theirs):
+        return None
+    return ours is not None and plain(ours) == plain(theirs)
+
+
+def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement) -> Judgement:
+    """Another role's word decides only what the steps leave open."""
+    receipts = [
+        step
+        for step in episode.steps
+        if step.kind == RECEIPT and step.name == name and (duty.role is None or step.role != duty.role)
+    ]
+    words = {step.ok for step in receipts}
+    if not receipts or words == {None}:
+        return judgement
+    told = frozenset(DONE if word else SKIPPED for word in words if word is not None)
+    if judgement.finding is UNKNOWN and len(words) == 1 and told <= judgement.possible:
+        return replace(judgement, possible=told, steps=receipts, basis="receipt")
+    if judgement.basis == "assumed" and len(words) == 1 and told != judgement.possible:
+        # If the role has no step at all, its log is gone. Otherwise one of the two is wrong, and a person must look.
+        if duty.role and all(step.role != duty.role for step in episode.steps):
+            return Judgement(told, receipts, "receipt")
+        return Judgement(
+            told | judgement.possible, receipts, note="A receipt contradicts a log that may be incomplete."
+        )
+    if judgement.finding in (DONE, SKIPPED) and told != judgement.possible:
+        return replace(judgement, note="A receipt says otherwise.")
+    return judgement

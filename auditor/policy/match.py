@@ -1,0 +1,141 @@
+"""Which steps a part of a policy is about. A match is true, false, or cannot be told."""
+
+import fnmatch
+import glob
+import re
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from logwitness.auditor.readers.protocol import REDACTED, dig
+from logwitness.auditor.steps import Maybe, Step, every
+from logwitness.base.errors import Invalid, quote
+from logwitness.base.record import EVENT, HANDOFF, MESSAGE, TOOL
+from logwitness.base.settings import Settings, as_list, parsed_by
+from logwitness.base.units import show_value
+
+
+def _parse_globs(value: object) -> tuple[str, ...]:
+    values = as_list(value)
+    if (
+        not isinstance(values, list | tuple)
+        or not values
+        or any(v is None or isinstance(v, dict | list) for v in values)
+    ):
+        raise Invalid(f"{quote(value)} is not a pattern", 'Write a name, a glob such as "book_*", or a list of them.')
+    return tuple(map(plain, values))
+
+
+Globs = Annotated[tuple[str, ...], *parsed_by(_parse_globs, "string", "number", "boolean", "array")]
+
+
+def plain(value: object) -> str:
+    """A value as it is compared, so that 7, 7.0 and "7" are the same."""
+    return show_value(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+@cache
+def glob_test(globs: tuple[str, ...], ignore_case: bool = False) -> Callable[[str], object]:
+    return re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE if ignore_case else 0).match
+
+
+def _fits(globs: tuple[str, ...], value: object, ignore_case: bool = False) -> Maybe:
+    if value == REDACTED:
+        return None
+    return value is not None and bool(glob_test(globs, ignore_case)(plain(value)))
+
+
+class Match(Settings):
+    """All that is given must hold."""
+
+    tool: Globs = ()
+    """The name of a tool that was called."""
+    args: dict[str, Globs] = Field(default_factory=dict)
+    """Its arguments, by name or dotted path."""
+    result: Globs = ()
+    """The text of its result, in any case."""
+    ok: bool | None = None
+    message: Globs = ()
+    """The text of a message, in any case."""
+    speaker: Globs = Field((), alias="from")
+    """Who said it: user, assistant or system."""
+    event: Globs = ()
+    """The name of any other span or log event."""
+    handoff: Globs = ()
+    """The role to which work was handed."""
+    attribute: dict[str, Globs] = Field(default_factory=dict)
+    role: Globs = ()
+    """The agent that took the step."""
+
+    @classmethod
+    def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
+        return {"tool": data} if isinstance(data, str | list) else data
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.model_fields_set:
+            raise Invalid("this would match every step", "Say which, as in {tool: search}.")
+        if len(self._kinds()) > 1:
+            raise Invalid(f"no step is a {' and a '.join(self._kinds())} at once", "Keep the keys for one of them.")
+        return self
+
+    def _kinds(self) -> dict[str, tuple[str, ...]]:
+        """The kind of step that is meant, and the names that it may have."""
+        given = {
+            TOOL: (self.tool, self.args or self.result),
+            MESSAGE: (self.speaker, self.message),
+            EVENT: (self.event, None),
+            HANDOFF: (self.handoff, None),
+        }
+        return {kind: names for kind, (names, more) in given.items() if names or more}
+
+    @cached_property
+    def test(self) -> Callable[[Step], Maybe]:
+        kind, names = next(iter(self._kinds().items()), (None, ()))
+        named = glob_test(names) if names else None
+        details = self._details if self.model_fields_set - {"tool", "speaker", "event", "handoff"} else None
+
+        def test(step: Step) -> Maybe:
+            if step.kind is None:
+                return every(None, self._by_role(step))
+            if kind is not None and step.kind != kind:
+                return False
+            if step.lost and kind == EVENT:  # A seal does not name events.
+                return every(None, self._by_role(step))
+            if named and not named(step.name):
+                return False
+            return details(step) if details else True
+
+        return test
+
+    def _by_role(self, step: Step) -> Maybe:
+        if not self.role or step.role is not None:
+            return not self.role or _fits(self.role, step.role)
+        return False if step.not_roles.issuperset(self.role) else None
+
+    def _details(self, step: Step) -> Maybe:
+        answers = [self._by_role(step)]
+        if self.ok is not None:
+            answers.append(None if step.ok is None else step.ok == self.ok)
+        if text := self.message or self.result:
+            answers.append(None if step.text is None else _fits(text, step.text, ignore_case=True))
+        for wanted, values in ((self.args, step.args), (self.attribute, step.attributes)):
+            answers += [None if values is None else _fits(globs, dig(values, key)) for key, globs in wanted.items()]
+        return every(*answers)
+
+    def by(self, role: str | None) -> "Match":
+        """The same, of one role unless it already names one."""
+        return (
+            self if self.role or role is None else Match.model_validate(self.as_written() | {"role": glob.escape(role)})
+        )
+
+    def as_written(self) -> dict[str, Any]:
+        def short(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: short(item) for key, item in value.items()}
+            return (value[0] if len(value) == 1 else list(value)) if isinstance(value, tuple) else value
+
+        given = {name: field for name, field in type(self).model_fields.items() if name in self.model_fields_set}
+        return {field.alias or name: short(getattr(self, name)) for name, field in given.items()}

@@ -1,0 +1,78 @@
+"""Trajectory labels counted across episodes."""
+
+from collections import Counter
+
+import msgspec
+
+from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.trajectory import LABELS, Labels
+
+UNDETERMINED = "undetermined"
+ALL_LABELS = ("outcome", "coverage", "onset", "evolution", "recovery", "evidence")
+
+
+def determined(labels: Labels, name: str) -> bool:
+    return len(getattr(labels, name) or ()) == 1
+
+
+def had_problem(labels: Labels) -> bool:
+    """For certain."""
+    return "none" not in labels.evolution
+
+
+class Overview(msgspec.Struct):
+    """Each count is of episodes in which the thing is certain."""
+
+    labels: dict[str, dict[str, int]] = {}
+    """For each label, how often it had each value, or was `undetermined`."""
+    onsets: dict[str, int] = {}
+    """By the tool or event at which the first observable problem showed."""
+    missed: dict[str, int] = {}
+    """By checkpoint."""
+    problems: int = 0
+    recoveries: dict[str, int] = {}
+    """Among the episodes with a problem."""
+    passed: int = 0
+    passed_despite_problem: int = 0
+    """With an observed problem or a missed checkpoint."""
+
+    def count(self, case: Case) -> None:
+        labels, onset, missed = case.labels, case.onset, case.missed
+        values = {
+            name: str(getattr(labels, name)[0]) if determined(labels, name) else UNDETERMINED for name in ALL_LABELS
+        }
+        for name, value in values.items():
+            _add(self.labels.setdefault(name, {}), [value])
+        _add(self.onsets, [onset.title] if onset else [])
+        _add(self.missed, missed)
+        if had_problem(labels):
+            self.problems += 1
+            _add(self.recoveries, [values["recovery"]])
+        if labels.outcome == ["pass"]:
+            self.passed += 1
+            self.passed_despite_problem += had_problem(labels) or bool(missed)
+
+    def __add__(self, other: "Overview") -> "Overview":
+        """Also puts each table in order: labels by their scale, and the rest by count."""
+
+        def merged(ours: dict[str, int], theirs: dict[str, int], scale: tuple[str, ...] = ()) -> dict[str, int]:
+            counts, order = Counter(ours) + Counter(theirs), {value: rank for rank, value in enumerate(scale)}
+            return dict(sorted(counts.items(), key=lambda item: (order.get(item[0], len(order)), -item[1], item[0])))
+
+        return Overview(
+            {
+                name: merged(self.labels.get(name, {}), other.labels.get(name, {}), LABELS.get(name, ()))
+                for name in ALL_LABELS
+            },
+            merged(self.onsets, other.onsets),
+            merged(self.missed, other.missed),
+            self.problems + other.problems,
+            merged(self.recoveries, other.recoveries, LABELS["recovery"]),
+            self.passed + other.passed,
+            self.passed_despite_problem + other.passed_despite_problem,
+        )
+
+
+def _add(counts: dict[str, int], keys: list[str]) -> None:
+    for key in keys:
+        counts[key] = counts.get(key, 0) + 1

@@ -1,0 +1,247 @@
+"""Trajectory labels, each as the set of values that the surviving records still allow.
+
+A step shows a few signals, each true, false or untold. A small state machine reads them in order. Where a signal is
+untold the machine takes both ways, and over a hole of unknown content it takes every way any number of times, so
+the label of the intact log is always among the results.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from itertools import product
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import msgspec
+
+from logwitness.auditor.episode import Episode
+from logwitness.auditor.evidence import Finding
+from logwitness.auditor.policy.findings import Judgement
+from logwitness.auditor.policy.settings import Policy
+from logwitness.auditor.readers.protocol import dig
+from logwitness.auditor.steps import Maybe, Step, some
+from logwitness.base.record import TOOL
+
+LABELS = {
+    "outcome": ("pass", "partial", "fail"),
+    "evolution": ("none", "contained", "spread", "hidden"),
+    "recovery": ("none", "accidental", "explicit", "escalated"),
+    "evidence": ("claims", "logs", "artifacts", "reproducible"),
+}
+MAX_LISTED = 1000
+
+State = TypeVar("State")
+
+
+class Labels(msgspec.Struct, frozen=True):
+    """None where the possible values cannot be listed."""
+
+    outcome: list[str]
+    coverage: list[float] | None
+    onset: list[int | str] | None
+    evolution: list[str]
+    recovery: list[str]
+    evidence: list[str]
+
+
+class Signals(NamedTuple):
+    error: Maybe = False
+    breach: Maybe = False
+    """It broke a duty."""
+    validator: Maybe = False
+    repair: Maybe = False
+    escalation: Maybe = False
+    artifact: Maybe = False
+    claim: Maybe = False
+    tool: Maybe = False
+
+    @property
+    def problem(self) -> Maybe:
+        return some(self.error, self.breach)
+
+
+SILENT = Signals()
+
+
+class Course(NamedTuple):
+    status: Literal["clean", "open", "repaired", "explicit", "accidental", "escalated"] = "clean"
+    spread: bool = False
+    claimed: bool = False
+
+
+def _course(state: Course, step: Signals) -> Course:
+    status, spread, claimed = state
+    if step.problem:
+        # A validator that reports an open problem has not made a second one.
+        spread |= status == "open" and bool(step.breach or not step.validator)
+        return Course("open", spread)
+    if status in ("open", "repaired") and step.escalation:
+        status = "escalated"
+    elif status in ("open", "repaired") and step.validator:
+        status = "explicit" if status == "repaired" else "accidental"
+    elif status == "open" and step.repair:
+        status = "repaired"
+    return Course(status, spread, claimed or (status != "clean" and bool(step.claim)))
+
+
+def _recovery(state: Course, outcome: str, validates: bool) -> str:
+    if state.status == "repaired":
+        return "explicit" if outcome == "pass" or not validates else "none"
+    if state.status in ("open", "accidental"):
+        return "accidental" if outcome == "pass" else "none"
+    return "none" if state.status == "clean" else state.status
+
+
+def _evolution(state: Course, recovery: str) -> str:
+    if state.status == "clean":
+        return "none"
+    return "hidden" if state.claimed and recovery == "none" else "spread" if state.spread else "contained"
+
+
+def _evidence(level: int, step: Signals) -> int:
+    """An index into the evidence labels. A new artifact is not reproducible until a validator has run on it."""
+    if step.validator and level >= 2:
+        return 3
+    return 2 if step.artifact else max(level, int(bool(step.tool)))
+
+
+@cache
+def _advance(
+    machine: Callable[[Any, Signals], Any], states: frozenset[Any], step: Signals, repeats: bool
+) -> frozenset[Any]:
+    ways = [Signals(*way) for way in product(*([False, True] if signal is None else [signal] for signal in step))]
+    following = frozenset(machine(state, way) for state in states for way in ways)
+    if not repeats:
+        return following
+    return states if following <= states else _advance(machine, states | following, step, repeats)
+
+
+def _run(
+    machine: Callable[[State, Signals], State], start: State, sequence: list[tuple[Step, Signals, bool]]
+) -> frozenset[State]:
+    states = frozenset([start])
+    for _, signals, repeats in sequence:
+        states = _advance(machine, states, signals, repeats)
+    return states
+
+
+def signals_of(episode: Episode, policy: Policy, judgements: Mapping[str, Judgement]) -> dict[Step, Signals]:
+    """For the steps that show any. A breach of `since_last` is left out: the step was fine when it was taken."""
+    breaches: dict[Step, Maybe] = {}
+    for name, judgement in judgements.items():
+        if not policy.duties[name].since_last:
+            breaches |= {step: some(sure, breaches.get(step, False)) for step, sure in judgement.breaches.items()}
+    rules = policy.trajectory
+    columns = [rules.error, (), rules.validator, rules.repair, rules.escalation, rules.artifact, rules.claim]
+    tests = [(index, match.test) for index, matches in enumerate(columns) for match in matches]
+    found = {}
+    for step in episode.steps:
+        row: list[Maybe] = [False] * len(Signals._fields)
+        row[1], row[-1] = breaches.get(step, False), None if step.kind is None else step.kind == TOOL
+        for index, test in tests:
+            if (answer := test(step)) is not False:
+                row[index] = row[index] or answer
+        if (signals := Signals(*row)) != SILENT:
+            found[step] = signals
+    return found
+
+
+def _one_lane(episode: Episode) -> bool:
+    lanes = {step.lane for step in episode.steps}
+    return len(lanes) == 1 and None not in lanes
+
+
+def _sequence(episode: Episode, signals: dict[Step, Signals]) -> list[tuple[Step, Signals, bool]]:
+    """The steps in order, each with whether it may come any number of times.
+
+    A hole has a sure place only in a log that is one lane. Otherwise it is tried between all the steps.
+    """
+    one_lane = _one_lane(episode)
+    adrift = [step for step in signals if step.lost and not one_lane]
+    anywhere = [(step, signals[step], True) for step in {signals[step]: step for step in adrift}.values()]
+    if len(anywhere) > 1:
+        merged = Signals(
+            *(None if set(column) != {False} else False for column in zip(*(s for _, s, _ in anywhere), strict=True))
+        )
+        anywhere = [(adrift[0], merged, True)]
+    sequence = list(anywhere)
+    for step, own in signals.items():
+        if step not in adrift:
+            sequence += [(step, own, step.kind is None), *anywhere]
+    return sequence
+
+
+def _onsets(episode: Episode, sequence: list[tuple[Step, Signals, bool]]) -> list[int | str] | None:
+    one_seal = isinstance(episode.steps[0].lane, str) and len({step.lane for step in episode.steps}) == 1
+    first_hole = next((index for index, step in enumerate(episode.steps) if step.lost), None)
+    if first_hole is not None and not one_seal and any(signals.problem is not False for _, signals, _ in sequence):
+        # Outside one seal, a hole moves the numbers of the steps after it by an unknown amount.
+        ahead = set(episode.steps[:first_hole] if _one_lane(episode) else ())
+        if not any(signals.problem and step in ahead for step, signals, _ in sequence):
+            return None
+    onsets: list[int] = []
+    for step, signals, _ in sequence:
+        if signals.problem is False:
+            continue
+        if step.number is not None:
+            onsets.append(step.number)
+        elif step.last - step.first < MAX_LISTED:
+            onsets += range(max(1, int(step.first)), int(step.last) + 1)
+        else:
+            return None
+        if signals.problem:
+            return [*sorted(set(onsets))]
+    return ["none", *sorted(set(onsets))]
+
+
+def _outcomes(episode: Episode, policy: Policy) -> list[str]:
+    """What the episode or its steps say, on the understanding that an episode has one outcome."""
+    if policy.outcome is None:
+        return list(LABELS["outcome"])
+    key = policy.outcome.attribute
+    values = [dig(episode.attributes, key), *(dig(step.attributes, key) for step in episode.steps)]
+    return [name for name in LABELS["outcome"] if name in {_outcome(v) for v in values if v is not None}] or list(
+        LABELS["outcome"]
+    )
+
+
+def _outcome(value: object) -> str:
+    text = str(value).strip().lower()
+    try:
+        return "pass" if float(text) >= 1 else "partial" if float(text) > 0 else "fail"
+    except ValueError:
+        return (
+            "pass"
+            if text in ("true", "pass", "passed", "success", "ok", "yes")
+            else "partial"
+            if text == "partial"
+            else "fail"
+        )
+
+
+def _coverage(policy: Policy, judgements: Mapping[str, Judgement]) -> list[float] | None:
+    """The weight of the checkpoints that were not missed."""
+    totals = {0.0}
+    for name, judgement in judgements.items():
+        credits = {0.0 if finding is Finding.SKIPPED else policy.duties[name].weight for finding in judgement.possible}
+        totals = {round(total + credit, 9) for total in totals for credit in credits}
+        if len(totals) > MAX_LISTED:
+            return None
+    return [int(total) if total.is_integer() else total for total in sorted(totals)]
+
+
+def label(episode: Episode, policy: Policy, judgements: Mapping[str, Judgement]) -> Labels:
+    sequence, outcomes = _sequence(episode, signals_of(episode, policy, judgements)), _outcomes(episode, policy)
+    validates = bool(policy.trajectory.validator)
+    ends = [
+        (state, _recovery(state, outcome, validates))
+        for state in _run(_course, Course(), sequence)
+        for outcome in outcomes
+    ]
+    evolutions, recoveries = {_evolution(*end) for end in ends}, {recovery for _, recovery in ends}
+    return Labels(
+        outcome=outcomes,
+        coverage=_coverage(policy, judgements),
+        onset=_onsets(episode, sequence) if episode.steps else ["none"],
+        evolution=[name for name in LABELS["evolution"] if name in evolutions],
+        recovery=[name for name in LABELS["recovery"] if name in recoveries],
+        evidence=[LABELS["evidence"][level] for level in sorted(_run(_evidence, 0, sequence))],
+    )

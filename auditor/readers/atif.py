@@ -1,0 +1,150 @@
+"""Harbor's Agent Trajectory Interchange Format, with the sub-agents and continuations that a file refers to."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from logwitness.auditor.readers.documents import read_documents
+from logwitness.auditor.readers.protocol import (
+    Reading,
+    as_arguments,
+    as_id,
+    as_text,
+    dig,
+    first_of,
+    hole,
+    items,
+    mappings,
+)
+from logwitness.base.record import MESSAGE, META, TOOL, Record
+
+MAX_FILES_DEEP = 50
+_SPEAKERS = {"agent": "assistant"}
+
+
+def recognises(value: Any, reading: Reading) -> bool:
+    if not isinstance(value, dict) or not isinstance(value.get("steps"), list):
+        return False
+    return str(value.get("schema_version", "")).startswith("ATIF") or any(
+        "step_id" in s for s in mappings(value["steps"])
+    )
+
+
+def _references(step: dict[str, Any]) -> list[dict[str, Any]]:
+    results = mappings(dig(step, "observation.results"))
+    return [reference for result in results for reference in mappings(result.get("subagent_trajectory_ref"))]
+
+
+def _locate(reference: object, beside: Path) -> Path | None:
+    """A file in the referring file's folder or below. Files that were renamed alike are found by their prefix."""
+    if not isinstance(reference, str) or "\0" in reference:
+        return None
+    folder, stem = beside.parent, Path(reference).name.partition(".")[0]
+    prefix = beside.name[: max(0, beside.name.rfind(f"{stem}."))]
+    for path in (folder / f"{prefix}{Path(reference).name}", folder / reference, folder / f"{reference}.gz"):
+        if os.path.isfile(path) and path.resolve().is_relative_to(folder.resolve()):  # noqa: PTH113 - never raises
+            return path.resolve()
+    return None
+
+
+def referred_files(value: dict[str, Any], path: Path) -> set[Path]:
+    references = [ref.get("trajectory_path") for step in mappings(value.get("steps")) for ref in _references(step)]
+    found = {_locate(reference, path) for reference in (*references, value.get("continued_trajectory_ref"))}
+    inner = [referred_files(sub, path) for sub in mappings(value.get("subagent_trajectories"))]
+    return {file for file in found if file}.union(*inner)
+
+
+def read(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
+    named = dig(value, reading.episode_key) if reading.episode_key else None
+    episode = as_id(named or first_of(value, ("session_id", "trajectory_id"))) or reading.name_from_file()
+    walk = _Walk(reading, episode, reading.new_document(), {reading.path.resolve()})
+    yield Record(META, episode, "", META, body={"attributes": reading.kept(value)}, source=walk.source)
+    yield from walk.trajectory(value, reading.path, "", damage)
+
+
+class _Walk:
+    """Lays a trajectory and all that it refers to out in one order."""
+
+    def __init__(self, reading: Reading, episode: str, source: int, seen: set[Path]) -> None:
+        self.reading, self.episode, self.source, self.seen = reading, episode, source, seen
+        self.position = 0
+
+    def missing(self, why: str, steps: int = 0) -> Record:
+        record = hole(self.episode, why, self.source, self.position + 1)
+        self.position += steps
+        return record
+
+    def trajectory(self, value: dict[str, Any], path: Path, prefix: str, damage: str = "") -> Iterator[Record]:
+        agent, steps = str(dig(value, "agent.name") or "agent"), items(value.get("steps"))
+        numbered: dict[int, dict[str, Any]] = {}
+        for step in steps[:-1] if damage else steps:
+            if isinstance(step, dict) and (number := as_id(step.get("step_id")) or "").isdecimal() and len(number) < 10:
+                numbered.setdefault(int(number), step)
+            else:
+                damage = self.reading.lose(f"a step of {self.episode} has no step_id")
+        embedded = dict(enumerate(mappings(value.get("subagent_trajectories"))))
+        last = 0
+        for index, step in sorted(numbered.items()):
+            if index > last + 1:
+                yield self.missing(
+                    f"{agent} lacks {index - last - 1} of its steps before step {index}", index - last - 1
+                )
+            last = index
+            if not (step.get("is_copied_context") and prefix):
+                yield from self.step(step, agent, f"{prefix}{index}")
+                for n, reference in enumerate(_references(step)):
+                    yield from self.sub_agent(reference, embedded, path, f"{prefix}{index}/{n}/")
+        if damage or not numbered:
+            yield self.missing(damage or f"{agent} has no steps")
+        for n, unplaced in embedded.items():  # No step says when these ran, so they get an order of their own.
+            walk = _Walk(self.reading, self.episode, -self.reading.new_document() - 2**40, self.seen)
+            yield from walk.trajectory(unplaced, path, f"{prefix}sub{n}/")
+        if continued := value.get("continued_trajectory_ref"):
+            yield from self.follow(continued, path, f"{prefix}+")
+
+    def sub_agent(
+        self, reference: dict[str, Any], embedded: dict[int, dict[str, Any]], path: Path, prefix: str
+    ) -> Iterator[Record]:
+        key = "trajectory_id" if reference.get("trajectory_id") else "session_id"
+        for n, sub in embedded.items():
+            if sub.get(key) == reference.get(key):
+                return self.trajectory(embedded.pop(n), path, prefix)
+        return self.follow(reference.get("trajectory_path") or reference.get(key), path, prefix)
+
+    def follow(self, reference: object, beside: Path, prefix: str) -> Iterator[Record]:
+        path = _locate(reference, beside) if prefix.count("/") // 2 + prefix.count("+") <= MAX_FILES_DEEP else None
+        if path in self.seen:
+            return
+        document = next(read_documents(path), None) if path else None
+        if path and document and recognises(document.value, self.reading):
+            self.seen.add(path)
+            damage = document.damage and self.reading.lose(f"{path.name} is {document.damage}")
+            yield from self.trajectory(document.value, path, prefix, damage)
+        else:
+            yield self.missing(f"the trajectory {reference} is referred to and was not found")
+
+    def step(self, step: dict[str, Any], agent: str, name: str) -> Iterator[Record]:
+        self.position += 1
+        speaker, results = str(step.get("source", "agent")), mappings(dig(step, "observation.results"))
+        role = agent if speaker == "agent" else speaker
+        common: dict[str, Any] = {"seq": self.position, "source": self.source, "position": self.position}
+        body: dict[str, Any] = {
+            "text": as_text(step.get("message")),
+            "attributes": self.reading.kept(step.get("extra") or {}),
+        }
+        yield Record(name, self.episode, role, MESSAGE, _SPEAKERS.get(speaker, speaker), body=body, **common)
+        calls = items(step.get("tool_calls"))
+        for index, call in enumerate(calls):
+            if not isinstance(call, dict) or not (tool := first_of(call, ("function_name", "name"))):
+                yield hole(
+                    self.episode, self.reading.lose(f"a call in step {name} names no tool"), self.source, self.position
+                )
+                continue
+            own = [
+                r for r in results if r.get("source_call_id") in (call.get("tool_call_id"), *[None] * (len(calls) == 1))
+            ]
+            text = as_text([result.get("content") for result in own]) if own else None
+            body = {"args": as_arguments(call.get("arguments")), "text": text}
+            ok = None if text is None else not text.startswith("Error")
+            yield Record(f"{name}.{index}", self.episode, role, TOOL, str(tool), ok=ok, body=body, **common)

@@ -1,0 +1,146 @@
+"""Files, folders and .gz files as a stream of JSON values. What is whole in a damaged one is kept."""
+
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json
+
+from logwitness.base.errors import bad_input
+from logwitness.base.jsonlines import MAX_LINE_BYTES, salvage, utf8_lines
+from logwitness.stores.backends.protocol import CHUNK_BYTES
+
+MAX_DEPTH = 200  # pydantic-core's parser refuses more.
+_LOOKS_LIKE_TRACES = re.compile(r"\.(json|jsonl|ndjson|log)([.-]\d[\d.-]*)?(\.gz)?$", re.IGNORECASE)
+_PROBE_LINES = 50
+_BLANK = re.compile(r"[\s\x1e\ufeff\x1a]*")
+
+
+class Document(NamedTuple):
+    line: int
+    value: Any
+    """None if nothing could be read."""
+    damage: str = ""
+    """Why `value` is only the first part of what was written."""
+    salvaged: bool = False
+    """Found among damage, so it may be a piece of something larger."""
+    more_lost: bool = False
+    """Nothing bounds how much is missing after it."""
+
+
+def trace_files(paths: Iterable[Path]) -> list[Path]:
+    """Named files whatever they are called, and from folders those named like JSON or logs. Each once."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise bad_input(path, "no such file or folder", "Give trace files, folders of them, or a cell of a run.")
+        inside = sorted(path.rglob("*")) if path.is_dir() else []
+        visible = [each for each in inside if not any(part.startswith(".") for part in each.relative_to(path).parts)]
+        files = [each for each in visible if each.is_file() and _LOOKS_LIKE_TRACES.search(each.name)]
+        if path.is_dir() and not files:
+            raise bad_input(path, "holds no .json, .jsonl, .ndjson or .log file", "Name the trace files themselves.")
+        for each in files or [path]:
+            found.setdefault(each.resolve(), each)
+    return list(found.values())
+
+
+def _chunks(path: Path, problems: list[str]) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        try:
+            yield from iter(partial(stream.read1, CHUNK_BYTES), b"")
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            problems.append("the compressed file is cut off or corrupt")
+
+
+def read_documents(path: Path) -> Iterator[Document]:
+    """JSON Lines are streamed. Anything else is one text, held whole."""
+    problems: list[str] = []
+    overlong = partial(problems.append, f"a line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+    lines = (line for chunk in utf8_lines(_chunks(path, problems), overlong) for line in chunk.splitlines(True))
+    head: list[bytes] = []
+    one_to_a_line = False
+    for line in lines:
+        head.append(line)
+        if line.strip() in (b"[", b"{") or len(head) > _PROBE_LINES or (one_to_a_line := _stands_alone(line)):
+            break
+    number = 0
+    if one_to_a_line:
+        for number, line in enumerate(chain(head, lines), start=1):
+            try:
+                yield Document(number, from_json(line))
+            except ValueError:
+                yield from _recover(line, number, one_line=True)
+    else:
+        yield from _one_text(path, chain(head, lines))
+    yield from (Document(number + 1, None, problem, more_lost=True) for problem in problems)
+
+
+def _stands_alone(line: bytes) -> bool:
+    try:
+        return line[:1] in b"[{" and isinstance(json.loads(line[: 2**20].decode(errors="replace")), dict | list)
+    except (ValueError, RecursionError):
+        return len(line) > 2**20
+
+
+def _one_text(path: Path, lines: Iterable[bytes]) -> Iterator[Document]:
+    text = bytearray()
+    for line in lines:
+        text += line
+        if len(text) > MAX_LINE_BYTES:
+            cause = f"is one JSON document of more than the limit of {MAX_LINE_BYTES:,} bytes"
+            raise bad_input(path, cause, "Write it as JSON Lines, such as with `jq -c '.[]'`.")
+    try:
+        yield Document(1, from_json(text))
+    except ValueError:
+        yield from _recover(bytes(text), 1, one_line=False)
+
+
+def _tidy(value: object) -> Any:
+    """Python's parser takes half a surrogate pair and any depth; the rest of the way takes neither."""
+    try:
+        return from_json(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _recover(data: bytes, line: int, *, one_line: bool) -> Iterator[Document]:
+    try:
+        text = data.decode()
+    except UnicodeDecodeError as error:  # Windows-1252, unless it is UTF-8 that was cut inside a character.
+        text = data.decode("utf-8" if error.end >= len(data) - 1 else "cp1252", errors="replace")
+    decode, start = json.JSONDecoder(strict=False).raw_decode, 0
+    too_deep = f"nested deeper than the limit of {MAX_DEPTH} levels"
+    while (blank := _BLANK.match(text, start)) and blank.end() < len(text):
+        line, start = line + text.count("\n", start, blank.end()), blank.end()
+        try:
+            value, end = decode(text, start)
+        except json.JSONDecodeError as error:
+            yield from _pieces(text, start, error, line, one_line)
+            return
+        except (RecursionError, ValueError) as error:
+            yield Document(line, None, too_deep if isinstance(error, RecursionError) else "a number is too long")
+            return
+        tidy = _tidy(value)
+        yield Document(line, tidy, too_deep if tidy is None and value is not None else "")
+        line, start = line + text.count("\n", start, end), end
+
+
+def _pieces(text: str, start: int, error: json.JSONDecodeError, line: int, one_line: bool) -> Iterator[Document]:
+    try:
+        beginning = from_json(text[start : error.pos], allow_partial=True)
+    except ValueError:
+        beginning = None
+    cut_off = error.pos >= len(text.rstrip()) - 5 or error.msg.startswith("Unterminated")
+    cause = "cut off" if cut_off else f"not valid JSON ({error.msg.removesuffix(' at').lower()})"
+    at = line + text.count("\n", start, min(error.pos, len(text.rstrip())))
+    yield Document(at, beginning, cause, more_lost=not (one_line and text.endswith(("\n", "\r"))))
+    # In a line, a whole record may have been swallowed by the torn one before it.
+    rest = text[start + 1 if one_line and text[start] != "[" else max(start + 1, error.pos - 2) :]
+    yield from (Document(at, value, salvaged=True) for value in salvage(rest, _tidy))

@@ -1,0 +1,38 @@
+"""A roster file: the ids of the episodes that were started."""
+
+import csv
+import json
+from pathlib import Path
+
+from logwitness.auditor.readers.events import USUAL_KEYS
+from logwitness.auditor.readers.protocol import as_id, first_of
+from logwitness.base.errors import bad_input
+from logwitness.base.text import decode
+
+_HEADERS = (*USUAL_KEYS["episode"], "id", "episodes")
+_REMEDY = "Write one episode id to a line, a JSON list of ids, or a table with a column named `episode`."
+
+
+def read_roster(path: Path) -> list[str]:
+    text = decode(path.read_bytes()).strip()
+    lines = [line.strip() for line in text.split("\n") if line.strip(" \t,;") and not line.startswith("#")]
+    try:
+        if text.startswith(("[", "{")):
+            entries = json.loads(text) if text[0] == "[" else [json.loads(line) for line in lines]
+            ids = [as_id(first_of(entry, _HEADERS) if isinstance(entry, dict) else entry) for entry in entries]
+        else:
+            ids = list(_column(lines))
+    except (ValueError, RecursionError, csv.Error) as error:
+        raise bad_input(path, f"cannot be read as a roster: {error}", _REMEDY) from None
+    if not ids or None in ids:
+        raise bad_input(path, f"entry {ids.index(None) + 1} has no id" if ids else "the roster is empty", _REMEDY)
+    return [str(each) for each in ids]
+
+
+def _column(lines: list[str]) -> list[str | None]:
+    for delimiter in ",;\t":
+        header = [cell.strip().lower() for cell in next(csv.reader(lines[:1], delimiter=delimiter), [])]
+        if named := [header.index(name) for name in _HEADERS if name in header]:
+            rows = csv.reader(lines[1:], delimiter=delimiter)
+            return [as_id(row[named[0]].strip()) if len(row) > named[0] else None for row in rows]
+    return [line.strip('"') for line in lines]

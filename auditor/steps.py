@@ -1,0 +1,64 @@
+"""An episode's steps, those that survived and those that are known to be lost, and what is known of their order."""
+
+import math
+from typing import Any
+
+import msgspec
+
+from logwitness.base.record import EVENT, TOOL
+
+Maybe = bool | None
+"""None: it cannot be told."""
+
+
+class Step(msgspec.Struct, gc=False, eq=False):
+    kind: str | None
+    """None for a hole that could be anything, and any number of things."""
+    name: str = ""
+    role: str | None = None
+    """None if it is not known."""
+    ok: Maybe = None
+    args: dict[str, Any] | None = None
+    text: str | None = None
+    attributes: dict[str, Any] | None = None
+    lost: str = ""
+    """For a hole, how it is known."""
+
+    lane: str | int | None = None
+    """A seal or a source. Within one, `first` and `last` give the order."""
+    first: float = -math.inf
+    last: float = math.inf
+    """Where in its lane it began and ended. For a hole, the earliest and the latest."""
+    start: float = -math.inf
+    end: float = math.inf
+    """The same in seconds."""
+    number: int | None = None
+    """What the user calls it: its place in its chat, trajectory or seal, or else in time."""
+    not_roles: frozenset[str] = frozenset()
+    """Roles that a hole is known not to be of."""
+
+    @property
+    def title(self) -> str:
+        if self.kind is None:
+            return "anything"
+        return self.name if self.kind in (TOOL, EVENT) and self.name else f"{self.kind} {self.name}".strip()
+
+
+def before(one: Step, other: Step) -> Maybe:
+    """Whether `one` ended before `other` began. None if they overlap, or may."""
+    same_lane = one.lane is not None and one.lane == other.lane
+    if not (same_lane and isinstance(one.lane, str)):  # Within a seal, its numbers are surer than a clock.
+        ahead, behind = one.end <= other.start, other.end <= one.start
+        if ahead != behind:
+            return ahead
+    if same_lane and (one.last < other.first or other.last < one.first):
+        return one.last < other.first
+    return False if one is other and one.kind is not None else None
+
+
+def every(*answers: Maybe) -> Maybe:
+    return False if False in answers else None if None in answers else True
+
+
+def some(*answers: Maybe) -> Maybe:
+    return True if True in answers else None if None in answers else False

@@ -1,0 +1,110 @@
+"""The audit of real traces."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from logwitness.auditor.episode import Episode, assemble, separate_documents, vanished
+from logwitness.auditor.grouping import Grouper
+from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.settings import Policy, PolicySource, load_policy
+from logwitness.auditor.readers.protocol import Reading
+from logwitness.auditor.readers.traces import read_traces
+from logwitness.auditor.steps import Step
+from logwitness.auditor.summary import Summary
+from logwitness.auditor.tally import Tally
+from logwitness.base.errors import bad_input
+from logwitness.base.record import Record
+from logwitness.base.text import count
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+class Traces:
+    """Files read and grouped by episode. They can be gone through once."""
+
+    def __init__(self, paths: Paths, policy: Policy, *, all_attributes: bool = False) -> None:
+        self.policy = policy
+        self.reading = Reading(policy.episode, policy.keys, None if all_attributes else policy.attributes)
+        self.shared_ids = 0
+        self._grouper = Grouper()
+        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+        for records in read_traces(map(Path, listed), self.reading):
+            self._grouper.add(records)
+
+    def records(self) -> Iterator[tuple[str, list[Record]]]:
+        for name, records in self._grouper.episodes(self.reading.wider):
+            for part in separate_documents(name, records):
+                self.shared_ids += part[0] != name
+                yield part
+
+    def assemble(self, name: str, records: list[Record]) -> Episode:
+        episode = assemble(name, records, self.reading.adrift, one_turn_each=self.policy.one_turn_each)
+        if self.policy.episode and any(record.start is not None for record in records):
+            # A seal covers one trace. Nothing shows a whole trace missing from a conversation.
+            episode.doubts = [Step(None, lost="nothing proves that no whole trace is missing")]
+            if self.reading.wider and str(records[0].episode) not in self.reading.wider:
+                episode.steps.insert(0, Step(None, lost=f"no surviving span of this trace has {self.policy.episode}"))
+        return episode
+
+    def episodes(self) -> Iterator[Episode]:
+        return (self.assemble(name, records) for name, records in self.records())
+
+
+def audit_traces(
+    paths: Paths,
+    policy: PolicySource | Policy | None = None,
+    *,
+    strict: bool = False,
+    roster: Iterable[object] | None = None,
+    on_row: Callable[[dict[str, Any]], object] | None = None,
+) -> Summary:
+    """Judge real traces by a policy. With none, list what they hold.
+
+    Args:
+        paths: Trace files, or folders of them.
+        policy: A path, the name of a shipped policy, or a mapping such as the file would hold.
+        strict: Make a finding unknown if it rests on a record that is only assumed complete.
+        roster: The ids of the episodes that were started. One with no record is then unjudgeable, not invisible.
+        on_row: Called with each episode's findings, the steps behind them and its trajectory labels.
+
+    Raises:
+        InputError: If the policy is wrong, or a file is in no known format.
+    """
+    traces = Traces(paths, load_policy(policy))
+    tally, expected = Tally(traces.policy), dict.fromkeys(map(str, roster or ()))
+    unexpected = 0
+
+    def episodes() -> Iterator[Episode]:
+        nonlocal unexpected
+        for episode in traces.episodes():
+            unexpected += roster is not None and expected.pop(episode.name, "absent") is not None
+            yield episode
+        yield from map(vanished, expected)
+
+    for episode in episodes():
+        case = Case(episode, traces.policy, strict)
+        tally.add(case)
+        if on_row:
+            on_row(case.row())
+    if not tally.episodes:
+        raise bad_input(
+            "traces",
+            "no whole record could be read",
+            "; ".join(traces.reading.damage.examples[:3]) or "Check the files.",
+        )
+
+    summary = tally.summary()
+    summary.damage = traces.reading.damage
+    if unexpected:
+        summary.warnings.append(
+            f"Not on the roster: {count(unexpected, 'episode')}. Check that its ids are written alike."
+        )
+    if traces.shared_ids:
+        summary.warnings.append(
+            f"Kept apart as ID#2 and so on, having the id of a different run: {count(traces.shared_ids, 'episode')}."
+        )
+    if traces.policy.episode and not traces.reading.wider and tally.spans:
+        summary.warnings.append(f"No span has the attribute {traces.policy.episode}, so each trace is an episode.")
+    return summary

@@ -1,0 +1,44 @@
+"""A gate such as `skipped>5%` or `unjudgeable<0.01%`."""
+
+import operator
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from logwitness.base.errors import Invalid, bad_input, quote, suggest
+from logwitness.base.units import parse_number
+
+_FORM = re.compile(r"\s*(.+?)\s*(?:(<=|>=|<|>)\s*(\S.*?))?\s*")
+_OPERATORS: dict[str, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+@dataclass(frozen=True)
+class Bound:
+    text: str
+    name: str
+    sign: str
+    limit: float
+
+    def holds(self, value: float) -> bool:
+        return _OPERATORS[self.sign](value, self.limit)
+
+
+def parse_bound(text: str, flag: str, names: Collection[str], example: str, *, bare: bool = False) -> Bound:
+    """With `bare`, a name alone means more than none."""
+    match = _FORM.fullmatch(text)
+    if match is None or not (match[2] or bare):
+        raise bad_input(f"{flag} {text}", "is not a comparison", f"Write it like {flag} '{example}', with the quotes.")
+    if match[1] not in names:
+        raise bad_input(f"{flag} {text}", f"unknown measure {quote(match[1])}", suggest(match[1], names))
+    try:
+        limit = parse_number(match[3] or 0)
+    except Invalid as error:
+        raise bad_input(f"{flag} {text}", error.cause, f"Write it like {flag} '{example}'.") from None
+    if limit > 1 and not match[1].endswith("cost"):
+        raise bad_input(f"{flag} {text}", f"a share cannot be {limit:g}", f"For {limit:g} percent, write {limit:g}%.")
+    return Bound(text.strip(), match[1], match[2] or ">", limit)

@@ -1,0 +1,27 @@
+"""Trajectory labels across episodes, in sentences."""
+
+from logwitness.auditor.policy.overview import Overview
+from logwitness.base.text import count, listing
+
+_SHOWN = 3
+
+
+def _top(counts: dict[str, int], most: int = _SHOWN) -> str:
+    return listing([f"{name} ({n:,})" for name, n in list(counts.items())[:most]])
+
+
+def overview_sentences(overview: Overview) -> list[str]:
+    told = []
+    if overview.passed:
+        told.append(
+            f"{overview.passed_despite_problem:,} of the {count(overview.passed, 'run')} that passed did so despite an "
+            "observed problem or a missed checkpoint."
+        )
+    if overview.onsets:
+        told.append(f"The first observable problem was most often at {_top(overview.onsets)}.")
+    if overview.missed:
+        told.append(f"Checkpoints missed most: {_top(overview.missed)}.")
+    if overview.problems:
+        shares = [f"{name} {n / overview.problems:.0%}" for name, n in overview.recoveries.items()]
+        told.append(f"Recovery in the {count(overview.problems, 'episode')} with a problem: {listing(shares)}.")
+    return told

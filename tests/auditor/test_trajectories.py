@@ -1,0 +1,115 @@
+import pytest
+from helpers import outage, read_lines, run_cell, scenario, separate, shared
+from traces import LOOK_FIRST, chat, findings, rows_of, write
+
+import logwitness
+from logwitness.auditor.explanation import explain_episodes, explain_traces
+from logwitness.auditor.policy.overview import ALL_LABELS
+
+EVENTFUL = {"trajectory": {"error_rate": 0.15, "luck": 0.2}}
+EDIT, PASSING = "edit_file", ("bash", {"command": "pytest"}, "3 passed")
+FAILING, BROKEN = ("bash", {"command": "pytest"}, "1 failed"), ("bash", {"command": "ls"}, "Error: no")
+
+
+def labels_of(cell):
+    return [row["trajectory"] for row in logwitness.audit_cell(cell).rows()]
+
+
+@pytest.mark.parametrize("roles", [["planner", "executor", "verifier"], list("abcde")])
+def test_with_no_loss_the_labels_are_the_truth_wherever_it_is_observable(tmp_path, roles):
+    topology = {"stores": "db", "routes": dict.fromkeys(roles, "db")}
+    cell = run_cell(tmp_path, topology, episodes=1500, agents=EVENTFUL | {"roles": roles})
+    truths, seen = read_lines(cell / "truth/trajectories.jsonl"), set()
+    for labels, truth in zip(labels_of(cell), truths, strict=True):
+        for name in ALL_LABELS if truth["observable"] else ("outcome", "coverage", "evidence"):
+            assert labels[name] == [truth[name]], (truth, name)
+            seen.add((name, truth[name]))
+    assert sum(truth["observable"] for truth in truths) > 900
+    assert [sum(name == label for name, _ in seen) for label in ("outcome", "evolution", "recovery", "evidence")] == [
+        3,
+        4,
+        4,
+        3,
+    ]
+
+
+def test_a_skipped_duty_is_a_missed_checkpoint_with_consequences(tmp_path):
+    cell = run_cell(tmp_path, episodes=3000, agents={"trajectory": True})
+    pairs = list(
+        zip(read_lines(cell / "truth/episodes.jsonl"), read_lines(cell / "truth/trajectories.jsonl"), strict=True)
+    )
+    assert all(story["coverage"] == (4 if row["skipped"] else 5) for row, story in pairs)
+    careless, careful = (
+        [story["onset"] != "none" for row, story in pairs if row["skipped"] == who] for who in ("planner", None)
+    )
+    assert sum(careless) / len(careless) == pytest.approx(1 - 0.82**6, abs=0.08)
+    assert sum(careful) / len(careful) == pytest.approx(1 - 0.94**6, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"record_loss": 0.05}, {"record_loss": 0.5}, {"topology": separate(outage(mtbf="9s", mttr="2s"))}]
+)
+def test_under_any_loss_the_intact_label_is_still_possible(tmp_path, keys):
+    intact = labels_of(run_cell(tmp_path / "a", episodes=600, agents=EVENTFUL))
+    lossy = labels_of(run_cell(tmp_path / "b", episodes=600, agents=EVENTFUL, **keys))
+    assert lossy != intact
+    for whole, left in zip(intact, lossy, strict=True):
+        assert all(left[name] is None or whole[name][0] in left[name] for name in ALL_LABELS)
+
+
+def test_at_five_percent_loss_most_labels_are_determined():
+    measures = logwitness.run(scenario(episodes=1500, record_loss=0.05, agents={"trajectory": True})).outcome().measures
+    assert all(0.5 < measures[f"trajectory.determined.{name}"].low < 1 for name in ALL_LABELS)
+
+
+@pytest.mark.parametrize(
+    ("calls", "passed", "expected"),
+    [
+        ([EDIT, PASSING], True, (4, "none", "none", "none", "reproducible")),
+        ([EDIT, FAILING, EDIT, PASSING], True, (4, 4, "contained", "explicit", "reproducible")),
+        ([EDIT, FAILING, PASSING], True, (4, 4, "contained", "accidental", "reproducible")),
+        ([BROKEN, BROKEN, "ask_user"], False, (4, 2, "spread", "escalated", "logs")),
+        ([EDIT, FAILING, EDIT], False, (2, 4, "hidden", "none", "artifacts")),
+        ([], 0.5, (4, "none", "none", "none", "claims")),
+    ],
+)
+def test_the_same_code_labels_a_coding_agent(tmp_path, calls, passed, expected):
+    labels = rows_of(write(tmp_path / "t.json", chat(*calls, eval={"passed": passed})), "coding")["t"]["trajectory"]
+    assert labels.outcome == [{True: "pass", False: "fail", 0.5: "partial"}[passed]]
+    assert [getattr(labels, name) for name in ALL_LABELS[1:]] == [[value] for value in expected]
+
+
+@pytest.mark.parametrize(
+    ("calls", "policy"),
+    [(["write"], LOOK_FIRST), ([EDIT, FAILING, EDIT], "coding"), ([("a[b]*", {}, "Error")], "coding")],
+)
+def test_the_regression_case_fails_on_this_episode_and_not_on_a_sound_one(tmp_path, calls, policy):
+    path = write(tmp_path / "t.jsonl", chat(*calls, id="bad"), chat("look", "write", EDIT, PASSING, id="good"))
+    told = explain_traces(path, "bad", policy)
+    (tmp_path / "regression.yaml").write_text(told.regression)
+    assert len(told.review) == 6
+    assert findings(path, tmp_path / "regression.yaml") == {"bad": "skipped", "good": "done"}
+    assert explain_traces(path, "good", policy).regression is None
+
+
+def test_a_simulated_episode_s_regression_case_fails_on_its_stores(tmp_path):
+    cell = run_cell(tmp_path / "run", episodes=12, agents=EVENTFUL)
+    told = [each for each in explain_episodes(logwitness.audit_cell(cell), list(range(12))) if each.regression]
+    assert len(told) > 3
+    for each in told:
+        (tmp_path / "p.yaml").write_text(each.regression)
+        assert findings(cell / "stores", tmp_path / "p.yaml")[each.episode] == "skipped"
+
+
+def test_explain_marks_holes_gives_reasons_and_admits_what_it_cannot_tell(cli, tmp_path):
+    cell = run_cell(tmp_path / "steps", shared(outage(at="2.1s", lasts="2s")), agents={"trajectory": True})
+    text = cli("explain", cell, 0)
+    assert "HOLE" in text.out
+    assert "does not support this point" in text.prose
+    assert all(f"{rule}: " in text.out for rule in ("complete_only", "probability", "triage"))
+    assert "| **HOLE:** " in cli("explain", cell, 0, "--markdown").out
+
+    plain = run_cell(tmp_path / "plain", shared(outage(at="4s", lasts="1s")), agents={"seals": True})
+    assert "executor: UNKNOWN (of 3 fields: 0 done, 0 not done, 3 lost)" in cli("explain", plain, 0).out
+    assert "It proves the log complete" in cli("explain", plain, 9).out
+    assert cli("explain", plain, 200).status == 2
