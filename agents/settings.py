@@ -17,6 +17,7 @@ from logwitness.base.settings import (
     Probability,
     Settings,
     Size,
+    also_written_as,
     between,
     refers_to,
 )
@@ -30,6 +31,8 @@ _KILOBYTE = Distribution("fixed", 1000.0)
 class Chatter(Settings):
     """Records that say nothing about a duty but take up room."""
 
+    model_config = also_written_as("integer", "string")
+
     records: Annotated[Count, between(0, 10_000)]
     """How many a role writes as it begins each turn."""
     size: Size = _KILOBYTE
@@ -41,6 +44,8 @@ class Chatter(Settings):
 
 class Trajectory(Settings):
     """How errors begin, spread and are mended when the roles work in steps."""
+
+    model_config = also_written_as("boolean")
 
     steps: Annotated[Count, between(1, 100)] = 3
     """Planning or working steps in each turn but the verifier's."""

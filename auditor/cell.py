@@ -1,5 +1,6 @@
 """The audit of one cell, from its manifest and its stores alone."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -148,9 +149,9 @@ def open_stores(cell: Path) -> tuple[Manifest, dict[str, Backend]]:
         raise bad_input(cell / MANIFEST, error.cause, "Install the package that provides it.") from None
 
 
-def audit_cell(cell: Path, rules: Mapping[str, AnyRule] | None = None) -> CellAudit:
+def audit_cell(cell: str | os.PathLike[str], rules: Mapping[str, AnyRule] | None = None) -> CellAudit:
     """Apply the manifest's rules, and any given here, to what the cell's stores hold now."""
-    audit, own = read_stores(*open_stores(cell)), rules or {}
+    audit, own = read_stores(*open_stores(Path(cell))), rules or {}
     for name in dict.fromkeys([*audit.manifest.rules, *own]):
         try:
             rule = own.get(name) or RULES[name]

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from logwitness.auditor.pairing import paired
+from logwitness.auditor.readers.protocol import Adrift
 from logwitness.auditor.steps import Step
 from logwitness.base.record import CHATTER, END, HOLE, META, TOOL, Record, body_of
 from logwitness.seal.chain import role_of
-from logwitness.seal.verify import Hole, find_holes
+from logwitness.seal.verify import Hole, contradicted, find_holes, linked
 
 
 @dataclass
@@ -39,8 +42,11 @@ def vanished(name: str) -> Episode:
     return Episode(name, [Step(None, lost="it is on the roster, and none of its records survived")])
 
 
-def separate_documents(name: str, records: list[Record]) -> Iterator[tuple[str, list[Record]]]:
-    """Chats and trajectories that share an id are one episode only if one of them is a part of the other."""
+def separate_documents(name: str, records: list[Record], *, join: bool) -> Iterator[tuple[str, list[Record]]]:
+    """Chats and trajectories that share an id are one episode only if one of them is a part of the other.
+
+    With `join`, the user has said that the id names the episode, so they are its parts, in no known order.
+    """
     documents: dict[int, list[Record]] = defaultdict(list)
     for record in records:
         documents[max(record.source, 0)].append(record)
@@ -58,19 +64,23 @@ def separate_documents(name: str, records: list[Record]) -> Iterator[tuple[str, 
     for source in sorted(contents, key=lambda source: -len(contents[source])):
         if not any(contents[source] <= contents[other] for other in kept):
             kept.append(source)
+    if join and len(kept) > 1:
+        yield name, [*loose, *(replace(r, id=f"{source}/{r.id}") for source in kept for r in documents[source])]
+        return
     for index, source in enumerate(sorted(kept), start=1):
         yield (name, documents[source] + loose) if index == 1 else (f"{name}#{index}", documents[source])
 
 
-def assemble(name: str, records: list[Record], adrift: str | None = None, *, one_turn_each: bool = False) -> Episode:
-    """`adrift` is damage that may have hit any episode that is spread over lines or files."""
-    ordered = in_order(records)
+def assemble(name: str, records: list[Record], adrift: Adrift | None = None, *, one_turn_each: bool = False) -> Episode:
+    ordered, adrift = in_order(records), adrift or Adrift()
     chains: dict[str, list[Record]] = defaultdict(list)
     for record in ordered:
         if record.writer is not None:
             chains[record.writer].append(record)
     for chain in chains.values():
         chain.sort(key=lambda record: record.seq or 0)
+    if altered := {record.id for chain in chains.values() for record in contradicted(chain)}:
+        return assemble(name, [r for r in ordered if r.id not in altered], adrift, one_turn_each=one_turn_each)
     if len(chains) == 1 and all(record.writer or record.kind in (META, HOLE) for record in ordered):
         ordered.sort(key=lambda record: record.seq or 0)
 
@@ -85,7 +95,9 @@ def assemble(name: str, records: list[Record], adrift: str | None = None, *, one
             if unsealed or not chains or record.source > 0:  # A seal tells its own holes, and more exactly.
                 found.append((record, _noted_hole(record)))
         elif record.kind != END:
-            found.append((record, _step(record, roles.get(record.id, record.role))))
+            found.append(
+                (record, _step(record, roles.get(record.id, record.role) if record.start else record.role or None))
+            )
 
     holes = find_holes(chains)
     for hole in holes:
@@ -95,10 +107,12 @@ def assemble(name: str, records: list[Record], adrift: str | None = None, *, one
     episode.steps = paired(found)
 
     signs = [f"the parent of {record.name or record.kind} is missing" for record in orphans if record.writer is None]
-    if adrift and any(record.source <= 0 for record in unsealed):
-        signs.append(adrift)
+    if any(record.source <= 0 for record in unsealed):
+        signs += filter(None, [adrift.line or adrift.bulk])
+    if any(record.source <= 0 for record in ordered):
+        signs += filter(None, [adrift.step])
     episode.steps[:0] = [Step(None, lost=sign) for sign in dict.fromkeys(signs)]
-    if unsealed or not chains or (orphans and not holes):
+    if unsealed or not chains or (orphans and not holes) or not linked(chains, after_bulk_loss=bool(adrift.bulk)):
         episode.doubts = [_doubt(unsealed)]
     _number(episode.steps)
     return episode

@@ -25,5 +25,9 @@ def failures(gates: Iterable[Bound], summary: Summary) -> Iterator[str]:
         covered = [summary.duties[duty]] if duty else summary.duties.values()
         if gate.holds(share := summary.share(finding, duty or None)):
             yield f"Failed on {gate.text}: it is {show_percent(share)}% of episodes."
+        elif finding == "unknown" and gate.holds(
+            (share * summary.episodes + summary.unread) / (summary.episodes + summary.unread)
+        ):
+            yield f"Failed on {gate.text}, counting {summary.unread:,} damaged lines or files as an episode each."
         elif not any(counts["done"] or counts["skipped"] for counts in covered):
             yield f"Failed on {gate.text}: no duty was found done or skipped in any episode, so nothing was checked."

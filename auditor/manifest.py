@@ -46,6 +46,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_manifest(cell: Path) -> Manifest:
+    cell = cell.resolve().parent if cell.resolve().name == "cells" and not (cell / MANIFEST).exists() else cell
     if (cell / "cells").is_dir():
         first = min((path.name for path in (cell / "cells").iterdir()), default="NAME")
         raise bad_input(cell, "is a whole run", f"Name one of its cells, such as {cell / 'cells' / first}.")

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import unicodedata
+from itertools import product
 from pathlib import Path
 
 from logwitness.auditor.readers.events import USUAL_KEYS
@@ -10,6 +12,7 @@ from logwitness.base.errors import bad_input
 from logwitness.base.text import decode
 
 _HEADERS = (*USUAL_KEYS["episode"], "id", "episodes")
+_TITLE_ROWS = 10
 _REMEDY = "Write one episode id to a line, a JSON list of ids, or a table with a column named `episode`."
 
 
@@ -26,13 +29,16 @@ def read_roster(path: Path) -> list[str]:
         raise bad_input(path, f"cannot be read as a roster: {error}", _REMEDY) from None
     if not ids or None in ids:
         raise bad_input(path, f"entry {ids.index(None) + 1} has no id" if ids else "the roster is empty", _REMEDY)
-    return [str(each) for each in ids]
+    return [unicodedata.normalize("NFC", str(each)) for each in ids]
 
 
 def _column(lines: list[str]) -> list[str | None]:
-    for delimiter in ",;\t":
-        header = [cell.strip().lower() for cell in next(csv.reader(lines[:1], delimiter=delimiter), [])]
+    """A spreadsheet may put a title or a note above the header."""
+    for above, delimiter in product(range(min(len(lines), _TITLE_ROWS)), ",;\t"):
+        header = [cell.strip().lower() for cell in next(csv.reader([lines[above]], delimiter=delimiter), [])]
         if named := [header.index(name) for name in _HEADERS if name in header]:
-            rows = csv.reader(lines[1:], delimiter=delimiter)
+            rows = csv.reader(lines[above + 1 :], delimiter=delimiter)
             return [as_id(row[named[0]].strip()) if len(row) > named[0] else None for row in rows]
+    if len(lines) > 1 and any(all(delimiter in line for line in lines[-2:]) for delimiter in ",;\t"):
+        raise ValueError("it is a table, and no column is named as the episode's")
     return [line.strip('"') for line in lines]

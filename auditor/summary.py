@@ -42,6 +42,8 @@ class Summary(msgspec.Struct, kw_only=True):
     damage: Damage = msgspec.field(default_factory=Damage)
     never_seen: list[str] = []
     """The warnings about tools and agents that the policy names and the traces never show."""
+    unread: int = 0
+    """Damaged lines or files that may each have held a whole episode."""
     warnings: list[str] = []
 
     def share(self, finding: str, duty: str | None = None) -> float:

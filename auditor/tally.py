@@ -1,15 +1,14 @@
 """Episodes judged by a policy, added up into a summary."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from logwitness.auditor.policy.case import Case, why_unknown
 from logwitness.auditor.policy.match import glob_test
 from logwitness.auditor.policy.overview import Overview
-from logwitness.auditor.policy.settings import Policy
+from logwitness.auditor.policy.settings import Duty, Policy
 from logwitness.auditor.rules import Verdict
 from logwitness.auditor.summary import Summary, summarize
 from logwitness.base.errors import quote, suggest
@@ -26,7 +25,7 @@ class Tally:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.episodes = self.records = self.sealed = self.with_holes = 0
-        self.spans = False
+        self.arguments: dict[str, set[str]] = defaultdict(set)
         self.findings, self.verdicts = bytearray(), bytearray()
         self.tools: Counter[str] = Counter()
         self.agents: Counter[str] = Counter()
@@ -34,6 +33,7 @@ class Tally:
         self.signs: dict[str, str] = {}
         self.review: list[dict[str, str]] = []
         self.first: list[str] = []
+        self._reads_arguments = any(match.args for match in policy.matches)
         self.overview = Overview()
 
     def add(self, case: Case) -> None:
@@ -44,7 +44,9 @@ class Tally:
         self.records += episode.records
         self.sealed += not episode.doubts and bool(episode.records)
         self.with_holes += bool(holes)
-        self.spans = self.spans or any(step.start < step.end < math.inf for step in survivors)
+        for step in survivors if self._reads_arguments else ():
+            if step.args is not None and len(self.arguments[step.name]) < MAX_QUEUE:
+                self.arguments[step.name].update(step.args)
         self.tools.update([step.name for step in survivors if step.kind == TOOL])
         self.agents.update([step.role for step in survivors if step.role])
         if holes and len(self.signs) < KEPT_EXAMPLES:
@@ -73,16 +75,23 @@ class Tally:
         return summary
 
     def _never_seen(self) -> Iterator[str]:
-        """A misspelt name would otherwise pass for a duty that never applies, or that everyone skips."""
+        """A misspelt name would otherwise pass for a duty that never applies, or that everyone skips or keeps."""
         for name, duty in self.policy.duties.items():
-            if self.bases[name]["receipt"]:
-                continue
-            wanted = [("tool", match.tool, self.tools) for match in (duty.requires, duty.trigger) if match]
-            for what, globs, known in [*wanted, ("agent", duty.subject.role, self.agents)]:
+            for what, globs, known in [] if self.bases[name]["receipt"] else self._names(duty):
                 if globs and not any(map(glob_test(globs), known)):
                     hint = suggest(globs[0], known) if known else f"The traces show no {what} at all."
                     yield f"{name}: the {what} {quote(', '.join(globs))} never occurs in these traces. {hint}"
                     break
+
+    def _names(self, duty: Duty) -> Iterator[tuple[str, tuple[str, ...], Collection[str]]]:
+        for match in filter(None, (duty.subject, duty.trigger)):
+            # A forbidden tool need not occur, but one that differs only in case is surely the one that was meant.
+            if match is not duty.subject or duty.requires or any(map(glob_test(match.tool, True), self.tools)):
+                yield "tool", match.tool, self.tools
+            called = [keys for tool, keys in self.arguments.items() if not match.tool or glob_test(match.tool)(tool)]
+            for path in match.args if called else ():
+                yield "argument", (path, path.partition(".")[0])[: 1 + ("." in path)], sorted(set().union(*called))
+        yield "agent", duty.subject.role, self.agents
 
 
 def _by_count(counts: Counter[str]) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """The audit of real traces."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from logwitness.auditor.readers.traces import read_traces
 from logwitness.auditor.steps import Step
 from logwitness.auditor.summary import Summary
 from logwitness.auditor.tally import Tally
-from logwitness.base.errors import bad_input
+from logwitness.base.errors import bad_input, quote
 from logwitness.base.record import Record
 from logwitness.base.text import count
 
@@ -35,7 +36,7 @@ class Traces:
 
     def records(self) -> Iterator[tuple[str, list[Record]]]:
         for name, records in self._grouper.episodes(self.reading.wider):
-            for part in separate_documents(name, records):
+            for part in separate_documents(name, records, join=self.policy.episode in self.reading.keys_found):
                 self.shared_ids += part[0] != name
                 yield part
 
@@ -79,7 +80,9 @@ def audit_traces(
     def episodes() -> Iterator[Episode]:
         nonlocal unexpected
         for episode in traces.episodes():
-            unexpected += roster is not None and expected.pop(episode.name, "absent") is not None
+            unexpected += (
+                roster is not None and expected.pop(unicodedata.normalize("NFC", episode.name), "absent") is not None
+            )
             yield episode
         yield from map(vanished, expected)
 
@@ -96,7 +99,7 @@ def audit_traces(
         )
 
     summary = tally.summary()
-    summary.damage = traces.reading.damage
+    summary.damage, summary.unread = traces.reading.damage, traces.reading.unread
     if unexpected:
         summary.warnings.append(
             f"Not on the roster: {count(unexpected, 'episode')}. Check that its ids are written alike."
@@ -105,6 +108,10 @@ def audit_traces(
         summary.warnings.append(
             f"Kept apart as ID#2 and so on, having the id of a different run: {count(traces.shared_ids, 'episode')}."
         )
-    if traces.policy.episode and not traces.reading.wider and tally.spans:
-        summary.warnings.append(f"No span has the attribute {traces.policy.episode}, so each trace is an episode.")
+    for key in filter(None, (traces.policy.episode, *traces.policy.keys.values())):
+        if key not in traces.reading.keys_found:
+            summary.never_seen.append(
+                f"The policy's key {quote(key)} never occurs in these traces. Check its spelling."
+            )
+            summary.warnings.append(summary.never_seen[-1])
     return summary

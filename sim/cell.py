@@ -48,7 +48,6 @@ class Cell:
         workload = spec.workload
         self.first_slots = workload.first_slots
         self.ledger = Ledger(workload.episodes * self.first_slots[-1])
-        (folder / "stores").mkdir(parents=True)
         self.backends = spec.manifest.backends(folder)
         self.pipeline = Pipeline(spec.layout, self.backends, self.ledger, workload.seed, period, spells)
         self.overview: Overview | None = None

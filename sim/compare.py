@@ -12,14 +12,12 @@ from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
 from logwitness.sim.intervals import Dependence, Sample, difference
 from logwitness.sim.job import Order
+from logwitness.sim.queues import Queues
 from logwitness.sim.results import Firing, Loss, Outcome, Results, Row
 from logwitness.sim.scenario import Variant
-from logwitness.sim.scoring import EVIDENCE_METRICS, RULE_METRICS, ceiling, key
+from logwitness.sim.scoring import EVIDENCE_METRICS, MEASURES, RULE_METRICS, ceiling, key
 from logwitness.sim.truth import Score
 from logwitness.stores.pipeline.causes import expand
-
-_MEASURES = ("trajectory.", "replay.")
-_UNITS = {"per_episode": "episode", "per_record": "record", "always": "record", "per_write": "write"}
 
 
 @dataclass
@@ -38,11 +36,8 @@ class Series:
     @cached_property
     def dependence(self) -> Dependence:
         setup = self.variant.setup
-        hops = setup.topologies[self.topology].hops.values()
-        backlog_s = sum(hop.batch.delay + hop.latency.mean for hop in hops)
-        return Dependence.of(
-            expand(setup.layout(self.topology)), self.fired, setup.busy_s * len(self.scores), backlog_s
-        )
+        queues = Queues(setup, self.topology)
+        return Dependence.of(expand(queues.layout), self.fired, setup.busy_s, len(self.scores), queues)
 
     def sample(self, metric: str) -> Sample:
         setup = self.variant.setup
@@ -84,15 +79,13 @@ class Series:
             difference={metric: difference(self.sample(metric), baseline.sample(metric)) for metric in compared},
             weak=self.sample("unjudgeable").estimate()[1],
             threshold=beliefs.tuned_threshold or beliefs.threshold,
+            price=self.orders[0].spec.layout.price,
             written=sum(score.written for score in self.scores),
             losses=[Loss(place, cause, records) for (place, cause), records in losses.most_common()],
-            faults=[
-                Firing(fault.label, fired, _UNITS.get(fault.timing, "time"))
-                for fault, fired in zip(faults, self.fired, strict=True)
-            ],
+            faults=[Firing(fault.label, fired, fault.unit) for fault, fired in zip(faults, self.fired, strict=True)],
             unfinished=sum(score.unfinished for score in self.scores),
             agents_waited_s=round(sum(score.agents_waited_s for score in self.scores), 6),
-            measures={name: self.estimate(name) for name in self.scores[0].sums if name.startswith(_MEASURES)},
+            measures={name: self.estimate(name) for name in self.scores[0].sums if name.startswith(MEASURES)},
             trajectory=sum(overviews, Overview()) if overviews else None,
             cells=[order.name for order in self.orders],
         )

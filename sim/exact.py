@@ -53,7 +53,7 @@ def exact(
         for topology, (values, _) in solved.items():
             rows += [_row(variant, topology, rule, values) for rule in named]
             outcomes.append(_outcome(variant, topology, solved))
-    return Results(name=loaded.name, method="exact", results=rows, outcomes=outcomes)
+    return Results(name=loaded.name, method="exact", results=rows, outcomes=outcomes, warnings=loaded.warnings)
 
 
 def obstacles(setup: Setup) -> Iterator[tuple[KeyPath, str, str]]:
@@ -189,4 +189,5 @@ def _outcome(variant: Variant, topology: str, solved: Mapping[str, tuple[Values,
         baseline=baseline if compared else None,
         difference={name: Estimate.exactly(round((values[name] or 0) - (base[name] or 0), 15)) for name in compared},
         threshold=threshold,
+        price=variant.setup.layout(topology).price,
     )

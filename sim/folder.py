@@ -1,7 +1,7 @@
 """A run's folder. Cells appear in it whole or not at all, and `results.json` only once all of them are there."""
 
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,12 @@ from logwitness.base.jsonfile import FORMAT, read_json, to_json, write_whole
 from logwitness.sim.job import Order
 from logwitness.sim.results import Results
 from logwitness.sim.scenario import Scenario
-from logwitness.sim.truth import Score, read_score
+from logwitness.sim.truth import Score, file_sizes, read_score
 
 RESULTS = "results.json"
 MARKER = "logwitness-run.json"
 _LOCK = ".logwitness.lock"
-_DERIVED = ("report.html",)
+REPORT = "report.html"
 
 
 class RunFile(msgspec.Struct, kw_only=True):
@@ -38,8 +38,8 @@ class RunFolder:
         self.path, self.cells, self.staging = path, path / "cells", path / ".unfinished"
 
     @contextmanager
-    def writing(self, scenario: Scenario) -> Iterator["RunFolder"]:
-        """Take the folder for one run. From here until `finish` it does not look finished."""
+    def locked(self) -> Iterator["RunFolder"]:
+        """Take the folder for one run. An earlier run in it stays whole until `begin`."""
         from filelock import FileLock, Timeout
 
         self._claim()
@@ -48,24 +48,32 @@ class RunFolder:
         except Timeout:
             raise bad_input(self.path, "another run is writing here", "Wait for it, or use another --out.") from None
         with lock:
-            for name in (RESULTS, *_DERIVED):
-                (self.path / name).unlink(missing_ok=True)
-            document = scenario.document
-            run = RunFile(text=document.text, overrides=scenario.overrides, scenario=document.data)
-            write_whole(self.path / MARKER, to_json(run))
             shutil.rmtree(self.staging, ignore_errors=True)
             self.staging.mkdir()
-            self.cells.mkdir(exist_ok=True)
             try:
                 yield self
             finally:
                 shutil.rmtree(self.staging, ignore_errors=True)
 
+    def begin(self, scenario: Scenario) -> None:
+        """From here until `finish` the folder does not look finished."""
+        for name in (RESULTS, REPORT):
+            (self.path / name).unlink(missing_ok=True)
+        document = scenario.document
+        run = RunFile(text=document.text, overrides=scenario.overrides, scenario=document.data)
+        write_whole(self.path / MARKER, to_json(run))
+        self.cells.mkdir(exist_ok=True)
+
     def _claim(self) -> None:
         remedy = "Give --out a new or empty folder."
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            names = {entry.name for entry in self.path.iterdir()} - {_LOCK, f".{MARKER}.partial", ".DS_Store"}
+            names = {entry.name for entry in self.path.iterdir()} - {
+                _LOCK,
+                self.staging.name,
+                f".{MARKER}.partial",
+                ".DS_Store",
+            }
         except OSError as error:
             raise bad_input(self.path, f"cannot be used as a folder: {error.strerror}", remedy) from None
         if MARKER in names:
@@ -73,13 +81,21 @@ class RunFolder:
         elif names:
             raise bad_input(self.path, "holds files and is not a logwitness run, so it is left alone", remedy)
 
-    def resume(self, order: Order) -> Score | None:
+    def resume(self, order: Order, *, with_stores: bool) -> Score | None:
         """The score of this very cell, if an earlier run finished it."""
         try:
             score = read_score(self.cells / order.name)
         except InputError:
             return None
-        return score if score.fingerprint == order.fingerprint else None
+        return (
+            score
+            if score.fingerprint == order.fingerprint and (not with_stores or self._is_whole(order, score))
+            else None
+        )
+
+    def _is_whole(self, order: Order, score: Score) -> bool:
+        """Not if its stores were never kept, or somebody has since deleted or edited a file."""
+        return bool(score.files) and score.files == file_sizes(self.cells / order.name)
 
     def adopt(self, name: str) -> None:
         """Move a finished cell into place."""
@@ -90,8 +106,9 @@ class RunFolder:
         if (self.cells / name).exists():
             shutil.rmtree((self.cells / name).rename(self.staging / f"{name}.old"))
 
-    def finish(self, results: Results, cells: Collection[str]) -> None:
+    def finish(self, results: Results) -> None:
         """Remove the cells that an earlier scenario left, and write the results."""
+        cells = {name for outcome in results.outcomes for name in outcome.cells}
         for path in self.cells.iterdir():
             if path.name not in cells and any((path / part).exists() for part in (MANIFEST, "truth")):
                 self._discard(path.name)

@@ -16,14 +16,16 @@ import numpy as np
 
 from logwitness.base.estimate import Estimate, Z, share_interval, student_t
 from logwitness.base.streams import Floats
+from logwitness.sim.queues import Queues
 from logwitness.sim.scoring import Terms
 from logwitness.stores.pipeline.causes import Cause
+from logwitness.stores.pipeline.settings.fault import DRAWN
 
 BLOCKS = 32
 FEW_EVENTS = 10
 _SPELLS_PER_BLOCK = 8
 _FEW_UNITS = 4
-_UNSEEN_EVENTS = 3.7  # The most that a Poisson count of 0 allows at 95%.
+UNSEEN_EVENTS = 3.7  # The most that a Poisson count of 0 allows at 95%.
 
 
 def sum_by_block(terms: Terms, episodes: int) -> dict[str, list[list[float]]]:
@@ -32,6 +34,19 @@ def sum_by_block(terms: Terms, episodes: int) -> dict[str, list[list[float]]]:
         name: [np.bincount(blocks, np.broadcast_to(term, episodes), BLOCKS).round(9).tolist() for term in fraction]
         for name, *fraction in terms
     }
+
+
+def _tail_s(cause: Cause, causes: Sequence[Cause], queues: Queues) -> float:
+    """How many seconds of episodes one firing can spoil, besides those during it."""
+    fault = cause.fault
+    if fault.kind == "wipe":
+        return math.inf  # It reaches back to the start.
+    jams = [other.fault.restart_every or 0.0 for other in causes if other is cause or other.fault.timing == "always"]
+    if not queues.loads or (fault.timing in ("per_episode", "per_record") and fault.kind != "poison"):
+        return max(jams)
+    # A crash takes whatever another fault has made wait.
+    backlog_s = queues.holds_s(queues.loads) if fault.kind == "crash" and len(causes) > 1 else 0.0
+    return max(*jams, backlog_s + queues.recover_s)
 
 
 @dataclass(frozen=True)
@@ -45,18 +60,23 @@ class Dependence:
     scripted: bool = False
 
     @classmethod
-    def of(cls, causes: Sequence[Cause], fired: Sequence[int], total_s: float, backlog_s: float) -> "Dependence":
-        """`fired` counts by fault. `backlog_s` is how far queues can spread the harm of one spell."""
-        memory_s = unseen = 0.0
-        random = [cause for cause in causes if cause.fault.timing == "random"]
-        for cause in random:
-            # A wipe reaches back to the one before, and a stuck writer on to its restart.
-            tail_s = cause.cycle_s if cause.fault.kind == "wipe" else cause.fault.restart_every or backlog_s
-            length_s = cause.fault.down.mean_in_progress + tail_s
+    def of(
+        cls, causes: Sequence[Cause], fired: Sequence[int], busy_s: float, seeds: int, queues: Queues
+    ) -> "Dependence":
+        """`fired` counts by fault, over all the seeds."""
+        memory_s, unseen, total_s = 0.0, 0.0, busy_s * seeds
+        for cause in causes:
+            tail_s, timing = min(_tail_s(cause, causes, queues), busy_s), cause.fault.timing
+            if timing == "random":
+                length_s, at_most = cause.fault.down.mean_in_progress + tail_s, cause.share + tail_s / cause.cycle_s
+                events = min(fired[cause.index], total_s / cause.cycle_s)
+            elif timing in DRAWN and tail_s:
+                length_s, at_most, events = tail_s, 1.0, fired[cause.index]
+            else:
+                continue
             memory_s = max(memory_s, length_s)
-            if min(fired[cause.index], total_s / cause.cycle_s) < FEW_EVENTS:
-                at_most = cause.share + tail_s / cause.cycle_s
-                unseen += min(at_most, _UNSEEN_EVENTS * length_s / total_s) if total_s else at_most
+            if events < FEW_EVENTS:
+                unseen += min(at_most, UNSEEN_EVENTS * length_s / total_s) if total_s else at_most
         return cls(memory_s, min(unseen, 1.0), any(cause.fault.timing == "scripted" for cause in causes))
 
     def blocks_per_seed(self, busy_s: float, seeds: int) -> int:

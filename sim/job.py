@@ -18,7 +18,7 @@ from logwitness.base.record import Record
 from logwitness.base.streams import Floats
 from logwitness.sim.cell import Cell, CellSpec
 from logwitness.sim.intervals import sum_by_block
-from logwitness.sim.truth import SCORE, Score, count_losses, write_truth
+from logwitness.sim.truth import SCORE, Score, count_losses, file_sizes, write_truth
 from logwitness.sim.tuning import cost_by_threshold
 from logwitness.stores.pipeline.parts import ids_of
 from logwitness.stores.pipeline.pipeline import Clock, Period
@@ -44,6 +44,22 @@ class Job:
     keep: bool = True
     """Whether store contents and truth are kept beside the score."""
     tuning: bool = False
+    """Only each threshold's cost is wanted, and nothing is left on disk."""
+
+    @property
+    def size(self) -> int:
+        return len(self.orders) * self.orders[0].spec.workload.episodes
+
+    def run(self, folder: Path, on_progress: Callable[[int], None]) -> dict[str, Score]:
+        """Make each cell in a folder of its name under `folder`."""
+        spec = self.orders[0].spec
+        arrivals = spec.workload.arrivals()
+        skippers, period = spec.workload.skippers(np.arange(len(arrivals))), period_of(spec, arrivals)
+        for order in self.orders:
+            (folder / order.name / "stores").mkdir(parents=True)
+        cells = [Cell(order.spec, folder / order.name, period, skippers) for order in self.orders]
+        team = play(cells, arrivals, lambda finished: on_progress(finished * len(self.orders)))
+        return {order.name: _finish(cells.pop(0), order, self, team) for order in self.orders}
 
 
 class Broadcast:
@@ -85,16 +101,6 @@ def play(cells: Sequence[Cell], arrivals: Floats, on_finished: Callable[[int], N
     return team
 
 
-def run_job(job: Job, folder: Path, on_finished: Callable[[int], None] | None = None) -> dict[str, Score]:
-    """Make each cell in a folder of its name under `folder`."""
-    spec = job.orders[0].spec
-    arrivals = spec.workload.arrivals()
-    skippers, period = spec.workload.skippers(np.arange(len(arrivals))), period_of(spec, arrivals)
-    cells = [Cell(order.spec, folder / order.name, period, skippers) for order in job.orders]
-    team = play(cells, arrivals, on_finished)
-    return {order.name: _finish(cells.pop(0), order, job, team) for order in job.orders}
-
-
 def _finish(cell: Cell, order: Order, job: Job, team: Team) -> Score:
     episodes, audit = len(cell.skippers), cell.audit()
     sums = sum_by_block(cell.score(audit, job.own_rules), episodes)
@@ -111,10 +117,13 @@ def _finish(cell: Cell, order: Order, job: Job, team: Team) -> Score:
     )
     if job.tuning:
         score.tuning = cost_by_threshold(audit.evidence, audit.manifest.beliefs, cell.skipped.any(axis=1)).tolist()
+        shutil.rmtree(cell.folder)
+        return score
     (cell.folder / SCORE).parent.mkdir()
     if job.keep:
         write_truth(cell)
         (cell.folder / MANIFEST).write_bytes(to_json(audit.manifest))
+        score.files = file_sizes(cell.folder)
     else:
         shutil.rmtree(cell.folder / "stores")
     (cell.folder / SCORE).write_bytes(msgspec.json.encode(score) + b"\n")

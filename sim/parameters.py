@@ -18,6 +18,7 @@ from logwitness.sim.settings import Setup
 
 MAX_CHOICES = 1000
 REFERENCE = re.compile(r"\$(?:([\w-]+)|\{([\w-]+)\})")
+_RIVALS: dict[KeyPath, str] = {("episodes",): "horizon", ("horizon",): "episodes"}
 _SECTIONS: dict[KeyPath, type[Settings]] = {(): Setup, ("agents",): Agents, ("audit",): Audit}
 
 
@@ -65,7 +66,9 @@ def override(document: Document, overrides: Mapping[str, Any]) -> Document:
     data, places = document.data, document.places
     for name, value in overrides.items():
         path = _path_of(name, data)
-        data = _with(data, path, list(value) if isinstance(value, tuple | range) else value)
+        if rival := _RIVALS.get(path):
+            data = {key: item for key, item in data.items() if key != rival}
+        data = _with(data, path, value)
         places = {key: place for key, place in places.items() if key[: len(path)] != path} | {path: f"--set {name}"}
     return replace(document, data=data, places=places)
 
@@ -115,7 +118,7 @@ def _plain(value: object) -> object:
 def _fill(value: Any, path: KeyPath, choice: Choice, picked: dict[str, int]) -> Any:
     if isinstance(value, dict):
         return {key: _fill(item, (*path, key), choice, picked) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list):
         return [_fill(item, (*path, index), choice, picked) for index, item in enumerate(value)]
     if not isinstance(value, str) or not (reference := REFERENCE.fullmatch(value)):
         return value

@@ -7,8 +7,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from logwitness.auditor.episode import agents_of, in_order
+from logwitness.auditor.episode import agents_of, assemble, in_order
 from logwitness.auditor.policy.match import glob_test
+from logwitness.auditor.readers.protocol import hole
 from logwitness.base.record import END, HOLE, META, RESULT, TOOL, Record
 from logwitness.base.streams import Ints, Stream
 from logwitness.seal.chain import END_RECORDS, TEAM, Chain, label
@@ -64,23 +65,26 @@ def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: b
             for record in ordered
             if record.kind not in (META, HOLE, END)
         ]
-        roles = _roles(steps, [agents.get(step.id) or step.role for step in steps], setup)
-        contents = _seal(steps) if sealed else steps
+        contents, notes = steps, [record for record in ordered if record.kind in (META, HOLE)]
+        if sealed and any(record.writer for record in ordered):
+            contents = [record for record in ordered if record.kind not in (META, HOLE)]
+        elif sealed:  # A seal put on afterwards must not hide what the trace had already lost.
+            contents = _seal(steps)
+            notes = [note for note in notes if note.kind == META]
+            notes += [hole(name, step.lost, source=1) for step in assemble(name, records).holes]
+        roles = _roles(contents, [agents.get(content.id) or content.role for content in contents], setup)
         began_s = min((step.time for step in steps if step.time is not None), default=0.0)
         offset_s = 0.0
         for index, content in enumerate(contents):
-            if content.kind != END:
+            if content.kind != END or content.time is not None:
                 offset_s = index * setup.replay.step if content.time is None else content.time - began_s
-            role = roles[min(index, len(roles) - 1)] if roles else setup.agents.roles[0]
             workload.envelopes.append(
-                Record(len(workload.contents), number, role, "trace", time=offset_s, size=_size(content))
+                Record(len(workload.contents), number, roles[index], "trace", time=offset_s, size=_size(content))
             )
             workload.contents.append(content)
             workload.keys.append(number * 2**24 + index)
         workload.names.append(name)
-        workload.notes.append(
-            [replace(r, position=0, source=1) if sealed else r for r in ordered if r.kind in (META, HOLE)]
-        )
+        workload.notes.append(notes)
         workload.plain_bytes.append(sum(map(_size, steps)))
         workload.seal_bytes.append(sum(map(_size, contents)) - workload.plain_bytes[-1])
     return workload
@@ -98,7 +102,7 @@ def _roles(steps: list[Record], agents: list[str], setup: Setup) -> list[str]:
         is_tool = step.kind in (TOOL, RESULT)
         names = [step.name] * is_tool + [agent]
         mapped = (role for name in names for role, globs in setup.replay.roles.items() if glob_test(globs)(name))
-        if step.kind == RESULT and not step.name and roles:
+        if roles and ((step.kind == RESULT and not step.name) or (step.kind == END and not agent)):
             roles.append(roles[-1])
         else:
             roles.append(next(mapped, agent if agent in known else known[is_tool]))

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from logwitness.auditor.episode import Episode, assemble, vanished
+from logwitness.auditor.episode import Episode, vanished
 from logwitness.auditor.evidence import Finding, Small
 from logwitness.auditor.policy.case import Case, as_evidence
-from logwitness.auditor.policy.settings import Policy, PolicySource, load_policy
+from logwitness.auditor.policy.settings import PolicySource, load_policy
 from logwitness.auditor.rules import RULES, Verdicts, apply_rule
 from logwitness.auditor.traces import Paths, Traces
 from logwitness.base.errors import bad_input
@@ -69,7 +69,7 @@ def replay(
         audit = variant.setup.audit.model_copy(update={"rules": (NAIVE, *usable)})
         setup = variant.setup.model_copy(update={"episodes": len(episodes), "audit": audit})
         each = Variant(variant.parameters | {"seals": sealed}, setup)
-        trial = _Trial(lay_out(episodes, setup, sealed=sealed), rules, setup)
+        trial = _Trial(lay_out(episodes, setup, sealed=sealed), traces, setup)
         groups.append(list[Series]())
         for topology in setup.topologies:
             orders = [Order(f"{topology} {seed}", cell_spec(each, topology, seed), "") for seed in setup.seeds]
@@ -101,10 +101,11 @@ class _Trial:
     """One form of the traces, sealed or not, to be sent through topologies."""
 
     workload: Recorded
-    policy: Policy
+    traces: Traces
     setup: Setup
 
     def __post_init__(self) -> None:
+        self.policy = self.traces.policy
         self.truth = self._findings(self._episodes(self.workload.envelopes))
         self.skipped = self.truth == Finding.SKIPPED
         self.known = self.skipped.any(axis=1) | (self.truth != Finding.UNKNOWN).all(axis=1)
@@ -114,7 +115,10 @@ class _Trial:
         for envelope in envelopes:
             grouped[int(envelope.episode)].append(self.workload.contents[int(envelope.id)])
         pairs = zip(self.workload.names, grouped, self.workload.notes, strict=True)
-        return [assemble(name, [*records, *notes]) if records else vanished(name) for name, records, notes in pairs]
+        return [
+            self.traces.assemble(name, [*records, *notes]) if records else vanished(name)
+            for name, records, notes in pairs
+        ]
 
     def _findings(self, episodes: list[Episode]) -> Small:
         return np.array([Case(episode, self.policy).findings for episode in episodes], np.int8)

@@ -10,7 +10,8 @@ from logwitness.auditor.rules import Fit
 from logwitness.base.estimate import Estimate
 from logwitness.base.jsonfile import FORMAT, to_json
 
-Method = Literal["simulation", "exact", "replay"]
+Standing = Literal["passes", "fails", "cannot tell"]
+Method = Literal["simulation", "exact", "replay", "weighted"]
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,7 +34,7 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     """Of gap verdicts, the share that name the role that skipped."""
     innocent_blamed: Estimate | None
     """The share of episodes in which a role that did its duty is blamed."""
-    per_seed: list[dict[str, float | None]] = []
+    per_seed: list[dict[str, int | float | None]] = []
     """`seed`, and each metric's value on that seed alone."""
     learned: dict[int, Fit] = {}
     """By seed, for a rule that learns."""
@@ -51,6 +52,40 @@ class Firing(msgspec.Struct, frozen=True):
     unit: str
 
 
+class Contribution(msgspec.Struct, frozen=True):
+    kind: str
+    """The faults that were active together."""
+    unjudgeable: Estimate
+    """As a share of all episodes."""
+    drawn: int
+    simulated: int
+
+
+class Miss(msgspec.Struct, frozen=True):
+    target: float
+    share: Estimate
+    """Of horizons whose unjudgeable rate reaches the target."""
+
+
+class Horizon(msgspec.Struct, frozen=True):
+    seconds: float
+    drawn: int
+    """How many horizons of faults were drawn. Counts of records and firings are for all of them together."""
+    contributions: list[Contribution]
+    misses: list[Miss]
+
+
+class Trial(msgspec.Struct, frozen=True):
+    """One requirement held against one topology and setting."""
+
+    requirement: str
+    limit: float
+    topology: str
+    parameters: dict[str, Any]
+    estimate: Estimate | None
+    standing: Standing
+
+
 class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """What became of one topology under one choice of parameters, whatever the rule."""
 
@@ -62,6 +97,8 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     weak: bool = False
     """The run saw too few faults for the scatter of its own results to be trusted."""
     threshold: float
+    price: float = 0.0
+    horizon: Horizon | None = None
     written: int = 0
     losses: list[Loss] = []
     faults: list[Firing] = []
@@ -84,6 +121,7 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     seeds: list[int] = []
     results: list[Row]
     outcomes: list[Outcome]
+    requirements: list[Trial] = []
     warnings: list[str] = []
 
     def rows(self, topology: str | None = None, rule: str | None = None, **parameters: object) -> list[Row]:

@@ -20,6 +20,8 @@ Terms = Iterator[tuple[str, ArrayLike, ArrayLike]]
 """A metric's name, numerator and denominator."""
 
 EVIDENCE_METRICS = ("unjudgeable", "blackout", "lost")
+MEASURES = ("trajectory.", "replay.")
+"""How the names begin of metrics that only some runs have."""
 RULE_METRICS = ("recall", "fpr", "review", "cost", "blame_right", "innocent_blamed")
 
 

@@ -26,6 +26,7 @@ from logwitness.base.settings import (
     refers_to,
 )
 from logwitness.base.units import parse_count
+from logwitness.sim.options import Design
 from logwitness.stores.pipeline.causes import expand
 from logwitness.stores.pipeline.layout import Layout
 from logwitness.stores.pipeline.settings.topology import Topology
@@ -51,6 +52,10 @@ class Setup(Settings):
     name: Name = "scenario"
     episodes: Annotated[Count, between(1, MAX_EPISODES)] = DEFAULT_EPISODES
     """For each seed."""
+    horizon: Annotated[Seconds, between(1, MAX_RUN_S)] | None = None
+    """In place of `episodes`, for rare outages: the period to judge by. Only samples of time are simulated."""
+    sample: Annotated[Count, between(1000, 10_000_000)] = 60_000
+    """With `horizon`, about how many episodes to simulate for each topology."""
     seeds: Seeds = (1, 2, 3, 4, 5)
     interarrival: Duration = Distribution("fixed", 1.0)
     """The time from the start of one episode to the start of the next."""
@@ -62,6 +67,7 @@ class Setup(Settings):
     topologies: Annotated[dict[Name, Topology], Field(min_length=1, max_length=100), Distinct]
     """The first is the baseline of comparisons."""
     audit: Audit = Field(default_factory=Audit)
+    design: Design | None = None
     replay: Replay = Field(default_factory=Replay)
 
     @classmethod
@@ -78,6 +84,8 @@ class Setup(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.horizon and "episodes" in self.model_fields_set:
+            raise Invalid("`horizon` takes the place of `episodes`", "Remove one of them.", ("horizon",))
         if self.audit.threshold == "tuned" and (seen := sorted({*self.seeds} & {*self.audit.tune_seeds})):
             cause = f"seed {seen[0]} is both tuned on and tested on, which would flatter the result"
             raise Invalid(cause, "Choose `tune_seeds` that are not among `seeds`.", ("audit", "tune_seeds"))
@@ -88,7 +96,7 @@ class Setup(Settings):
             raise Invalid("the run would last more than 300 years", "Shorten `interarrival` or `drain`.", ("episodes",))
         for name in self.topologies:
             causes = expand(self.layout(name))
-            if math.fsum((self.busy_s + self.drain) / cause.cycle_s for cause in causes) > MAX_SPELLS:
+            if math.fsum((self.horizon or self.busy_s + self.drain) / cause.cycle_s for cause in causes) > MAX_SPELLS:
                 remedy = "Lengthen `mtbf` and `mttr`, shorten the run, or use `per_write`."
                 at = ("topologies", name, "faults")
                 raise Invalid(f"the faults would fire more than the limit of {MAX_SPELLS:,} times a seed", remedy, at)

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,7 @@ from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.errors import bad_input
 from logwitness.base.jsonfile import FORMAT, read_json
+from logwitness.base.streams import Ints
 from logwitness.sim.cell import Cell
 from logwitness.sim.results import Loss
 from logwitness.stores.pipeline.layout import Layout
@@ -40,6 +42,8 @@ class Score(msgspec.Struct, kw_only=True):
     trajectory: Overview | None = None
     unfinished: int = 0
     agents_waited_s: float = 0.0
+    files: dict[str, int] = {}
+    """The size of each other file of the cell."""
     tuning: list[float] = []
     """The cost of the `probability` rule at each threshold tried."""
 
@@ -49,12 +53,12 @@ class TrueEpisode(msgspec.Struct):
     skipped: str | None
 
 
-def count_losses(ledger: Ledger, layout: Layout) -> list[Loss]:
+def count_losses(ledger: Ledger, layout: Layout, weigh: Callable[[Ints], int] = len) -> list[Loss]:
     """By place and cause, with a hop's instances and a role's replicas taken together."""
     names = {part.label: part.name for part in layout.components}
     totals: Counter[tuple[str, str]] = Counter()
     for (place, cause), ids in ledger.losses():
-        totals[names.get(place, place), cause] += len(ids)
+        totals[names.get(place, place), cause] += weigh(ids)
     return [Loss(place, cause, records) for (place, cause), records in sorted(totals.items())]
 
 
@@ -83,6 +87,11 @@ def write_truth(cell: Cell) -> None:
             spells = zip(starts.tolist(), ends.tolist(), strict=True)
             rows = [{"fault": cause.label, "start": start, "end": end} for start, end in spells]
             file.write(msgspec.json.Encoder().encode_lines(rows))
+
+
+def file_sizes(cell: Path) -> dict[str, int]:
+    files = sorted(path for path in cell.rglob("*") if path.is_file() and path != cell / SCORE)
+    return {path.relative_to(cell).as_posix(): path.stat().st_size for path in files}
 
 
 def read_score(cell: Path) -> Score:

@@ -13,7 +13,7 @@ from logwitness.auditor.readers.protocol import REDACTED, dig
 from logwitness.auditor.steps import Maybe, Step, every
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, HANDOFF, MESSAGE, TOOL
-from logwitness.base.settings import Settings, as_list, parsed_by
+from logwitness.base.settings import Settings, also_written_as, as_list, parsed_by
 from logwitness.base.units import show_value
 
 
@@ -49,6 +49,8 @@ def _fits(globs: tuple[str, ...], value: object, ignore_case: bool = False) -> M
 
 class Match(Settings):
     """All that is given must hold."""
+
+    model_config = also_written_as("string", "array")
 
     tool: Globs = ()
     """The name of a tool that was called."""

@@ -11,9 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from logwitness.auditor.policy.match import Match
 from logwitness.auditor.readers.events import USUAL_KEYS
 from logwitness.base.errors import Invalid
-from logwitness.base.settings import Name, Number, Settings, check_known, validate
+from logwitness.base.settings import Name, Number, Settings, also_written_as, check_known, validate
 from logwitness.base.shipped import find_file
-from logwitness.base.yamlfile import Document, read_yaml
+from logwitness.base.yamlfile import Document, plain_data, read_yaml
 
 PolicySource = str | os.PathLike[str] | Mapping[str, Any]
 """A path, the name of a shipped policy, or what such a file would hold."""
@@ -23,6 +23,8 @@ AnyOf = Annotated[tuple[Match, ...], BeforeValidator(lambda value: value if isin
 
 class Same(Settings):
     """The argument that must be equal, as each side calls it."""
+
+    model_config = also_written_as("string")
 
     requires: Name
     before: Name | None = None
@@ -81,7 +83,7 @@ class Duty(Settings):
 
 class Outcome(Settings):
     attribute: Name
-    """True, 1 or "pass" is a pass; a number between 0 and 1, or "partial", is partial; anything else fails."""
+    """True, 1 or "pass" is a pass; a number between 0 and 1, or "partial", is partial; false, 0 or "fail" fails."""
 
 
 class Trajectory(Settings):
@@ -127,7 +129,7 @@ class Policy(Settings):
 
 def policy_document(source: PolicySource) -> Document:
     if isinstance(source, Mapping):
-        return Document("policy", data=dict(source))
+        return Document("policy", data=plain_data(source))
     path = find_file(source, "policy")
     return read_yaml(path, str(source) if Path(source) == path else path.name)
 

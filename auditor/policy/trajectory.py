@@ -16,7 +16,7 @@ from logwitness.auditor.episode import Episode
 from logwitness.auditor.evidence import Finding
 from logwitness.auditor.policy.findings import Judgement
 from logwitness.auditor.policy.settings import Policy
-from logwitness.auditor.readers.protocol import dig
+from logwitness.auditor.readers.protocol import as_truth, dig
 from logwitness.auditor.steps import Maybe, Step, some
 from logwitness.base.record import TOOL
 
@@ -203,18 +203,12 @@ def _outcomes(episode: Episode, policy: Policy) -> list[str]:
     )
 
 
-def _outcome(value: object) -> str:
+def _outcome(value: object) -> str | None:
     text = str(value).strip().lower()
     try:
         return "pass" if float(text) >= 1 else "partial" if float(text) > 0 else "fail"
     except ValueError:
-        return (
-            "pass"
-            if text in ("true", "pass", "passed", "success", "ok", "yes")
-            else "partial"
-            if text == "partial"
-            else "fail"
-        )
+        return {True: "pass", False: "fail", None: "partial" if text == "partial" else None}[as_truth(text)]
 
 
 def _coverage(policy: Policy, judgements: Mapping[str, Judgement]) -> list[float] | None:

@@ -12,6 +12,7 @@ from logwitness.auditor.readers.protocol import (
     as_id,
     as_text,
     dig,
+    failed,
     first_of,
     hole,
     items,
@@ -57,6 +58,8 @@ def referred_files(value: dict[str, Any], path: Path) -> set[Path]:
 
 def read(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
     named = dig(value, reading.episode_key) if reading.episode_key else None
+    if named and reading.episode_key:
+        reading.keys_found.add(reading.episode_key)
     episode = as_id(named or first_of(value, ("session_id", "trajectory_id"))) or reading.name_from_file()
     walk = _Walk(reading, episode, reading.new_document(), {reading.path.resolve()})
     yield Record(META, episode, "", META, body={"attributes": reading.kept(value)}, source=walk.source)
@@ -84,6 +87,8 @@ class _Walk:
             else:
                 damage = self.reading.lose(f"a step of {self.episode} has no step_id")
         embedded = dict(enumerate(mappings(value.get("subagent_trajectories"))))
+        if not prefix and any(step.get("is_copied_context") for step in numbered.values()):
+            yield self.missing(f"{agent} continues a trajectory that was not found")
         last = 0
         for index, step in sorted(numbered.items()):
             if index > last + 1:
@@ -135,6 +140,9 @@ class _Walk:
         }
         yield Record(name, self.episode, role, MESSAGE, _SPEAKERS.get(speaker, speaker), body=body, **common)
         calls = items(step.get("tool_calls"))
+        ids = [call.get("tool_call_id") for call in mappings(calls)]
+        if any(result.get("source_call_id") not in (None, *ids) for result in results):
+            yield hole(self.episode, f"a result in step {name} has no call", self.source, self.position)
         for index, call in enumerate(calls):
             if not isinstance(call, dict) or not (tool := first_of(call, ("function_name", "name"))):
                 yield hole(
@@ -146,5 +154,5 @@ class _Walk:
             ]
             text = as_text([result.get("content") for result in own]) if own else None
             body = {"args": as_arguments(call.get("arguments")), "text": text}
-            ok = None if text is None else not text.startswith("Error")
+            ok = None if text is None else not failed(text)
             yield Record(f"{name}.{index}", self.episode, role, TOOL, str(tool), ok=ok, body=body, **common)

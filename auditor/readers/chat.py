@@ -9,6 +9,7 @@ from logwitness.auditor.readers.protocol import (
     as_id,
     as_text,
     dig,
+    failed,
     first_of,
     hole,
     items,
@@ -39,6 +40,7 @@ def recognises(value: Any, reading: Reading) -> bool:
 
 def named_episode(value: dict[str, Any], reading: Reading) -> str | None:
     if reading.episode_key and (named := as_id(dig(value, reading.episode_key))):
+        reading.keys_found.add(reading.episode_key)
         return named
     if task := as_id(value.get("task_id")):
         return f"{task}-{trial}" if (trial := as_id(value.get("trial"))) else task
@@ -69,8 +71,8 @@ def _records(message: dict[str, Any], episode: str, source: int, position: int) 
             f"{position}.{index}", episode, role, kind, name, ok=ok, body=body, source=source, position=position
         )
 
-    def result(index: object, name: object, call: object, text: str, failed: object) -> Record:
-        ok = not (failed or text.startswith("Error"))
+    def result(index: object, name: object, call: object, text: str, is_error: object) -> Record:
+        ok = not (is_error or failed(text))
         return record(index, "tool", RESULT, str(name or ""), {"text": text, "call": as_id(call)}, ok)
 
     if speaker in ("tool", "function"):
@@ -91,4 +93,6 @@ def _records(message: dict[str, Any], episode: str, source: int, position: int) 
     for index, call in enumerate(calls, start=1):
         function = call.get("function") or call
         arguments = as_arguments(function.get("arguments", function.get("input")))
-        yield record(index, role, TOOL, function["name"].strip(), {"args": arguments, "call": as_id(call.get("id"))})
+        if not (tool := function["name"].strip()):
+            raise KeyError("name")
+        yield record(index, role, TOOL, tool, {"args": arguments, "call": as_id(call.get("id"))})

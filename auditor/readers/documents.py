@@ -76,7 +76,8 @@ def read_documents(path: Path) -> Iterator[Document]:
             try:
                 yield Document(number, from_json(line))
             except ValueError:
-                yield from _recover(line, number, one_line=True)
+                if not line.startswith(b"#"):
+                    yield from _recover(line, number, one_line=True)
     else:
         yield from _one_text(path, chain(head, lines))
     yield from (Document(number + 1, None, problem, more_lost=True) for problem in problems)

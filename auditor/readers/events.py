@@ -2,13 +2,15 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
-from logwitness.auditor.readers.protocol import Reading, as_arguments, as_id, as_text, first_of, hole, sealed
+from logwitness.auditor.readers.protocol import Reading, as_arguments, as_id, as_text, as_truth, first_of, hole, sealed
+from logwitness.base.errors import Invalid
 from logwitness.base.record import EVENT, RECEIPT, Record
 from logwitness.seal.kinds import DONE, SEAL, classify_event
 
@@ -24,20 +26,40 @@ USUAL_KEYS = {
     "id": ("event_id",),
 }
 _OUR_FIELDS = frozenset(Record.__struct_fields__)
-_OK = dict.fromkeys(("true", "1", "ok", "yes", "success", "succeeded", "pass", "passed"), True)
-_OK |= dict.fromkeys(("false", "0", "no", "error", "failure", "fail", "failed"), False)
 _LATEST_EPOCH_S = 1e11  # Larger numbers are in milli-, micro- or nanoseconds.
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
 def _get(event: dict[str, Any], what: str, reading: Reading) -> Any:
     if key := reading.keys.get(what) or (what == "episode" and reading.episode_key):
-        return first_of(event, (key,))
+        if (found := first_of(event, (key,))) is not None:
+            reading.keys_found.add(key)
+        return found
+    if what == "episode":  # Of a session and a run, say, only one is the episode throughout a file.
+        reading.file_key = reading.file_key or next(
+            (key for key in USUAL_KEYS[what] if event.get(key) is not None), None
+        )
+        return event.get(reading.file_key or "")
     return first_of(event, USUAL_KEYS[what])
 
 
 def episode_of(event: dict[str, Any], reading: Reading) -> str | None:
     return as_id(event.get("episode") if SEAL in event else _get(event, "episode", reading))
+
+
+def time_of(event: dict[str, Any], reading: Reading) -> float | None:
+    """Raises ValueError or OverflowError."""
+    return _seconds(_get(event, "time", reading))
+
+
+def names_a_tool(value: Any, reading: Reading) -> bool:
+    return isinstance(value, dict) and value.get("role") != "tool" and isinstance(_get(value, "tool", reading), str)
+
+
+def is_surely_one(value: Any, reading: Reading) -> bool:
+    """An event may quote a chat, or look like one of its messages."""
+    marked = isinstance(value, dict) and (SEAL in value or "event" in value or names_a_tool(value, reading))
+    return marked and recognises(value, reading)
 
 
 def recognises(value: Any, reading: Reading) -> bool:
@@ -74,43 +96,64 @@ def _our_record(event: dict[str, Any], episode: str, reading: Reading) -> Record
 def read(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
     episode = episode_of(value, reading) or ""
     if damage:
-        yield hole(episode, damage, reading.source)
-        return
-    if ours := _our_record(value, episode, reading):
+        last = list(value.values())[-1]
+        if not isinstance(last, str) and as_id(last) == episode:  # The cut may have taken some of its digits.
+            reading.adrift.line = reading.adrift.line or damage
+        else:
+            yield hole(episode, damage, reading.source)
+    elif ours := _our_record(value, episode, reading):
         yield ours
-        return
-    is_sealed = SEAL in value
-    tool, text = (value.get(key) if is_sealed else _get(value, key, reading) for key in ("tool", "text"))
-    kind, name = classify_event(value, tool, text)
-    try:
-        time = None if is_sealed else _seconds(_get(value, "time", reading))
-    except (ValueError, OverflowError):
-        why = reading.lose("the time is neither a number nor ISO 8601, such as 2026-01-31T09:00:00Z")
-        yield hole(episode, why, reading.source)
-        return
-    if kind == EVENT and not name and _get(value, "args", reading) is not None:
-        yield hole(episode, reading.lose("a line has arguments and names no tool"), reading.source)
-        return
+    else:
+        try:
+            yield _record(value, episode, reading)
+        except Invalid as error:
+            yield hole(episode, reading.lose(error.cause), reading.source)
 
-    shown = text if text is not None else _get(value, "result", reading)
-    body = {
-        "args": as_arguments(_get(value, "args", reading)),
-        "text": None if shown is None else as_text(shown),
-        "attributes": reading.kept(value),
-    }
-    ok = bool(value.get(DONE)) if kind == RECEIPT else _OK.get(str(_get(value, "ok", reading)).lower())
-    # Without an id, equal lines are copies if they carry a time. Without that too, they may be repeated steps.
-    number = as_id(_get(value, "id", reading)) or hashlib.blake2b(_encode(value), digest_size=10).hexdigest()
+
+def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
+    is_sealed = SEAL in event
+    tool, text, args = (_get(event, key, reading) for key in ("tool", "text", "args"))
+    kind, name = classify_event(event, event.get("tool") if tool is None and is_sealed else tool, text)
+    try:
+        time = None if is_sealed else time_of(event, reading)
+    except (ValueError, OverflowError):
+        raise Invalid("the time is neither a number nor ISO 8601, such as 2026-01-31T09:00:00Z", "") from None
+    if kind == EVENT and args is not None and (not name or "tool" in name.lower()):
+        raise Invalid("a line has arguments and names no tool", "")
+
+    shown = text if text is not None else _get(event, "result", reading)
+    ok = as_truth(event.get(DONE) if kind == RECEIPT else _get(event, "ok", reading))
+    role = as_id(_get(event, "role", reading)) or ""
     record = Record(
-        number if time is not None else f"{number}@{reading.line}",
+        _identity(event, time, reading),
         episode,
-        as_id(value.get("role") if is_sealed else _get(value, "role", reading)) or "agent",
+        role,
         kind,
         name,
         time=time,
-        ok=False if ok is None and value.get("error") else ok,
-        body=body,
+        ok=False if ok is None and event.get("error") else ok,
+        body={
+            "args": as_arguments(args),
+            "text": None if shown is None else as_text(shown),
+            "attributes": reading.kept(event),
+        },
         source=reading.source,
         position=reading.line,
     )
-    yield sealed(record, value[SEAL]) if is_sealed else record
+    if is_sealed and sealed(record, event[SEAL]).prev and reading.keys.keys() & {"tool", "text"}:
+        # The sealer did not know the policy's keys, so what it took for a plain event may be a call or a message.
+        record.prev = tuple("" if label == EVENT else label for label in record.prev)
+    return record
+
+
+def _identity(event: dict[str, Any], time: float | None, reading: Reading) -> str:
+    """Equal lines at different places are copies only if they have an id, or a time that they do not share in a row."""
+    digest = hashlib.blake2b(_encode(event), digest_size=10).hexdigest()
+    if _get(event, "id", reading) is not None:
+        return digest  # Not the id itself, which two writers may each count from 1.
+    if time is None:
+        return f"{digest}@{reading.line}"
+    if reading.this_second[0] != time or not time.is_integer():
+        reading.this_second = (time, Counter())
+    reading.this_second[1][digest] += 1
+    return f"{digest}#{reading.this_second[1][digest]}"

@@ -11,6 +11,7 @@ from logwitness.auditor.readers.protocol import (
     as_arguments,
     as_id,
     as_text,
+    as_truth,
     first_of,
     hole,
     items,
@@ -18,10 +19,10 @@ from logwitness.auditor.readers.protocol import (
     sealed,
 )
 from logwitness.base.record import MESSAGE, RECEIPT, TOOL, Record
-from logwitness.seal.chain import role_of
 from logwitness.seal.kinds import DONE, SEAL, classify_span
 
 _RESOURCES = ("resourceSpans", "resource_spans", "batches")
+_OTHER_SIGNALS = ("resourceMetrics", "resourceLogs")  # A collector may write them into the same file.
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "gen_ai.tool.args", "input.value")
 _RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "gen_ai.output", "output.value")
@@ -56,7 +57,9 @@ def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
 def recognises(value: Any, reading: Reading) -> bool:
     if not isinstance(value, dict):
         return False
-    return bool(mappings(first_of(_unwrapped(value), _RESOURCES)) or _is_span(value) or _jaeger_traces(value))
+    if any(isinstance(_unwrapped(value).get(key), list) for key in (*_RESOURCES, *_OTHER_SIGNALS)):
+        return True
+    return bool(_is_span(value) or _jaeger_traces(value))
 
 
 def _raw_spans(value: dict[str, Any]) -> Iterator[tuple[Any, dict[str, Any]]]:
@@ -74,10 +77,12 @@ def _raw_spans(value: dict[str, Any]) -> Iterator[tuple[Any, dict[str, Any]]]:
 def read(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
     spans = list(_raw_spans(value))
     if damage:
-        reading.adrift = reading.adrift or damage
+        reading.adrift.bulk = reading.adrift.bulk or damage
     for raw, shared in spans[:-1] if damage else spans:
         try:
             span = _jaeger(raw) if "spanID" in raw else _otlp(raw)
+            if not span.end:  # What protobuf writes for a time that was never set.
+                raise ValueError(span.end)
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             trace = first_of(raw, ("traceId", "traceID", "trace_id")) if isinstance(raw, dict) else None
             why = reading.lose("a span lacks its ids or its times", anywhere=not isinstance(trace, str))
@@ -177,6 +182,7 @@ def _record(span: _Span, reading: Reading) -> Record:
         parsed = as_arguments(f'{{"all":{text}}}') if kind == MESSAGE and str(text).startswith("[{") else None
         body["text"] = as_text(parsed["all"] if parsed else text)
     if reading.episode_key and (episode := as_id(attributes.get(reading.episode_key))):
+        reading.keys_found.add(reading.episode_key)
         reading.wider[span.trace] = min(episode, reading.wider.get(span.trace, episode))
     record = Record(
         f"{span.trace}/{span.id}",
@@ -185,12 +191,12 @@ def _record(span: _Span, reading: Reading) -> Record:
         kind,
         name,
         time=span.end,
-        ok=bool(attributes.get(DONE)) if kind == RECEIPT else ok,
+        ok=as_truth(attributes.get(DONE)) if kind == RECEIPT else ok,
         parent=span.parent if span.parent and span.parent.strip("0") else None,
         body=body,
         start=span.start,
         source=reading.source,
     )
-    if SEAL in attributes:
-        record.role = role_of(sealed(record, attributes[SEAL]).writer or "") or record.role
-    return record
+    if reading.episode_key and (kind == TOOL or record.parent is None):
+        reading.rootless[span.trace] = reading.rootless.get(span.trace, True) and record.parent is not None
+    return sealed(record, attributes[SEAL]) if SEAL in attributes else record

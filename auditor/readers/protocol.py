@@ -1,6 +1,7 @@
 """What a reader is given, and the few things that all of them do."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,8 +11,23 @@ from pydantic_core import from_json
 
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import HOLE, Record
+from logwitness.seal.chain import role_of
 
 REDACTED = "__REDACTED__"
+_TRUTHS = dict.fromkeys(("true", "1", "ok", "yes", "success", "succeeded", "pass", "passed"), True)
+_TRUTHS |= dict.fromkeys(("false", "0", "no", "error", "failure", "fail", "failed"), False)
+
+
+@dataclass
+class Adrift:
+    """Damage that cannot be pinned on one episode, by how much it puts in doubt. Each holds its first instance."""
+
+    line: str | None = None
+    """One record of any episode that is spread over lines or files. A seal would show it."""
+    bulk: str | None = None
+    """Enough to hold a whole sealed turn."""
+    step: str | None = None
+    """A tool call that survived without its episode, which no seal knows of."""
 
 
 @dataclass
@@ -25,8 +41,16 @@ class Reading:
     damage: Damage = field(default_factory=Damage)
     wider: dict[str, str] = field(default_factory=dict)
     """For a trace, the episode that `episode_key` puts it in."""
-    adrift: str | None = None
-    """Damage that may have hit any episode that is spread over lines or files."""
+    adrift: Adrift = field(default_factory=Adrift)
+    keys_found: set[str] = field(default_factory=set)
+    """Those of the policy's own keys that some record has."""
+    rootless: dict[str, bool] = field(default_factory=dict)
+    """With `episode_key`, for each trace with a tool call or a root, whether it has no root."""
+    unread: int = 0
+    """Lines that may each have held a whole episode."""
+    file_key: str | None = None
+    """The key under which this file's first event named its episode."""
+    this_second: tuple[float | None, Counter[str]] = field(default_factory=lambda: (None, Counter()))
     path: Path = field(default_factory=Path)
     line: int = 0
     source: int = 0
@@ -41,8 +65,8 @@ class Reading:
     def lose(self, cause: str, *, anywhere: bool = False) -> str:
         self.damage.note(self.place, cause)
         why = f"{self.path.name}:{self.line}: {cause}"
-        if anywhere and self.adrift is None:
-            self.adrift = why
+        if anywhere:
+            self.adrift.line = self.adrift.line or why
         return why
 
     def new_document(self) -> int:
@@ -103,7 +127,7 @@ def as_arguments(value: object) -> dict[str, Any] | None:
     """A tool's arguments, which may be JSON in a string. None if they were not recorded or cannot be read."""
     if isinstance(value, str):
         try:
-            value = from_json(value) if value else {}
+            value = from_json(value)
         except ValueError:
             return None
     return value if isinstance(value, dict) else None
@@ -120,6 +144,15 @@ def as_text(content: object) -> str:
     return json.dumps(content, ensure_ascii=False)
 
 
+def failed(result: str) -> bool:
+    """For formats with no status: tau-bench and others start the text with "Error"."""
+    return result.startswith("Error") and not result.startswith("Errors")
+
+
+def as_truth(value: object) -> bool | None:
+    return _TRUTHS.get(str(value).strip().lower())
+
+
 def hole(episode: str, why: str, source: int, position: int = 0) -> Record:
     """Something is missing just before `position`, or anywhere if there is none."""
     return Record(f"hole {position} {why}", episode, "", HOLE, why, source=source, position=position)
@@ -130,6 +163,7 @@ def sealed(record: Record, stamp: object) -> Record:
     match as_arguments(stamp):
         case {"by": str(writer), "seq": int(seq), "prev": list(prev), **rest} if 0 < seq < 2**53:
             record.id, record.writer, record.seq = f"{writer}/{seq}", writer, seq
+            record.role = role_of(writer) or record.role
             record.prev = tuple(map(str, prev))
             record.lag = lag if isinstance(lag := rest.get("lag"), int) and 0 < lag < seq else 0
             if isinstance(at := rest.get("at"), float):

@@ -1,9 +1,10 @@
 """Hands each document of each file to the reader that recognises it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from logwitness.auditor.readers import atif, chat, events, otlp
 from logwitness.auditor.readers.documents import Document, read_documents, trace_files
@@ -24,6 +25,7 @@ def read_traces(paths: Iterable[Path], reading: Reading) -> Iterator[Iterable[Re
     files = [_File(path, -number, reading) for number, path in enumerate(trace_files(named), start=1)]
     for file in files:
         yield from file.read()
+    yield from _loose_messages(files, reading)
 
     # An ATIF file that another refers to is part of that one's episode, whichever of them came first.
     referred: set[Path] = set()
@@ -40,7 +42,31 @@ def read_traces(paths: Iterable[Path], reading: Reading) -> Iterator[Iterable[Re
     for file in unread:
         reading.damage.note(str(file.path), f"skipped: {file.complaint}", whole_file=True)
         if not file.whole:
-            reading.adrift = reading.adrift or f"{file.path.name}: {file.complaint}"
+            reading.unread += 1
+            reading.adrift.bulk = reading.adrift.bulk or f"{file.path.name}: {file.complaint}"
+    if reading.wider and (
+        lost := [trace for trace, rootless in reading.rootless.items() if rootless and trace not in reading.wider]
+    ):
+        reading.adrift.step = reading.adrift.step or f"trace {lost[0]} has lost the span that names its episode"
+
+
+def _loose_messages(files: list["_File"], reading: Reading) -> Iterator[Iterable[Record]]:
+    """Chats with one message to a line. One that names its episode may go on in another file."""
+    chats: dict[str, tuple[list[Any], list[str]]] = {}
+    for file in files:
+        reading.path, reading.nameless = file.path, 0
+        for episode, messages in file.messages.items():
+            earlier, damage = chats.setdefault(episode or str(file.path), ([], []))
+            overlap = earlier[: len(messages)] == messages[: len(earlier)]  # A copy, perhaps a longer one.
+            earlier[:] = earlier + messages[len(earlier) * overlap :]
+            damage += [cause for _, cause in file.strays[:1]]
+    for name, (messages, damage) in chats.items():
+        with suppress(ValueError, OverflowError, TypeError):  # Without a time on each, the order is that of the lines.
+            messages[:] = sorted(messages, key=lambda message: cast(float, events.time_of(message, reading)))
+        named = any(name in file.messages for file in files)
+        reading.path, reading.nameless = Path(name), 0
+        records = chat.read({"episode": name if named else None, "messages": messages}, reading, "")
+        yield [*records, *(hole(str(records[0].episode), why, records[0].source) for why in damage[:1])]
 
 
 class _File:
@@ -50,43 +76,47 @@ class _File:
         self.complaint = "the file is empty"
         self.put_off = False
         self.refers: set[Path] = set()
-        self._strays: list[tuple[int, str]] = []
-        self._in_lines = False
-        """Whether its episodes are spread over several documents."""
-        self._messages: dict[str | None, list[Any]] = defaultdict(list)
+        self.strays: list[tuple[int, str]] = []
+        self._reader: Reader | None = None
+        self.messages: dict[str | None, list[Any]] = defaultdict(list)
 
     def read(self) -> Iterator[Iterable[Record]]:
         reading = self.reading
-        reading.path, reading.source, reading.nameless = self.path, self.source, 0
+        reading.path, reading.source, reading.nameless, reading.file_key = self.path, self.source, 0, None
+        reading.this_second = (None, Counter())
         for index, document in enumerate(read_documents(self.path)):
             reading.line = document.line
             if index == 0 and not self.put_off and not document.damage and atif.recognises(document.value, reading):
                 self.put_off, self.recognised, self.refers = True, 1, atif.referred_files(document.value, self.path)
                 return
             yield from self._read(document.value, document)
-        for episode, messages in self._messages.items():
-            records = chat.read({"episode": episode, "messages": messages}, reading, "")
-            yield [*records, *(hole(str(records[0].episode), why, records[0].source) for _, why in self._strays[:1])]
-        for reading.line, cause in self._strays if self.recognised else ():
-            reading.lose(cause, anywhere=self._in_lines)
+        for reading.line, cause in self.strays if self.recognised else ():
+            why = reading.lose(cause, anywhere=self._reader in (otlp, events))
+            reading.unread += self._reader is not events
+            if self._reader is otlp:
+                reading.adrift.bulk = reading.adrift.bulk or why
+
+    def _choose(self, value: Any, document: Document) -> Reader | None:
+        if events.is_surely_one(value, self.reading):
+            return events
+        readers = (reader for reader in READERS if reader.recognises(value, self.reading))
+        reader = next(readers, None) if isinstance(value, dict | list) else None
+        # Among chats or spans, something that merely has an episode's id is a piece of one of them.
+        return None if reader is events and self.recognised and self._reader is not events else reader
 
     def _read(self, value: Any, document: Document) -> Iterator[Iterable[Record]]:
         reading = self.reading
-        if chat.is_message(value) and not document.damage:  # A chat with one message to a line.
-            if self._messages or not document.salvaged:
-                self._messages[events.episode_of(value, reading)].append(value)
+        if chat.is_message(value) and not document.damage and not events.is_surely_one(value, reading):
+            if self.messages or not document.salvaged:
+                self.messages[events.episode_of(value, reading)].append(value)
                 self.recognised += 1
-            return
-        readers = (reader for reader in READERS if reader.recognises(value, reading))
-        reader = next(readers, None) if isinstance(value, dict | list) else None
-        if reader is events and document.salvaged and not self._in_lines and self.recognised:
-            return  # A piece of a chat's or a trajectory's insides that happens to have an id.
-        if reader is events and (self._messages or (self.recognised and not self._in_lines)):
-            reader = None
-        if reader:
+        elif reader := self._choose(value, document):
             self.recognised += 1
-            self._in_lines |= reader in (otlp, events)
-            damage = document.damage and reading.lose(document.damage, anywhere=document.more_lost and self._in_lines)
+            self._reader = reader
+            spread = document.more_lost and reader in (otlp, events)
+            damage = document.damage and reading.lose(document.damage, anywhere=spread)
+            if spread:
+                reading.adrift.bulk = reading.adrift.bulk or damage
             yield reader.read(value, reading, damage)
         elif parts := _parts(value):
             for index, part in enumerate(parts, start=1):
@@ -97,11 +127,14 @@ class _File:
     def _stray(self, value: Any, document: Document) -> None:
         keys = f" (its keys: {', '.join(list(value)[:8])})" if isinstance(value, dict) and value else ""
         cause = document.damage or f"no episode in a known format{keys}"
-        if not self._strays:
+        if not self.strays:
             self.complaint = f"line {document.line}: {cause}"
+        if events.names_a_tool(value, self.reading) and not document.damage:
+            adrift = self.reading.adrift
+            adrift.step = adrift.step or f"{self.path.name}:{document.line}: a tool call names no episode"
         self.whole += not document.damage
-        if len(self._strays) < 10_000:
-            self._strays.append((document.line, cause))
+        if len(self.strays) < 10_000:
+            self.strays.append((document.line, cause))
 
 
 def _parts(value: Any) -> list[Any]:

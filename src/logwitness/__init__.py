@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from logwitness.auditor.traces import audit_traces
     from logwitness.base.errors import InputError
     from logwitness.base.estimate import Estimate
+    from logwitness.sim.check import check
+    from logwitness.sim.design import design
     from logwitness.sim.exact import exact
     from logwitness.sim.replay import replay
     from logwitness.sim.results import Outcome, Results, Row
@@ -39,6 +41,8 @@ __all__ = [
     "Verdicts",
     "audit_cell",
     "audit_traces",
+    "check",
+    "design",
     "exact",
     "replay",
     "run",
@@ -54,6 +58,8 @@ _HOMES = {
     "sim.replay": "replay",
     "base.errors": "InputError",
     "base.estimate": "Estimate",
+    "sim.check": "check",
+    "sim.design": "design",
     "sim.exact": "exact",
     "sim.results": "Outcome Results Row",
     "sim.run": "run",
@@ -67,3 +73,6 @@ if not TYPE_CHECKING:
             if name in names.split():
                 return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

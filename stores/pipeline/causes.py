@@ -87,7 +87,8 @@ def _split(
     joint = 1.0 if fault.timing in ("scripted", "always") else fault.joint if len(targets) > 1 else 0.0
     if joint:
         everything = frozenset(part for members in targets.values() for part in members)
-        yield "+".join(sorted(label for label, _ in targets)), everything, joint * share, cycle_s / joint
+        names = ", ".join(sorted(label for label, _ in targets))
+        yield f"{names} at once" if len(targets) > 1 else names, everything, joint * share, cycle_s / joint
     if joint < 1:
         thinning = (1 - joint) / (1 - joint * share)
         for (label, _), members in targets.items():

@@ -56,7 +56,9 @@ class Effect:
     def __init__(self, fault: Fault, triggers: Sequence[Trigger], inner: Part, site: Site) -> None:
         self.fault, self.triggers, self.inner, self.site = fault, triggers, inner, site
         self.only = _condition(fault, site)
-        self.writes_struck = self.records_struck = 0
+        self.fired = 0
+        """In the fault's unit, where that is writes or records."""
+        self._unit = fault.unit
 
     def split(self, batch: list[Record]) -> Halves:
         struck: list[Record] = []
@@ -77,8 +79,7 @@ class Effect:
         struck, spared = self.split(batch)
         if not struck:
             return self.inner.offer(batch)
-        self.writes_struck += 1
-        self.records_struck += len(struck)
+        self.fired += {"write": 1, "record": len(struck)}.get(self._unit, 0)
         return both(self.inner.offer(spared), self.strike(struck)) if spared else self.strike(struck)
 
     def strike(self, records: list[Record]) -> Answer:
@@ -132,6 +133,7 @@ class Latch(Discard):
         return reply
 
     def _jam(self) -> None:
+        self.fired += self.site.env.now >= self.restart_at_s
         period_s = self.fault.restart_every or math.inf
         self.restart_at_s = (self.site.env.now // period_s + 1) * period_s
 

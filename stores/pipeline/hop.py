@@ -16,7 +16,7 @@ import simpy
 from logwitness.base.record import Record
 from logwitness.base.streams import Stream
 from logwitness.stores.pipeline.ledger import Ledger
-from logwitness.stores.pipeline.parts import ACCEPTED, Answer, Part, Reply, size_of
+from logwitness.stores.pipeline.parts import ACCEPTED, Answer, Part, Reply, size_of, within
 from logwitness.stores.pipeline.queue import Limits, Parcel, Queue, Ticket
 from logwitness.stores.pipeline.settings import hop as settings
 from logwitness.stores.pipeline.timing import During, attempt_key
@@ -173,11 +173,8 @@ class Hop:
         yield from self._resume()
         if delivery not in self.deliveries:
             return None
-        answer = self.to.offer(batch)
-        if isinstance(answer, Reply):
-            return answer
-        yield answer | env.timeout(hop.timeout) if hop.timeout < math.inf else answer
-        return answer.value if answer.triggered else Reply(batch, [])  # A write that timed out may yet arrive.
+        answer = within(hop.timeout, self.to.offer(batch), batch)
+        return answer if isinstance(answer, Reply) else (yield answer)
 
     def _finish(self, delivery: Delivery, failed: Reply) -> None:
         del self.deliveries[delivery]

@@ -1,5 +1,6 @@
 """A topology built into live parts."""
 
+import math
 from collections.abc import Generator, Mapping
 from functools import reduce
 from typing import Any
@@ -69,7 +70,7 @@ class Network:
         else:
             hop = topology.hops[component.name]
             halts = [trigger for kind, trigger in timed if KINDS[kind].halts]
-            to = self._route(hop.to, component.role, component.replica)
+            to = self._route(hop.to, component.role, component.replica, hop.timeout)
             part = Hop(self.env, component.label, hop, to, self.ledger, self.seed, halts)
             self.hops.append(part)
         for kind, trigger in timed:
@@ -93,7 +94,7 @@ class Network:
             self.effects.append((index, effect))
         return part
 
-    def _route(self, route: Route, role: str | None, replica: int | None) -> Part:
+    def _route(self, route: Route, role: str | None, replica: int | None, timeout_s: float = math.inf) -> Part:
         """The part for a route, given what is known of the writer of the records that will take it."""
         if isinstance(route, str):
             hop = self.layout.topology.hops.get(route)
@@ -103,11 +104,13 @@ class Network:
                 ]
                 return ByWriter({writer: self._part(self.layout.instance(route, *writer)) for writer in reaching})
             return self._part(self.layout.instance(route, role or "", replica or 0))
-        members = [self._route(member, role, replica) for member in route.members]
-        key = (route.kind, route.need, *members)
+        if route.kind == "failover":
+            timeout_s /= len(route.members)  # So that the last is still tried within the sender's timeout.
+        members = [self._route(member, role, replica, timeout_s) for member in route.members]
+        key = (route.kind, route.need, timeout_s, *members)
         if key not in self._groups:  # Writers with the same route share its part, so their writes can be merged.
             self._groups[key] = (
-                reduce(Failover, members)
+                reduce(lambda backup, primary: Failover(primary, backup, timeout_s), reversed(members))
                 if route.kind == "failover"
                 else Fanout(self.env, members, route.need, wait_for_all=route.kind == "mirror")
             )

@@ -1,5 +1,6 @@
 """The one shape of every part of a topology: it is offered a batch, and answers now or later."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol, cast
 
@@ -42,6 +43,16 @@ def then(answer: Answer, follow: Callable[[Reply], Answer]) -> Answer:
 
     answer.callbacks.append(resume)
     return result
+
+
+def within(timeout_s: float, answer: Answer, batch: list[Record]) -> Answer:
+    """An answer that is late counts as a refusal. The write itself goes on, and may yet arrive."""
+    if isinstance(answer, Reply) or timeout_s == math.inf:
+        return answer
+    late = answer
+    return then(
+        late | late.env.timeout(timeout_s), lambda _: cast(Reply, late.value) if late.triggered else Reply(batch, [])
+    )
 
 
 def both(first: Answer, second: Answer) -> Answer:

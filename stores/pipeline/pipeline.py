@@ -110,13 +110,12 @@ class Pipeline:
         counts = [0] * len(faults)
         for cause, trigger in self.triggers:
             if isinstance(trigger, During):
-                until_s = self.period.end_s if cause.fault.at is not None else self.period.busy_until_s
+                harms_later = cause.fault.at is not None or cause.fault.kind == "wipe"
+                until_s = self.period.end_s if harms_later else self.period.busy_until_s
                 counts[cause.index] += bisect_right(trigger.starts, until_s)
             elif isinstance(trigger, Drawn) and trigger.timing == "per_episode":
                 counts[cause.index] += int((trigger.stream.uniform(np.arange(episodes)) < cause.share).sum())
         for index, effect in self.network.effects:
-            if faults[index].timing == "per_write":
-                counts[index] += effect.writes_struck
-            elif faults[index].timing in ("per_record", "always"):
-                counts[index] += effect.records_struck
+            if faults[index].timing not in (*TIMED, "per_episode"):
+                counts[index] += effect.fired
         return counts

@@ -6,7 +6,7 @@ from functools import reduce
 import simpy
 
 from logwitness.base.record import Record
-from logwitness.stores.pipeline.parts import ACCEPTED, Answer, Part, Reply, both, then
+from logwitness.stores.pipeline.parts import ACCEPTED, Answer, Part, Reply, both, then, within
 
 
 class Fanout:
@@ -55,13 +55,13 @@ class Fanout:
 
 
 class Failover:
-    """Offers the backup whatever the primary turned away. It cannot see a silent loss."""
+    """Offers the backup whatever the primary turned away, or did not answer in time. It cannot see a silent loss."""
 
-    def __init__(self, primary: Part, backup: Part) -> None:
-        self.primary, self.backup = primary, backup
+    def __init__(self, primary: Part, backup: Part, patience_s: float) -> None:
+        self.primary, self.backup, self.patience_s = primary, backup, patience_s
 
     def offer(self, batch: list[Record]) -> Answer:
-        return then(self.primary.offer(batch), self._fall_back)
+        return then(within(self.patience_s, self.primary.offer(batch), batch), self._fall_back)
 
     def _fall_back(self, first: Reply) -> Answer:
         if first == ACCEPTED:

@@ -193,3 +193,15 @@ def test_with_no_policy_it_lists_what_there_is_and_keeps_text_harmless(cli, tmp_
     assert r"Tools (calls): [red]\x1b[2Jrm (1)" in ran.out
     assert "Episodes: e1" in ran.out
     assert "\x1b" not in cli("explain", "t.json", "e1").out
+
+
+@pytest.mark.parametrize(("match", "typo"), [({"tool": "Bash"}, "'Bash'"), ({"args": {"cmd": "*rm*"}}, "'cmd'")])
+def test_a_ban_that_could_never_match_is_no_all_clear(tmp_path, match, typo):
+    path = write(tmp_path / "t.json", chat(PYTEST))
+    assert typo in logwitness.audit_traces(path, {"duties": {"d": {"forbids": match}}}).never_seen[0]
+    assert logwitness.audit_traces(path, {"duties": {"d": {"forbids": "rm"}}}).never_seen == []
+
+
+def test_an_unreadable_episode_counts_against_a_gate_on_unknown(audit, tmp_path):
+    (tmp_path / "t.jsonl").write_text((tmp_path / "t.jsonl").read_text() + "garbage\n")
+    assert [audit("--fail-on", gate).status for gate in ("unknown", "unknown>25%")] == [1, 0]

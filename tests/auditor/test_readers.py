@@ -255,3 +255,44 @@ def test_any_value_anywhere_in_a_trace_is_read_or_reported(tmp_path):
                 write(tmp_path / "t.jsonl", sample, replaced(sample, path, odd))
                 read += len(rows_of(tmp_path / "t.jsonl", policy))
     assert read > 500
+
+
+def event(tool, **more):
+    return {"run_id": 12, "tool": tool, **more}
+
+
+@pytest.mark.parametrize(
+    ("files", "finding"),
+    [
+        ([[{"run_id": 12, "event": "ask", "messages": CHATS[0]["messages"]}, event("look"), event("write")]], "done"),
+        ([[event("look", event_id=1, ts=1)], [event("write", event_id=1, ts=2)]], "done"),
+        ([[event("write", ts=1), event("look", ts=1), event("write", ts=1)]], "skipped"),
+        ([[event("write")], [{"tool": "look"}]], "unknown"),
+        ([[{"session_id": 12, **m} for m in chat(tool)["messages"]] for tool in ("look", "write")], "done"),
+    ],
+    ids=["an event that quotes a chat", "ids that restart", "one second", "a file with no episodes", "a rotated chat"],
+)
+def test_logs_as_they_really_come(tmp_path, files, finding):
+    for number, lines in enumerate(files):
+        write(tmp_path / f"{number}.jsonl", *lines)
+    assert findings(tmp_path) == {"12": finding}
+
+
+def test_a_line_cut_inside_its_id_may_be_anybody_s(tmp_path):
+    path = write(tmp_path / "t.jsonl", event("write"))
+    path.write_text('{"tool": "look", "run_id": 1\n' + path.read_text())
+    assert findings(path) == {"12": "unknown"}
+
+
+def test_a_continuation_without_its_head_and_a_result_without_its_call_are_signs_of_loss(tmp_path):
+    continued, headless = atif("think", "write"), atif("think", "write")
+    continued["steps"][0]["is_copied_context"] = True
+    headless["steps"][0] |= {"tool_calls": [], "observation": {"results": [{"source_call_id": "c1"}]}}
+    assert [findings(write(tmp_path / "t.json", each))["s"] for each in (continued, headless)] == ["unknown"] * 2
+
+
+def test_a_trace_that_lost_its_root_may_belong_to_any_conversation(tmp_path):
+    path = write(
+        tmp_path / "t.json", otlp(span(2, 1, 2, "look", parent=1), span(3, 4, 5, "write", trace=2, chat__id="c"))
+    )
+    assert findings(path, LOOK_FIRST | {"episode": "chat.id"})["c"] == "unknown"

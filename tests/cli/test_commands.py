@@ -48,7 +48,7 @@ def test_the_json_has_the_agreed_shape(cli, command):
 def test_the_folder_holds_what_json_prints_and_audit_writes_a_row_an_episode(cli, tmp_path):
     printed = cli("run", "starter", "--episodes", 30, "--out", "run", "--json").out
     assert (tmp_path / "run/results.json").read_text() == printed
-    assert "cannot be judged" in cli("audit", min((tmp_path / "run/cells").iterdir()), "--out", "rows.jsonl").out
+    assert "Of 30 episodes" in cli("audit", min((tmp_path / "run/cells").iterdir()), "--out", "rows.jsonl").out
     assert [row["episode"] for row in read_lines(tmp_path / "rows.jsonl")] == [str(n) for n in range(30)]
     assert "Name one of its cells" in cli("audit", "run").err
 
@@ -59,6 +59,8 @@ def test_audit_will_not_write_over_the_evidence(cli, tmp_path):
     before = (cell / "stores/p.jsonl").read_bytes()
     assert cli("audit", cell, "--out", cell / "stores/p.jsonl").status == 2
     assert (cell / "stores/p.jsonl").read_bytes() == before
+    assert cli("audit", cell, "--out", "run/results.json").status == 2
+    assert [cli("audit", cell, "--out", "rows.jsonl").status for _ in range(2)] == [0, 0]
 
 
 def test_init_writes_a_scenario_that_runs_and_never_overwrites(cli, tmp_path):

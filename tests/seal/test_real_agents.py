@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import structlog
 import three_agents
-from helpers import ROOT, read_lines
+from helpers import ROOT, outage, read_lines, scenario, separate
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -150,3 +150,28 @@ def test_memory_does_not_grow_with_turns_or_forgotten_spans():
         assert held_after(1500) - before < 50_000
     finally:
         tracemalloc.stop()
+
+
+def test_turns_that_no_hand_off_ties_together_prove_nothing_of_each_other(tmp_path, log):
+    for role in ("planner", "verifier"):
+        with turn(log, episode="e", role=role):
+            log.info("call", tool="think")
+    assert rows_of(tmp_path, MUST_TEST)["e"]["duties"]["d"]["basis"] == "assumed"
+
+
+def test_a_sealed_line_that_lost_its_tool_is_known_by_the_next(tmp_path, log):
+    with turn(log, episode="e", role="verifier"):
+        log.info("call", tool="test")
+    path = tmp_path / "log.jsonl"
+    (tmp_path / "edited.txt").write_text(path.read_text().replace('"tool": "test", ', ""))
+    assert '"tool"' not in (tmp_path / "edited.txt").read_text()
+    assert findings(tmp_path / "edited.txt", MUST_TEST) == {"e": "done"}
+
+
+def test_replay_keeps_the_traces_own_seals_and_receipts(tmp_path):
+    three_agents.main(tmp_path)
+    results = logwitness.replay(
+        tmp_path, ROOT / "examples/policy.yaml", scenario(separate(outage(stores="e", per_episode=1)))
+    )
+    assert results.row(seals=True).lost.value > 0.25
+    assert results.row(seals=True).unjudgeable.value == 0

@@ -1,5 +1,5 @@
 import pytest
-from helpers import outage, scenario, shared
+from helpers import behind, outage, scenario, shared
 from intervals import coverage, trial
 
 import logwitness
@@ -51,3 +51,18 @@ def test_pairing_narrows_the_difference():
     change, rate = results.outcome("b").difference["unjudgeable"], results.row("b").unjudgeable
     assert change.holds(0.7 * 0.02)
     assert change.high - change.low < (rate.high - rate.low) / 2
+
+
+@pytest.mark.parametrize(
+    ("topology", "truth"),
+    [
+        (shared({"kind": "stuck", "per_write": 0.0005, "restart_every": "1h"}), 1 - (1 - 0.9995**300) / 0.15),
+        (behind({"batch": {"delay": "50s"}}, {"kind": "poison", "per_record": 0.0005}), 1 - 0.9995**150),
+        (behind({"batch": {"delay": "5s"}}, outage(per_write=0.01)), 0.01),
+    ],
+    ids=["stuck", "poisoned batch", "refused batch"],
+)
+def test_intervals_hold_when_one_draw_spoils_many_episodes(topology, truth):
+    keys = {"episodes": 100, "agents": {"fields": 1}, "audit": {"rules": "missing_done"}}
+    trials = [logwitness.run(scenario(topology, seeds=range(5 * n, 5 * n + 5), **keys)) for n in range(30)]
+    assert sum(results.row().lost.holds(truth) for results in trials) >= 27

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from helpers import behind, everyone, files_of, outage, scenario, separate, shared
 
 import logwitness
+from logwitness.report.export import export
 from logwitness.sim import job
 
 DOWN = outage(mtbf="60s", mttr="20s")
@@ -86,3 +88,18 @@ def test_two_runs_cannot_write_one_folder(tmp_path):
     logwitness.run(scenario(), out=tmp_path, on_progress=intrude)
     assert refusals
     assert (tmp_path / "results.json").exists()
+
+
+def test_a_cell_whose_store_was_deleted_is_made_again_and_not_exported(tmp_path):
+    logwitness.run(scenario(), out=tmp_path)
+    whole = files_of(tmp_path)
+    (tmp_path / "cells/t_seed=1/stores/db.jsonl").unlink()
+    with pytest.raises(logwitness.InputError, match="no longer hold what the run scored"):
+        export(tmp_path)
+    logwitness.run(scenario(), out=tmp_path)
+    assert files_of(tmp_path) == whole
+
+
+def test_numpy_s_values_can_be_swept(tmp_path):
+    results = logwitness.run("starter", {"outage": np.linspace(0, 0.5, 2), "episodes": np.int64(10)}, out=tmp_path)
+    assert results.row("shared", outage=0.5, receipts=True).episodes == 50

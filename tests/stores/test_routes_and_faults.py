@@ -85,3 +85,8 @@ def test_a_timeout_makes_copies_and_no_loss(tmp_path):
     cell = run_cell(tmp_path, behind(hop, {"kind": "slow", "delay": "5s"}))
     assert Counter(held(cell, "db").values()) == {2: 1800}
     assert logwitness.audit_cell(cell).summary().unjudgeable == 0
+
+
+def test_a_failover_leaves_a_primary_that_hangs():
+    hanging = {"kind": "slow", "stores": "a", "delay": "2h"}
+    assert losses(three_stores({"failover": ["a", "b"]}, hanging, hop={"preset": "otel-python-spans"})) == {}

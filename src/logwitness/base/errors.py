@@ -64,8 +64,9 @@ def quote(value: object) -> str:
 def suggest(word: object, choices: Iterable[str]) -> str:
     """A remedy for a name that is not among `choices`."""
     known = list(choices)
-    if close := get_close_matches(str(word)[:100].lower(), known, n=1):
-        return f"Did you mean '{close[0]}'?"
+    folded = {choice.lower(): choice for choice in known}
+    if close := get_close_matches(str(word)[:100].lower(), folded, n=1):
+        return f"Did you mean '{folded[close[0]]}'?"
     if not known:
         return "None is defined; define it first."
     return f"Choose from: {', '.join(known[:SHOWN_CHOICES])}{', ...' if len(known) > SHOWN_CHOICES else '.'}"

@@ -29,6 +29,11 @@ from logwitness.base.yamlfile import Document, KeyPath
 MAX_NAME_LENGTH = 200
 
 
+def also_written_as(*json_types: str) -> ConfigDict:
+    """For the JSON Schema of a model whose `prepare` takes a shorthand."""
+    return ConfigDict(json_schema_extra={"type": ["object", *json_types]})
+
+
 @dataclass(frozen=True)
 class _Stray:
     """Stands in for the value of an unknown key, to carry the known keys to the error message."""

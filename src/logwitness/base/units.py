@@ -53,6 +53,7 @@ def parse_probability(value: object) -> float:
     number = _quantity(value, _SHARES)
     if number is None or not 0 <= number <= 1:
         hint = f" For {number:g} percent, write {number:g}%." if number and 1 < number <= 100 else ""
+        hint = " To sweep it, list the values under `parameters:`." if isinstance(value, list) else hint
         raise Invalid(f"{quote(value)} is not a probability", f"Write a number from 0 to 1, like 0.15 or 15%.{hint}")
     return number
 
@@ -109,7 +110,7 @@ def show_seconds(seconds: float) -> str:
 
 def show_percent(share: float) -> str:
     """In percent, without the sign: one decimal, or as many as keep a small share from reading as 0 or 100."""
-    nearest = min(abs(share), abs(1 - share)) * 100
+    nearest = float(f"{min(abs(share), abs(1 - share)) * 100:.2g}")
     decimals = (
         1
         if nearest == 0 or nearest >= (0.95 if abs(share) < 0.5 else 0.095)

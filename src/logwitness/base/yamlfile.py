@@ -1,8 +1,10 @@
 """A YAML file as plain data that remembers its lines, read within stated limits."""
 
+import io
 import re
 import unicodedata
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -153,3 +155,21 @@ class _Builder:
                 self.document.places[(*path, key)] = self.place(key_node)
                 own[key] = self.build(value_node, (*path, key), depth)
         return merged | own
+
+
+def plain_data(value: Any) -> Any:
+    """What a Python caller gave, as a YAML file would have given it: without tuples, ranges or numpy's types."""
+    if isinstance(value, Mapping):
+        return {str(key): plain_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain_data(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def to_yaml(data: object) -> str:
+    """With keys in their order, and without aliases."""
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.width = 120
+    yaml.dump(plain_data(data), text)
+    return text.getvalue()

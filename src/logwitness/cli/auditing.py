@@ -26,7 +26,7 @@ def _cell(paths: tuple[Path, ...], **trace_options: object) -> Path | None:
     """The cell that `paths` names, if it is one and not traces."""
     if not paths:
         raise bad_input("PATH", "none was given", "Name trace files, folders of them, or a cell of a run.")
-    cells = [path for path in paths if (path / "logwitness-run.json").exists() or _is_cell(path)]
+    cells = [path for path in paths if _is_cell(path)]
     if cells and len(paths) > 1:
         raise bad_input(cells[0], "a cell is audited alone", "Name one cell, or only traces.")
     if cells and (given := [name for name, value in trace_options.items() if value]):
@@ -35,9 +35,13 @@ def _cell(paths: tuple[Path, ...], **trace_options: object) -> Path | None:
 
 
 def _is_cell(path: Path) -> bool:
-    return (path / "stores").is_dir() or (
-        (path / "manifest.json").is_file() and b'"roster"' in (path / "manifest.json").read_bytes()
-    )
+    """Or a whole run, or its folder of cells, which the cell audit tells apart."""
+    if any(
+        (folder / "logwitness-run.json").exists()
+        for folder in (path, path.resolve().parent)[: 1 + (path.name == "cells")]
+    ):
+        return True
+    return (path / "manifest.json").is_file() and b'"roster"' in (path / "manifest.json").read_bytes()
 
 
 def audit(

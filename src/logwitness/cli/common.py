@@ -1,5 +1,6 @@
 """Arguments and output that several commands share."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -7,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from logwitness.base.errors import bad_input
 from logwitness.base.shipped import shipped
@@ -18,6 +19,14 @@ if TYPE_CHECKING:
 
 Scenario = Annotated[str, Parameter(help=f"A YAML file, or a shipped scenario: {', '.join(shipped('scenario'))}.")]
 Policy = Annotated[str, Parameter(help=f"A YAML file of duties, or a shipped policy: {', '.join(shipped('policy'))}.")]
+Positive = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
+Requirements = Annotated[
+    list[str] | None,
+    Parameter(
+        json_list=False,
+        help="A bar that the whole 95% interval must clear, such as 'unjudgeable<0.01%' or 'triage.recall>90%'.",
+    ),
+]
 Switch = Annotated[bool, Parameter(show_default=False)]
 Assignments = Annotated[
     list[str] | None,
@@ -81,6 +90,12 @@ def row_writer(path: Path | None, inputs: Iterable[Path]) -> Iterator[Callable[[
         yield None
         return
     keep_off(path, inputs)
+    if path.is_file():
+        with path.open("rb") as earlier:
+            if (head := earlier.read(4096)) and not re.match(rb'{"episode":.*"unjudgeable":', head):
+                raise bad_input(
+                    path, "holds something other than an earlier audit, and is left alone", "Name a new file."
+                )
     with replacing(path) as file:
         yield lambda row: file.write(encode(row) + b"\n")
 
@@ -89,10 +104,13 @@ def row_writer(path: Path | None, inputs: Iterable[Path]) -> Iterator[Callable[[
 def progress() -> Iterator[Callable[[int, int], None]]:
     """Reports on stderr once the work has taken a while: in place on a terminal, else a line now and then."""
     began, live = time.monotonic(), sys.stderr.isatty()
-    due = began + _QUIET_S
+    due, heard = began + _QUIET_S, 0
 
     def report(done: int, total: int) -> None:
-        nonlocal due
+        nonlocal due, began, heard
+        if done < heard:  # Another stage has begun.
+            began = time.monotonic()
+        heard = done
         if (now := time.monotonic()) >= due and 0 < done < total:
             due = now + (0.2 if live else _BETWEEN_LINES_S)
             left_s = (now - began) * (total - done) / done

@@ -12,7 +12,7 @@ from cyclopts import App, CycloptsError, Parameter
 from logwitness import __version__
 from logwitness.base.errors import InputError
 from logwitness.base.text import printable
-from logwitness.cli import auditing, files, publishing, simulating
+from logwitness.cli import auditing, deciding, files, publishing, simulating
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -30,6 +30,8 @@ app = App(
 COMMANDS: list[Callable[..., int | None]] = [
     simulating.run,
     simulating.exact,
+    deciding.check,
+    deciding.design,
     auditing.audit,
     auditing.explain,
     auditing.replay,

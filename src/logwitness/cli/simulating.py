@@ -1,13 +1,21 @@
 """The commands that work out what a scenario's topologies would do."""
 
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter, validators
-
-from logwitness.cli.common import Assignments, Details, Json, Scenario, overrides, progress, show_results
-
-Positive = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
+from logwitness.cli.common import (
+    Assignments,
+    Details,
+    Json,
+    Positive,
+    Requirements,
+    Scenario,
+    Switch,
+    gate_status,
+    overrides,
+    progress,
+    show_results,
+)
 
 
 def run(
@@ -17,25 +25,39 @@ def run(
     out: Path | None = None,
     assignments: Assignments = None,
     episodes: Positive = None,
+    require: Requirements = None,
+    no_stores: Switch = False,
     workers: Positive = None,
+    scheduler: str | None = None,
     details: Details = False,
     json: Json = False,
-) -> None:
+) -> int:
     """Simulate a scenario, audit what survived, and compare its topologies.
 
     Args:
         out: A folder for the results, store contents and truth. Finished cells in it are reused.
-        episodes: Episodes for each seed, in place of the scenario's number.
+        episodes: Episodes for each seed, in place of the scenario's number or horizon.
+        no_stores: Keep the results in --out, but not the store contents or the truth.
         workers: Processes to use; by default one for each core. The results do not depend on it.
+        scheduler: The address of a Dask scheduler to run on instead.
     """
     from logwitness.sim.run import run as simulate
     from logwitness.sim.schedule import all_cores
 
-    with progress() as report:
+    with progress() as on_progress:
         results = simulate(
-            scenario, overrides(assignments, episodes), out=out, workers=workers or all_cores(), on_progress=report
+            scenario,
+            overrides(assignments, episodes),
+            out=out,
+            require=require or (),
+            keep_stores=not no_stores,
+            workers=workers or all_cores(),
+            scheduler=scheduler,
+            on_progress=on_progress,
         )
     show_results(results, json=json, details=details)
+    unmet = Counter(trial.standing for trial in results.requirements if trial.standing != "passes")
+    return gate_status([f"Not met: {', '.join(f'{what} in {n}' for what, n in unmet.items())}."] * bool(unmet))
 
 
 def exact(

@@ -19,7 +19,7 @@ def audit_answer(summary: Summary) -> str:
             f"loss: {summary.with_holes:,}. Nothing was judged: give a --policy with duties."
         )
     skipped, unknown = (show_percent(summary.share(finding)) for finding in ("skipped", "unknown"))
-    caveat = " The policy names tools or agents that never occur, so this is no all-clear." * bool(summary.never_seen)
+    caveat = " The policy names things that never occur, so this is no all-clear." * bool(summary.never_seen)
     return (
         f"Of {episodes}, {summary.with_skips:,} ({skipped}%) show a skipped duty and {summary.unjudgeable:,} "
         f"({unknown}%) cannot be fully judged.{caveat}"

@@ -18,7 +18,7 @@ from logwitness.base.units import show_value
 from logwitness.report.data_card import CARD_MARK, data_card
 from logwitness.sim.folder import RunFolder
 from logwitness.sim.results import Results
-from logwitness.sim.truth import read_skips
+from logwitness.sim.truth import read_score, read_skips
 
 Format = Literal["csv", "jsonl"]
 CARD = "README.md"
@@ -38,10 +38,11 @@ def export(run: Path, to: Path | None = None, form: Format = "csv") -> tuple[Pat
 
     episodes = sum(results.rows_of(outcome)[0].episodes for outcome in results.outcomes)
     columns = _episode_columns(cells)
-    write_whole(paths[-1], data_card(run_file, results, form, episodes, _left_out(cells, results)).encode())
+    card = data_card(run_file, results, form, episodes, _left_out(cells, results))
     metrics = list(_metrics(results))
     for path, rows, header in ((paths[0], _episodes(cells), columns), (paths[1], metrics, _keys(metrics))):
         _write(path, rows, header, form)
+    write_whole(paths[-1], card.encode())
     return to, episodes
 
 
@@ -55,6 +56,11 @@ def _episodes(cells: Sequence[Path]) -> Iterator[dict[str, Any]]:
     for cell in cells:
         audit = audit_cell(cell)
         manifest = audit.manifest
+        if audit.evidence.dark.any(axis=1).sum() != sum(read_score(cell).sums["unjudgeable"][0]):
+            cause = (
+                f"its stores no longer hold what the run scored ({'; '.join(audit.damage.examples[:2]) or 'edited'})"
+            )
+            raise bad_input(cell, cause, "Repeat the run's command, with backends that keep their contents.")
         setting = {"topology": manifest.topology, "parameters": manifest.parameters, "seed": manifest.seed}
         for row, skipped in zip(audit.rows(), read_skips(cell, manifest.roster.count), strict=True):
             yield {

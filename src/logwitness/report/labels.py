@@ -1,8 +1,8 @@
 """What names a row of results."""
 
 from logwitness.base.units import show_value
-from logwitness.report.words import swept
-from logwitness.sim.results import Outcome, Results, Row
+from logwitness.report.sweeps import swept
+from logwitness.sim.results import Outcome, Results, Row, Trial
 
 
 class Labels:
@@ -16,5 +16,5 @@ class Labels:
     def of(self, item: Outcome | Row) -> list[str]:
         return [*(show_value(item.parameters[name]) for name in self.names), *[item.topology] * self.topology]
 
-    def sentence(self, item: Outcome | Row) -> str:
+    def sentence(self, item: Outcome | Row | Trial) -> str:
         return ", ".join([item.topology, *(f"{name}={show_value(item.parameters[name])}" for name in self.names)])

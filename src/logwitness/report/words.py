@@ -9,15 +9,10 @@ from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent, show_value
 from logwitness.report.figures import signed
+from logwitness.report.sweeps import break_evens, swept
 from logwitness.sim.results import Outcome, Results
 
 _SPELLED_OUT = 6  # Up to this many outcomes are each given in the answer.
-
-
-def swept(results: Results) -> list[str]:
-    """The parameters that take more than one value."""
-    outcomes = results.outcomes
-    return [name for name in outcomes[0].parameters if len({repr(each.parameters[name]) for each in outcomes}) > 1]
 
 
 def by_setting(results: Results) -> list[list[Outcome]]:
@@ -50,7 +45,31 @@ def spelled_out(results: Results) -> bool:
 
 def answer(results: Results) -> str:
     """How many episodes each topology left unjudgeable, and how that compares with the baseline."""
-    return " ".join(filter(None, [_unjudgeable_answer(results), _onset_answer(results), _replay_answer(results)]))
+    return " ".join(
+        filter(
+            None,
+            [
+                _unjudgeable_answer(results),
+                _break_even_answer(results),
+                _onset_answer(results),
+                _replay_answer(results),
+            ],
+        )
+    )
+
+
+def _break_even_answer(results: Results) -> str:
+    found: dict[str, list[str]] = {}
+    for each in break_evens(results):
+        told = f"{each.parameter} {'rises' if each.rising else 'falls'} to about {each.value:.2g}"
+        found.setdefault(each.topology, []).append(f"{told} (between {each.between[0]:g} and {each.between[1]:g})")
+    baseline = results.outcomes[0].topology
+    sentences = [
+        f"Topology {name} stops beating {baseline} when {listing(told, 'or')}." for name, told in found.items()
+    ]
+    if sentences and len(swept(results)) > 1:
+        sentences.append(f"Each is varied alone, starting {setting(results.outcomes[0].parameters, swept(results))}.")
+    return " ".join(sentences)
 
 
 def _onset_answer(results: Results) -> str:

@@ -23,8 +23,8 @@ def classify_event(event: Mapping[str, Any], tool: object, text: object) -> tupl
     """`tool` and `text` are the event's values for them, wherever it keeps them."""
     if ours := _ours(event):
         return ours
-    if tool is not None and tool != "":
-        return TOOL, str(tool)
+    if tool is not None and (name := str(tool).strip()):
+        return TOOL, name
     if text is not None:
         return MESSAGE, str(event.get("speaker") or "assistant")
     return EVENT, str(event.get("event", ""))
@@ -34,7 +34,9 @@ def classify_span(name: str, attributes: Mapping[str, Any]) -> tuple[str, str]:
     if ours := _ours(attributes):
         return ours
     operation, inferred = attributes.get("gen_ai.operation.name"), attributes.get("openinference.span.kind")
-    if operation == "execute_tool" or (operation is None and "gen_ai.tool.name" in attributes):
+    if operation == "execute_tool" or (
+        operation is None and ("gen_ai.tool.name" in attributes or name.startswith("execute_tool "))
+    ):
         return TOOL, str(attributes.get("gen_ai.tool.name") or name.removeprefix("execute_tool "))
     if inferred == "TOOL":
         return TOOL, str(attributes.get("tool.name") or name)

@@ -46,16 +46,16 @@ class Sealer:
     """A structlog processor that stamps the events logged during a `turn`. Put it last before the renderer.
 
     Args:
-        tool_key: The key under which your events name the tool that was called.
+        tool_key: Besides `tool`, the key under which your events name the tool that was called.
     """
 
-    def __init__(self, tool_key: str = "tool") -> None:
+    def __init__(self, tool_key: str = "tool_name") -> None:
         self._tool_key = tool_key
 
     def __call__(self, _logger: object, _method: str, event: "EventDict") -> "EventDict":
         with suppress(Exception):
             if current := event.pop(_BOUND, None) or _current.get():
-                if self._tool_key in event:
+                if "tool" not in event and self._tool_key in event:
                     event["tool"] = event[self._tool_key]
                 current.stamp(event)
         return event

@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from logwitness.base.record import END, HANDOFF, TAKEOVER, Record, body_of
-from logwitness.seal.chain import TEAM, read_label, role_of
+from logwitness.seal.chain import TEAM, label, read_label, role_of
 
 
 class Hole(NamedTuple):
@@ -46,6 +47,23 @@ def find_holes(chains: dict[str, list[Record]]) -> list[Hole]:
             elif link[0] == "-" and f"+{link[1:]}" not in links:
                 holes.append(Hole(f"{role or 'a role'} took work over, and no log shows who handed it on"))
     return holes
+
+
+def linked(chains: dict[str, list[Record]], *, after_bulk_loss: bool) -> bool:
+    """Whether the turns vouch for one another. Turns that hand-offs do not tie together can vanish without a sign."""
+    loose = [records for records in chains.values() if records[-1].kind == END and not _links(records[-1])]
+    return not loose or (len(chains) == 1 and not after_bulk_loss)
+
+
+def contradicted(chain: Sequence[Record]) -> Iterator[Record]:
+    """Records that are not what the next one says they were, having lost a key. They count as lost."""
+    for record, following in pairwise(chain):
+        gap = (following.seq or 0) - (record.seq or 0)
+        if 0 < gap <= len(following.prev) and following.prev[-gap] not in (
+            "",
+            label(record.kind, record.name, record.lag),
+        ):
+            yield record
 
 
 def _lost_end(writer: str, records: list[Record], within: list[Hole]) -> Hole:

@@ -135,6 +135,15 @@ class Fault(Settings):
     def label(self) -> str:
         return f"{self.kind} of {', '.join(self.targets)}"
 
+    @property
+    def unit(self) -> str:
+        """What its firings are counted in."""
+        if self.timing in TIMED or self.kind == "stuck":
+            return "time"
+        if self.timing == "per_episode":
+            return "episode"
+        return "write" if self.timing == "per_write" or self.kind in ("poison", "slow") else "record"
+
     def _given(self, *keys: str) -> list[str]:
         return [key for key in keys if getattr(self, key) is not None]
 

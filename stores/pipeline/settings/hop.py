@@ -16,6 +16,7 @@ from logwitness.base.settings import (
     Probability,
     Seconds,
     Settings,
+    also_written_as,
     between,
     check_known,
     parsed_by,
@@ -76,6 +77,8 @@ class Queue(Settings):
 class Batch(Settings):
     """A batch goes when it is full or the delay is over. With nothing set, each write is passed on as it came."""
 
+    model_config = also_written_as("string", "boolean")
+
     records: CountLimit = math.inf
     bytes: BytesLimit = math.inf
     delay: Seconds = 0.0
@@ -86,6 +89,8 @@ class Batch(Settings):
 
 
 class Retry(Settings):
+    model_config = also_written_as("string", "boolean")
+
     attempts: CountLimit = math.inf
     """In all, counting the first."""
     deadline: TimeLimit = math.inf

@@ -1,0 +1,79 @@
+"""The weighted estimate of `horizon`, held to what is known: python benchmarks/rare.py [TRIALS]
+
+1. How often its interval holds the true `lost` of mirrored stores, the product of their unavailabilities.
+2. How it compares with simulating every episode, with hops and overlapping faults.
+3. What cutting the middle out of long incidents changes, on the same incidents.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import logwitness
+from logwitness.sim.plan import cell_spec
+from logwitness.sim.rare.plan import HEALTHY, plan
+from logwitness.sim.rare.timeline import Timeline
+from logwitness.sim.rare.window import incident_window
+from logwitness.sim.scenario import load_scenario
+from logwitness.sim.schedule import all_cores
+
+ROLES = ("planner", "executor", "verifier")
+
+
+def mirrors(count: int, availability: float, **keys: Any) -> dict[str, Any]:
+    stores = list("abc")[:count]
+    fault = {"kind": "outage", "stores": stores, "availability": availability, "mttr": "43m"}
+    topology = {"stores": stores, "routes": dict.fromkeys(ROLES, stores), "faults": [fault]}
+    return {"horizon": "30d", "sample": 4000, "topologies": {"t": topology}, "audit": {"rules": "triage"}, **keys}
+
+
+def queued(**keys: Any) -> dict[str, Any]:
+    """Faults frequent enough to simulate in full: a collector that fails and crashes, before two stores."""
+    collector = {"preset": "otel-collector", "queue": {"batches": 30}, "retry": {"deadline": "40s"}, "senders": 2}
+    topology = {
+        "stores": ["a", "b"],
+        "hops": {
+            "sdk": {"preset": "otel-python-spans", "per": "role", "to": "collector"},
+            "collector": collector | {"to": {"quorum": 2, "of": ["a", "b"]}},
+        },
+        "routes": dict.fromkeys(ROLES, "sdk"),
+        "faults": [
+            {"kind": "outage", "hops": "collector", "mtbf": "2h", "mttr": "3m"},
+            {"kind": "crash", "hops": "collector", "mtbf": "1h"},
+            {"kind": "outage", "stores": ["a", "b"], "mtbf": "2h", "mttr": "4m", "joint": 0.2},
+        ],
+    }
+    return {"interarrival": "10s", "topologies": {"t": topology}, "audit": {"rules": "triage"}, **keys}
+
+
+def cut_and_whole(scenario: dict[str, Any], topology: str, incidents: int) -> tuple[float, float]:
+    """The unjudgeable episodes of a sample of harmful incidents, with their middles cut out and without."""
+    variant = load_scenario(scenario).variants[0]
+    spec, timeline = cell_spec(variant, topology, 1), Timeline(variant.setup, topology, 1, spells=5000)
+    totals = [0.0, 0.0]
+    for stratum in plan(spec, timeline, 1000, {}):
+        for incident in stratum.incidents[: incidents * (stratum.harmful and stratum.kind != HEALTHY)]:
+            for index, cut in enumerate((True, False)):
+                window = incident_window(spec, timeline, incident, int(incident), 0.5, cut=cut)
+                totals[index] += window.run(Path(), lambda _: None)["unjudgeable"][0]
+    return totals[0], totals[1]
+
+
+if __name__ == "__main__":
+    trials = int(sys.argv[1]) if len(sys.argv) > 1 else 40
+    for stores, up in ((1, 0.999), (2, 0.999), (3, 0.99)):
+        losts = [
+            logwitness.run(mirrors(stores, up, seeds=[seed]), workers=all_cores()).row().lost for seed in range(trials)
+        ]
+        truth, mean = (1 - up) ** stores, sum(lost.value for lost in losts) / trials
+        print(
+            f"{stores} x {up:.1%}: true {truth:.1e}, mean {mean:.3e}, held in {sum(e.holds(truth) for e in losts)} of {trials}"
+        )
+    for name, keys in (("full", {"episodes": 100_000}), ("weighted", {"horizon": "30d"})):
+        print(f"queued, {name}: {logwitness.run(queued(**keys), workers=all_cores()).row().unjudgeable}")
+    stalled = queued(horizon="30d", interarrival="2s")
+    for fault in stalled["topologies"]["t"]["faults"][::2]:
+        fault.update(mtbf="30d", mttr="43m")
+    del stalled["topologies"]["t"]["faults"][1]
+    cut, whole = cut_and_whole(stalled, "t", 12)
+    print(f"long incidents: {cut:,.0f} unjudgeable when cut, {whole:,.0f} in full ({cut / whole - 1:+.1%})")

@@ -1,0 +1,74 @@
+"""The commands that help to choose a topology."""
+
+import zlib
+from pathlib import Path
+
+from logwitness.base.errors import bad_input
+from logwitness.cli.common import (
+    Assignments,
+    Details,
+    Json,
+    Positive,
+    Requirements,
+    Scenario,
+    overrides,
+    print_json,
+    progress,
+)
+
+_MARK = "# Written by logwitness design"
+
+
+def check(
+    scenario: Scenario, /, *, assignments: Assignments = None, details: Details = False, json: Json = False
+) -> None:
+    """Validate a scenario without running it, and list each topology's weak points."""
+    from logwitness.report.decisions import show_check
+    from logwitness.sim.check import check as look_over
+
+    found = look_over(scenario, overrides(assignments))
+    if json:
+        print_json(found)
+    else:
+        print(show_check(found, details=details))
+
+
+def design(
+    scenario: Scenario,
+    /,
+    *,
+    require: Requirements,
+    out: Path = Path("winner.yaml"),
+    assignments: Assignments = None,
+    workers: Positive = None,
+    json: Json = False,
+) -> int:
+    """Find the cheapest topology that meets a requirement. Exits 1 if none does.
+
+    Args:
+        out: Where to write the winner as a scenario. Only an earlier winner that is still unedited is replaced.
+        workers: Processes to use; by default one for each core.
+    """
+    from logwitness.base.jsonfile import write_whole
+    from logwitness.base.yamlfile import to_yaml
+    from logwitness.report.decisions import show_search
+    from logwitness.sim.design import design as search_for
+    from logwitness.sim.schedule import all_cores
+
+    if out.exists() and (held := out.read_bytes()) != _signed(held.partition(b"\n")[2]):
+        raise bad_input(out, "already exists, and is left alone", "Name another file with --out.")
+    with progress() as report:
+        search = search_for(
+            scenario, require or (), overrides(assignments), workers=workers or all_cores(), on_progress=report
+        )
+    if search.winner:
+        write_whole(out, _signed(to_yaml(search.winner.scenario).encode()))
+    if json:
+        print_json(search)
+    else:
+        print(show_search(search, str(out) if search.winner else None))
+    return 0 if search.winner else 1
+
+
+def _signed(body: bytes) -> bytes:
+    return f"{_MARK} ({zlib.crc32(body):08x}).\n".encode() + body

@@ -1,0 +1,136 @@
+import itertools
+import random
+
+import pytest
+from helpers import ROLES, outage, scenario, separate, shared
+from traces import write
+
+import logwitness
+from logwitness.report.sweeps import break_evens
+
+
+def weak_points(topology, **keys):
+    found = logwitness.check(scenario(topology, **keys)).topologies[0].weak_points
+    return {" + ".join(point.parts): point.share for point in found}
+
+
+def test_receipts_turn_single_points_into_pairs():
+    topology = separate(outage(per_episode=0.1))
+    assert weak_points(topology) == pytest.approx(dict.fromkeys("epv", 0.1))
+    assert weak_points(topology, agents={"receipts": True}) == pytest.approx(
+        dict.fromkeys(["e + p", "e + v", "p + v"], 0.01)
+    )
+
+
+def test_production_s_single_points_come_first():
+    points = logwitness.check("production").topologies[0].weak_points
+    assert [(point.parts, point.share) for point in points[:3]] == [
+        (["collector"], pytest.approx(1e-3, rel=0.01)),
+        (["zone-a"], pytest.approx(1e-4, rel=0.01)),
+        (["sdk/*"], None),
+    ]
+    assert points[3].parts == ["zone-b", "zone-c"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_sets_are_exactly_the_smallest_that_darken_a_duty(seed):
+    rng, stores = random.Random(seed), list("abcd")
+    topology = {
+        "stores": stores,
+        "routes": {role: rng.sample(stores, rng.randint(1, 2)) for role in ROLES},
+        "domains": {"y": rng.sample(stores, 2), "z": rng.sample(stores, 3)},
+    }
+    agents, units, darkening = {"receipts": seed % 2 == 0}, [*stores, "y", "z"], []
+    for failed in (set(each) for size in range(1, 5) for each in itertools.combinations(units, size)):
+        if not any(smaller <= failed for smaller in darkening):
+            fault = outage(stores=sorted(failed - {"y", "z"}), domains=sorted(failed & {"y", "z"}), per_episode=1)
+            if (
+                logwitness.run(scenario(topology | {"faults": [fault]}, episodes=1, agents=agents))
+                .row()
+                .unjudgeable.value
+            ):
+                darkening.append(failed)
+    assert set(weak_points(topology, agents=agents)) == {" + ".join(sorted(each)) for each in darkening}
+
+
+def test_check_warns_of_too_few_outages_and_of_what_has_no_effect():
+    rare = shared(outage(availability="99.9%", mttr="43m"), stores=["db", "spare"])
+    warnings = " ".join(logwitness.check(scenario(rare, parameters={"idle": 1})).warnings)
+    assert all(words in warnings for words in ("too few outages", "no route leads to spare", "nothing uses $idle"))
+    assert logwitness.check("isolation").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "bar", "status", "word"),
+    [
+        (outage(per_episode=0.1), "unjudgeable<20%", 0, "PASSES"),
+        (outage(per_episode=0.1), "unjudgeable<1%", 1, "FAILS"),
+        (outage(per_episode=0.1), "t:unjudgeable<10%", 1, "CANNOT TELL"),
+        (outage(per_episode=0.1), "triage.recall>70%", 0, "PASSES"),
+        (outage(availability="90%", mttr="1y"), "unjudgeable<5%", 1, "CANNOT TELL"),
+        (outage(per_episode=0.1), "unjudgable<1%", 2, ""),
+    ],
+)
+def test_require(cli, tmp_path, fault, bar, status, word):
+    ran = cli("run", write(tmp_path / "s.yaml", scenario(shared(fault), episodes=1000)), "--require", bar)
+    assert ran.status == status
+    assert word in ran.out
+
+
+SPACE = scenario(
+    shared(outage(per_episode=0.1), stores={"db": {"price": 100}}),
+    episodes=1500,
+    seeds=[1, 2],
+    audit={"rules": "triage"},
+    design={
+        "zones": [1, 2],
+        "store": {"price": 100, "faults": [outage(mtbf="9s", mttr="1s")]},
+        "zone": {"price": 15, "faults": [outage(per_episode=0.04)]},
+        "receipts_price": 20,
+    },
+)
+
+
+@pytest.fixture(scope="module")
+def in_full():
+    candidates = logwitness.design(SPACE, ["unjudgeable<0"]).candidates
+    return [(each.price, each.name, logwitness.run(each.scenario).row().unjudgeable) for each in candidates]
+
+
+@pytest.mark.parametrize("bar", [0.2, 0.085, 0.036])
+def test_design_picks_the_winner_of_running_everything(in_full, bar):
+    search = logwitness.design(SPACE, [f"unjudgeable<{bar}"])
+    assert len(in_full) == 15
+    assert search.winner.price == min(price for price, _, rate in in_full if rate.high < bar)
+    assert not set(search.seeds) & {1, 2, 11, 22, 33}
+    assert sum(each.standing is not None for each in search.candidates) < 10
+
+
+def test_design_writes_a_runnable_winner_and_spares_an_edited_one(cli, tmp_path):
+    arguments = ["design", write(tmp_path / "s.yaml", SPACE), "--workers", 1, "--require"]
+    assert "The cheapest design that meets" in cli(*arguments, "unjudgeable<20%").out
+    assert cli("run", "winner.yaml", "--require", "unjudgeable<20%").status == 0
+    assert cli(*arguments, "unjudgeable<30%").status == 0
+    hopeless = cli(*arguments, "unjudgeable<0.0001%")
+    assert (hopeless.status, hopeless.out[:13]) == (1, "Nothing meets")
+    (tmp_path / "winner.yaml").write_text((tmp_path / "winner.yaml").read_text() + "# mine\n")
+    assert cli(*arguments, "unjudgeable<30%").status == 2
+
+
+def test_screening_keeps_a_shipper_that_rides_out_the_outages():
+    space = {
+        "sharing": "shared",
+        "mirrors": [1, 2],
+        "receipts": False,
+        "presets": {"none": None, "vector": {"preset": "vector", "price": 5}},
+    }
+    store = {"price": 100, "faults": [outage(mtbf="100s", mttr="5s")]}
+    written = scenario(
+        shared(outage(per_episode=0.5)), episodes=1000, seeds=[1, 2, 3, 4, 5], design=space | {"store": store}
+    )
+    assert logwitness.design(written, ["unjudgeable<3%"]).winner.name == "shared, 1 copy, 1 zone, vector"
+
+
+def test_where_isolation_stops_paying():
+    found = {each.parameter: each.value for each in break_evens(logwitness.exact("isolation-limits"))}
+    assert found == pytest.approx({"downtime": 0.5, "joint": 1, "loss": 0.29}, abs=0.01)

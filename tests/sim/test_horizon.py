@@ -1,0 +1,88 @@
+import math
+
+import pytest
+from helpers import behind, outage, scenario, shared
+from rare import cut_and_whole, mirrors, queued
+
+import logwitness
+
+
+def over_a_horizon(topology, **keys):
+    return {"horizon": "30d", "sample": 5000, "topologies": {"t": topology}, **keys}
+
+
+@pytest.mark.parametrize(("stores", "availability"), [(1, 0.999), (2, 0.999), (3, 0.99)])
+def test_loss_is_the_product_of_the_unavailabilities(stores, availability):
+    lost, truth = logwitness.run(mirrors(stores, availability)).row().lost, (1 - availability) ** stores
+    assert lost.holds(truth)
+    assert lost.value == pytest.approx(truth, rel=0.4)
+
+
+def test_it_agrees_with_simulating_everything_through_hops_and_overlapping_faults():
+    full, weighted = (
+        logwitness.run(queued(episodes=12_000)).row(),
+        logwitness.run(queued(horizon="30d", sample=15_000)).row(),
+    )
+    for metric in ("unjudgeable", "blackout", "lost", "recall", "review", "cost"):
+        one, other = getattr(full, metric), getattr(weighted, metric)
+        assert one.low <= other.high
+        assert other.low <= one.high, metric
+    assert weighted.unjudgeable.high < 2 * weighted.unjudgeable.low
+
+
+def test_cutting_the_middle_out_of_a_long_incident_changes_little():
+    topology = behind({"preset": "otel-python-spans"}, outage(availability="99.9%", mttr="10m"))
+    cut, whole = cut_and_whole(over_a_horizon(topology), "t", 8)
+    assert cut != whole
+    assert cut == pytest.approx(whole, rel=0.03)
+
+
+def test_healthy_time_is_weighed_too():
+    results = logwitness.run(
+        over_a_horizon(shared(outage(availability="99%", mttr="1h")), record_loss=0.3, sample=20_000)
+    )
+    parts = {part.kind: part.unjudgeable for part in results.outcome().horizon.contributions}
+    healthy = 0.99 * (1 - (1 - 0.3**3) ** 3)
+    assert parts["no outage"].value == pytest.approx(healthy, abs=0.015)
+    assert parts["outage of db"].value == pytest.approx(0.01, rel=0.05)
+    assert sum(part.value for part in parts.values()) == pytest.approx(results.row().unjudgeable.value)
+
+
+def test_the_share_of_horizons_that_miss_is_that_with_an_outage_in_them():
+    fault = outage(mtbf="60d", mttr={"fixed": "1h"})
+    results = logwitness.run(over_a_horizon(shared(fault)), require=["unjudgeable<0.002%"])
+    misses = {miss.target: miss.share for miss in results.outcome().horizon.misses}
+    assert misses[2e-5].value == pytest.approx(1 - math.exp(-0.5), abs=0.005)
+    assert misses[1e-2].value < 1e-4
+
+
+def test_a_crash_of_no_length_takes_what_is_in_the_batch():
+    topology = behind({"batch": {"delay": "10s"}}, {"kind": "crash", "hops": "hop", "mtbf": "1d"})
+    assert logwitness.run(over_a_horizon(topology)).row().lost.holds(5 / 86_400)
+
+
+def test_an_overlap_too_rare_to_draw_is_still_within_the_interval():
+    lost = logwitness.run(mirrors(3, 0.9999)).row().lost
+    assert lost.value == 0
+    assert 1e-12 < lost.high < 1e-5
+
+
+def test_workers_change_nothing_and_no_faults_is_fine():
+    written = over_a_horizon(shared(outage(availability="99%", mttr="1h")), sample=1000)
+    assert logwitness.run(written) == logwitness.run(written, workers=2)
+    assert logwitness.run(over_a_horizon(shared(), sample=1000)).row().lost.value == 0
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        over_a_horizon(shared(outage(at="1h", lasts="1m"))),
+        over_a_horizon(shared({"kind": "wipe", "mtbf": "1y"})),
+        over_a_horizon(behind({"latency": "1s"})),
+        over_a_horizon(shared(), audit={"rules": "learned"}),
+        scenario(horizon="1d"),
+    ],
+)
+def test_what_cannot_be_sampled_is_refused(written):
+    with pytest.raises(logwitness.InputError, match="`horizon`"):
+        logwitness.run(written)
