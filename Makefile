@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test lint lock
 
 run: .venv/.run
-	@$(BIN)/logwitness run scenarios/isolation.yaml --out runs/isolation
+	@$(BIN)/logwitness run scenarios/isolation.yaml --out runs/isolation --report
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto

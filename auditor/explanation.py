@@ -178,7 +178,7 @@ def _verdict(audit: CellAudit, rule: str, episode: int, dark: list[str]) -> tupl
             f"the threshold is {(rule == 'probability' and beliefs.tuned_threshold) or beliefs.threshold:.1%}"
         )
     if blamed:
-        chance = "" if verdicts.probability is None else f" ({verdicts.probability.max():.1%})"
+        chance = "" if verdicts.probability is None else f", at {verdicts.probability.max():.1%}"
         reasons.append(f"likeliest is {blamed}{chance}")
     return rule, _word(call), "; ".join(filter(None, reasons))
 

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +73,13 @@ def audit_traces(
     Raises:
         InputError: If the policy is wrong, or a file is in no known format.
     """
-    traces = Traces(paths, load_policy(policy))
+    listeners = [lambda case: on_row(case.row())] if on_row else []
+    return audit_cases(Traces(paths, load_policy(policy)), strict, roster, listeners)
+
+
+def audit_cases(
+    traces: Traces, strict: bool, roster: Iterable[object] | None, listeners: Sequence[Callable[[Case], object]]
+) -> Summary:
     tally, expected = Tally(traces.policy), dict.fromkeys(map(str, roster or ()))
     unexpected = 0
 
@@ -89,8 +95,8 @@ def audit_traces(
     for episode in episodes():
         case = Case(episode, traces.policy, strict)
         tally.add(case)
-        if on_row:
-            on_row(case.row())
+        for listener in listeners:
+            listener(case)
     if not tally.episodes:
         raise bad_input(
             "traces",

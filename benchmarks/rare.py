@@ -66,9 +66,8 @@ if __name__ == "__main__":
             logwitness.run(mirrors(stores, up, seeds=[seed]), workers=all_cores()).row().lost for seed in range(trials)
         ]
         truth, mean = (1 - up) ** stores, sum(lost.value for lost in losts) / trials
-        print(
-            f"{stores} x {up:.1%}: true {truth:.1e}, mean {mean:.3e}, held in {sum(e.holds(truth) for e in losts)} of {trials}"
-        )
+        held = sum(lost.holds(truth) for lost in losts)
+        print(f"{stores} x {up:.1%}: true {truth:.1e}, mean {mean:.3e}, held in {held} of {trials}")
     for name, keys in (("full", {"episodes": 100_000}), ("weighted", {"horizon": "30d"})):
         print(f"queued, {name}: {logwitness.run(queued(**keys), workers=all_cores()).row().unjudgeable}")
     stalled = queued(horizon="30d", interarrival="2s")

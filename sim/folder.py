@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from logwitness.auditor.cell import CellAudit
 from logwitness.auditor.manifest import MANIFEST
 from logwitness.base.errors import InputError, bad_input
 from logwitness.base.jsonfile import FORMAT, read_json, to_json, write_whole
@@ -20,6 +21,7 @@ RESULTS = "results.json"
 MARKER = "logwitness-run.json"
 _LOCK = ".logwitness.lock"
 REPORT = "report.html"
+CHARTS = "charts"
 
 
 class RunFile(msgspec.Struct, kw_only=True):
@@ -59,6 +61,10 @@ class RunFolder:
         """From here until `finish` the folder does not look finished."""
         for name in (RESULTS, REPORT):
             (self.path / name).unlink(missing_ok=True)
+        for chart in (self.path / CHARTS).glob("*.svg"):  # They would show the run that is being replaced.
+            if chart.with_suffix(".png").exists() and b'class="marks"' in chart.read_bytes()[:300]:
+                chart.with_suffix(".png").unlink()
+                chart.unlink()
         document = scenario.document
         run = RunFile(text=document.text, overrides=scenario.overrides, scenario=document.data)
         write_whole(self.path / MARKER, to_json(run))
@@ -119,6 +125,10 @@ class RunFolder:
         if not (self.path / RESULTS).exists():
             raise bad_input(self.path, "the run did not finish", "Repeat its command; finished cells are kept.")
         return run, read_json(self.path / RESULTS, Results, "Repeat the run's command; finished cells are kept.")
+
+    def is_as_scored(self, cell: Path, audit: CellAudit) -> bool:
+        """Not if its stores were kept in memory, or have been changed since."""
+        return bool(audit.evidence.dark.any(axis=1).sum() == sum(read_score(cell).sums["unjudgeable"][0]))
 
     def kept_cells(self, results: Results) -> list[Path]:
         """The folder of every cell, if the run kept their store contents."""

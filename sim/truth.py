@@ -2,8 +2,9 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -25,6 +26,9 @@ DUPLICATES = Path("truth", "duplicates.jsonl")
 TRAJECTORIES = Path("truth", "trajectories.jsonl")
 FAULTS = Path("truth", "faults.jsonl")
 _LINES_AT_ONCE = 50_000
+_REPEAT = "Repeat the run's command, which makes this cell again."
+
+T = TypeVar("T")
 
 
 class Score(msgspec.Struct, kw_only=True):
@@ -51,6 +55,12 @@ class Score(msgspec.Struct, kw_only=True):
 class TrueEpisode(msgspec.Struct):
     episode: int
     skipped: str | None
+
+
+class Spell(msgspec.Struct):
+    fault: str
+    start: float
+    end: float
 
 
 def count_losses(ledger: Ledger, layout: Layout, weigh: Callable[[Ints], int] = len) -> list[Loss]:
@@ -85,7 +95,7 @@ def write_truth(cell: Cell) -> None:
         for cause, _ in pipeline.triggers:
             starts, ends = np.minimum(pipeline.spells.get(cause.stream, ([], [])), pipeline.period.end_s).round(6)
             spells = zip(starts.tolist(), ends.tolist(), strict=True)
-            rows = [{"fault": cause.label, "start": start, "end": end} for start, end in spells]
+            rows = [Spell(cause.label, start, end) for start, end in spells]
             file.write(msgspec.json.Encoder().encode_lines(rows))
 
 
@@ -95,18 +105,25 @@ def file_sizes(cell: Path) -> dict[str, int]:
 
 
 def read_score(cell: Path) -> Score:
-    return read_json(cell / SCORE, Score, "Run the scenario again into this folder.")
+    return read_json(cell / SCORE, Score, _REPEAT)
+
+
+def _read_lines(path: Path, model: type[T]) -> Iterator[T]:
+    decode = msgspec.json.Decoder(model).decode
+    try:
+        with path.open("rb") as file:
+            yield from (decode(line) for line in file if line.strip())
+    except (OSError, msgspec.DecodeError) as error:
+        raise bad_input(path, f"cannot be read: {getattr(error, 'strerror', error)}", _REPEAT) from None
+
+
+def read_spells(cell: Path) -> list[Spell]:
+    return list(_read_lines(cell / FAULTS, Spell))
 
 
 def read_skips(cell: Path, episodes: int) -> list[str | None]:
     """The role that skipped in each episode."""
-    remedy = "Delete this cell and repeat the run's command."
-    decode = msgspec.json.Decoder(TrueEpisode).decode
-    try:
-        with (cell / EPISODES).open("rb") as file:
-            skips = [role and sys.intern(role) for role in (decode(line).skipped for line in file if line.strip())]
-    except (OSError, msgspec.DecodeError) as error:
-        raise bad_input(cell / EPISODES, f"cannot be read: {getattr(error, 'strerror', error)}", remedy) from None
+    skips = [row.skipped and sys.intern(row.skipped) for row in _read_lines(cell / EPISODES, TrueEpisode)]
     if len(skips) != episodes:
-        raise bad_input(cell / EPISODES, f"has {len(skips):,} episodes, not {episodes:,}", remedy)
+        raise bad_input(cell / EPISODES, f"has {len(skips):,} episodes, not {episodes:,}", _REPEAT)
     return skips

@@ -73,8 +73,8 @@ def _window(spec: CellSpec, seed: int, timeline: Timeline, edges: list[float], w
 def _warm_up_s(spec: CellSpec, timeline: Timeline, phase: float) -> float:
     """Of random length, so that the window has no fixed phase against arrivals or batch timers."""
     gap = spec.workload.interarrival
-    whole_gaps = np.ceil(max(timeline.lead_s, 1e-9) / gap.mean) * gap.mean
-    return float(whole_gaps * (1 + phase) + (0 if gap.shape == "fixed" else 2 * gap.mean_in_progress))
+    cycle_s = max([gap.mean, *(load.hop.batch.delay for load in timeline.queues.loads.values())])
+    return timeline.lead_s + phase * cycle_s + (0 if gap.shape == "fixed" else 2 * gap.mean_in_progress)
 
 
 def healthy_window(spec: CellSpec, timeline: Timeline, length_s: float, seed: int, phase: float) -> Window:

@@ -126,7 +126,7 @@ def test_screening_keeps_a_shipper_that_rides_out_the_outages():
     }
     store = {"price": 100, "faults": [outage(mtbf="100s", mttr="5s")]}
     written = scenario(
-        shared(outage(per_episode=0.5)), episodes=1000, seeds=[1, 2, 3, 4, 5], design=space | {"store": store}
+        shared(outage(per_episode=0.5)), interarrival="30s", seeds=[1, 2, 3, 4, 5], design=space | {"store": store}
     )
     assert logwitness.design(written, ["unjudgeable<3%"]).winner.name == "shared, 1 copy, 1 zone, vector"
 

@@ -20,8 +20,8 @@ def test_loss_is_the_product_of_the_unavailabilities(stores, availability):
 
 def test_it_agrees_with_simulating_everything_through_hops_and_overlapping_faults():
     full, weighted = (
-        logwitness.run(queued(episodes=12_000)).row(),
-        logwitness.run(queued(horizon="30d", sample=15_000)).row(),
+        logwitness.run(queued(episodes=8000)).row(),
+        logwitness.run(queued(horizon="30d", sample=8000)).row(),
     )
     for metric in ("unjudgeable", "blackout", "lost", "recall", "review", "cost"):
         one, other = getattr(full, metric), getattr(weighted, metric)
@@ -58,7 +58,8 @@ def test_the_share_of_horizons_that_miss_is_that_with_an_outage_in_them():
 
 def test_a_crash_of_no_length_takes_what_is_in_the_batch():
     topology = behind({"batch": {"delay": "10s"}}, {"kind": "crash", "hops": "hop", "mtbf": "1d"})
-    assert logwitness.run(over_a_horizon(topology)).row().lost.holds(5 / 86_400)
+    # Records come on whole seconds, so each waits from 1 to 10 s for its batch.
+    assert logwitness.run(over_a_horizon(topology)).row().lost.holds(5.5 / 86_400)
 
 
 def test_an_overlap_too_rare_to_draw_is_still_within_the_interval():

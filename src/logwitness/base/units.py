@@ -116,6 +116,8 @@ def show_percent(share: float) -> str:
         if nearest == 0 or nearest >= (0.95 if abs(share) < 0.5 else 0.095)
         else min(1 - math.floor(math.log10(nearest)), 9)
     )
+    if 0 < abs(share) < 1e-10:
+        return f"{share * 100:.0e}"
     return "0" if share == 0 else f"{share * 100:.{decimals}f}"
 
 

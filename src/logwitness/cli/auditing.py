@@ -1,5 +1,7 @@
 """The commands that read what survived."""
 
+import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +15,7 @@ from logwitness.cli.common import (
     Policy,
     Scenario,
     Switch,
+    announce,
     gate_status,
     overrides,
     print_json,
@@ -51,6 +54,7 @@ def audit(
     roster: Path | None = None,
     fail_on: Annotated[list[str] | None, Parameter(json_list=False)] = None,
     out: Path | None = None,
+    report: Path | None = None,
     json: Json = False,
 ) -> int:
     """Audit real traces, or a cell of a run. With no policy, list what the traces hold.
@@ -61,14 +65,23 @@ def audit(
         roster: A file of the episodes that were started, to reveal those that vanished whole.
         fail_on: Exit 1 if this holds, such as 'skipped>5%', unknown or 'DUTY.skipped>0'. May be repeated.
         out: A JSON Lines file to write, with a row for each episode.
+        report: An HTML file to write, with the review queue.
     """
     from logwitness.auditor.cell import audit_cell
     from logwitness.auditor.gate import failures, parse_gates
+    from logwitness.auditor.policy.case import Case
     from logwitness.auditor.policy.settings import load_policy
     from logwitness.auditor.roster import read_roster
-    from logwitness.auditor.traces import audit_traces
+    from logwitness.auditor.traces import Traces, audit_cases
     from logwitness.report.audit import show_audit
 
+    listeners: list[Callable[[Case], object]] = []
+    if report:
+        from logwitness.report.html.of_audit import Examples, audit_page
+        from logwitness.report.html.page import require_replaceable
+
+        require_replaceable(report)
+        listeners.append((examples := Examples()).consider)
     if cell := _cell(paths, policy=policy, strict=strict, roster=roster):
         result = audit_cell(cell)
         summary = result.summary()
@@ -82,11 +95,21 @@ def audit(
         gates = parse_gates(fail_on or (), rules.duties)
         started = read_roster(roster) if roster else None
         with row_writer(out, [*paths, *(Path(each) for each in (roster, policy) if each)]) as write:
-            summary = audit_traces(paths, rules, strict=strict, roster=started, on_row=write)
+            listeners += [lambda case: write(case.row())] if write else []
+            summary = audit_cases(Traces(paths, rules), strict, started, listeners)
+    if report:
+        given = [
+            *paths,
+            *["--policy", policy] * bool(policy),
+            *["--roster", roster] * bool(roster),
+            *["--strict"] * strict,
+        ]
+        audit_page(summary, examples, shlex.join(["logwitness", "audit", *map(str, given)])).write(report)
     if json:
         print_json(summary)
     else:
         print(show_audit(summary))
+    announce(report, json=json)
     return gate_status(list(failures(gates, summary)))
 
 
@@ -124,6 +147,7 @@ def replay(
     policy: Policy,
     scenario: Scenario,
     assignments: Assignments = None,
+    report: Path | None = None,
     details: Details = False,
     json: Json = False,
 ) -> None:
@@ -131,11 +155,17 @@ def replay(
 
     Args:
         paths: Trace files, or folders of them.
+        report: An HTML file to write.
     """
     from logwitness.sim.replay import replay as send
 
     if _cell(paths):
         raise bad_input(paths[0], "is part of a simulated run", "Replay takes real traces.")
-    with progress() as report:
-        results = send(paths, policy, scenario, overrides(assignments), on_progress=report)
+    with progress() as on_progress:
+        results = send(paths, policy, scenario, overrides(assignments), on_progress=on_progress)
     show_results(results, json=json, details=details)
+    if report:
+        from logwitness.report.html.of_results import replay_page
+
+        replay_page(results).write(report)
+    announce(report, json=json)

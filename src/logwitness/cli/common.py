@@ -66,6 +66,11 @@ def show_results(results: "Results", *, json: bool, details: bool) -> None:
         print(comparison.show_results(results, details=details))
 
 
+def announce(report: Path | None, *, json: bool) -> None:
+    if report:
+        print(printable(f"Report: {report}"), file=sys.stderr if json else sys.stdout)
+
+
 def gate_status(failures: list[str]) -> int:
     sys.stdout.flush()
     for failure in failures:

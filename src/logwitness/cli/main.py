@@ -35,6 +35,7 @@ COMMANDS: list[Callable[..., int | None]] = [
     auditing.audit,
     auditing.explain,
     auditing.replay,
+    publishing.report,
     publishing.export,
     files.init,
     files.schema,

@@ -4,6 +4,18 @@ from pathlib import Path
 from typing import Literal
 
 from logwitness.base.text import printable
+from logwitness.cli.common import announce
+
+
+def report(run: Path, /) -> None:
+    """Write RUN/report.html, one file that works offline, and its charts as SVG and PNG in RUN/charts.
+
+    Args:
+        run: A folder made with run --out.
+    """
+    from logwitness.report.html.of_run import write_report
+
+    announce(write_report(run), json=False)
 
 
 def export(run: Path, /, *, out: Path | None = None, format: Literal["csv", "jsonl"] = "csv") -> None:

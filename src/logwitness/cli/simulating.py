@@ -1,8 +1,10 @@
 """The commands that work out what a scenario's topologies would do."""
 
+import sys
 from collections import Counter
 from pathlib import Path
 
+from logwitness.base.text import file_name
 from logwitness.cli.common import (
     Assignments,
     Details,
@@ -11,6 +13,7 @@ from logwitness.cli.common import (
     Requirements,
     Scenario,
     Switch,
+    announce,
     gate_status,
     overrides,
     progress,
@@ -26,6 +29,7 @@ def run(
     assignments: Assignments = None,
     episodes: Positive = None,
     require: Requirements = None,
+    report: Switch = False,
     no_stores: Switch = False,
     workers: Positive = None,
     scheduler: str | None = None,
@@ -37,6 +41,7 @@ def run(
     Args:
         out: A folder for the results, store contents and truth. Finished cells in it are reused.
         episodes: Episodes for each seed, in place of the scenario's number or horizon.
+        report: Also write report.html in --out, which is then runs/SCENARIO by default.
         no_stores: Keep the results in --out, but not the store contents or the truth.
         workers: Processes to use; by default one for each core. The results do not depend on it.
         scheduler: The address of a Dask scheduler to run on instead.
@@ -44,6 +49,8 @@ def run(
     from logwitness.sim.run import run as simulate
     from logwitness.sim.schedule import all_cores
 
+    if report and out is None:
+        out = Path("runs", file_name(Path(scenario).stem))
     with progress() as on_progress:
         results = simulate(
             scenario,
@@ -56,6 +63,11 @@ def run(
             on_progress=on_progress,
         )
     show_results(results, json=json, details=details)
+    if report and out:
+        from logwitness.report.html.of_run import write_report
+
+        sys.stdout.flush()
+        announce(write_report(out), json=json)
     unmet = Counter(trial.standing for trial in results.requirements if trial.standing != "passes")
     return gate_status([f"Not met: {', '.join(f'{what} in {n}' for what, n in unmet.items())}."] * bool(unmet))
 

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-import msgspec
-
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count
 from logwitness.base.units import show_percent, show_seconds
@@ -13,17 +11,16 @@ from logwitness.report.figures import show_fit, signed, with_interval
 from logwitness.report.labels import Labels
 from logwitness.report.layout import lines, paragraph, sections, table
 from logwitness.report.measures import show_replay, show_trajectories
-from logwitness.report.sweeps import along, swept
+from logwitness.report.sweeps import manageable
 from logwitness.report.words import answer, by_setting, cause_of_loss, spelled_out
 from logwitness.sim.results import Outcome, Results
 
 _CAUSES_SHOWN = 3
-_MOST_ROWS = 24
 _LISTED_APART = 4  # Up to this many settings have their losses and estimates listed one by one.
 
 
 def show_results(results: Results, *, details: bool = False) -> str:
-    shown = results if details or len(results.outcomes) <= _MOST_ROWS else _one_at_a_time(results)
+    shown = results if details else manageable(results)
     hidden = len(results.outcomes) - len(shown.outcomes)
     losses = _losses(results, details=details) if details or results.method != "weighted" else ""
     return sections(
@@ -37,15 +34,6 @@ def show_results(results: Results, *, details: bool = False) -> str:
         lines(*map(paragraph, results.warnings)),
         lines(*(paragraph(line, hanging="  ") for line in requirement_lines(results))),
     )
-
-
-def _one_at_a_time(results: Results) -> Results:
-    """Only the settings that differ from the first in one parameter."""
-    outcomes = (
-        list({id(each): each for name in swept(results) for each in along(results, name)}.values()) or results.outcomes
-    )
-    rows = [row for outcome in outcomes for row in results.rows_of(outcome)]
-    return msgspec.structs.replace(results, outcomes=outcomes, results=rows)
 
 
 def _evidence(results: Results, *, details: bool) -> str:

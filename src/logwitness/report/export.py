@@ -18,7 +18,7 @@ from logwitness.base.units import show_value
 from logwitness.report.data_card import CARD_MARK, data_card
 from logwitness.sim.folder import RunFolder
 from logwitness.sim.results import Results
-from logwitness.sim.truth import read_score, read_skips
+from logwitness.sim.truth import read_skips
 
 Format = Literal["csv", "jsonl"]
 CARD = "README.md"
@@ -40,7 +40,7 @@ def export(run: Path, to: Path | None = None, form: Format = "csv") -> tuple[Pat
     columns = _episode_columns(cells)
     card = data_card(run_file, results, form, episodes, _left_out(cells, results))
     metrics = list(_metrics(results))
-    for path, rows, header in ((paths[0], _episodes(cells), columns), (paths[1], metrics, _keys(metrics))):
+    for path, rows, header in ((paths[0], _episodes(folder, cells), columns), (paths[1], metrics, _keys(metrics))):
         _write(path, rows, header, form)
     write_whole(paths[-1], card.encode())
     return to, episodes
@@ -52,11 +52,11 @@ def _left_out(cells: Sequence[Path], results: Results) -> list[str]:
     return [row.rule for row in results.rows_of(results.outcomes[0]) if row.rule not in known]
 
 
-def _episodes(cells: Sequence[Path]) -> Iterator[dict[str, Any]]:
+def _episodes(folder: RunFolder, cells: Sequence[Path]) -> Iterator[dict[str, Any]]:
     for cell in cells:
         audit = audit_cell(cell)
         manifest = audit.manifest
-        if audit.evidence.dark.any(axis=1).sum() != sum(read_score(cell).sums["unjudgeable"][0]):
+        if not folder.is_as_scored(cell, audit):
             cause = (
                 f"its stores no longer hold what the run scored ({'; '.join(audit.damage.examples[:2]) or 'edited'})"
             )

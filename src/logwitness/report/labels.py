@@ -18,3 +18,8 @@ class Labels:
 
     def sentence(self, item: Outcome | Row | Trial) -> str:
         return ", ".join([item.topology, *(f"{name}={show_value(item.parameters[name])}" for name in self.names)])
+
+    def short(self, item: Outcome | Row) -> str:
+        """Without the topology, if there is only one."""
+        values = [f"{name}={show_value(item.parameters[name])}" for name in self.names]
+        return ", ".join([item.topology] * self.topology + values)

@@ -1,10 +1,14 @@
 """A sweep seen one parameter at a time, and where along each a topology stops beating the baseline."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
+
+import msgspec
 
 from logwitness.base.estimate import Estimate
 from logwitness.sim.results import Outcome, Results
+
+_MOST_ROWS = 24
 
 
 def swept(results: Results) -> list[str]:
@@ -19,6 +23,16 @@ def along(results: Results, name: str) -> list[Outcome]:
     return [
         each for each in results.outcomes if all(each.parameters[key] == first[key] for key in first if key != name)
     ]
+
+
+def manageable(results: Results) -> Results:
+    """Of a large sweep, only the first settings that differ from the very first in one parameter."""
+    if len(results.outcomes) <= _MOST_ROWS:
+        return results
+    outcomes = list({id(each): each for name in swept(results) for each in along(results, name)}.values())
+    outcomes = (outcomes or results.outcomes)[: 3 * _MOST_ROWS]
+    rows = [row for outcome in outcomes for row in results.rows_of(outcome)]
+    return msgspec.structs.replace(results, outcomes=outcomes, results=rows)
 
 
 def numeric(results: Results) -> list[str]:
@@ -55,9 +69,8 @@ def break_evens(results: Results) -> list[BreakEven]:
 
 
 def _crossing(curve: list[tuple[float, Estimate]]) -> tuple[float, float, float] | None:
-    """Going along a curve that starts clearly better, where it first stops being better."""
-    if curve[0][1].high >= 0:
-        return None
+    """Going along a curve from where it is first clearly better, where it first stops being better."""
+    curve = list(dropwhile(lambda point: point[1].high >= 0, curve))
     for index, ((x, here), (next_x, there)) in enumerate(pairwise(curve)):
         if there.value >= 0 or (index == len(curve) - 2 and there.high >= 0):
             better = [at for at, change in curve[: index + 1] if change.high < 0][-1]

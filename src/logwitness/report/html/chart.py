@@ -1,0 +1,182 @@
+"""A Vega-Lite chart, and the few forms that the report's charts take."""
+
+import json
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import vl_convert
+
+from logwitness.base.estimate import Estimate
+from logwitness.base.text import printable
+
+Spec = dict[str, Any]
+Datum = dict[str, Any]
+
+WIDE, NARROW = 760, 340
+# Okabe and Ito's colours, which stay distinct under the common colour deficiencies. Shapes repeat what they say.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999"]
+SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right", "triangle-left"]
+_FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
+_LABEL_WIDTH = {WIDE: 260, NARROW: 130}
+_LABEL_LETTERS = {WIDE: 44, NARROW: 22}
+_CONFIG = {
+    "font": _FONT,
+    "view": {"stroke": None},
+    "axis": {
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "gridColor": "#e8e8e8",
+        "titleLimit": 330,
+    },
+    "legend": {"orient": "top", "labelFontSize": 12, "labelLimit": 300, "title": None, "symbolOpacity": 1},
+    "header": {"labelFontSize": 12, "title": None, "labelFontWeight": "bold"},
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    """Of its files."""
+    caption: str
+    spec: Callable[[int], Spec]
+    """For a page of this width."""
+
+    def svg(self, width: int = WIDE) -> str:
+        drawn: str = vl_convert.vegalite_to_svg({**self.spec(width), "config": _CONFIG}, allowed_base_urls=[])
+        # Several charts share one page, so their ids must differ. Quotes in users' text cannot form these patterns.
+        prefix = re.sub(r"\W", "", f"{self.name}{width}")
+        return re.sub(r'(<clipPath id="|clip-path="url\(#)', rf"\g<1>{prefix}", drawn)
+
+    def png(self) -> bytes:
+        return bytes(vl_convert.svg_to_png(self.svg(), scale=2))
+
+
+def bounds(estimate: Estimate | None) -> Datum:
+    return {"value": estimate.value, "low": estimate.low, "high": estimate.high} if estimate else {}
+
+
+def data(rows: Iterable[Datum]) -> Spec:
+    return {"values": [{key: printable(v) if isinstance(v, str) else v for key, v in row.items()} for row in rows]}
+
+
+def in_order(rows: Sequence[Datum], field: str) -> list[str]:
+    return list(dict.fromkeys(printable(row[field]) for row in rows))
+
+
+def series(rows: Sequence[Datum], width: int, *, shapes: bool = True) -> Spec:
+    """Colour, and shape too, by the field `series`."""
+    names = in_order(rows, "series")
+    needed = sum(7 * len(name) + 30 for name in names)
+    legend = {
+        "columns": len(names) if needed < width - 130 else max(1, (width - 90) // (7 * max(map(len, names)) + 30))
+    }
+    channels = {"color": COLOURS, "shape": SHAPES} if shapes else {"color": COLOURS}
+    return {
+        channel: {"field": "series", "type": "nominal", "scale": {"domain": names, "range": values}, "legend": legend}
+        for channel, values in channels.items()
+    }
+
+
+def quantity(field: str, title: str, *, percent: bool = True, **more: Any) -> Spec:
+    axis = {
+        "format": ".3~p" if percent else "~g",
+        "tickCount": 5,
+        "labelOverlap": True,
+        "labelSeparation": 6,
+        **more.pop("axis", {}),
+    }
+    return {"field": field, "type": "quantitative", "title": title, "axis": axis, **more}
+
+
+def _wrapped(label: str, width: int) -> list[str]:
+    return textwrap.wrap(label, _LABEL_LETTERS[width], break_on_hyphens=False, max_lines=6, placeholder="…") or [label]
+
+
+def rows_axis(rows: Sequence[Datum], width: int, *, ruled: bool = False) -> Spec:
+    """A row for each `label`, wrapped and centred."""
+    labels = in_order(rows, "label")
+    lines = f"{json.dumps([_wrapped(label, width) for label in labels])}[indexof({json.dumps(labels)}, datum.value)]"
+    axis = {"labelLimit": _LABEL_WIDTH[width], "labelExpr": lines, "labelOffset": {"expr": f"7 - 7 * length({lines})"}}
+    axis |= {"ticks": False, "labelPadding": 8, "grid": ruled, "tickBand": "extent", "gridColor": "#ccc"}
+    return {"field": "label", "type": "nominal", "title": None, "sort": labels, "axis": axis}
+
+
+def label_lines(rows: Sequence[Datum], width: int) -> int:
+    return max((len(_wrapped(label, width)) for label in in_order(rows, "label")), default=1)
+
+
+def plot_width(width: int) -> int:
+    return width - _LABEL_WIDTH[width] - 30
+
+
+def dots(rows: Sequence[Datum], title: str, width: int, *, percent: bool = True) -> Spec:
+    """A row for each `label`, and in it a dot with its interval for each `series`."""
+    rows = [row for row in rows if "value" in row]
+    positive = [row["value"] for row in rows if row["value"] > 0]
+    scale: Spec = {}
+    if percent and positive and max(positive) < 0.02 and max(positive) > 100 * min(positive):
+        floor = min(positive) / 10
+        rows = [row | {key: max(row[key], floor) for key in ("low", "high")} for row in rows]
+        rows = [row | {"value": row["value"] or None} for row in rows]  # A log scale has no place for a dot at 0.
+        scale, title = (
+            {"scale": {"type": "log", "nice": False}, "axis": {"tickCount": 4, "grid": False}},
+            f"{title} (log scale)",
+        )
+    names, marks = in_order(rows, "series"), series(rows, width)
+    step = max(11 * len(names) + 14, 14 * label_lines(rows, width) + 8)
+    return {
+        "data": data(rows),
+        "width": plot_width(width),
+        "height": step * len(in_order(rows, "label")),
+        "encoding": {
+            "y": rows_axis(rows, width, ruled=True) | {"scale": {"paddingInner": 0.3, "paddingOuter": 0.15}},
+            "yOffset": {"field": "series", "sort": names},
+            "color": marks["color"],
+        },
+        "layer": [
+            {
+                "mark": {"type": "rule", "strokeWidth": 2},
+                "encoding": {"x": quantity("low", title, percent=percent, **dict(scale)), "x2": {"field": "high"}},
+            },
+            {
+                "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
+                "encoding": {"x": quantity("value", title, percent=percent, **dict(scale)), "shape": marks["shape"]},
+            },
+        ],
+    }
+
+
+def stacks(rows: Sequence[Datum], title: str, width: int, *, percent: bool = True) -> Spec:
+    """A bar for each `label`, in parts by `series`."""
+    rank = {name: index for index, name in enumerate(in_order(rows, "series"))}
+    return {
+        "data": data(row | {"rank": rank[printable(row["series"])]} for row in rows),
+        "width": plot_width(width),
+        "height": max(26, 14 * label_lines(rows, width) + 8) * len(in_order(rows, "label")),
+        "mark": {"type": "bar", "stroke": "white", "strokeWidth": 1, "height": 18},
+        "encoding": {
+            "y": rows_axis(rows, width),
+            "x": quantity("value", title, percent=percent),
+            "order": {"field": "rank"},
+            **series(rows, width, shapes=False),
+        },
+    }
+
+
+def curves(rows: Sequence[Datum], x_title: str, y_title: str, width: int, *, percent: bool = True) -> list[Spec]:
+    """The layers of a line for each `series` over `x`, with its interval as a band."""
+    marks, x = (
+        series(rows, width),
+        quantity("x", printable(x_title), percent=False, scale={"zero": False, "nice": False, "padding": 8}),
+    )
+    y = quantity("value", y_title, percent=percent)
+    band = {"x": x, "y": y | {"field": "low"}, "y2": {"field": "high"}, "color": marks["color"]}
+    return [
+        {"mark": {"type": "area", "opacity": 0.15}, "encoding": band},
+        {"mark": "line", "encoding": {"x": x, "y": y, "color": marks["color"]}},
+        {"mark": {"type": "point", "filled": True, "size": 55, "opacity": 1}, "encoding": {"x": x, "y": y, **marks}},
+    ]
