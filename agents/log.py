@@ -12,7 +12,8 @@ from logwitness.base.record import Record
 class RecordLogger(structlog.BoundLoggerBase):
     """A bound logger with one level, whose events are records."""
 
-    def write(self, **event: Any) -> None:
+    def write(self, event: dict[str, Any]) -> None:
+        """Takes a dict, which the caller may change and write again: half the cost of keyword arguments."""
         (record,), _ = self._process_event("info", None, event)
         self._logger(record)
 

@@ -24,17 +24,14 @@ class StepwiseTeam(Team):
 
     def take_leg(self, leg: int, episode: int, turns: tuple[Turn, ...], story: Story, number: int) -> Steps:
         """`number` is the id of the leg's first step."""
-        env, (role, steps) = self.env, story.legs[leg]
+        role, steps = story.legs[leg]
         turn, first_turn = turns[role], leg == role
-        work_s, replica, _, sizes, _ = turn
+        work_s, _, _, sizes, _ = turn
         if first_turn:
             self.chat(role, episode, turn)
         for name, ok in steps:
-            yield env.timeout(work_s / len(steps))
-            now = round(env.now, 6)
-            self.step_logs[role](
-                id=number, episode=episode, kind=TOOL, name=name, time=now, ok=ok, replica=replica, size=sizes[0]
-            )
+            yield self.timeout(work_s / len(steps))
+            self.step_logs[role](self.event(number, episode, turn, TOOL, name, sizes[0]) | {"ok": ok})
             number += 1
             if pressure := self.after_step():
                 yield from self.wait(pressure)
@@ -44,18 +41,9 @@ class StepwiseTeam(Team):
                 self.vouch(role, episode, turn)
 
         if leg + 1 < len(story.legs):
-            env.process(self.take_leg(leg + 1, episode, turns, story, number))
+            self.start(self.take_leg(leg + 1, episode, turns, story, number))
             return
-        log, now, body = self.step_logs[0], round(env.now, 6), {"attributes": {"outcome": story.outcome}}
-        log(
-            id=number,
-            episode=episode,
-            kind=EVENT,
-            name="outcome",
-            time=now,
-            body=body,
-            replica=turns[0][1],
-            size=sizes[0],
-        )
+        log, body = self.step_logs[0], {"attributes": {"outcome": story.outcome}}
+        log(self.event(number, episode, turns[0], EVENT, "outcome", sizes[0]) | {"body": body})
         self.close_seal(log, episode, turns[0])
         self.report_back(episode, turns[0])

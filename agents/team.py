@@ -12,6 +12,7 @@ from logwitness.seal.chain import END_RECORDS
 from logwitness.seal.stamping import RecordSealer
 
 Steps = Generator[simpy.Event, Any, None]
+Write = Callable[[dict[str, Any]], None]
 
 
 class Outlet(Protocol):
@@ -28,6 +29,7 @@ class Outlet(Protocol):
 class Team:
     def __init__(self, env: simpy.Environment, workload: Workload, outlet: Outlet) -> None:
         self.env, self.after_step = env, outlet.after_step
+        self.timeout, self.start = env.timeout, env.process  # SimPy makes these anew at each look-up.
         self.roles, self.receipts = workload.agents.roles, workload.agents.receipts
         self.fields = workload.agents.fields
         *self.first_slots, self.width = workload.first_slots
@@ -40,17 +42,17 @@ class Team:
     def take_on(self, arrivals: Iterable[float], script: Iterable[Episode]) -> Steps:
         """Start each episode on time, however many are still under way."""
         for arrival, (episode, turns) in zip(arrivals, script, strict=True):
-            yield self.env.timeout(max(0.0, arrival - self.env.now))
-            self.env.process(self.take_turn(0, episode, turns))
+            yield self.timeout(max(0.0, arrival - self.env.now))
+            self.start(self.take_turn(0, episode, turns))
 
     def take_turn(self, role: int, episode: int, turns: tuple[Turn, ...]) -> Steps:
-        env, turn = self.env, turns[role]
+        turn = turns[role]
         if turn[4]:
             self.chat(role, episode, turn)
             if pressure := self.after_step():
                 yield from self.wait(pressure)
 
-        yield env.timeout(turn[0])
+        yield self.timeout(turn[0])
         self.report(role, episode, turn)
         if self.receipts and role > 0:
             self.vouch(role, episode, turn)
@@ -58,7 +60,7 @@ class Team:
             yield from self.wait(pressure)
 
         if role + 1 < len(turns):
-            env.process(self.take_turn(role + 1, episode, turns))
+            self.start(self.take_turn(role + 1, episode, turns))
         else:
             self.report_back(episode, turns[0])
 
@@ -71,9 +73,21 @@ class Team:
         self.after_step()
         self.finished += 1
 
-    def close_seal(self, log: Callable[..., None], episode: int, turn: Turn) -> None:
+    def close_seal(self, log: Write, episode: int, turn: Turn) -> None:
         for number in range((episode + 1) * self.width - END_RECORDS, (episode + 1) * self.width):
-            log(id=number, episode=episode, kind=END, time=round(self.env.now, 6), replica=turn[1], size=turn[3][-1])
+            log(self.event(number, episode, turn, END, "", turn[3][-1]))
+
+    def event(self, number: int, episode: int, turn: Turn, kind: str, name: str, size: int) -> dict[str, Any]:
+        now = round(self.env.now, 6)
+        return {
+            "id": number,
+            "episode": episode,
+            "kind": kind,
+            "name": name,
+            "time": now,
+            "replica": turn[1],
+            "size": size,
+        }
 
     def wait(self, pressure: simpy.Event) -> Steps:
         began = self.env.now
@@ -82,38 +96,23 @@ class Team:
 
     def report(self, role: int, episode: int, turn: Turn) -> None:
         """Write the fields on the role's own duty."""
-        _, replica, says, sizes, _ = turn
-        log, duty, now = self.logs[role], self.roles[role], round(self.env.now, 6)
-        first = episode * self.width + self.first_slots[role]
+        _, _, says, sizes, _ = turn
+        log, first = self.logs[role], episode * self.width + self.first_slots[role]
+        event = self.event(first, episode, turn, FIELD, self.roles[role], 0)
         for slot in range(self.fields):
-            log(
-                id=first + slot,
-                episode=episode,
-                kind=FIELD,
-                name=duty,
-                time=now,
-                ok=says[slot],
-                slot=slot,
-                replica=replica,
-                size=sizes[slot],
-            )
+            event["id"], event["ok"], event["slot"], event["size"] = first + slot, says[slot], slot, sizes[slot]
+            log(event)
 
     def vouch(self, role: int, episode: int, turn: Turn) -> None:
         """Write the receipt on the duty of the role that handed the work over."""
-        _, replica, says, sizes, _ = turn
-        self.logs[role](
-            id=episode * self.width + self.first_slots[role] + self.fields,
-            episode=episode,
-            kind=RECEIPT,
-            name=self.roles[role - 1],
-            time=round(self.env.now, 6),
-            ok=says[-1],
-            replica=replica,
-            size=sizes[-1],
-        )
+        _, _, says, sizes, _ = turn
+        number = episode * self.width + self.first_slots[role] + self.fields
+        event = self.event(number, episode, turn, RECEIPT, self.roles[role - 1], sizes[-1])
+        event["ok"] = says[-1]
+        self.logs[role](event)
 
     def chat(self, role: int, episode: int, turn: Turn) -> None:
-        _, replica, _, _, sizes = turn
-        log, now = self.logs[role], round(self.env.now, 6)
-        for number, size in enumerate(sizes, start=episode * self.width + self.first_slots[role] + self.fields + 1):
-            log(id=number, episode=episode, kind=CHATTER, time=now, replica=replica, size=size)
+        first = episode * self.width + self.first_slots[role] + self.fields + 1
+        event = self.event(first, episode, turn, CHATTER, "", 0)
+        for event["id"], event["size"] in enumerate(turn[4], start=first):
+            self.logs[role](event)

@@ -4,6 +4,7 @@ Groups: simulate, start, audit, scale. Each command is a whole process; they are
 """
 
 import argparse
+import compileall
 import json
 import os
 import random
@@ -14,6 +15,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
+
+import logwitness
 
 ROLES = ("planner", "executor", "verifier")
 LOGWITNESS = [sys.executable, "-m", "logwitness"]
@@ -40,6 +43,12 @@ def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, Usage]:
                 sys.exit(f"failed: {shlex.join(command)}")
             taken[name].append(Usage(used.ru_utime + used.ru_stime, time.perf_counter() - began, used.ru_maxrss / 1024))
     return {name: Usage(*map(min, zip(*usages, strict=True))) for name, usages in taken.items()}
+
+
+def compile_package() -> None:
+    """As installing it does. The yardstick's libraries are not compiled at every start either."""
+    for folder in Path(logwitness.__file__).parent.iterdir():
+        compileall.compile_dir(folder, quiet=1) if folder.is_dir() else compileall.compile_file(folder, quiet=1)
 
 
 def run(name: str, workers: int = 1, **keys: Any) -> list[str]:
@@ -160,6 +169,7 @@ if __name__ == "__main__":
     parser.add_argument("--yardstick", help="a command that takes a number of episodes, with absolute paths")
     options = parser.parse_args()
     own = [sys.executable, str(Path(__file__).resolve().with_name("yardstick.py"))]
+    compile_package()
     with TemporaryDirectory() as folder:
         os.chdir(folder)
         for group_name in options.groups:

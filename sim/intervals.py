@@ -30,8 +30,12 @@ UNSEEN_EVENTS = 3.7  # The most that a Poisson count of 0 allows at 95%.
 
 def sum_by_block(terms: Terms, episodes: int) -> dict[str, list[list[float]]]:
     blocks = np.arange(episodes) * BLOCKS // episodes
+    sizes = np.bincount(blocks, minlength=BLOCKS).astype(np.float64)
     return {
-        name: [np.bincount(blocks, np.broadcast_to(term, episodes), BLOCKS).round(9).tolist() for term in fraction]
+        name: [
+            (np.bincount(blocks, term, BLOCKS).round(9) if np.ndim(term) else sizes * np.asarray(term)).tolist()
+            for term in fraction
+        ]
         for name, *fraction in terms
     }
 

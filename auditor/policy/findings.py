@@ -5,7 +5,7 @@ from typing import Literal
 
 from logwitness.auditor.episode import Episode
 from logwitness.auditor.evidence import Finding
-from logwitness.auditor.policy.match import Match, plain
+from logwitness.auditor.policy.match import plain
 from logwitness.auditor.policy.settings import Duty, Same
 from logwitness.auditor.readers.protocol import REDACTED, dig
 from logwitness.auditor.steps import Maybe, Step, before, every
@@ -44,15 +44,10 @@ def judge(name: str, duty: Duty, episode: Episode, *, strict: bool = False) -> J
     return _with_receipts(name, duty, episode, judgement)
 
 
-def _matching(match: Match, steps: list[Step]) -> list[tuple[Step, Maybe]]:
-    test = match.test
-    return [(step, answer) for step in steps if (answer := test(step)) is not False]
-
-
 def _from_steps(duty: Duty, steps: list[Step]) -> Judgement:
-    subjects = _matching(duty.subject, steps)
+    subjects = duty.subject.among(steps)
     if duty.trigger:
-        return _for_each_trigger(duty, subjects, _matching(duty.trigger, steps))
+        return _for_each_trigger(duty, subjects, duty.trigger.among(steps))
     if_seen, if_absent = (SKIPPED, DONE) if duty.forbids else (DONE, SKIPPED)
     breaches = dict(subjects) if duty.forbids else {}
     if seen := [step for step, sure in subjects if sure]:

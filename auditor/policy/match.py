@@ -4,7 +4,7 @@ import fnmatch
 import glob
 import re
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -15,6 +15,8 @@ from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, HANDOFF, MESSAGE, TOOL
 from logwitness.base.settings import Settings, also_written_as, as_list, parsed_by
 from logwitness.base.units import show_value
+
+_REMEMBERED = 4096
 
 
 def _parse_globs(value: object) -> tuple[str, ...]:
@@ -38,6 +40,11 @@ def plain(value: object) -> str:
 
 @cache
 def glob_test(globs: tuple[str, ...], ignore_case: bool = False) -> Callable[[str], object]:
+    if ignore_case and all(
+        re.fullmatch(r"\*[^*?\[]+\*", each) for each in globs
+    ):  # Long texts: a plain search is quicker.
+        words = [each[1:-1].lower() for each in globs]
+        return lambda text: any(map(text.lower().__contains__, words))
     return re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE if ignore_case else 0).match
 
 
@@ -94,23 +101,38 @@ class Match(Settings):
         return {kind: names for kind, (names, more) in given.items() if names or more}
 
     @cached_property
-    def test(self) -> Callable[[Step], Maybe]:
-        kind, names = next(iter(self._kinds().items()), (None, ()))
-        named = glob_test(names) if names else None
-        details = self._details if self.model_fields_set - {"tool", "speaker", "event", "handoff"} else None
+    def concerns(self) -> Callable[[str | None, str, bool], bool]:
+        """Whether a step of this kind and name, lost or not, can match at all."""
+        wanted, names = next(iter(self._kinds().items()), (None, ()))
 
-        def test(step: Step) -> Maybe:
-            if step.kind is None:
-                return every(None, self._by_role(step))
-            if kind is not None and step.kind != kind:
-                return False
-            if step.lost and kind == EVENT:  # A seal does not name events.
-                return every(None, self._by_role(step))
-            if named and not named(step.name):
-                return False
-            return details(step) if details else True
+        @lru_cache(maxsize=_REMEMBERED)
+        def concerns(kind: str | None, name: str, lost: bool) -> bool:
+            if kind is None or wanted is None:
+                return True
+            # A seal does not name events.
+            return kind == wanted and (not names or (lost and kind == EVENT) or bool(glob_test(names)(name)))
 
-        return test
+        return concerns
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        return not self.model_fields_set - {"tool", "speaker", "event", "handoff"}
+
+    def test(self, step: Step) -> Maybe:
+        if not self.concerns(step.kind, step.name, bool(step.lost)):
+            return False
+        if step.kind is None or (step.lost and self.event):
+            return every(None, self._by_role(step))
+        return self._is_plain or self._details(step)
+
+    def among(self, steps: list[Step]) -> list[tuple[Step, Maybe]]:
+        """The steps that match, or may."""
+        concerns, test = self.concerns, self.test
+        return [
+            (step, answer)
+            for step in steps
+            if (step.lost or concerns(step.kind, step.name, False)) and (answer := test(step)) is not False
+        ]
 
     def _by_role(self, step: Step) -> Maybe:
         if not self.role or step.role is not None:
@@ -118,13 +140,14 @@ class Match(Settings):
         return False if step.not_roles.issuperset(self.role) else None
 
     def _details(self, step: Step) -> Maybe:
-        answers = [self._by_role(step)]
-        if self.ok is not None:
-            answers.append(None if step.ok is None else step.ok == self.ok)
+        if self.ok is not None and step.ok is not None and step.ok != self.ok:
+            return False
+        answers = [self._by_role(step), self.ok is None or step.ok is not None or None]
         if text := self.message or self.result:
             answers.append(None if step.text is None else _fits(text, step.text, ignore_case=True))
         for wanted, values in ((self.args, step.args), (self.attribute, step.attributes)):
-            answers += [None if values is None else _fits(globs, dig(values, key)) for key, globs in wanted.items()]
+            for key, globs in wanted.items():
+                answers.append(None if values is None else _fits(globs, dig(values, key)))
         return every(*answers)
 
     def by(self, role: str | None) -> "Match":

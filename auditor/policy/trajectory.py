@@ -5,6 +5,7 @@ untold the machine takes both ways, and over a hole of unknown content it takes 
 the label of the intact log is always among the results.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cache
 from itertools import product
@@ -56,9 +57,6 @@ class Signals(NamedTuple):
     @property
     def problem(self) -> Maybe:
         return some(self.error, self.breach)
-
-
-SILENT = Signals()
 
 
 class Course(NamedTuple):
@@ -131,17 +129,16 @@ def signals_of(episode: Episode, policy: Policy, judgements: Mapping[str, Judgem
             breaches |= {step: some(sure, breaches.get(step, False)) for step, sure in judgement.breaches.items()}
     rules = policy.trajectory
     columns = [rules.error, (), rules.validator, rules.repair, rules.escalation, rules.artifact, rules.claim]
-    tests = [(index, match.test) for index, matches in enumerate(columns) for match in matches]
-    found = {}
+    rows: dict[Step, list[Maybe]] = defaultdict(lambda: [False] * len(Signals._fields))
+    for index, matches in enumerate(columns):
+        for step, answer in (pair for match in matches for pair in match.among(episode.steps)):
+            rows[step][index] = rows[step][index] or answer
+    for step, sure in breaches.items():
+        rows[step][1] = sure
     for step in episode.steps:
-        row: list[Maybe] = [False] * len(Signals._fields)
-        row[1], row[-1] = breaches.get(step, False), None if step.kind is None else step.kind == TOOL
-        for index, test in tests:
-            if (answer := test(step)) is not False:
-                row[index] = row[index] or answer
-        if (signals := Signals(*row)) != SILENT:
-            found[step] = signals
-    return found
+        if step.kind in (None, TOOL):
+            rows[step][-1] = None if step.kind is None else True
+    return {step: Signals._make(rows[step]) for step in episode.steps if step in rows}
 
 
 def _one_lane(episode: Episode) -> bool:

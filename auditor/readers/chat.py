@@ -1,6 +1,5 @@
 """Chat lists, as OpenAI, Ollama, tau-bench and Anthropic write them."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from logwitness.auditor.readers.protocol import (
@@ -12,10 +11,12 @@ from logwitness.auditor.readers.protocol import (
     failed,
     first_of,
     hole,
-    items,
     mappings,
 )
 from logwitness.base.record import MESSAGE, META, RESULT, TOOL, Record
+
+_Part = tuple[str, str, str, bool | None, dict[str, Any]]
+"""A record's role, kind, name, ok and body."""
 
 _LISTS = ("messages", "traj", "history")
 _IDS = ("episode", "episode_id", "id", "conversation_id", "session_id", "run_id", "trace_id")
@@ -54,7 +55,11 @@ def read(value: Any, reading: Reading, damage: str) -> list[Record]:
     records = [Record(META, episode, "", META, body={"attributes": reading.kept(outer)}, source=source)]
     for position, message in enumerate(messages[:-1] if damage else messages, start=1):
         try:
-            records += list(_records(message, episode, source, position))
+            for index, (role, kind, name, ok, body) in enumerate(_parts(message)):
+                number = f"{position}.{index:03}"
+                records.append(
+                    Record(number, episode, role, kind, name, None, ok, body=body, source=source, position=position)
+                )
         except (KeyError, TypeError, AttributeError):
             why = reading.lose(f"message {position} of {episode} lacks its role or a tool's name")
             records.append(hole(episode, why, source, position))
@@ -63,36 +68,33 @@ def read(value: Any, reading: Reading, damage: str) -> list[Record]:
     return records
 
 
-def _records(message: dict[str, Any], episode: str, source: int, position: int) -> Iterator[Record]:
+def _parts(message: dict[str, Any]) -> list[_Part]:
+    """A result, or else what the message says and then the calls that it makes."""
     speaker, content = message["role"].lower(), message.get("content")
-
-    def record(index: object, role: str, kind: str, name: str, body: dict[str, Any], ok: bool | None = None) -> Record:
-        return Record(
-            f"{position}.{index}", episode, role, kind, name, ok=ok, body=body, source=source, position=position
-        )
-
-    def result(index: object, name: object, call: object, text: str, is_error: object) -> Record:
-        ok = not (is_error or failed(text))
-        return record(index, "tool", RESULT, str(name or ""), {"text": text, "call": as_id(call)}, ok)
-
     if speaker in ("tool", "function"):
         name = message.get("name") or message.get("tool_name")
-        yield result(0, name, message.get("tool_call_id"), as_text(content), message.get("is_error"))
-        return
+        return [_result(name, message.get("tool_call_id"), as_text(content), message.get("is_error"))]
 
-    role, blocks = str(message.get("name") or speaker), mappings(content)
-    calls = [*items(message.get("tool_calls")), *(block for block in blocks if block.get("type") == "tool_use")]
+    role, calls = str(message.get("name") or speaker), message.get("tool_calls") or []
     if legacy := message.get("function_call"):
-        calls.append(legacy)
-    results = [block for block in blocks if block.get("type") == "tool_result"]
-    for index, block in enumerate(results):
-        yield result(f"r{index}", None, block.get("tool_use_id"), as_text(block.get("content")), block.get("is_error"))
-    text = as_text([block for block in blocks if block not in results] if results else content)
-    if text or not (calls or results):
-        yield record(0, role, MESSAGE, speaker, {"text": text})
-    for index, call in enumerate(calls, start=1):
+        calls = [*calls, legacy]
+    parts: list[_Part] = []
+    if isinstance(content, list):
+        blocks = mappings(content)
+        calls = [*calls, *(block for block in blocks if block.get("type") == "tool_use")]
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        parts += [_result(None, r.get("tool_use_id"), as_text(r.get("content")), r.get("is_error")) for r in results]
+        content = [block for block in content if block not in results]
+    if (text := as_text(content)) or not (calls or parts):
+        parts.append((role, MESSAGE, speaker, None, {"text": text}))
+    for call in calls:
         function = call.get("function") or call
-        arguments = as_arguments(function.get("arguments", function.get("input")))
         if not (tool := function["name"].strip()):
             raise KeyError("name")
-        yield record(index, role, TOOL, tool, {"args": arguments, "call": as_id(call.get("id"))})
+        arguments = as_arguments(function.get("arguments", function.get("input")))
+        parts.append((role, TOOL, tool, None, {"args": arguments, "call": as_id(call.get("id"))}))
+    return parts
+
+
+def _result(name: object, call: object, text: str, is_error: object) -> _Part:
+    return "tool", RESULT, str(name or ""), not (is_error or failed(text)), {"text": text, "call": as_id(call)}

@@ -89,7 +89,7 @@ def read(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
             if isinstance(trace, str):
                 yield hole(_hex(trace, 32), why, reading.source)
         else:
-            yield _record(span._replace(attributes=shared | span.attributes), reading)
+            yield _record(span._replace(attributes=shared | span.attributes) if shared else span, reading)
 
 
 def _hex(text: str, digits: int) -> str:
@@ -117,7 +117,14 @@ def _value(wrapped: Any) -> Any:
 def _attributes(pairs: object) -> dict[str, Any]:
     if isinstance(pairs, dict):
         return pairs
-    return {str(pair.get("key")): _value(pair.get("value")) for pair in mappings(pairs)}
+    found = {}
+    for pair in items(pairs):
+        try:
+            found[pair["key"]] = pair["value"]["stringValue"]  # Nearly all are.
+        except (KeyError, TypeError):
+            if isinstance(pair, dict):
+                found[str(pair.get("key"))] = _value(pair.get("value"))
+    return found
 
 
 def _otlp(raw: dict[str, Any]) -> _Span:

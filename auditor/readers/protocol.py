@@ -94,7 +94,7 @@ class Reader(Protocol):
 
 def dig(value: Any, path: str) -> Any:
     """A key, or a dotted path to one. None if it is not there."""
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict):
         return None
     if path in value or "." not in path:
         return value.get(path)
@@ -120,7 +120,7 @@ def items(value: object) -> list[Any]:
 
 
 def mappings(value: object) -> list[dict[str, Any]]:
-    return [item for item in items(value) if isinstance(item, dict)]
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def as_arguments(value: object) -> dict[str, Any] | None:

@@ -35,7 +35,7 @@ def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -
     scores = [array for array in (verdicts.suspicion, verdicts.probability) if array is not None]
     if (
         calls.shape != (len(evidence),)
-        or not np.isin(calls, list(Verdict)).all()
+        or not np.any([calls == int(call) for call in Verdict], axis=0).all()
         or any(np.shape(array) != evidence.done.shape for array in scores)
     ):
         remedy = "Return one bool for each episode, or `Verdicts` whose scores have a column for each duty."

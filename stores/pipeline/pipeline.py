@@ -28,8 +28,9 @@ _TIME = attrgetter("time")
 class Clock(simpy.Environment):
     def advance(self, time_s: float) -> None:
         """Run every event up to and including `time_s`, and stop exactly there, which `run` does not promise."""
-        while self.peek() <= time_s:
-            self.step()
+        queue, step = self._queue, self.step
+        while queue and queue[0][0] <= time_s:
+            step()
         self._now = max(self._now, time_s)
 
 

@@ -1,10 +1,13 @@
 """Seals on flat records, for simulated agents and for replay. One seal travels with an episode through its roles."""
 
 from collections.abc import MutableMapping
+from functools import cache
 from typing import Any
 
 from logwitness.base.record import CHATTER, END
 from logwitness.seal.chain import END_RECORDS, TEAM, Chain, label
+
+_label = cache(label)  # Simulated agents have few names.
 
 
 class RecordSealer:
@@ -18,7 +21,7 @@ class RecordSealer:
         if kind != CHATTER:
             chain = self._chains.get(episode) or self._chains.setdefault(episode, Chain(TEAM))
             event["writer"] = TEAM
-            event["seq"], event["prev"] = chain.advance(label(kind, event.get("name", "")))
+            event["seq"], event["prev"] = chain.advance(_label(kind, event.get("name", "")))
             if kind == END and chain.prev == (END,) * END_RECORDS:
                 del self._chains[episode]
         return event

@@ -100,7 +100,11 @@ def rows_axis(rows: Sequence[Datum], width: int, *, ruled: bool = False) -> Spec
     """A row for each `label`, wrapped and centred."""
     labels = in_order(rows, "label")
     lines = f"{json.dumps([_wrapped(label, width) for label in labels])}[indexof({json.dumps(labels)}, datum.value)]"
-    axis = {"labelLimit": _LABEL_WIDTH[width], "labelExpr": lines, "labelOffset": {"expr": f"7 - 7 * length({lines})"}}
+    axis = {
+        "labelLimit": _LABEL_WIDTH[width],
+        "labelExpr": lines,
+        "labelOffset": {"expr": f"7 - 7 * length({lines} || [0])"},
+    }
     axis |= {"ticks": False, "labelPadding": 8, "grid": ruled, "tickBand": "extent", "gridColor": "#ccc"}
     return {"field": "label", "type": "nominal", "title": None, "sort": labels, "axis": axis}
 
