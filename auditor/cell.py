@@ -1,8 +1,8 @@
 """The audit of one cell, from its manifest and its stores alone."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
@@ -67,15 +67,28 @@ class CellAudit:
             grouper.add(record for record in records if record.writer is not None)
         return starmap(self.case, grouper.in_order(map(str, range(self.manifest.roster.count))))
 
+    def under(self, policy: Policy) -> "CellAudit":
+        """The same cell, with its steps judged by another policy."""
+        if not self.manifest.policy:
+            raise bad_input(
+                "--policy", "this cell's agents log no steps to judge", "Set agents.trajectory, or leave it out."
+            )
+        other = replace(self)
+        other.policy = policy
+        return other
+
+    def step_summary(self, listeners: Sequence[Callable[[Case], object]] = ()) -> Summary:
+        tally = Tally(self.policy, listeners)
+        for case in self.cases():
+            tally.add(case)
+        return msgspec.structs.replace(tally.summary(), damage=self.damage)
+
     def summary(self) -> Summary:
         calls = {name: verdicts.verdict for name, verdicts in self.verdicts.items()}
         summary = summarize(self.evidence.duties, self.evidence.findings, calls)
         summary.learned, summary.damage, summary.warnings = self.fits, self.damage, self.warnings
         if self.manifest.policy:
-            tally = Tally(self.policy)
-            for case in self.cases():
-                tally.add(case)
-            of_steps = tally.summary()
+            of_steps = self.step_summary()
             summary.duties |= of_steps.duties
             summary.tools, summary.trajectory = of_steps.tools, of_steps.trajectory
         return summary

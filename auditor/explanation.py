@@ -106,8 +106,8 @@ def _why(judgement: Judgement) -> str:
     return "; ".join(filter(None, [shown or "no step calls for it", _BASES[judgement.basis], judgement.note]))
 
 
-def explain_cell(cell: Path, episode: str) -> Explanation:
-    audit = audit_cell(cell)
+def explain_cell(cell: Path, episode: str, policy: PolicySource | None = None) -> Explanation:
+    audit = audit_cell(cell) if policy is None else audit_cell(cell).under(load_policy(policy))
     if not episode.isdecimal() or len(episode) > 12 or int(episode) >= len(audit.evidence):
         raise bad_input(f"episode {quote(episode)}", "is not on the roster", f"Use 0 to {len(audit.evidence) - 1}.")
     return explain_episodes(audit, [int(episode)])[0]

@@ -1,7 +1,7 @@
 """Episodes judged by a policy, added up into a summary."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -22,8 +22,8 @@ _NAMED_EPISODES = 5
 class Tally:
     """Keeps a few bytes an episode."""
 
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
+    def __init__(self, policy: Policy, listeners: Sequence[Callable[[Case], object]] = ()) -> None:
+        self.policy, self.listeners = policy, listeners
         self.episodes = self.records = self.sealed = self.with_holes = 0
         self.arguments: dict[str, set[str]] = defaultdict(set)
         self.findings, self.verdicts = bytearray(), bytearray()
@@ -37,6 +37,8 @@ class Tally:
         self.overview = Overview()
 
     def add(self, case: Case) -> None:
+        for listener in self.listeners:
+            listener(case)
         episode, holes = case.episode, case.episode.holes
         survivors = [step for step in episode.steps if not step.lost] if holes else episode.steps
         self.episodes += 1

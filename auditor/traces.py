@@ -80,7 +80,7 @@ def audit_traces(
 def audit_cases(
     traces: Traces, strict: bool, roster: Iterable[object] | None, listeners: Sequence[Callable[[Case], object]]
 ) -> Summary:
-    tally, expected = Tally(traces.policy), dict.fromkeys(map(str, roster or ()))
+    tally, expected = Tally(traces.policy, listeners), dict.fromkeys(map(str, roster or ()))
     unexpected = 0
 
     def episodes() -> Iterator[Episode]:
@@ -93,10 +93,7 @@ def audit_cases(
         yield from map(vanished, expected)
 
     for episode in episodes():
-        case = Case(episode, traces.policy, strict)
-        tally.add(case)
-        for listener in listeners:
-            listener(case)
+        tally.add(Case(episode, traces.policy, strict))
     if not tally.episodes:
         raise bad_input(
             "traces",

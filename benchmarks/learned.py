@@ -18,5 +18,7 @@ if __name__ == "__main__":
             max(abs(fit.estimates[name].value - truth) for fit in learned.learned.values())
             for name, truth in (("skip_rate", skip_rate), ("accuracy", 0.9))
         )
-        cost = max(ours["cost"] / theirs["cost"] - 1 for ours, theirs in zip(learned.per_seed, told.per_seed, strict=True))
+        cost = max(
+            ours["cost"] / theirs["cost"] - 1 for ours, theirs in zip(learned.per_seed, told.per_seed, strict=True)
+        )
         print(f"skip rate {skip_rate}: at worst {skip:.4f} off it, {accuracy:.4f} off the accuracy, cost {cost:+.1%}")

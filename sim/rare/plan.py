@@ -103,9 +103,7 @@ def _strata(timeline: Timeline) -> list[Stratum]:
     return strata
 
 
-def plan(
-    spec: CellSpec, timeline: Timeline, budget: int, own_rules: Mapping[str, AnyRule], *, cut: bool = True
-) -> list[Stratum]:
+def plan(spec: CellSpec, timeline: Timeline, budget: int, own_rules: Mapping[str, AnyRule]) -> list[Stratum]:
     """`budget` is in episodes. A fifth goes to healthy time, and the rest mostly by harm."""
     seed, strata = spec.workload.seed, _strata(timeline)
     too_frequent = bad_input(
@@ -124,7 +122,7 @@ def plan(
             key = 3 * len(stratum.windows)
             chosen = int(np.searchsorted(cumulative, draws.one(key) * cumulative[-1]))
             own_seed, phase = int(draws.one(key + 1) * 2**50), draws.one(key + 2)
-            window = incident_window(spec, timeline, int(stratum.incidents[chosen]), own_seed, phase, cut=cut)
+            window = incident_window(spec, timeline, int(stratum.incidents[chosen]), own_seed, phase)
             if window.size > _LARGEST_WINDOW:
                 raise too_frequent
             stratum.windows.append(replace(window, own_rules=own_rules))

@@ -9,7 +9,7 @@ from logwitness.sim.cell import CellSpec
 from logwitness.sim.intervals import FEW_EVENTS, subtract
 from logwitness.sim.plan import cell_spec
 from logwitness.sim.rare.plan import plan
-from logwitness.sim.rare.timeline import SPELLS, Timeline
+from logwitness.sim.rare.timeline import Timeline
 from logwitness.sim.rare.weighting import Weighted
 from logwitness.sim.rare.window import LOSS
 from logwitness.sim.results import Contribution, Firing, Horizon, Loss, Miss, Outcome, Row
@@ -22,19 +22,13 @@ from logwitness.stores.pipeline.causes import expand
 TARGETS = (1e-2, 1e-3, 1e-4, 1e-5)
 
 
-def weigh(
-    variant: Variant,
-    topology: str,
-    workers: Workers,
-    own_rules: Mapping[str, AnyRule],
-    *,
-    spells: int = SPELLS,
-    cut: bool = True,
+def _weigh(
+    variant: Variant, topology: str, workers: Workers, own_rules: Mapping[str, AnyRule]
 ) -> tuple[CellSpec, Weighted]:
     setup = variant.setup
     seed = int(Stream(0, "horizon", setup.seeds).one(0) * 2**50)
-    spec, timeline = cell_spec(variant, topology, seed, own_rules), Timeline(setup, topology, seed, spells)
-    strata = plan(spec, timeline, setup.sample, own_rules, cut=cut)
+    spec, timeline = cell_spec(variant, topology, seed, own_rules), Timeline(setup, topology, seed)
+    strata = plan(spec, timeline, setup.sample, own_rules)
     windows = [window for stratum in strata for window in stratum.windows]
     done = dict(workers.run(windows))
     sums = iter(done[index] for index in range(len(windows)))
@@ -59,7 +53,7 @@ def sample_variant(
 ) -> tuple[list[Row], list[Outcome]]:
     rows, outcomes, baseline = list[Row](), list[Outcome](), None
     for topology in variant.setup.topologies:
-        spec, weighted = weigh(variant, topology, workers, own_rules)
+        spec, weighted = _weigh(variant, topology, workers, own_rules)
         own = _rows(variant, spec, weighted)
         outcomes.append(_outcome(variant, spec, weighted, own[0], baseline, sorted({*TARGETS, *targets}, reverse=True)))
         rows, baseline = rows + own, baseline or own[0]

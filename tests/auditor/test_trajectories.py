@@ -92,13 +92,15 @@ def test_the_regression_case_fails_on_this_episode_and_not_on_a_sound_one(tmp_pa
     assert explain_traces(path, "good", policy).regression is None
 
 
-def test_a_simulated_episode_s_regression_case_fails_on_its_stores(tmp_path):
+def test_a_simulated_episode_s_regression_case_fails_on_its_cell(cli, tmp_path):
     cell = run_cell(tmp_path / "run", episodes=12, agents=EVENTFUL)
     told = [each for each in explain_episodes(logwitness.audit_cell(cell), list(range(12))) if each.regression]
     assert len(told) > 3
     for each in told:
         (tmp_path / "p.yaml").write_text(each.regression)
-        assert findings(cell / "stores", tmp_path / "p.yaml")[each.episode] == "skipped"
+        assert cli("audit", cell, "--policy", "p.yaml", "--out", "rows.jsonl", "--fail-on", "skipped").status == 1
+        assert read_lines(tmp_path / "rows.jsonl")[int(each.episode)]["verdicts"]["triage"]["verdict"] == "gap"
+    assert cli("audit", run_cell(tmp_path / "plain"), "--policy", "p.yaml").status == 2
 
 
 def test_explain_marks_holes_gives_reasons_and_admits_what_it_cannot_tell(cli, tmp_path):

@@ -109,7 +109,7 @@ def test_an_audit_s_report_has_its_review_queue_and_shows_a_trace_s_markup_as_te
     [
         ("benchmark", {"episodes": 30}, ["Sweeps", "Audit rules"], ["Trajectories", "Outages over time"]),
         ("trajectories", {"episodes": 60}, ["Trajectories", "Outages over time"], ["Sweeps"]),
-        ("isolation-limits", {"episodes": 300, "seeds": 1, "joint": 0, "loss": 0}, ["break-even"], ["Periods of"]),
+        ("isolation-limits", {"joint": 0, "loss": 0}, ["break-even"], ["Periods of"]),
         (
             "production",
             {

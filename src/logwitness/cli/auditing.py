@@ -33,7 +33,7 @@ def _cell(paths: tuple[Path, ...], **trace_options: object) -> Path | None:
     if cells and len(paths) > 1:
         raise bad_input(cells[0], "a cell is audited alone", "Name one cell, or only traces.")
     if cells and (given := [name for name, value in trace_options.items() if value]):
-        raise bad_input(f"--{given[0]}", "is for real traces; a cell's manifest says how to judge it", "Leave it out.")
+        raise bad_input(f"--{given[0]}", "is for real traces; a cell has its roster and seals", "Leave it out.")
     return cells[0] if cells else None
 
 
@@ -69,6 +69,7 @@ def audit(
     """
     from logwitness.auditor.cell import audit_cell
     from logwitness.auditor.gate import failures, parse_gates
+    from logwitness.auditor.manifest import MANIFEST, read_manifest
     from logwitness.auditor.policy.case import Case
     from logwitness.auditor.policy.settings import load_policy
     from logwitness.auditor.roster import read_roster
@@ -82,21 +83,21 @@ def audit(
 
         require_replaceable(report)
         listeners.append((examples := Examples()).consider)
-    if cell := _cell(paths, policy=policy, strict=strict, roster=roster):
-        result = audit_cell(cell)
-        summary = result.summary()
-        gates = parse_gates(fail_on or (), summary.duties)
-        with row_writer(out, [cell / "stores", cell / "truth", cell / "manifest.json"]) as write:
-            if write:
-                for row in result.rows():
-                    write(row)
-    else:
-        rules = load_policy(policy)
-        gates = parse_gates(fail_on or (), rules.duties)
-        started = read_roster(roster) if roster else None
-        with row_writer(out, [*paths, *(Path(each) for each in (roster, policy) if each)]) as write:
-            listeners += [lambda case: write(case.row())] if write else []
+    cell, rules = _cell(paths, strict=strict, roster=roster), load_policy(policy)
+    gates = parse_gates(fail_on or (), rules.duties if policy or not cell else read_manifest(cell).duties)
+    evidence = [cell / part for part in ("stores", "truth", MANIFEST)] if cell else list(paths)
+    with row_writer(out, [*evidence, *(Path(each) for each in (roster, policy) if each)]) as write:
+        listeners += [lambda case: write(case.row())] if write else []
+        if cell is None:
+            started = read_roster(roster) if roster else None
             summary = audit_cases(Traces(paths, rules), strict, started, listeners)
+        elif policy:
+            summary = audit_cell(cell).under(rules).step_summary(listeners)
+        else:
+            summary = (counted := audit_cell(cell)).summary()
+            if write:
+                for row in counted.rows():
+                    write(row)
     if report:
         given = [
             *paths,
@@ -134,8 +135,8 @@ def explain(
     from logwitness.auditor.explanation import explain_cell, explain_traces
     from logwitness.report.explanation import as_markdown, as_text
 
-    cell = _cell((path,), policy=policy, strict=strict)
-    told = explain_cell(cell, episode) if cell else explain_traces(path, episode, policy, strict=strict)
+    cell = _cell((path,), strict=strict)
+    told = explain_cell(cell, episode, policy) if cell else explain_traces(path, episode, policy, strict=strict)
     if json:
         print_json({"format": 1, **vars(told)})
     else:

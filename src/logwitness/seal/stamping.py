@@ -7,6 +7,7 @@ from typing import Any
 from logwitness.base.record import CHATTER, END
 from logwitness.seal.chain import END_RECORDS, TEAM, Chain, label
 
+_CLOSED = (END,) * END_RECORDS
 _label = cache(label)  # Simulated agents have few names.
 
 
@@ -21,7 +22,7 @@ class RecordSealer:
         if kind != CHATTER:
             chain = self._chains.get(episode) or self._chains.setdefault(episode, Chain(TEAM))
             event["writer"] = TEAM
-            event["seq"], event["prev"] = chain.advance(_label(kind, event.get("name", "")))
-            if kind == END and chain.prev == (END,) * END_RECORDS:
+            event["seq"], event["prev"] = chain.advance(_label(kind, event["name"]))
+            if kind == END and chain.prev == _CLOSED:
                 del self._chains[episode]
         return event

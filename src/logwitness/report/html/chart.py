@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import vl_convert
@@ -45,7 +45,14 @@ class Chart:
     spec: Callable[[int], Spec]
     """For a page of this width."""
 
+    _drawn: dict[int, str] = field(default_factory=dict)
+
     def svg(self, width: int = WIDE) -> str:
+        if width not in self._drawn:
+            self._drawn[width] = self._draw(width)
+        return self._drawn[width]
+
+    def _draw(self, width: int) -> str:
         drawn: str = vl_convert.vegalite_to_svg({**self.spec(width), "config": _CONFIG}, allowed_base_urls=[])
         # Several charts share one page, so their ids must differ. Quotes in users' text cannot form these patterns.
         prefix = re.sub(r"\W", "", f"{self.name}{width}")
@@ -63,8 +70,8 @@ def data(rows: Iterable[Datum]) -> Spec:
     return {"values": [{key: printable(v) if isinstance(v, str) else v for key, v in row.items()} for row in rows]}
 
 
-def in_order(rows: Sequence[Datum], field: str) -> list[str]:
-    return list(dict.fromkeys(printable(row[field]) for row in rows))
+def in_order(rows: Sequence[Datum], name: str) -> list[str]:
+    return list(dict.fromkeys(printable(row[name]) for row in rows))
 
 
 def series(rows: Sequence[Datum], width: int, *, shapes: bool = True) -> Spec:
@@ -81,7 +88,7 @@ def series(rows: Sequence[Datum], width: int, *, shapes: bool = True) -> Spec:
     }
 
 
-def quantity(field: str, title: str, *, percent: bool = True, **more: Any) -> Spec:
+def quantity(name: str, title: str, *, percent: bool = True, **more: Any) -> Spec:
     axis = {
         "format": ".3~p" if percent else "~g",
         "tickCount": 5,
@@ -89,7 +96,7 @@ def quantity(field: str, title: str, *, percent: bool = True, **more: Any) -> Sp
         "labelSeparation": 6,
         **more.pop("axis", {}),
     }
-    return {"field": field, "type": "quantitative", "title": title, "axis": axis, **more}
+    return {"field": name, "type": "quantitative", "title": title, "axis": axis, **more}
 
 
 def _wrapped(label: str, width: int) -> list[str]:

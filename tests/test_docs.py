@@ -1,0 +1,83 @@
+"""The manual's examples run, and its reference names every key."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT
+
+import logwitness
+from logwitness.auditor.policy.settings import Policy
+from logwitness.base.settings import json_schema
+from logwitness.base.shipped import shipped
+from logwitness.report.html.result_charts import rates
+from logwitness.report.words import answer
+from logwitness.sim.schema import scenario_schema
+from logwitness.stores.pipeline.settings.fault import KINDS
+from logwitness.stores.pipeline.settings.hop import presets
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+NOT_RUN = re.compile(r"^make |benchmarks/|# under a minute")
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if re.search("```(sh|python)", text_of(page))], ids=lambda page: page.name
+)
+def test_the_examples_run(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(*command, status=0):
+        ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert ran.returncode == status, (command, ran.stderr)
+
+    for language, block in BLOCK.findall(text_of(page)):
+        if language == "yaml":
+            (tmp_path / block.split()[1]).write_text(block, encoding="utf-8")
+        elif language == "json":
+            (tmp_path / "log.jsonl").write_text(block, encoding="utf-8")
+        elif language == "python":
+            run(sys.executable, "-c", block)
+        elif language == "sh":
+            for line in block.splitlines():
+                if not NOT_RUN.search(line):
+                    run("sh", "-c", line, status=int("# exits 1" in line))
+
+
+def test_the_readme_shows_what_the_main_job_gives():
+    results = logwitness.run("isolation", workers=2)
+    assert answer(results) in " ".join(text_of(ROOT / "README.md").split())
+
+    def points(svg):
+        return re.findall(r'aria-label="(share of episodes: [^"]*)"', svg)
+
+    assert points(rates(results).svg()) == points(text_of(ROOT / "docs/isolation.svg")) != []
+
+
+@pytest.mark.parametrize("schema", [scenario_schema(), json_schema(Policy, "policy")], ids=["scenario", "policy"])
+def test_every_key_and_shipped_name_is_in_the_manual(schema):
+    quoted = " ".join(re.findall(r"`([^`\n]+)`", " ".join(map(text_of, PAGES))))
+    keys = {key for model in (schema, *schema["$defs"].values()) for key in model.get("properties", ())}
+    names = {*keys, *KINDS, *presets(), *shipped("scenario"), *shipped("policy")}
+    assert names - set(re.findall(r"[\w-]+", quoted)) == set()
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page.name, target)
+            if anchor:
+                assert anchor.replace("-", " ") in re.findall(r"(?m)^#+ (.*)", text_of(linked).lower()), (
+                    page.name,
+                    anchor,
+                )
