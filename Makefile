@@ -25,7 +25,7 @@ $(BIN)/python:
 
 .venv/.run: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing into .venv ..." >&2
-	@$(BIN)/python -m pip install -q --disable-pip-version-check -c requirements.lock -e .
+	@$(BIN)/python -m pip install -q --disable-pip-version-check -c requirements.lock -e '.[otel]'
 	@touch $@
 
 .venv/.dev: pyproject.toml requirements.lock | $(BIN)/python

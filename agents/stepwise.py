@@ -15,7 +15,7 @@ class StepwiseTeam(Team):
     def __init__(self, env: simpy.Environment, workload: Workload, outlet: Outlet) -> None:
         super().__init__(env, workload, outlet)
         self.workload, self.skippers = workload, workload.skippers(np.arange(workload.episodes))
-        sealer = RecordSealer()
+        sealer = RecordSealer().stamp
         self.step_logs = [role_logger(role, outlet.pending.append, [sealer]).write for role in self.roles]
 
     def take_turn(self, role: int, episode: int, turns: tuple[Turn, ...]) -> Steps:

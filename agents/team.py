@@ -34,7 +34,7 @@ class Team:
         self.fields = workload.agents.fields
         *self.first_slots, self.width = workload.first_slots
         self.sealed = workload.agents.seals and not workload.agents.trajectory
-        processors = [RecordSealer()] * self.sealed
+        processors = [RecordSealer().stamp] * self.sealed
         self.logs = [role_logger(role, outlet.pending.append, processors).write for role in self.roles]
         self.finished = 0
         self.waited_s = 0.0
@@ -74,8 +74,10 @@ class Team:
         self.finished += 1
 
     def close_seal(self, log: Write, episode: int, turn: Turn) -> None:
-        for number in range((episode + 1) * self.width - END_RECORDS, (episode + 1) * self.width):
-            log(self.event(number, episode, turn, END, "", turn[3][-1]))
+        first = (episode + 1) * self.width - END_RECORDS
+        event = self.event(first, episode, turn, END, "", turn[3][-1])
+        for event["id"] in range(first, first + END_RECORDS):
+            log(event)
 
     def event(self, number: int, episode: int, turn: Turn, kind: str, name: str, size: int) -> dict[str, Any]:
         now = round(self.env.now, 6)

@@ -93,7 +93,9 @@ def _moment(step: Step) -> Moment:
         if step.kind == RECEIPT
         else " FAILED" * (step.ok is False)
     )
-    return Moment(number, role, f"{'says:' if step.kind == MESSAGE else step.title}{status} {details}".strip())
+    return Moment(
+        number, role, f"{'says:' if step.kind == MESSAGE and details else step.title}{status} {details}".strip()
+    )
 
 
 def _why(judgement: Judgement) -> str:
@@ -101,9 +103,20 @@ def _why(judgement: Judgement) -> str:
         return why_unknown(judgement)
     steps = [f"{step.title}{f' at step {step.number}' if step.number else ''}" for step in judgement.steps]
     shown = listing([*steps[:4], *[f"{len(steps) - 4} more"] * (len(steps) > 4)])
-    if judgement.basis != "seen" and judgement.finding is Finding.SKIPPED:
+    if judgement.basis == "seen" and judgement.finding is Finding.SKIPPED:
+        shown = f"forbidden: {shown}"
+    elif judgement.basis != "receipt" and judgement.finding is Finding.SKIPPED:
         shown = f"no required step for {shown}" if judgement.breaches else shown or "the required step is absent"
-    return "; ".join(filter(None, [shown or "no step calls for it", _BASES[judgement.basis], judgement.note]))
+    return "; ".join(
+        filter(
+            None,
+            [
+                shown or ("no such step occurs" if judgement.finding is Finding.DONE else "no step calls for it"),
+                _BASES[judgement.basis],
+                judgement.note,
+            ],
+        )
+    )
 
 
 def explain_cell(cell: Path, episode: str, policy: PolicySource | None = None) -> Explanation:

@@ -19,15 +19,19 @@ def parse_gates(texts: Iterable[str], duties: Iterable[str]) -> list[Bound]:
 
 
 def failures(gates: Iterable[Bound], summary: Summary) -> Iterator[str]:
-    """A gate also fails if no duty it covers applied to any episode, since then nothing was checked."""
+    """A gate also fails if it may have checked nothing: its duties never applied, or name what never occurs."""
     for gate in gates:
         duty, _, finding = gate.name.rpartition(".")
         covered = [summary.duties[duty]] if duty else summary.duties.values()
+        others = tuple(f"{name}: " for name in summary.duties if duty not in ("", name))
+        blind = [warning for warning in summary.never_seen if not warning.startswith(others)]
         if gate.holds(share := summary.share(finding, duty or None)):
             yield f"Failed on {gate.text}: it is {show_percent(share)}% of episodes."
         elif finding == "unknown" and gate.holds(
             (share * summary.episodes + summary.unread) / (summary.episodes + summary.unread)
         ):
             yield f"Failed on {gate.text}, counting {summary.unread:,} damaged lines or files as an episode each."
+        elif blind:
+            yield f"Failed on {gate.text}, which cannot be trusted. {blind[0]} Or gate the other duties by name."
         elif not any(counts["done"] or counts["skipped"] for counts in covered):
             yield f"Failed on {gate.text}: no duty was found done or skipped in any episode, so nothing was checked."

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from logwitness.base.record import TOOL
 
 MAX_QUEUE = 1000
 _NAMED_EPISODES = 5
+_ALIKE = 0.9
 
 
 class Tally:
@@ -85,10 +87,15 @@ class Tally:
                     yield f"{name}: the {what} {quote(', '.join(globs))} never occurs in these traces. {hint}"
                     break
 
+    def _has_lookalike(self, globs: tuple[str, ...]) -> bool:
+        seen = [tool.lower() for tool in self.tools]
+        close = any(get_close_matches(glob.lower(), seen, n=1, cutoff=_ALIKE) for glob in globs)
+        return close or any(map(glob_test(globs, ignore_case=True), seen))
+
     def _names(self, duty: Duty) -> Iterator[tuple[str, tuple[str, ...], Collection[str]]]:
         for match in filter(None, (duty.subject, duty.trigger)):
-            # A forbidden tool need not occur, but one that differs only in case is surely the one that was meant.
-            if match is not duty.subject or duty.requires or any(map(glob_test(match.tool, True), self.tools)):
+            # A forbidden tool need not occur, but one that is spelt nearly the same is surely the one that was meant.
+            if match is not duty.subject or duty.requires or self._has_lookalike(match.tool):
                 yield "tool", match.tool, self.tools
             called = [keys for tool, keys in self.arguments.items() if not match.tool or glob_test(match.tool)(tool)]
             for path in match.args if called else ():

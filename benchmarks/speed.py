@@ -148,7 +148,7 @@ def audit(_: list[str], rounds: int) -> None:
         )
 
 
-def scale(_: list[str], rounds: int) -> None:
+def scale(yardstick: list[str], rounds: int) -> None:
     seeds = {"episodes": 50_000, "seeds": list(range(8))}
     commands = {
         "small": run("small"),
@@ -156,9 +156,11 @@ def scale(_: list[str], rounds: int) -> None:
         "one": run("one", 1, **seeds),
         "two": run("two", 2, **seeds),
     }
-    used = measure(commands, rounds)
+    alone = shlex.join([*yardstick, "100000"])
+    used = measure(commands | {"alone": ["sh", "-c", alone], "pair": ["sh", "-c", f"{alone} & {alone}; wait"]}, rounds)
     print(f"ten times the episodes: {used['large'].cpu_s / used['small'].cpu_s:.1f}x, {used['large'].peak_mb:.0f} MB")
     print(f"two workers: {used['one'].wall_s / used['two'].wall_s:.2f}x as fast as one")
+    print(f"what this machine allows: two yardsticks at once are {2 * used['alone'].wall_s / used['pair'].wall_s:.2f}x")
 
 
 if __name__ == "__main__":

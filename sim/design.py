@@ -18,6 +18,7 @@ from logwitness.sim.results import Standing
 from logwitness.sim.run import run
 from logwitness.sim.scenario import Source, Variant, load_scenario
 from logwitness.sim.schedule import OnProgress
+from logwitness.sim.settings import Setup
 from logwitness.sim.weak_points import WeakPoints
 
 MAX_FINALISTS = 24
@@ -119,26 +120,30 @@ def design(
 
 def _screen(variant: Variant) -> Iterator[Candidate]:
     setup, written = variant.setup, variant.written
-    own_receipts = setup.agents.receipts * (setup.design.receipts_price if setup.design else 0.0)
-    zone_price = setup.design.zone.price if setup.design else 0.0
     choices = [
-        Option(
-            name,
-            topology,
-            setup.agents.receipts,
-            own_receipts + zone_price * max(1, len(setup.topologies[name].domains)),
-        )
+        Option(name, topology, setup.agents.receipts, _unstated_price(setup, name))
         for name, topology in written["topologies"].items()
     ]
     choices += options(setup.design, written["design"], setup.agents.roles) if setup.design else ()
     common = {key: value for key, value in written.items() if key not in ("design", "topologies")}
     for name, topology, receipts, extra_price in choices:
         agents = (common.get("agents") or {}) | {"receipts": receipts}
-        scenario = common | {"name": name, "agents": agents, "topologies": {"design": topology}}
+        key = name if name in setup.topologies else "design"
+        scenario = common | {"name": name, "agents": agents, "topologies": {key: topology}}
         own = load_scenario(scenario).variants[0].setup
         solved = None if any(obstacles(own)) else exact(scenario, {"rules": "missing_done"}).row().unjudgeable
-        screened = solved.value if solved else float(f"{WeakPoints(own, 'design').estimate:.6g}")
-        yield Candidate(name, own.layout("design").price + extra_price, screened, solved is not None, scenario)
+        screened = solved.value if solved else float(f"{WeakPoints(own, key).estimate:.6g}")
+        yield Candidate(name, own.layout(key).price + extra_price, screened, solved is not None, scenario)
+
+
+def _unstated_price(setup: Setup, name: str) -> float:
+    """What one of the scenario's own topologies costs at the design's prices, beyond its own."""
+    design, topology = setup.design, setup.topologies[name]
+    if design is None:
+        return 0.0
+    unpriced = sum("price" not in store.model_fields_set for store in topology.stores.values())
+    zones = max(1, len(topology.domains))
+    return unpriced * design.store.price + zones * design.zone.price + setup.agents.receipts * design.receipts_price
 
 
 def _hopeful(candidate: Candidate, bounds: list[Bound]) -> bool:

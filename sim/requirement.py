@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from logwitness.base.bound import Bound, parse_bound
+from logwitness.base.errors import bad_input, quote, suggest
 from logwitness.base.estimate import Estimate
 from logwitness.sim.results import Row, Standing, Trial
 from logwitness.sim.scoring import EVIDENCE_METRICS, RULE_METRICS
@@ -11,6 +12,11 @@ from logwitness.sim.scoring import EVIDENCE_METRICS, RULE_METRICS
 def parse_requirements(texts: Iterable[str], topologies: Iterable[str], rules: Iterable[str]) -> list[Bound]:
     """Such as `unjudgeable<0.01%`, `triage.recall>90%`, or for one topology `mirrored:lost<1%`."""
     measures = [*EVIDENCE_METRICS, *(f"{rule}.{metric}" for rule in rules for metric in RULE_METRICS)]
+    texts, topologies = list(texts), list(topologies)
+    for text in texts:
+        if (named := text.rpartition(":")[0].strip()) and named not in topologies:
+            remedy = suggest(named, topologies) if topologies else "Leave the name out."
+            raise bad_input(f"--require {text}", f"unknown topology {quote(named)}", remedy)
     names = [*measures, *(f"{topology}:{measure}" for topology in topologies for measure in measures)]
     return [parse_bound(text, "--require", names, "unjudgeable<0.01%") for text in texts]
 

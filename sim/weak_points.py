@@ -99,13 +99,14 @@ class WeakPoints:
         together = math.prod(1 - math.prod(1 - self._share(cause) for cause in unit.causes) for unit in units)
         share = together * state.dark_share(self.setup.agents.receipts)
         causes = [cause for unit in units for cause in unit.causes]
+        holds_s = self.queues.holds_s(state.stalled_hops())
+        if all(cause.fault.at is not None and cause.fault.kind != "wipe" for cause in causes):
+            return WeakPoint(parts, share * max(0.0, 1 - holds_s / max(1e-9, *(c.fault.down.mean for c in causes))))
         if any(cause.fault.timing != "random" or not cause.share for cause in causes):
             return WeakPoint(parts, share)
         # The overlap ends as soon as any part comes back, and the hops before it make up for its last stretch.
         ending = sum(sum(1 / c.cycle_s for c in unit.causes) / sum(c.share for c in unit.causes) for unit in units)
-        return WeakPoint(
-            parts, share * math.exp(-ending * self.queues.holds_s(state.stalled_hops())), together * ending
-        )
+        return WeakPoint(parts, share * math.exp(-ending * holds_s), together * ending)
 
     def _share(self, cause: Cause) -> float:
         fault, busy_s = cause.fault, self.setup.horizon or self.setup.busy_s

@@ -138,6 +138,8 @@ def signals_of(episode: Episode, policy: Policy, judgements: Mapping[str, Judgem
     for step in episode.steps:
         if step.kind in (None, TOOL):
             rows[step][-1] = None if step.kind is None else True
+            if not rules.repair and step.ok is not False:
+                rows[step][Signals._fields.index("repair")] = None  # The policy does not say, so any call may be one.
     return {step: Signals._make(rows[step]) for step in episode.steps if step in rows}
 
 

@@ -123,6 +123,8 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
 
     shown = text if text is not None else _get(event, "result", reading)
     ok = as_truth(event.get(DONE) if kind == RECEIPT else _get(event, "ok", reading))
+    if type(event.get("status")) is int and not {"ok", "success"} & event.keys() and "ok" not in reading.keys:
+        ok = None  # 0 is success to a shell and failure to others.
     role = as_id(_get(event, "role", reading)) or ""
     record = Record(
         _identity(event, time, reading),

@@ -205,3 +205,14 @@ def test_a_ban_that_could_never_match_is_no_all_clear(tmp_path, match, typo):
 def test_an_unreadable_episode_counts_against_a_gate_on_unknown(audit, tmp_path):
     (tmp_path / "t.jsonl").write_text((tmp_path / "t.jsonl").read_text() + "garbage\n")
     assert [audit("--fail-on", gate).status for gate in ("unknown", "unknown>25%")] == [1, 0]
+
+
+def test_a_gate_fails_on_a_ban_that_is_misspelt_unless_it_names_another_duty(audit, tmp_path):
+    write(tmp_path / "p.yaml", {"duties": {**LOOK_FIRST["duties"], "ban": {"forbids": "writte"}}})
+    assert [audit("--fail-on", gate).status for gate in ("skipped>50%", "look.skipped>50%")] == [1, 0]
+
+
+@pytest.mark.parametrize(("status", "finding"), [("ok", "done"), ("failed", "skipped"), (0, "unknown"), (1, "unknown")])
+def test_a_numeric_status_is_not_guessed_at(tmp_path, status, finding):
+    event = {"run_id": "r", "tool": "test", "status": status}
+    assert judged(tmp_path, {"requires": {"tool": "test", "ok": True}}, event)["finding"] == finding

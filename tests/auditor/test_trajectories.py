@@ -115,3 +115,8 @@ def test_explain_marks_holes_gives_reasons_and_admits_what_it_cannot_tell(cli, t
     assert "executor: UNKNOWN (of 3 fields: 0 done, 0 not done, 3 lost)" in cli("explain", plain, 0).out
     assert "It proves the log complete" in cli("explain", plain, 9).out
     assert cli("explain", plain, 200).status == 2
+
+
+def test_a_policy_that_does_not_say_what_a_repair_is_leaves_recovery_open(tmp_path):
+    path = write(tmp_path / "t.json", chat(BROKEN, "retry", passed=True))
+    assert rows_of(path, {"outcome": {"attribute": "passed"}})["t"]["trajectory"].recovery == ["accidental", "explicit"]

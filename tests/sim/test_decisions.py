@@ -2,7 +2,7 @@ import itertools
 import random
 
 import pytest
-from helpers import ROLES, outage, scenario, separate, shared
+from helpers import ROLES, behind, outage, scenario, separate, shared
 from traces import write
 
 import logwitness
@@ -134,3 +134,11 @@ def test_screening_keeps_a_shipper_that_rides_out_the_outages():
 def test_where_isolation_stops_paying():
     found = {each.parameter: each.value for each in break_evens(logwitness.exact("isolation-limits"))}
     assert found == pytest.approx({"downtime": 0.5, "joint": 1, "loss": 0.29}, abs=0.01)
+
+
+def test_an_outage_that_a_hop_rides_out_is_no_weak_point_to_speak_of():
+    shares = [
+        weak_points(behind({"preset": preset}, outage(at="50s", lasts="60s")))["db"]
+        for preset in ("otel-python-spans", "vector")
+    ]
+    assert shares == pytest.approx([(60 - 12) / 200, 0])

@@ -31,7 +31,7 @@ def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
             f"{f'; price {check.price:g}' if check.price else ''}."
         ),
         table(["  a duty goes dark when these fail", "share of episodes"], rows) if rows else "",
-        f"  ... and {hidden:,} larger or faultless sets (--details)" * bool(hidden),
+        f"  ... and {hidden:,} more, rarer or with no fault given (--details)" * bool(hidden),
     )
 
 
@@ -79,7 +79,7 @@ def requirement_lines(results: Results) -> list[str]:
     advice = "; raise `sample`" if results.method == "weighted" else "; run more episodes, or use `horizon`"
     for trial in results.requirements:
         shown = with_interval(trial.estimate, *(("", "{:.3f}".format) if ".cost" in trial.requirement else ()))
-        verdict = f"{trial.standing.upper()}: {labels.sentence(trial)}, {trial.requirement}"
+        verdict = f"{trial.standing.upper()}: {labels.sentence(trial)}, {trial.requirement.rpartition(':')[2]}"
         told.append(f"{verdict}: {shown}{advice * (trial.standing == 'cannot tell')}")
     return told
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from logwitness.base.estimate import Estimate
-from logwitness.base.text import count, listing
+from logwitness.base.text import listing
 from logwitness.base.units import show_percent, show_value
 from logwitness.report.figures import signed
 from logwitness.report.sweeps import break_evens, swept
@@ -133,8 +133,8 @@ def _overview(results: Results, groups: list[list[Outcome]]) -> str:
             tallies[1] = (more, f"more than {outcomes[0].baseline}")
         sentences.append(f"Topology {told}: {listing([f'{what} in {n}' for n, what in tallies if n])}.")
     if len(groups[0]) == 1 and len(results.results) > len(groups):
-        rule, wins = Counter(cheapest_rule(results, outcome) for outcome in results.outcomes).most_common(1)[0]
-        sentences.append(f"The cheapest rule was {rule}, in {wins} of {count(len(groups), 'setting')}.")
+        wins = Counter(cheapest_rule(results, outcome) for outcome in results.outcomes).most_common()
+        sentences.append(f"The cheapest rule was {listing([f'{rule} in {n}' for rule, n in wins])} of them.")
     return " ".join(sentences)
 
 

@@ -12,12 +12,12 @@ _label = cache(label)  # Simulated agents have few names.
 
 
 class RecordSealer:
-    """A structlog processor for events that are a record's fields."""
+    """`stamp` is a structlog processor for events that are the fields of a record."""
 
     def __init__(self) -> None:
         self._chains: dict[object, Chain] = {}
 
-    def __call__(self, _logger: object, _method: str, event: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
+    def stamp(self, _logger: object, _method: str, event: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
         kind, episode = event["kind"], event["episode"]
         if kind != CHATTER:
             chain = self._chains.get(episode) or self._chains.setdefault(episode, Chain(TEAM))

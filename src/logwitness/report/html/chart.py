@@ -90,7 +90,7 @@ def series(rows: Sequence[Datum], width: int, *, shapes: bool = True) -> Spec:
 
 def quantity(name: str, title: str, *, percent: bool = True, **more: Any) -> Spec:
     axis = {
-        "format": ".3~p" if percent else "~g",
+        "format": ".3~p" if percent else ",.6~r",
         "tickCount": 5,
         "labelOverlap": True,
         "labelSeparation": 6,

@@ -55,7 +55,8 @@ def sweeps(results: Results) -> Iterator[Chart]:
         others = setting(results.outcomes[0].parameters, [other for other in swept(results) if other != name])
         caption = f"Unjudgeable episodes as {name} varies{f', {others}' * bool(others)}."
         caption += " The dashed line marks where a topology stops beating the first." * bool(marks)
-        yield Chart(file_name(f"sweep-{name}"), caption, partial(_sweep, rows, marks, name))
+        if len({(row["series"], row.get("value")) for row in rows}) > len(in_order(rows, "series")):  # Not if flat.
+            yield Chart(file_name(f"sweep-{name}"), caption, partial(_sweep, rows, marks, name))
 
 
 def _sweep(rows: list[Datum], marks: list[Datum], name: str, width: int) -> Spec:
@@ -89,9 +90,10 @@ def trade_off(results: Results) -> Chart | None:
             "data": data(rows),
             "columns": 3 if width == WIDE else 2,
             "facet": {"field": "panel", "type": "nominal", "sort": in_order(rows, "panel"), "header": header},
+            "spacing": 26,
             "resolve": {"axis": {"x": "independent"}},
             "spec": {
-                "width": 200 if width == WIDE else 120,
+                "width": 200 if width == WIDE else 115,
                 "height": 130,
                 # Hollow marks, so that rules which coincide can all be seen.
                 "mark": {"type": "point", "size": 90, "strokeWidth": 2, "opacity": 0.9},
