@@ -1,7 +1,5 @@
 """One episode put together from its records: copies merged, calls paired with results, and every sign of loss."""
 
-import math
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from logwitness.auditor.holes import Found, doubt, noted_hole, with_holes
 from logwitness.auditor.pairing import paired
 from logwitness.auditor.readers.protocol import Adrift
 from logwitness.auditor.steps import Step
 from logwitness.base.record import CHATTER, END, HOLE, META, TOOL, Record, body_of
-from logwitness.seal.chain import role_of
-from logwitness.seal.verify import Hole, contradicted, find_holes, linked
+from logwitness.seal.verify import contradicted, find_holes, linked
 
 
 @dataclass
@@ -33,8 +31,8 @@ class Episode:
 
     def doubted(self) -> "Episode":
         """With nothing assumed."""
-        tail = [doubt for doubt in self.doubts if doubt.lane is not None]
-        steps = [*(doubt for doubt in self.doubts if doubt.lane is None), *self.steps, *tail]
+        tail = [each for each in self.doubts if each.lane is not None]
+        steps = [*(each for each in self.doubts if each.lane is None), *self.steps, *tail]
         return Episode(self.name, steps, [], self.attributes, self.records)
 
 
@@ -87,24 +85,20 @@ def assemble(name: str, records: list[Record], adrift: Adrift | None = None, *, 
     episode = Episode(name, [], records=sum(record.kind not in (META, HOLE) for record in ordered))
     unsealed = [record for record in ordered if record.writer is None and record.kind not in (META, HOLE)]
     roles, orphans = agents_of(ordered)
-    found: list[tuple[Record | None, Step]] = []
+    found: list[Found] = []
     for record in ordered:
         if record.kind == META:
             episode.attributes |= body_of(record).get("attributes") or {}
         elif record.kind == HOLE:
             if unsealed or not chains or record.source > 0:  # A seal tells its own holes, and more exactly.
-                found.append((record, _noted_hole(record)))
+                found.append((record, noted_hole(record)))
         elif record.kind != END:
             found.append(
                 (record, _step(record, roles.get(record.id, record.role) if record.start else record.role or None))
             )
 
     holes = find_holes(chains)
-    for hole in holes:
-        step = _sealed_hole(hole, chains, one_turn_each)
-        at = _place_of(step, found)
-        found.insert(at, (None, step))
-    episode.steps = paired(found)
+    episode.steps = paired(with_holes(found, chains, holes, one_turn_each) if holes else found)
 
     signs = [f"the parent of {record.name or record.kind} is missing" for record in orphans if record.writer is None]
     if any(record.source <= 0 for record in unsealed):
@@ -113,7 +107,7 @@ def assemble(name: str, records: list[Record], adrift: Adrift | None = None, *, 
         signs += filter(None, [adrift.step])
     episode.steps[:0] = [Step(None, lost=sign) for sign in dict.fromkeys(signs)]
     if unsealed or not chains or (orphans and not holes) or not linked(chains, after_bulk_loss=bool(adrift.bulk)):
-        episode.doubts = [_doubt(unsealed)]
+        episode.doubts = [doubt(unsealed)]
     _number(episode.steps)
     return episode
 
@@ -159,49 +153,6 @@ def _step(record: Record, role: str | None) -> Step:
     if record.source > 0 and record.position and record.writer is None:
         step.number = record.position
     return step
-
-
-def _noted_hole(record: Record) -> Step:
-    if not record.position:
-        return Step(None, lost=record.name)
-    return Step(None, lost=record.name, lane=record.source, first=record.position - 0.5, last=record.position - 0.5)
-
-
-def _sealed_hole(hole: Hole, chains: dict[str, list[Record]], one_turn_each: bool) -> Step:
-    step = Step(hole.kind, hole.name, hole.role, lost=hole.why)
-    if hole.open:
-        # A lost hand-off may have started another turn of any role, unless the policy says that there are none.
-        ended = {role_of(writer) or "" for writer, chain in chains.items() if chain[-1].kind == END}
-        step.role, step.not_roles = None, frozenset(ended - {hole.role} if one_turn_each else ())
-    if hole.writer is None:
-        return step
-    chain = chains[hole.writer]
-    overlaps = hole.kind is None and any(record.start is not None for record in chain)
-    step.lane, step.first, step.last = hole.writer, 0 if overlaps else hole.first - hole.lag, hole.last
-    earlier = bisect_left(chain, step.first, key=lambda record: record.seq or 0)
-    later = bisect_right(chain, step.last, key=lambda record: record.seq or 0)
-    if earlier and (time := chain[earlier - 1].time) is not None:
-        step.start = math.nextafter(time, -math.inf)
-    if later < len(chain) and (time := chain[later].time) is not None:
-        step.end = math.nextafter(time, math.inf)
-    return step
-
-
-def _place_of(hole: Step, found: list[tuple[Record | None, Step]]) -> int:
-    """After the last step of its seal that has a lower number."""
-    if hole.lane is None:
-        return len(found)
-    own = [index for index, (_, step) in enumerate(found) if step.lane == hole.lane]
-    earlier = [index for index in own if found[index][1].last < hole.last]
-    return earlier[-1] + 1 if earlier else own[0] if own else 0
-
-
-def _doubt(unsealed: list[Record]) -> Step:
-    """A format that numbers its steps shows every hole but a lost tail."""
-    why = "nothing proves the record complete"
-    if unsealed and all(record.seq is not None and record.source == unsealed[0].source > 0 for record in unsealed):
-        return Step(None, lost=why, lane=unsealed[0].source, first=unsealed[-1].position + 0.75)
-    return Step(None, lost=why)
 
 
 def _number(steps: list[Step]) -> None:

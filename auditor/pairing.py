@@ -2,11 +2,12 @@
 
 import math
 
+from logwitness.auditor.holes import Found
 from logwitness.auditor.steps import Step
-from logwitness.base.record import RESULT, TOOL, Record, body_of
+from logwitness.base.record import RESULT, TOOL, body_of
 
 
-def paired(found: list[tuple[Record | None, Step]]) -> list[Step]:
+def paired(found: list[Found]) -> list[Step]:
     """Give each call of a chat the next result that fits it. One without the other is a sign of loss."""
     steps: list[Step] = []
     waiting: dict[Step, str | None] = {}

@@ -2,14 +2,13 @@
 
 import csv
 import json
-import unicodedata
 from itertools import product
 from pathlib import Path
 
 from logwitness.auditor.readers.events import USUAL_KEYS
 from logwitness.auditor.readers.protocol import as_id, first_of
 from logwitness.base.errors import bad_input
-from logwitness.base.text import decode
+from logwitness.base.text import composed, decode
 
 _HEADERS = (*USUAL_KEYS["episode"], "id", "episodes")
 _TITLE_ROWS = 10
@@ -29,7 +28,7 @@ def read_roster(path: Path) -> list[str]:
         raise bad_input(path, f"cannot be read as a roster: {error}", _REMEDY) from None
     if not ids or None in ids:
         raise bad_input(path, f"entry {ids.index(None) + 1} has no id" if ids else "the roster is empty", _REMEDY)
-    return [unicodedata.normalize("NFC", str(each)) for each in ids]
+    return [composed(str(each)) for each in ids]
 
 
 def _column(lines: list[str]) -> list[str | None]:

@@ -1,7 +1,6 @@
 """The audit of real traces."""
 
 import os
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from logwitness.auditor.summary import Summary
 from logwitness.auditor.tally import Tally
 from logwitness.base.errors import bad_input, quote
 from logwitness.base.record import Record
-from logwitness.base.text import count
+from logwitness.base.text import composed, count
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -86,9 +85,7 @@ def audit_cases(
     def episodes() -> Iterator[Episode]:
         nonlocal unexpected
         for episode in traces.episodes():
-            unexpected += (
-                roster is not None and expected.pop(unicodedata.normalize("NFC", episode.name), "absent") is not None
-            )
+            unexpected += roster is not None and expected.pop(composed(episode.name), "absent") is not None
             yield episode
         yield from map(vanished, expected)
 

@@ -37,7 +37,7 @@ class RunFile(msgspec.Struct, kw_only=True):
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.path, self.cells, self.staging = path, path / "cells", path / ".unfinished"
+        self.path, self.cells, self.staging = path, path / "cells", path / ".logwitness-unfinished"
 
     @contextmanager
     def locked(self) -> Iterator["RunFolder"]:

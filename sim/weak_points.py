@@ -37,7 +37,7 @@ class WeakPoint(msgspec.Struct, frozen=True):
     parts: list[str]
     """Components, domains or common causes that must fail together. `sdk/*` stands for any one instance."""
     share: float | None
-    """Roughly, of episodes. None if the scenario describes no fault for one of the parts."""
+    """Roughly, of episodes. None if the scenario gives no downtime for one of the parts."""
     incidents: float | None = None
     """How many times in a second the parts come to be down together, if they fail at random."""
 

@@ -14,6 +14,7 @@ from logwitness.auditor.steps import Maybe, Step, every
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, HANDOFF, MESSAGE, TOOL
 from logwitness.base.settings import Settings, also_written_as, as_list, parsed_by
+from logwitness.base.text import composed
 from logwitness.base.units import show_value
 
 _REMEMBERED = 4096
@@ -35,7 +36,7 @@ Globs = Annotated[tuple[str, ...], *parsed_by(_parse_globs, "string", "number", 
 
 def plain(value: object) -> str:
     """A value as it is compared, so that 7, 7.0 and "7" are the same."""
-    return show_value(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return composed(show_value(int(value) if isinstance(value, float) and value.is_integer() else value))
 
 
 @cache
@@ -110,7 +111,7 @@ class Match(Settings):
             if kind is None or wanted is None:
                 return True
             # A seal does not name events.
-            return kind == wanted and (not names or (lost and kind == EVENT) or bool(glob_test(names)(name)))
+            return kind == wanted and (not names or (lost and kind == EVENT) or bool(glob_test(names)(composed(name))))
 
         return concerns
 

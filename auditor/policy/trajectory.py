@@ -163,7 +163,7 @@ def _sequence(episode: Episode, signals: dict[Step, Signals]) -> list[tuple[Step
         anywhere = [(adrift[0], merged, True)]
     sequence = list(anywhere)
     for step, own in signals.items():
-        if step not in adrift:
+        if one_lane or not step.lost:
             sequence += [(step, own, step.kind is None), *anywhere]
     return sequence
 

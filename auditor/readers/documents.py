@@ -19,7 +19,8 @@ from logwitness.stores.backends.protocol import CHUNK_BYTES
 MAX_DEPTH = 200  # pydantic-core's parser refuses more.
 _LOOKS_LIKE_TRACES = re.compile(r"\.(json|jsonl|ndjson|log)([.-]\d[\d.-]*)?(\.gz)?$", re.IGNORECASE)
 _PROBE_LINES = 50
-_BLANK = re.compile(r"[\s\x1e\ufeff\x1a]*")
+_NOT_DATA = (b"#", b"//", b"```")
+_BLANK = re.compile(r"[\s,\x1e\ufeff\x1a]*")
 
 
 class Document(NamedTuple):
@@ -76,7 +77,7 @@ def read_documents(path: Path) -> Iterator[Document]:
             try:
                 yield Document(number, from_json(line))
             except ValueError:
-                if not line.startswith(b"#"):
+                if not line.startswith(_NOT_DATA):
                     yield from _recover(line, number, one_line=True)
     else:
         yield from _one_text(path, chain(head, lines))

@@ -11,6 +11,7 @@ from pydantic_core import from_json
 
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import HOLE, Record
+from logwitness.base.text import composed
 from logwitness.seal.chain import role_of
 
 REDACTED = "__REDACTED__"
@@ -112,7 +113,7 @@ def first_of(value: Mapping[str, Any], keys: Iterable[str]) -> Any:
 def as_id(value: object) -> str | None:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return str(value) if isinstance(value, str | int | float) and value != "" else None
+    return (composed(str(value).strip()) or None) if isinstance(value, str | int | float) else None
 
 
 def items(value: object) -> list[Any]:

@@ -13,6 +13,7 @@ from logwitness.base.errors import InputError, Problem
 from logwitness.base.record import Record
 
 READERS: tuple[Reader, ...] = (otlp, atif, chat, events)
+_STRAYS_KEPT = 10_000
 _REMEDY = (
     "logwitness reads chat lists, OTLP, Tempo and Jaeger JSON, ATIF, and JSON Lines logs. For a log of your own, "
     "name its keys in the policy, as in `keys: {episode: run, tool: action}`."
@@ -28,10 +29,8 @@ def read_traces(paths: Iterable[Path], reading: Reading) -> Iterator[Iterable[Re
     yield from _loose_messages(files, reading)
 
     # An ATIF file that another refers to is part of that one's episode, whichever of them came first.
-    referred: set[Path] = set()
-    for file in sorted(
-        files, key=lambda file: any(file.path.resolve() in other.refers for other in files if other.refers)
-    ):
+    wanted, referred = set[Path]().union(*(file.refers for file in files)), set[Path]()
+    for file in sorted(files, key=lambda file: file.path.resolve() in wanted):
         if file.put_off and file.path.resolve() not in referred:
             yield from file.read()
         referred |= file.refers
@@ -96,7 +95,7 @@ class _File:
             if self._reader is otlp:
                 reading.adrift.bulk = reading.adrift.bulk or why
 
-    def _choose(self, value: Any, document: Document) -> Reader | None:
+    def _choose(self, value: Any) -> Reader | None:
         if events.is_surely_one(value, self.reading):
             return events
         readers = (reader for reader in READERS if reader.recognises(value, self.reading))
@@ -110,7 +109,7 @@ class _File:
             if self.messages or not document.salvaged:
                 self.messages[events.episode_of(value, reading)].append(value)
                 self.recognised += 1
-        elif reader := self._choose(value, document):
+        elif reader := self._choose(value):
             self.recognised += 1
             self._reader = reader
             spread = document.more_lost and reader in (otlp, events)
@@ -133,8 +132,10 @@ class _File:
             adrift = self.reading.adrift
             adrift.step = adrift.step or f"{self.path.name}:{document.line}: a tool call names no episode"
         self.whole += not document.damage
-        if len(self.strays) < 10_000:
+        if len(self.strays) < _STRAYS_KEPT:
             self.strays.append((document.line, cause))
+        elif self.recognised:
+            self.reading.lose(cause)
 
 
 def _parts(value: Any) -> list[Any]:

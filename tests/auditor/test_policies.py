@@ -216,3 +216,8 @@ def test_a_gate_fails_on_a_ban_that_is_misspelt_unless_it_names_another_duty(aud
 def test_a_numeric_status_is_not_guessed_at(tmp_path, status, finding):
     event = {"run_id": "r", "tool": "test", "status": status}
     assert judged(tmp_path, {"requires": {"tool": "test", "ok": True}}, event)["finding"] == finding
+
+
+def test_accents_match_however_they_are_composed(tmp_path):
+    trace = chat(("lo\u0308schen", {"city": "Zu\u0308rich"}))
+    assert judged(tmp_path, {"forbids": {"tool": "löschen", "args": {"city": "Zürich"}}}, trace)["finding"] == "skipped"

@@ -39,8 +39,9 @@ EVENTS = [
         ("[\n" + ",\n".join(LINES.splitlines()) + "\n]").encode(),
         "".join(json.dumps(each, indent=1) for each in CHATS).encode(),
         (LINES + LINES).encode(),
+        f"```json\n// exported\n{LINES}```\n".replace("}\n", "},\n", 1).encode(),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_however_it_was_saved_it_is_the_same_audit(tmp_path, saved):
     (tmp_path / "traces.txt").write_bytes(saved)

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import re
+import unicodedata
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PLAIN_FILE_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))\w(?:[\w.=-]*\w)?", re.IGNORECASE)
@@ -35,6 +36,11 @@ def decode(data: bytes) -> str:
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")
     return re.sub("\r+\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x1a")
+
+
+def composed(text: str) -> str:
+    """With accents written one way, as macOS and others do not agree."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def printable(text: object) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import re
-import unicodedata
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from logwitness.base.errors import InputError, Problem, bad_input, quote
-from logwitness.base.text import decode
+from logwitness.base.text import composed, decode
 
 MAX_BYTES = 256_000
 MAX_VALUES = 20_000
@@ -134,7 +133,7 @@ class _Builder:
                 return self.yaml.constructor.construct_object(node)
             except (ValueError, LookupError):
                 pass  # A tag that does not fit its text: validation will say what was wanted.
-        return unicodedata.normalize("NFC", node.value)
+        return composed(node.value)
 
     def mapping(self, node: MappingNode, path: KeyPath, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -142,7 +141,7 @@ class _Builder:
         for key_node, value_node in node.value:
             if not isinstance(key_node.value, str):
                 raise bad_input(self.place(key_node), "a key must be plain text", "Check the brackets here.")
-            key = unicodedata.normalize("NFC", key_node.value)
+            key = composed(key_node.value)
             if key == "<<":
                 for source in value_node.value if isinstance(value_node, SequenceNode) else [value_node]:
                     if not isinstance(inherited := self.build(source, path, depth), dict):

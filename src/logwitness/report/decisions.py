@@ -14,7 +14,7 @@ _POINTS_SHOWN = 8
 
 
 def point_share(point: WeakPoint) -> str:
-    return "no fault given" if point.share is None else f"{show_percent(point.share)}%"
+    return "no downtime given" if point.share is None else f"{show_percent(point.share)}%"
 
 
 def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
@@ -31,7 +31,7 @@ def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
             f"{f'; price {check.price:g}' if check.price else ''}."
         ),
         table(["  a duty goes dark when these fail", "share of episodes"], rows) if rows else "",
-        f"  ... and {hidden:,} more, rarer or with no fault given (--details)" * bool(hidden),
+        f"  ... and {hidden:,} more, rarer or with no downtime given (--details)" * bool(hidden),
     )
 
 
