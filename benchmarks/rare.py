@@ -11,7 +11,7 @@ from typing import Any
 
 import logwitness
 from logwitness.sim.plan import cell_spec
-from logwitness.sim.rare.plan import HEALTHY, plan
+from logwitness.sim.rare.plan import plan
 from logwitness.sim.rare.timeline import Timeline
 from logwitness.sim.rare.window import incident_window
 from logwitness.sim.scenario import load_scenario
@@ -52,7 +52,7 @@ def cut_and_whole(scenario: dict[str, Any], topology: str, incidents: int) -> tu
     spec, timeline = cell_spec(variant, topology, 1), Timeline(variant.setup, topology, 1, spells=5000)
     totals = [0.0, 0.0]
     for stratum in plan(spec, timeline, 1000, {}):
-        for incident in stratum.incidents[: incidents * (stratum.harmful and stratum.kind != HEALTHY)]:
+        for incident in stratum.incidents[: incidents * stratum.harmful]:
             for index, cut in enumerate((True, False)):
                 window = incident_window(spec, timeline, incident, int(incident), 0.5, cut=cut)
                 totals[index] += window.run(Path(), lambda _: None)["unjudgeable"][0]

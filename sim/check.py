@@ -9,7 +9,7 @@ from logwitness.base.jsonfile import FORMAT
 from logwitness.base.text import listing
 from logwitness.sim.intervals import FEW_EVENTS
 from logwitness.sim.rare.plan import require_supported
-from logwitness.sim.scenario import Scenario, Source, load_scenario
+from logwitness.sim.scenario import Source, load_scenario
 from logwitness.sim.settings import Setup
 from logwitness.sim.weak_points import WeakPoint, WeakPoints, silences
 from logwitness.stores.pipeline.causes import expand
@@ -38,23 +38,19 @@ def check(scenario: Source, overrides: Mapping[str, Any] | None = None) -> Check
     """Validate a scenario and list each topology's weak points. Raises InputError as `run` would."""
     loaded = load_scenario(scenario, overrides)
     require_supported(loaded)
-    return check_loaded(loaded)
-
-
-def check_loaded(scenario: Scenario) -> Check:
-    checks, warnings = [], scenario.warnings
-    for variant in scenario.variants[:_SETTINGS_CHECKED]:
+    checks, warnings = [], loaded.warnings
+    for variant in loaded.variants[:_SETTINGS_CHECKED]:
         for name in variant.setup.topologies:
             points = WeakPoints(variant.setup, name)
             estimate = float(f"{points.estimate:.6g}")
             checks.append(TopologyCheck(name, variant.parameters, points.layout.price, estimate, points.found))
             warnings += [f"{name}: {warning}" for warning in _warnings(variant.setup, points)]
-    if len(scenario.variants) > _SETTINGS_CHECKED:
+    if len(loaded.variants) > _SETTINGS_CHECKED:
         warnings.append(
             f"All settings are valid; weak points are for the first {_SETTINGS_CHECKED}. Pick others with --set."
         )
     return Check(
-        name=scenario.name, settings=len(scenario.variants), topologies=checks, warnings=list(dict.fromkeys(warnings))
+        name=loaded.name, settings=len(loaded.variants), topologies=checks, warnings=list(dict.fromkeys(warnings))
     )
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from graphlib import TopologicalSorter
 from itertools import islice
 
 from logwitness.sim.settings import Setup
@@ -38,17 +37,20 @@ class Load:
         return max(by_timer, self.records / self.batch_records)
 
     @property
+    def moving(self) -> float:
+        """How many senders its throughput alone keeps busy."""
+        return self.records / self.hop.throughput.records + self.size / self.hop.throughput.bytes
+
+    @property
     def pass_s(self) -> float:
         """How long a record stays when all is well."""
         hop = self.hop
-        moving = self.records / hop.throughput.records + self.size / hop.throughput.bytes
-        return hop.batch.delay + 2 * hop.latency.mean_in_progress + moving / self.sent_per_s
+        return hop.batch.delay + 2 * hop.latency.mean_in_progress + self.moving / self.sent_per_s
 
     @property
     def utilisation(self) -> float:
         hop = self.hop
-        moving = self.records / hop.throughput.records + self.size / hop.throughput.bytes
-        return (hop.latency.mean * self.records / self.batch_records + moving) / hop.senders
+        return (hop.latency.mean * self.records / self.batch_records + self.moving) / hop.senders
 
     @property
     def fill_s(self) -> float:
@@ -89,8 +91,8 @@ class Queues:
         steps = agents.trajectory.steps + 3 if agents.trajectory else 0
         own, sent = agents.fields + agents.receipts + steps, dict[str, float]()
         self.loads: dict[str, Load] = {}
-        onward = {name: [each for each in destinations(hop.to) if each in hops] for name, hop in hops.items()}
-        for name in reversed(list(TopologicalSorter(onward).static_order())):
+        onward = layout.topology.hop_chain()
+        for name in onward:
             roles = [role for role in agents.roles if name in layout.topology.reached_by(role)]
             if not roles:
                 continue

@@ -147,7 +147,7 @@ class Delay(Effect):
     def strike(self, records: list[Record]) -> Answer:
         env, delay = self.site.env, self.fault.delay
         assert delay is not None
-        arrival = env.timeout(float(delay.sample(np.array([self.stream.one(attempt_key(records, env.now))]))[0]))
+        arrival = env.timeout(delay.one(self.stream.one(attempt_key(records, env.now))))
         self.held[arrival] = records
         return then(arrival, lambda _: self.inner.offer(self.held.pop(arrival)))
 

@@ -10,7 +10,6 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import simpy
 
 from logwitness.base.record import Record
@@ -164,7 +163,7 @@ class Hop:
         env, hop, batch = self.env, self.hop, delivery.unsent
         transit_s = hop.latency.mean
         if hop.latency.shape != "fixed":
-            transit_s = float(hop.latency.sample(np.array([self.latency.one(attempt_key(batch, env.now))]))[0])
+            transit_s = hop.latency.one(self.latency.one(attempt_key(batch, env.now)))
         transit_s += len(batch) / hop.throughput.records
         if hop.throughput.bytes < math.inf:
             transit_s += size_of(batch) / hop.throughput.bytes

@@ -26,6 +26,9 @@ class Distribution:
 
         return np.asarray(self.mean * np.exp(self.sigma * ndtri(uniform) - self.sigma**2 / 2))
 
+    def one(self, uniform: float) -> float:
+        return float(self.sample(np.array([uniform]))[0])
+
     def with_mean(self, mean: float) -> "Distribution":
         return replace(self, mean=mean)
 
@@ -38,4 +41,4 @@ class Distribution:
         """What is left of the spell that a random instant falls in."""
         if self.shape == "exponential":
             return -self.mean * math.log(length_draw)
-        return float(self.with_mean(self.mean_in_progress).sample(np.array([length_draw]))[0]) * position_draw
+        return self.with_mean(self.mean_in_progress).one(length_draw) * position_draw

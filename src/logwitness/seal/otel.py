@@ -71,17 +71,18 @@ class SealingProcessor(SpanProcessor):
         context, attributes = span.get_span_context(), dict(span.attributes or {})
         assert context is not None
         current = self._turns.get(context.trace_id)
-        known = current is not None and context.span_id in current.open_spans
-        chain = current.chain if current and known else Chain(new_writer(self._role))
-        lag = chain.seq - current.open_spans.pop(context.span_id) if current and known else 0
-        self._open -= known
+        if current and context.span_id in current.open_spans:
+            chain, lag = current.chain, current.chain.seq - current.open_spans.pop(context.span_id)
+            self._open -= 1
+        else:  # Its turn was forgotten, so it gets a seal that never ends.
+            current, chain, lag = None, Chain(new_writer(self._role)), 0
 
         stamp = chain.stamp(*classify_span(span.name, attributes), attributes.get(TICKET), lag)
-        sealed = [_Stamped(span, attributes | {SEAL: _compact(stamp)})]
-        if current and known and not current.open_spans:
+        sealed: list[ReadableSpan] = [_Stamped(span, attributes | {SEAL: _compact(stamp)})]
+        if current and not current.open_spans:
             del self._turns[context.trace_id]
-            return [*sealed, *(_end_span(span, context, chain) for _ in range(END_RECORDS))]
-        return [*sealed]
+            sealed += [_end_span(span, context, chain) for _ in range(END_RECORDS)]
+        return sealed
 
     def shutdown(self) -> None:
         self._inner.shutdown()

@@ -108,6 +108,11 @@ class Topology(Settings):
                 frontier += destinations(self.hops[name].to) if name in self.hops else []
         return reached
 
+    def hop_chain(self) -> dict[str, list[str]]:
+        """For each hop, the hops that it sends to. A hop comes after all that send to it."""
+        onward = {name: [each for each in destinations(hop.to) if each in self.hops] for name, hop in self.hops.items()}
+        return {name: onward[name] for name in reversed(list(TopologicalSorter(onward).static_order()))}
+
     def blocks(self, role: str) -> bool:
         """Whether the role's own writes can be made to wait."""
         first = [self.hops[name] for name in destinations(self.routes[role]) if name in self.hops]

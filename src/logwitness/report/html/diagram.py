@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Collection
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
 
 from logwitness.stores.pipeline.layout import Layout
 from logwitness.stores.pipeline.settings.route import Route, destinations
@@ -61,11 +60,8 @@ def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
         return _box(name, sort, own + notes(sort, name), weak and (sort != "agent" or name not in topology.stores))
 
     depth = dict.fromkeys(topology.hops, 1)
-    onward = {
-        name: [each for each in destinations(hop.to) if each in topology.hops] for name, hop in topology.hops.items()
-    }
-    for name in reversed(list(TopologicalSorter(onward).static_order())):
-        depth |= {each: max(depth[each], depth[name] + 1) for each in onward[name]}
+    for name, onward in topology.hop_chain().items():
+        depth |= {each: max(depth[each], depth[name] + 1) for each in onward}
     copies = [f"{layout.replicas} replicas"] * (layout.replicas > 1)
     rows = [[box("agent", role, copies + _how(topology.routes[role])) for role in layout.roles]]
     for level in sorted(set(depth.values())):
