@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logwitness.agents.settings import Agents
-from logwitness.agents.story import Story, tell
+from logwitness.agents.trajectory.story import Story, tell
 from logwitness.base.distributions import Distribution
 from logwitness.base.roles import accuracies, skip_rates
 from logwitness.base.streams import Floats, Ints, Stream

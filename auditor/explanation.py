@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from logwitness.auditor.cell import CellAudit, audit_cell
-from logwitness.auditor.evidence import Finding
+from logwitness.auditor.cell_audit import CellAudit, audit_cell
+from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.case import Case, why_unknown
 from logwitness.auditor.policy.findings import Judgement
 from logwitness.auditor.policy.review import review
 from logwitness.auditor.policy.settings import PolicySource, load_policy
 from logwitness.auditor.policy.trajectory import Labels
 from logwitness.auditor.rules import Verdict
-from logwitness.auditor.steps import Step
-from logwitness.auditor.traces import Paths, Traces
+from logwitness.auditor.trace_audit import Paths, Traces
+from logwitness.auditor.traces.steps import Step
 from logwitness.base.errors import bad_input, quote, suggest
 from logwitness.base.record import FIELD, MESSAGE, RECEIPT, RESULT, Record
 from logwitness.base.text import count, listing

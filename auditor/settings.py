@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from logwitness.auditor.beliefs import Beliefs, Costs
+from logwitness.auditor.fields.beliefs import Beliefs, Costs
 from logwitness.auditor.rules import DEFAULT_RULES, RULES
 from logwitness.base.errors import Invalid
 from logwitness.base.roles import Accuracy, ByRole, SkipRate, accuracies, skip_rates

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 import numpy as np
 
-from logwitness.auditor.evidence import Finding, Small
+from logwitness.auditor.fields.evidence import Finding, Small
 from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit, Verdict
 from logwitness.base.jsonfile import FORMAT

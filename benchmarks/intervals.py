@@ -14,7 +14,7 @@ from functools import partial
 from itertools import product
 
 import logwitness
-from logwitness.sim.parameters import parse_assignments
+from logwitness.sim.scenario.parameters import parse_assignments
 
 DOWN, MTBF_S, MTTR_S, WORK_S = 0.1, 540, 60, 2
 STORES = {"shared": [[0], [0], [0]], "separate": [[0], [1], [2]], "mirrored": [[0, 1]] * 3}

@@ -6,7 +6,7 @@ The benchmark's model at 15% loss and 25% outages, on 20,000 episodes a seed, wi
 import sys
 
 import logwitness
-from logwitness.sim.schedule import all_cores
+from logwitness.sim.execution.workers import all_cores
 
 if __name__ == "__main__":
     seeds = range(100, 100 + (int(sys.argv[1]) if len(sys.argv) > 1 else 10))

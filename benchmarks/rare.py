@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import logwitness
-from logwitness.sim.plan import cell_spec
-from logwitness.sim.rare.plan import plan
-from logwitness.sim.rare.timeline import Timeline
-from logwitness.sim.rare.window import incident_window
-from logwitness.sim.scenario import load_scenario
-from logwitness.sim.schedule import all_cores
+from logwitness.sim.engines.horizon.plan import plan
+from logwitness.sim.engines.horizon.timeline import Timeline
+from logwitness.sim.engines.horizon.window import incident_window
+from logwitness.sim.execution.plan import cell_spec
+from logwitness.sim.execution.workers import all_cores
+from logwitness.sim.scenario.load import load_scenario
 
 ROLES = ("planner", "executor", "verifier")
 

@@ -19,10 +19,10 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 from logwitness.base.record import Record
-from logwitness.sim.scenario import load_scenario
+from logwitness.sim.scenario.load import load_scenario
 from logwitness.stores.backends.memory import MemoryBackend
-from logwitness.stores.pipeline.ledger import Ledger
-from logwitness.stores.pipeline.pipeline import Period, Pipeline
+from logwitness.stores.ledger import Ledger
+from logwitness.stores.runtime.pipeline import Period, Pipeline
 
 RECORDING = Path(__file__).with_suffix(".json")
 PACKAGES = ("opentelemetry-sdk", "opentelemetry-exporter-otlp-proto-http")

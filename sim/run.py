@@ -12,19 +12,19 @@ import msgspec
 import numpy as np
 
 from logwitness.auditor.rules import RULES, AnyRule
-from logwitness.sim.compare import Series, compare
-from logwitness.sim.disk import require_room
-from logwitness.sim.folder import RunFolder
-from logwitness.sim.job import Job, Order
-from logwitness.sim.plan import Namer, cell_spec, share_agents
-from logwitness.sim.rare.plan import require_supported
-from logwitness.sim.rare.run import sample_variant
-from logwitness.sim.requirement import hold_to, parse_requirements
-from logwitness.sim.results import Results
-from logwitness.sim.scenario import Scenario, Source, load_scenario
-from logwitness.sim.schedule import OnProgress, Workers
-from logwitness.sim.truth import Score
-from logwitness.sim.tuning import best_threshold
+from logwitness.sim.engines.horizon.engine import sample_variant
+from logwitness.sim.engines.horizon.plan import require_supported
+from logwitness.sim.execution.disk import require_room
+from logwitness.sim.execution.folder import RunFolder
+from logwitness.sim.execution.job import CellTask, Job
+from logwitness.sim.execution.plan import Namer, cell_spec, share_agents
+from logwitness.sim.execution.series import Series, compare
+from logwitness.sim.execution.truth import Score
+from logwitness.sim.execution.tuning import best_threshold
+from logwitness.sim.execution.workers import OnProgress, Workers
+from logwitness.sim.results.model import Results
+from logwitness.sim.results.requirements import check_requirements, parse_requirements
+from logwitness.sim.scenario.load import Scenario, Source, load_scenario
 
 
 def run(
@@ -73,7 +73,7 @@ def run(
             results = runner.sample([bound.limit for bound in bounds if bound.name.endswith("unjudgeable")])
         else:
             results = runner.simulate(keep=folder is not None and keep_stores)
-        trials, warnings = hold_to(bounds, results.results), loaded.warnings + results.warnings
+        trials, warnings = check_requirements(bounds, results.results), loaded.warnings + results.warnings
         results = msgspec.structs.replace(results, requirements=trials, warnings=warnings)
         if folder:
             folder.finish(results)
@@ -134,7 +134,7 @@ class Runner:
             for key, series in orders.items()
         }
 
-    def _make(self, orders: Sequence[Order], keep: bool) -> dict[str, Score]:
+    def _make(self, orders: Sequence[CellTask], keep: bool) -> dict[str, Score]:
         scores: dict[str, Score] = {}
         if self.folder:
             # Nothing tells whether a rule from outside the package is the one that scored the stored cell.

@@ -4,8 +4,8 @@ import random
 
 from helpers import ROLES
 
-from logwitness.stores.pipeline.settings.fault import KINDS
-from logwitness.stores.pipeline.settings.hop import presets
+from logwitness.stores.faults.fault import KINDS
+from logwitness.stores.hop import presets
 
 STORES = ["a", "b", "c"]
 EXTRAS = {"delay": "3s", "capacity": "200KB", "keep": "100s", "max_size": "2KB", "restart_every": "20s"}

@@ -14,11 +14,11 @@ import logwitness
 from logwitness.auditor.policy.settings import Policy
 from logwitness.base.settings import json_schema
 from logwitness.base.shipped import shipped
-from logwitness.report.html.result_charts import rates
-from logwitness.report.words import answer
-from logwitness.sim.schema import scenario_schema
-from logwitness.stores.pipeline.settings.fault import KINDS
-from logwitness.stores.pipeline.settings.hop import presets
+from logwitness.reporting.html.result_charts import rates
+from logwitness.reporting.words import answer
+from logwitness.sim.scenario.schema import scenario_schema
+from logwitness.stores.faults.fault import KINDS
+from logwitness.stores.hop import presets
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)

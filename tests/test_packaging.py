@@ -13,8 +13,8 @@ def modules_after(code):
 
 
 def test_the_auditor_and_the_seal_do_not_load_simpy():
-    loaded = modules_after("import logwitness.auditor.cell, logwitness.auditor.settings, logwitness.seal")
-    assert "logwitness.auditor.evidence" in loaded
+    loaded = modules_after("import logwitness.auditor.cell_audit, logwitness.auditor.settings, logwitness.seal")
+    assert "logwitness.auditor.fields.evidence" in loaded
     assert "simpy" not in loaded
 
 

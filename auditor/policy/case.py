@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from logwitness.auditor.episode import Episode
-from logwitness.auditor.evidence import Evidence, Finding, Small
+from logwitness.auditor.fields.evidence import Evidence, Finding, Small
 from logwitness.auditor.policy.findings import Judgement, judge
 from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.policy.trajectory import Labels, label, signals_of
-from logwitness.auditor.steps import Step
+from logwitness.auditor.traces.episode import Episode
+from logwitness.auditor.traces.steps import Step
 
 _STEPS_SHOWN = 20
 _FIELDS = 3

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from logwitness.auditor.episode import Episode
-from logwitness.auditor.evidence import Finding
+from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.match import plain
 from logwitness.auditor.policy.settings import Duty, Same
 from logwitness.auditor.readers.protocol import REDACTED, dig
-from logwitness.auditor.steps import Maybe, Step, before, every
+from logwitness.auditor.traces.episode import Episode
+from logwitness.auditor.traces.steps import Maybe, Step, before, every
 from logwitness.base.record import RECEIPT
 
 DONE, SKIPPED, UNKNOWN, NOT_APPLICABLE = Finding

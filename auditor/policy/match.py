@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from logwitness.auditor.readers.protocol import REDACTED, dig
-from logwitness.auditor.steps import Maybe, Step, every
+from logwitness.auditor.traces.steps import Maybe, Step, every
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, HANDOFF, MESSAGE, TOOL
 from logwitness.base.settings import Settings, also_written_as, as_list, parsed_by

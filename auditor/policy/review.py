@@ -4,12 +4,12 @@ import glob
 import json
 from typing import Any
 
-from logwitness.auditor.evidence import Finding
+from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.findings import judge
 from logwitness.auditor.policy.settings import Duty
 from logwitness.auditor.policy.trajectory import Signals, signals_of
-from logwitness.auditor.steps import Step
+from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import TOOL
 from logwitness.base.text import listing
 

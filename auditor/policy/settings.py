@@ -81,12 +81,12 @@ class Duty(Settings):
         return {name: value.as_written() if isinstance(value, Match) else value for name, value in given.items()}
 
 
-class Outcome(Settings):
+class OutcomeSource(Settings):
     attribute: Name
     """True, 1 or "pass" is a pass; a number between 0 and 1, or "partial", is partial; false, 0 or "fail" fails."""
 
 
-class Trajectory(Settings):
+class TrajectoryMatches(Settings):
     """What counts as what. Each key takes one match or a list of them."""
 
     error: AnyOf = Field(default_factory=lambda: (Match.model_validate({"tool": "*", "ok": False}),))
@@ -111,9 +111,9 @@ class Policy(Settings):
     """Where a JSON Lines log of your own keeps each thing."""
     one_turn_each: bool = False
     """No role takes a second turn in an episode, so a lost log cannot hide more steps of a role whose log ended."""
-    outcome: Outcome | None = None
+    outcome: OutcomeSource | None = None
     duties: Annotated[dict[Name, Duty], Field(max_length=100)] = Field(default_factory=dict)
-    trajectory: Trajectory = Field(default_factory=Trajectory)
+    trajectory: TrajectoryMatches = Field(default_factory=TrajectoryMatches)
 
     @property
     def matches(self) -> list[Match]:

@@ -13,12 +13,12 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from logwitness.auditor.episode import Episode
-from logwitness.auditor.evidence import Finding
+from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.findings import Judgement
 from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.readers.protocol import as_truth, dig
-from logwitness.auditor.steps import Maybe, Step, some
+from logwitness.auditor.traces.episode import Episode
+from logwitness.auditor.traces.steps import Maybe, Step, some
 from logwitness.base.record import TOOL
 
 LABELS = {
@@ -154,13 +154,13 @@ def _sequence(episode: Episode, signals: dict[Step, Signals]) -> list[tuple[Step
     A hole has a sure place only in a log that is one lane. Otherwise it is tried between all the steps.
     """
     one_lane = _one_lane(episode)
-    adrift = [step for step in signals if step.lost and not one_lane]
-    anywhere = [(step, signals[step], True) for step in {signals[step]: step for step in adrift}.values()]
+    unplaced = [step for step in signals if step.lost and not one_lane]
+    anywhere = [(step, signals[step], True) for step in {signals[step]: step for step in unplaced}.values()]
     if len(anywhere) > 1:
         merged = Signals(
             *(None if set(column) != {False} else False for column in zip(*(s for _, s, _ in anywhere), strict=True))
         )
-        anywhere = [(adrift[0], merged, True)]
+        anywhere = [(unplaced[0], merged, True)]
     sequence = list(anywhere)
     for step, own in signals.items():
         if one_lane or not step.lost:

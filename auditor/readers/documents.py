@@ -23,7 +23,7 @@ _NOT_DATA = (b"#", b"//", b"```")
 _BLANK = re.compile(r"[\s,\x1e\ufeff\x1a]*")
 
 
-class Document(NamedTuple):
+class JsonDocument(NamedTuple):
     line: int
     value: Any
     """None if nothing could be read."""
@@ -60,7 +60,7 @@ def _chunks(path: Path, problems: list[str]) -> Iterator[bytes]:
             problems.append("the compressed file is cut off or corrupt")
 
 
-def read_documents(path: Path) -> Iterator[Document]:
+def read_documents(path: Path) -> Iterator[JsonDocument]:
     """JSON Lines are streamed. Anything else is one text, held whole."""
     problems: list[str] = []
     overlong = partial(problems.append, f"a line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
@@ -75,13 +75,13 @@ def read_documents(path: Path) -> Iterator[Document]:
     if one_to_a_line:
         for number, line in enumerate(chain(head, lines), start=1):
             try:
-                yield Document(number, from_json(line))
+                yield JsonDocument(number, from_json(line))
             except ValueError:
                 if not line.startswith(_NOT_DATA):
                     yield from _recover(line, number, one_line=True)
     else:
         yield from _one_text(path, chain(head, lines))
-    yield from (Document(number + 1, None, problem, more_lost=True) for problem in problems)
+    yield from (JsonDocument(number + 1, None, problem, more_lost=True) for problem in problems)
 
 
 def _stands_alone(line: bytes) -> bool:
@@ -91,7 +91,7 @@ def _stands_alone(line: bytes) -> bool:
         return len(line) > 2**20
 
 
-def _one_text(path: Path, lines: Iterable[bytes]) -> Iterator[Document]:
+def _one_text(path: Path, lines: Iterable[bytes]) -> Iterator[JsonDocument]:
     text = bytearray()
     for line in lines:
         text += line
@@ -99,7 +99,7 @@ def _one_text(path: Path, lines: Iterable[bytes]) -> Iterator[Document]:
             cause = f"is one JSON document of more than the limit of {MAX_LINE_BYTES:,} bytes"
             raise bad_input(path, cause, "Write it as JSON Lines, such as with `jq -c '.[]'`.")
     try:
-        yield Document(1, from_json(text))
+        yield JsonDocument(1, from_json(text))
     except ValueError:
         yield from _recover(bytes(text), 1, one_line=False)
 
@@ -112,7 +112,7 @@ def _tidy(value: object) -> Any:
         return None
 
 
-def _recover(data: bytes, line: int, *, one_line: bool) -> Iterator[Document]:
+def _recover(data: bytes, line: int, *, one_line: bool) -> Iterator[JsonDocument]:
     try:
         text = data.decode()
     except UnicodeDecodeError as error:  # Windows-1252, unless it is UTF-8 that was cut inside a character.
@@ -127,14 +127,14 @@ def _recover(data: bytes, line: int, *, one_line: bool) -> Iterator[Document]:
             yield from _pieces(text, start, error, line, one_line)
             return
         except (RecursionError, ValueError) as error:
-            yield Document(line, None, too_deep if isinstance(error, RecursionError) else "a number is too long")
+            yield JsonDocument(line, None, too_deep if isinstance(error, RecursionError) else "a number is too long")
             return
         tidy = _tidy(value)
-        yield Document(line, tidy, too_deep if tidy is None and value is not None else "")
+        yield JsonDocument(line, tidy, too_deep if tidy is None and value is not None else "")
         line, start = line + text.count("\n", start, end), end
 
 
-def _pieces(text: str, start: int, error: json.JSONDecodeError, line: int, one_line: bool) -> Iterator[Document]:
+def _pieces(text: str, start: int, error: json.JSONDecodeError, line: int, one_line: bool) -> Iterator[JsonDocument]:
     try:
         beginning = from_json(text[start : error.pos], allow_partial=True)
     except ValueError:
@@ -142,7 +142,7 @@ def _pieces(text: str, start: int, error: json.JSONDecodeError, line: int, one_l
     cut_off = error.pos >= len(text.rstrip()) - 5 or error.msg.startswith("Unterminated")
     cause = "cut off" if cut_off else f"not valid JSON ({error.msg.removesuffix(' at').lower()})"
     at = line + text.count("\n", start, min(error.pos, len(text.rstrip())))
-    yield Document(at, beginning, cause, more_lost=not (one_line and text.endswith(("\n", "\r"))))
+    yield JsonDocument(at, beginning, cause, more_lost=not (one_line and text.endswith(("\n", "\r"))))
     # In a line, a whole record may have been swallowed by the torn one before it.
     rest = text[start + 1 if one_line and text[start] != "[" else max(start + 1, error.pos - 2) :]
-    yield from (Document(at, value, salvaged=True) for value in salvage(rest, _tidy))
+    yield from (JsonDocument(at, value, salvaged=True) for value in salvage(rest, _tidy))

@@ -98,7 +98,7 @@ def read(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
     if damage:
         last = list(value.values())[-1]
         if not isinstance(last, str) and as_id(last) == episode:  # The cut may have taken some of its digits.
-            reading.adrift.line = reading.adrift.line or damage
+            reading.unattributed.line = reading.unattributed.line or damage
         else:
             yield hole(episode, damage, reading.source)
     elif ours := _our_record(value, episode, reading):

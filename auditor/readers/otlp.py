@@ -77,7 +77,7 @@ def _raw_spans(value: dict[str, Any]) -> Iterator[tuple[Any, dict[str, Any]]]:
 def read(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
     spans = list(_raw_spans(value))
     if damage:
-        reading.adrift.bulk = reading.adrift.bulk or damage
+        reading.unattributed.bulk = reading.unattributed.bulk or damage
     for raw, shared in spans[:-1] if damage else spans:
         try:
             span = _jaeger(raw) if "spanID" in raw else _otlp(raw)
@@ -190,7 +190,7 @@ def _record(span: _Span, reading: Reading) -> Record:
         body["text"] = as_text(parsed["all"] if parsed else text)
     if reading.episode_key and (episode := as_id(attributes.get(reading.episode_key))):
         reading.keys_found.add(reading.episode_key)
-        reading.wider[span.trace] = min(episode, reading.wider.get(span.trace, episode))
+        reading.episode_by_trace[span.trace] = min(episode, reading.episode_by_trace.get(span.trace, episode))
     record = Record(
         f"{span.trace}/{span.id}",
         span.trace,

@@ -20,7 +20,7 @@ _TRUTHS |= dict.fromkeys(("false", "0", "no", "error", "failure", "fail", "faile
 
 
 @dataclass
-class Adrift:
+class UnattributedDamage:
     """Damage that cannot be pinned on one episode, by how much it puts in doubt. Each holds its first instance."""
 
     line: str | None = None
@@ -40,9 +40,9 @@ class Reading:
     attributes: frozenset[str] | None = None
     """The attributes worth keeping; None for all."""
     damage: Damage = field(default_factory=Damage)
-    wider: dict[str, str] = field(default_factory=dict)
+    episode_by_trace: dict[str, str] = field(default_factory=dict)
     """For a trace, the episode that `episode_key` puts it in."""
-    adrift: Adrift = field(default_factory=Adrift)
+    unattributed: UnattributedDamage = field(default_factory=UnattributedDamage)
     keys_found: set[str] = field(default_factory=set)
     """Those of the policy's own keys that some record has."""
     rootless: dict[str, bool] = field(default_factory=dict)
@@ -67,7 +67,7 @@ class Reading:
         self.damage.note(self.place, cause)
         why = f"{self.path.name}:{self.line}: {cause}"
         if anywhere:
-            self.adrift.line = self.adrift.line or why
+            self.unattributed.line = self.unattributed.line or why
         return why
 
     def new_document(self) -> int:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from logwitness.auditor.beliefs import Beliefs
-from logwitness.auditor.evidence import Evidence
+from logwitness.auditor.fields.beliefs import Beliefs
+from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules.counting import complete_only, missing_done, missing_not_done
 from logwitness.auditor.rules.learned import Learned
 from logwitness.auditor.rules.protocol import Fit, Rule, Verdict, Verdicts

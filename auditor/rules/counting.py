@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from logwitness.auditor.beliefs import Beliefs
-from logwitness.auditor.evidence import Evidence, Small
+from logwitness.auditor.fields.beliefs import Beliefs
+from logwitness.auditor.fields.evidence import Evidence, Small
 from logwitness.auditor.rules.protocol import Verdicts
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from logwitness.auditor.beliefs import Beliefs
-from logwitness.auditor.evidence import Evidence
+from logwitness.auditor.fields.beliefs import Beliefs
+from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules.mixture import Parameters, Patterns
 from logwitness.auditor.rules.protocol import Fit, Verdict, Verdicts
 from logwitness.auditor.rules.weighing import past_threshold

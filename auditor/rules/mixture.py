@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from logwitness.auditor.evidence import Evidence
+from logwitness.auditor.fields.evidence import Evidence
 from logwitness.base.streams import Floats, Ints
 
 _PRIOR = 0.5  # Jeffreys' half a count on each side keeps every estimate off 0 and 1.

@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from logwitness.auditor.beliefs import Beliefs
-from logwitness.auditor.evidence import Evidence
+from logwitness.auditor.fields.beliefs import Beliefs
+from logwitness.auditor.fields.evidence import Evidence
 from logwitness.base.estimate import Estimate
 from logwitness.base.streams import Bools, Floats
 

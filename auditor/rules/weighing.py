@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from logwitness.auditor.beliefs import Beliefs, Costs
-from logwitness.auditor.evidence import Evidence
+from logwitness.auditor.fields.beliefs import Beliefs, Costs
+from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules.protocol import Verdict, Verdicts, likeliest
 from logwitness.base.streams import Bools, Floats
 

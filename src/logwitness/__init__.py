@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from logwitness.auditor.beliefs import Beliefs
-    from logwitness.auditor.cell import audit_cell
-    from logwitness.auditor.evidence import Evidence
+    from logwitness.auditor.cell_audit import audit_cell
+    from logwitness.auditor.fields.beliefs import Beliefs
+    from logwitness.auditor.fields.evidence import Evidence
     from logwitness.auditor.rules import Fit, Verdict, Verdicts
     from logwitness.auditor.summary import Summary
-    from logwitness.auditor.traces import audit_traces
+    from logwitness.auditor.trace_audit import audit_traces
     from logwitness.base.errors import InputError
     from logwitness.base.estimate import Estimate
-    from logwitness.sim.check import check
-    from logwitness.sim.design import design
-    from logwitness.sim.exact import exact
-    from logwitness.sim.replay import replay
-    from logwitness.sim.results import Outcome, Results, Row
+    from logwitness.sim.analysis.check import check
+    from logwitness.sim.analysis.design import design
+    from logwitness.sim.engines.exact import exact
+    from logwitness.sim.engines.replay.engine import replay
+    from logwitness.sim.results.model import Outcome, Results, Row
     from logwitness.sim.run import run
     from logwitness.stores.backends import Backend
 
@@ -49,19 +49,19 @@ __all__ = [
 ]
 
 _HOMES = {
-    "auditor.beliefs": "Beliefs",
-    "auditor.cell": "audit_cell",
-    "auditor.evidence": "Evidence",
+    "auditor.fields.beliefs": "Beliefs",
+    "auditor.cell_audit": "audit_cell",
+    "auditor.fields.evidence": "Evidence",
     "auditor.rules": "Fit Verdict Verdicts",
     "auditor.summary": "Summary",
-    "auditor.traces": "audit_traces",
-    "sim.replay": "replay",
+    "auditor.trace_audit": "audit_traces",
+    "sim.engines.replay.engine": "replay",
     "base.errors": "InputError",
     "base.estimate": "Estimate",
-    "sim.check": "check",
-    "sim.design": "design",
-    "sim.exact": "exact",
-    "sim.results": "Outcome Results Row",
+    "sim.analysis.check": "check",
+    "sim.analysis.design": "design",
+    "sim.engines.exact": "exact",
+    "sim.results.model": "Outcome Results Row",
     "sim.run": "run",
     "stores.backends": "Backend",
 }

@@ -7,8 +7,8 @@ from helpers import paths_in, replaced
 from traces import LOOK_FIRST, atif, chat, findings, otlp, rows_of, span, write
 
 import logwitness
-from logwitness.auditor import grouping
 from logwitness.auditor.policy.settings import load_policy
+from logwitness.auditor.traces import grouping
 from logwitness.base import jsonlines
 
 CHATS = [chat("look", "write", id="good"), chat("write", "look", id="bad"), chat("look", id="idle")]

@@ -9,7 +9,7 @@ from traces import LOOK_FIRST, chat, write
 
 import logwitness
 from logwitness.base.shipped import shipped
-from logwitness.report.html.of_run import write_report
+from logwitness.reporting.html.of_run import write_report
 
 MARKUP = '<img src=x onerror="alert(1)"></svg><b id=injected>{{7*7}}'
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

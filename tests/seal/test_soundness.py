@@ -12,16 +12,16 @@ from opentelemetry.trace import StatusCode, set_span_in_context
 from three_agents import MessageToJson, encode_spans
 from traces import chat, write
 
-from logwitness.auditor.episode import assemble, vanished
-from logwitness.auditor.evidence import Finding
+from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.overview import ALL_LABELS
 from logwitness.auditor.policy.settings import load_policy
-from logwitness.auditor.traces import Traces
+from logwitness.auditor.trace_audit import Traces
+from logwitness.auditor.traces.episode import assemble, vanished
 from logwitness.seal import Sealer, hand_off, turn
 from logwitness.seal.otel import SealingProcessor
-from logwitness.sim.recorded import lay_out
-from logwitness.sim.scenario import load_scenario
+from logwitness.sim.engines.replay.recorded import lay_out
+from logwitness.sim.scenario.load import load_scenario
 
 TOOLS = ["look", "write", "test", "think", "ask"]
 POLICY = load_policy(

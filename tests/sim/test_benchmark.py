@@ -5,7 +5,7 @@ import pytest
 from helpers import everyone, files_of, read_lines, scenario
 
 import logwitness
-from logwitness.report.export import export
+from logwitness.reporting.export import export
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from helpers import ROLES, behind, outage, scenario, separate, shared
 from traces import write
 
 import logwitness
-from logwitness.report.sweeps import break_evens
+from logwitness.reporting.sweeps import break_evens
 
 
 def weak_points(topology, **keys):

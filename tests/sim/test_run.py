@@ -3,8 +3,8 @@ import pytest
 from helpers import behind, everyone, files_of, outage, scenario, separate, shared
 
 import logwitness
-from logwitness.report.export import export
-from logwitness.sim import job
+from logwitness.reporting.export import export
+from logwitness.sim.execution import job
 
 DOWN = outage(mtbf="60s", mttr="20s")
 TOPOLOGIES = {

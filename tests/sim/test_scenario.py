@@ -5,8 +5,8 @@ from helpers import behind, everyone, outage, paths_in, replaced, scenario, shar
 import logwitness
 from logwitness.base.shipped import shipped
 from logwitness.base.yamlfile import read_yaml
-from logwitness.sim.scenario import load_scenario
-from logwitness.sim.schema import scenario_schema
+from logwitness.sim.scenario.load import load_scenario
+from logwitness.sim.scenario.schema import scenario_schema
 
 GOOD = """\
 name: Zürich

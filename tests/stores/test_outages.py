@@ -3,9 +3,9 @@ import pytest
 from helpers import files_of, losses, outage, outcome, read_lines, run_cell, scenario, separate, shared
 
 import logwitness
-from logwitness.sim.scenario import load_scenario
-from logwitness.stores.pipeline.causes import expand
-from logwitness.stores.pipeline.timing import During, draw_spells
+from logwitness.sim.scenario.load import load_scenario
+from logwitness.stores.causes import expand
+from logwitness.stores.runtime.timing import During, draw_intervals
 
 
 def causes_of(topology):
@@ -13,7 +13,7 @@ def causes_of(topology):
 
 
 def down_at(causes, store, times, seed=1):
-    spells = [During(draw_spells(c, seed, max(times))) for c in causes if store in {m.name for m in c.members}]
+    spells = [During(draw_intervals(c, seed, max(times))) for c in causes if store in {m.name for m in c.members}]
     return np.array([any(spell.strikes([], time) for spell in spells) for time in times])
 
 

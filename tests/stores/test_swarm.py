@@ -8,11 +8,11 @@ from helpers import read_lines, run_cell
 from swarm import STORES, draw
 
 import logwitness
-from logwitness.auditor.cell import open_stores
+from logwitness.auditor.cell_audit import open_stores
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import encode_records
 from logwitness.stores.backends.scan import scan_records
-from logwitness.stores.pipeline.settings.fault import KINDS
+from logwitness.stores.faults.fault import KINDS
 
 
 def contents(cell):

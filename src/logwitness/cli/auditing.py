@@ -67,19 +67,19 @@ def audit(
         out: A JSON Lines file to write, with a row for each episode.
         report: An HTML file to write, with the review queue.
     """
-    from logwitness.auditor.cell import audit_cell
+    from logwitness.auditor.cell_audit import audit_cell
+    from logwitness.auditor.fields.manifest import MANIFEST, read_manifest
     from logwitness.auditor.gate import failures, parse_gates
-    from logwitness.auditor.manifest import MANIFEST, read_manifest
     from logwitness.auditor.policy.case import Case
     from logwitness.auditor.policy.settings import load_policy
-    from logwitness.auditor.roster import read_roster
-    from logwitness.auditor.traces import Traces, audit_cases
-    from logwitness.report.audit import show_audit
+    from logwitness.auditor.readers.roster import read_roster
+    from logwitness.auditor.trace_audit import Traces, audit_cases
+    from logwitness.reporting.audit import show_audit
 
     listeners: list[Callable[[Case], object]] = []
     if report:
-        from logwitness.report.html.of_audit import Examples, audit_page
-        from logwitness.report.html.page import require_replaceable
+        from logwitness.reporting.html.of_audit import Examples, audit_page
+        from logwitness.reporting.html.page import require_replaceable
 
         require_replaceable(report)
         listeners.append((examples := Examples()).consider)
@@ -133,7 +133,7 @@ def explain(
         markdown: Write Markdown, to paste into a ticket.
     """
     from logwitness.auditor.explanation import explain_cell, explain_traces
-    from logwitness.report.explanation import as_markdown, as_text
+    from logwitness.reporting.explanation import as_markdown, as_text
 
     cell = _cell((path,), strict=strict)
     told = explain_cell(cell, episode, policy) if cell else explain_traces(path, episode, policy, strict=strict)
@@ -158,7 +158,7 @@ def replay(
         paths: Trace files, or folders of them.
         report: An HTML file to write.
     """
-    from logwitness.sim.replay import replay as send
+    from logwitness.sim.engines.replay.engine import replay as send
 
     if _cell(paths):
         raise bad_input(paths[0], "is part of a simulated run", "Replay takes real traces.")
@@ -166,7 +166,7 @@ def replay(
         results = send(paths, policy, scenario, overrides(assignments), on_progress=on_progress)
     show_results(results, json=json, details=details)
     if report:
-        from logwitness.report.html.of_results import replay_page
+        from logwitness.reporting.html.of_results import replay_page
 
         replay_page(results).write(report)
     announce(report, json=json)

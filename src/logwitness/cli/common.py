@@ -15,7 +15,7 @@ from logwitness.base.shipped import shipped
 from logwitness.base.text import printable
 
 if TYPE_CHECKING:
-    from logwitness.sim.results import Results
+    from logwitness.sim.results.model import Results
 
 Scenario = Annotated[str, Parameter(help=f"A YAML file, or a shipped scenario: {', '.join(shipped('scenario'))}.")]
 Policy = Annotated[str, Parameter(help=f"A YAML file of duties, or a shipped policy: {', '.join(shipped('policy'))}.")]
@@ -44,7 +44,7 @@ _BETWEEN_LINES_S = 10.0
 
 
 def overrides(assignments: list[str] | None, episodes: int | None = None) -> dict[str, Any]:
-    from logwitness.sim.parameters import parse_assignments
+    from logwitness.sim.scenario.parameters import parse_assignments
 
     return parse_assignments(assignments or []) | ({} if episodes is None else {"episodes": episodes})
 
@@ -61,7 +61,7 @@ def show_results(results: "Results", *, json: bool, details: bool) -> None:
     if json:
         print_json(results)
     else:
-        from logwitness.report import comparison
+        from logwitness.reporting import comparison
 
         print(comparison.show_results(results, details=details))
 

@@ -23,8 +23,8 @@ def check(
     scenario: Scenario, /, *, assignments: Assignments = None, details: Details = False, json: Json = False
 ) -> None:
     """Validate a scenario without running it, and list each topology's weak points."""
-    from logwitness.report.decisions import show_check
-    from logwitness.sim.check import check as look_over
+    from logwitness.reporting.decisions import show_check
+    from logwitness.sim.analysis.check import check as look_over
 
     found = look_over(scenario, overrides(assignments))
     if json:
@@ -51,9 +51,9 @@ def design(
     """
     from logwitness.base.jsonfile import write_whole
     from logwitness.base.yamlfile import to_yaml
-    from logwitness.report.decisions import show_search
-    from logwitness.sim.design import design as search_for
-    from logwitness.sim.schedule import all_cores
+    from logwitness.reporting.decisions import show_search
+    from logwitness.sim.analysis.design import design as search_for
+    from logwitness.sim.execution.workers import all_cores
 
     if out.exists() and (held := out.read_bytes()) != _signed(held.partition(b"\n")[2]):
         raise bad_input(out, "already exists, and is left alone", "Name another file with --out.")

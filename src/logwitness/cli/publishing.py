@@ -13,7 +13,7 @@ def report(run: Path, /) -> None:
     Args:
         run: A folder made with run --out.
     """
-    from logwitness.report.html.of_run import write_report
+    from logwitness.reporting.html.of_run import write_report
 
     announce(write_report(run), json=False)
 
@@ -26,7 +26,7 @@ def export(run: Path, /, *, out: Path | None = None, format: Literal["csv", "jso
         out: Where to write; by default RUN/dataset.
         format: The format of the two tables.
     """
-    from logwitness.report.export import export as write
+    from logwitness.reporting.export import export as write
 
     folder, episodes = write(run, out, format)
     print(printable(f"Wrote {episodes:,} episodes, the per-seed metrics and a data card to {folder}"))

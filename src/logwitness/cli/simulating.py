@@ -46,8 +46,8 @@ def run(
         workers: Processes to use; by default one for each core. The results do not depend on it.
         scheduler: The address of a Dask scheduler to run on instead.
     """
+    from logwitness.sim.execution.workers import all_cores
     from logwitness.sim.run import run as simulate
-    from logwitness.sim.schedule import all_cores
 
     if report and out is None:
         out = Path("runs", file_name(Path(scenario).stem))
@@ -64,7 +64,7 @@ def run(
         )
     show_results(results, json=json, details=details)
     if report and out:
-        from logwitness.report.html.of_run import write_report
+        from logwitness.reporting.html.of_run import write_report
 
         sys.stdout.flush()
         announce(write_report(out), json=json)
@@ -76,6 +76,6 @@ def exact(
     scenario: Scenario, /, *, assignments: Assignments = None, details: Details = False, json: Json = False
 ) -> None:
     """Give the same results in closed form, for outages drawn per episode."""
-    from logwitness.sim.exact import exact as solve
+    from logwitness.sim.engines.exact import exact as solve
 
     show_results(solve(scenario, overrides(assignments)), json=json, details=details)

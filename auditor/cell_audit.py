@@ -1,0 +1,175 @@
+"""The audit of one cell, from its manifest and its stores alone."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import starmap
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from logwitness.auditor.fields.evidence import Counter, Evidence, Finding
+from logwitness.auditor.fields.manifest import MANIFEST, Manifest, read_manifest
+from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.settings import Policy, load_policy
+from logwitness.auditor.rules import RULES, AnyRule, Fit, Verdict, Verdicts, apply_rule
+from logwitness.auditor.summary import Summary, summarize
+from logwitness.auditor.tally import Tally
+from logwitness.auditor.traces.episode import assemble, vanished
+from logwitness.auditor.traces.grouping import Grouper
+from logwitness.base.errors import Invalid, bad_input
+from logwitness.base.jsonlines import Damage
+from logwitness.base.record import Record
+from logwitness.base.text import count
+from logwitness.stores.backends import Backend
+from logwitness.stores.backends.scan import scan_records
+
+_ROWS_AT_ONCE = 10_000
+
+
+@dataclass
+class CellAudit:
+    manifest: Manifest
+    evidence: Evidence
+    damage: Damage
+    backends: Mapping[str, Backend]
+    verdicts: dict[str, Verdicts] = field(default_factory=dict)
+    fits: dict[str, Fit] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def judge(self, name: str, rule: AnyRule) -> Verdicts:
+        verdicts, fit = apply_rule(name, rule, self.evidence, self.manifest.beliefs)
+        if fit:
+            self.fits[name] = fit
+        return verdicts
+
+    def records(self) -> Iterator[list[Record]]:
+        """Reads the stores again."""
+        for name, backend in self.backends.items():
+            yield from scan_records(backend, name, Damage())
+
+    @cached_property
+    def policy(self) -> Policy:
+        return load_policy(self.manifest.policy)
+
+    def case(self, episode: str, records: list[Record]) -> Case:
+        """An episode's sealed steps under the manifest's policy."""
+        steps = [record for record in records if record.writer is not None]
+        return Case(assemble(episode, steps) if steps else vanished(episode), self.policy)
+
+    def cases(self) -> Iterator[Case]:
+        """For every episode of the roster, in order."""
+        grouper = Grouper()
+        for records in self.records():
+            grouper.add(record for record in records if record.writer is not None)
+        return starmap(self.case, grouper.in_order(map(str, range(self.manifest.roster.count))))
+
+    def under(self, policy: Policy) -> "CellAudit":
+        """The same cell, with its steps judged by another policy."""
+        if not self.manifest.policy:
+            raise bad_input(
+                "--policy", "this cell's agents log no steps to judge", "Set agents.trajectory, or leave it out."
+            )
+        other = replace(self)
+        other.policy = policy
+        return other
+
+    def step_summary(self, listeners: Sequence[Callable[[Case], object]] = ()) -> Summary:
+        tally = Tally(self.policy, listeners)
+        for case in self.cases():
+            tally.add(case)
+        return msgspec.structs.replace(tally.summary(), damage=self.damage)
+
+    def summary(self) -> Summary:
+        calls = {name: verdicts.verdict for name, verdicts in self.verdicts.items()}
+        summary = summarize(self.evidence.duties, self.evidence.findings, calls)
+        summary.learned, summary.damage, summary.warnings = self.fits, self.damage, self.warnings
+        if self.manifest.policy:
+            of_steps = self.step_summary()
+            summary.duties |= of_steps.duties
+            summary.tools, summary.trajectory = of_steps.tools, of_steps.trajectory
+        return summary
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """A row for each episode: the evidence and finding on each duty, and each rule's verdict."""
+        evidence, duties = self.evidence, self.evidence.duties
+        arrays = (evidence.findings, evidence.done, evidence.not_done, evidence.receipt)
+        names = [finding.name.lower() for finding in Finding]
+        calls = {name: _calls(verdicts, duties) for name, verdicts in self.verdicts.items()}
+        cases = self.cases() if self.manifest.policy else None
+        for episode, columns in enumerate(_in_blocks(*arrays)):
+            steps = {"trajectory": msgspec.to_builtins(next(cases).labels)} if cases else {}
+            yield {
+                "episode": str(episode),
+                "unjudgeable": Finding.UNKNOWN in columns[0],
+                "duties": {
+                    duty: {
+                        "finding": names[finding],
+                        "fields_done": done,
+                        "fields_not_done": not_done,
+                        "receipt": (None, "done", "not_done")[receipt],
+                    }
+                    for duty, finding, done, not_done, receipt in zip(duties, *columns, strict=True)
+                },
+                "verdicts": {name: next(rows) for name, rows in calls.items()},
+                **steps,
+            }
+
+
+def _in_blocks(*arrays: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    for first in range(0, len(arrays[0]), _ROWS_AT_ONCE):
+        yield from zip(*(array[first : first + _ROWS_AT_ONCE].tolist() for array in arrays), strict=True)
+
+
+def _calls(verdicts: Verdicts, duties: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    names, blamed, chances = [call.name.lower() for call in Verdict], verdicts.blamed, verdicts.probability
+    figures = [] if chances is None else [chances.sum(axis=1).round(6), (chances * blamed).max(axis=1).round(6)]
+    for verdict, suspects, *chance in _in_blocks(verdicts.verdict, blamed, *figures):
+        row: dict[str, Any] = {"verdict": names[verdict]}
+        if chance:
+            row["probability"] = chance[0]
+        if verdict == Verdict.GAP:
+            row["blame"] = [duty for duty, suspect in zip(duties, suspects, strict=True) if suspect]
+            if chance:
+                row["blame_probability"] = chance[1]
+        yield row
+
+
+def read_stores(
+    manifest: Manifest, backends: Mapping[str, Backend], on_records: Callable[[list[Record]], None] | None = None
+) -> CellAudit:
+    """Count the evidence. No rule has been applied yet."""
+    counter, damage = Counter(manifest.roster.count, manifest.duties, manifest.fields), Damage()
+    for name, backend in backends.items():
+        for records in scan_records(backend, name, damage):
+            counter.add(records)
+            if on_records:
+                on_records(records)
+        if counter.strays:
+            damage.note(name, f"{count(counter.strays, 'record')} fit no episode, duty or field of the manifest")
+            counter.strays = 0
+    return CellAudit(manifest, counter.evidence(), damage, backends)
+
+
+def open_stores(cell: Path) -> tuple[Manifest, dict[str, Backend]]:
+    manifest = read_manifest(cell)
+    try:
+        return manifest, manifest.backends(cell)
+    except Invalid as error:
+        raise bad_input(cell / MANIFEST, error.cause, "Install the package that provides it.") from None
+
+
+def audit_cell(cell: str | os.PathLike[str], rules: Mapping[str, AnyRule] | None = None) -> CellAudit:
+    """Apply the manifest's rules, and any given here, to what the cell's stores hold now."""
+    audit, own = read_stores(*open_stores(Path(cell))), rules or {}
+    for name in dict.fromkeys([*audit.manifest.rules, *own]):
+        try:
+            rule = own.get(name) or RULES[name]
+        except Invalid as error:
+            audit.warnings.append(f"Left out: {error.cause}. Install it, or pass it from Python.")
+        else:
+            audit.verdicts[name] = audit.judge(name, rule)
+    return audit

@@ -1,0 +1,53 @@
+"""A cell's manifest: all that an auditor is told besides the contents of the stores."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from logwitness.auditor.fields.beliefs import Beliefs
+from logwitness.base.errors import bad_input
+from logwitness.base.jsonfile import FORMAT, read_json
+from logwitness.base.text import file_name
+from logwitness.stores.backends import BACKENDS, Backend
+
+MANIFEST = "manifest.json"
+MAX_EPISODES = 50_000_000
+
+
+class Roster(msgspec.Struct, frozen=True):
+    """The episodes that were started: the ids from 0 to `count` - 1."""
+
+    count: Annotated[int, msgspec.Meta(ge=1, le=MAX_EPISODES)]
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    topology: str
+    parameters: dict[str, Any]
+    seed: int
+    roster: Roster
+    duties: Annotated[tuple[str, ...], msgspec.Meta(min_length=1, max_length=32)]
+    fields: Annotated[int, msgspec.Meta(ge=1, le=50)]
+    receipts: bool
+    stores: dict[str, str]
+    """The backend of each."""
+    rules: tuple[str, ...]
+    beliefs: Beliefs
+    policy: dict[str, Any] | None = None
+    """What the agents' steps are judged by, if they work in steps."""
+
+    def __post_init__(self) -> None:
+        if not len(self.duties) == len(self.beliefs.skip_rates) == len(self.beliefs.accuracies):
+            raise ValueError("the beliefs need one skip rate and one accuracy for each duty")
+
+    def backends(self, cell: Path) -> dict[str, Backend]:
+        return {name: BACKENDS[kind](cell / "stores" / file_name(name)) for name, kind in self.stores.items()}
+
+
+def read_manifest(cell: Path) -> Manifest:
+    cell = cell.resolve().parent if cell.resolve().name == "cells" and not (cell / MANIFEST).exists() else cell
+    if (cell / "cells").is_dir():
+        first = min((path.name for path in (cell / "cells").iterdir()), default="NAME")
+        raise bad_input(cell, "is a whole run", f"Name one of its cells, such as {cell / 'cells' / first}.")
+    return read_json(cell / MANIFEST, Manifest, "Name a folder under `cells/` of a run made with `run --out`.")

@@ -1,0 +1,67 @@
+"""Records grouped by episode, in a temporary database that spills to disk."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+
+import msgspec
+
+from logwitness.base.record import Record
+
+_BUFFERED_RECORDS = 20_000
+_CACHE_KIB = 64_000
+
+
+class Grouper:
+    """Memory holds a buffer of records and each episode's id. Episodes come back in the order they were first seen."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+        self._buffer: dict[str, list[Record]] = defaultdict(list)
+        self._buffered = 0
+        self._database = sqlite3.connect("")
+        self._database.executescript(
+            f"PRAGMA cache_size = -{_CACHE_KIB}; PRAGMA journal_mode = OFF; PRAGMA page_size = 32768;"
+            "CREATE TABLE batch (episode INTEGER, records BLOB); CREATE INDEX by_episode ON batch (episode)"
+        )
+
+    def add(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self._buffer[str(record.episode)].append(record)
+            self._buffered += 1
+        if self._buffered >= _BUFFERED_RECORDS:
+            self._spill()
+
+    def _spill(self) -> None:
+        numbers, encode = self._numbers, msgspec.json.encode
+        rows = ((numbers.setdefault(episode, len(numbers)), encode(batch)) for episode, batch in self._buffer.items())
+        try:
+            self._database.executemany("INSERT INTO batch VALUES (?, ?)", rows)
+        except sqlite3.OperationalError as error:
+            raise OSError(f"the temporary folder cannot hold the records: {error}") from error
+        self._buffer.clear()
+        self._buffered = 0
+
+    def episodes(self, episode_by_trace: Mapping[str, str] | None = None) -> Iterator[tuple[str, list[Record]]]:
+        """`episode_by_trace` joins several of the records' episodes into one."""
+        members: dict[str, list[str]] = defaultdict(list)
+        for episode in dict.fromkeys([*self._numbers, *self._buffer]):
+            members[(episode_by_trace or {}).get(episode, episode)].append(episode)
+        return self._fetch(members.items())
+
+    def in_order(self, episodes: Iterable[str]) -> Iterator[tuple[str, list[Record]]]:
+        """These episodes, even if they have no records."""
+        return self._fetch((episode, [episode]) for episode in episodes)
+
+    def _fetch(self, groups: Iterable[tuple[str, list[str]]]) -> Iterator[tuple[str, list[Record]]]:
+        decode, query = msgspec.json.Decoder(list[Record]).decode, "SELECT records FROM batch WHERE episode = ?"
+        with closing(self._database) as database:
+            for name, episodes in groups:
+                records: list[Record] = []
+                for episode in episodes:
+                    if episode in self._numbers:
+                        for (batch,) in database.execute(query, (self._numbers[episode],)):
+                            records += decode(batch)
+                    records += self._buffer.pop(episode, [])
+                yield name, records

@@ -1,0 +1,52 @@
+"""A chat's calls matched with their results."""
+
+import math
+
+from logwitness.auditor.traces.holes import Found
+from logwitness.auditor.traces.steps import Step
+from logwitness.base.record import RESULT, TOOL, body_of
+
+
+def paired(found: list[Found]) -> list[Step]:
+    """Give each call of a chat the next result that fits it. One without the other is a sign of loss."""
+    steps: list[Step] = []
+    waiting: dict[Step, str | None] = {}
+    last_hole = -math.inf
+    for record, step in found:
+        if record is None:
+            if step.kind in (None, TOOL, RESULT) and step.lane is not None:
+                last_hole = step.last
+        elif step.kind == TOOL and "call" in body_of(record):
+            waiting[step] = body_of(record)["call"]
+        elif step.kind == RESULT:
+            call = _call_of(step, body_of(record).get("call"), waiting)
+            # Ids get reused, so past a hole in a seal the result may be that of a call that was lost.
+            if call and last_hole < call.first:
+                del waiting[call]
+                call.ok, call.text = step.ok, step.text
+            elif record.writer is None:
+                steps.append(_beside(step, f"a result of {step.name or 'a tool'} has no call", -0.5))
+        steps.append(step)
+    unanswered = {call for call in waiting if not isinstance(call.lane, str)}
+    if not unanswered:
+        return steps
+    return [
+        each
+        for step in steps
+        for each in (step, _beside(step, f"a call of {step.name} has no result", 0.5))[: 1 + (step in unanswered)]
+    ]
+
+
+def _call_of(result: Step, call_id: str | None, waiting: dict[Step, str | None]) -> Step | None:
+    """Of the calls that fit, the first of the latest message."""
+    chosen = None
+    for call, own_id in reversed(waiting.items()):
+        if chosen and call.first != chosen.first:
+            break
+        if own_id == call_id if own_id and call_id else result.name in ("", call.name):
+            chosen = call
+    return chosen
+
+
+def _beside(step: Step, why: str, offset: float) -> Step:
+    return Step(None, lost=why, lane=step.lane, first=step.first + offset, last=step.first + offset)

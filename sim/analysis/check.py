@@ -1,0 +1,72 @@
+"""A scenario looked over without running it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from logwitness.base.jsonfile import FORMAT
+from logwitness.base.text import listing
+from logwitness.sim.engines.horizon.plan import require_supported
+from logwitness.sim.results.intervals import FEW_EVENTS
+from logwitness.sim.scenario.load import Source, load_scenario
+from logwitness.sim.scenario.settings import Setup
+from logwitness.sim.wiring.weak_points import WeakPoint, WeakPoints, silences
+from logwitness.stores.causes import expand
+
+_SETTINGS_CHECKED = 12
+
+
+class TopologyCheck(msgspec.Struct, frozen=True):
+    topology: str
+    parameters: dict[str, Any]
+    price: float
+    estimate: float
+    """A rough unjudgeable share, from the weak points and the loss at the source."""
+    weak_points: list[WeakPoint]
+
+
+class Check(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    settings: int
+    topologies: list[TopologyCheck]
+    warnings: list[str]
+
+
+def check(scenario: Source, overrides: Mapping[str, Any] | None = None) -> Check:
+    """Validate a scenario and list each topology's weak points. Raises InputError as `run` would."""
+    loaded = load_scenario(scenario, overrides)
+    require_supported(loaded)
+    checks, warnings = [], loaded.warnings
+    for variant in loaded.variants[:_SETTINGS_CHECKED]:
+        for name in variant.setup.topologies:
+            points = WeakPoints(variant.setup, name)
+            estimate = float(f"{points.estimate:.6g}")
+            checks.append(TopologyCheck(name, variant.parameters, points.layout.price, estimate, points.found))
+            warnings += [f"{name}: {warning}" for warning in _warnings(variant.setup, points)]
+    if len(loaded.variants) > _SETTINGS_CHECKED:
+        warnings.append(
+            f"All settings are valid; weak points are for the first {_SETTINGS_CHECKED}. Pick others with --set."
+        )
+    return Check(
+        name=loaded.name, settings=len(loaded.variants), topologies=checks, warnings=list(dict.fromkeys(warnings))
+    )
+
+
+def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
+    causes = expand(points.layout)
+    worst = max((point for point in points.found if point.incidents), key=lambda point: point.share or 0, default=None)
+    if worst and worst.incidents and not setup.horizon:
+        expected = sum(point.incidents or 0 for point in points.found) * setup.busy_s * len(setup.seeds)
+        if expected < FEW_EVENTS:
+            yield (
+                f"a run would see about {expected:.2g} outages that darken a duty, such as of {listing(worst.parts)}: "
+                "too few outages to tell anything. Use `horizon` in place of `episodes`, or run for longer."
+            )
+    if busy := [name for name, load in points.queues.loads.items() if load.utilisation >= 1]:
+        yield f"{listing(busy)} cannot keep up even when all is well."
+    if others := sorted({cause.fault.kind for cause in causes if not silences(cause)}):
+        yield f"the shares leave out {listing(others)}, which only a run can weigh."
+    if not points.complete:
+        yield "there are more weak points, or larger ones, than are listed."

@@ -1,0 +1,1 @@
+"""Real traces sent through a scenario's topologies."""

@@ -1,0 +1,1 @@
+"""Running cells: jobs, workers and the run folder."""

@@ -1,0 +1,1 @@
+"""What every engine gives back: metrics, their intervals, rows, outcomes and requirements."""

@@ -1,0 +1,162 @@
+"""95% intervals that stay honest when outages make neighbouring episodes alike.
+
+Each seed's episodes are tallied in consecutive blocks. Blocks are merged until each is much longer than an outage,
+and the scatter between them gives the number of independent trials that the run is worth. The interval is
+Clopper-Pearson's for that number (Korn and Graubard's method), so it is never empty and never leaves 0 to 1.
+
+Scatter cannot show what the run hardly saw. There the faults' own settings bound the error, and the estimate is
+marked as weak.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from logwitness.base.estimate import Estimate, Z, share_interval, student_t
+from logwitness.base.streams import Floats
+from logwitness.sim.results.metrics import Terms
+from logwitness.sim.wiring.queues import Queues
+from logwitness.stores.causes import Cause
+from logwitness.stores.faults.fault import DRAWN
+
+BLOCKS = 32
+FEW_EVENTS = 10
+_SPELLS_PER_BLOCK = 8
+_FEW_UNITS = 4
+UNSEEN_EVENTS = 3.7  # The most that a Poisson count of 0 allows at 95%.
+
+
+def sum_by_block(terms: Terms, episodes: int) -> dict[str, list[list[float]]]:
+    blocks = np.arange(episodes) * BLOCKS // episodes
+    sizes = np.bincount(blocks, minlength=BLOCKS).astype(np.float64)
+    return {
+        name: [
+            (np.bincount(blocks, term, BLOCKS).round(9) if np.ndim(term) else sizes * np.asarray(term)).tolist()
+            for term in fraction
+        ]
+        for name, *fraction in terms
+    }
+
+
+def _tail_s(cause: Cause, causes: Sequence[Cause], queues: Queues) -> float:
+    """How many seconds of episodes one firing can spoil, besides those during it."""
+    fault = cause.fault
+    if fault.kind == "wipe":
+        return math.inf  # It reaches back to the start.
+    jams = [other.fault.restart_every or 0.0 for other in causes if other is cause or other.fault.timing == "always"]
+    if not queues.loads or (fault.timing in ("per_episode", "per_record") and fault.kind != "poison"):
+        return max(jams)
+    # A crash takes whatever another fault has made wait.
+    backlog_s = queues.holds_s(queues.loads) if fault.kind == "crash" and len(causes) > 1 else 0.0
+    return max(*jams, backlog_s + queues.recover_s)
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """How a topology's faults tie the episodes of a run together."""
+
+    memory_s: float = 0.0
+    """How long a random fault makes episodes alike: the mean length of a spell in progress."""
+    unseen: float = 0.0
+    """The share of episodes that faults which seldom fired could spoil unnoticed."""
+    scripted: bool = False
+
+    @classmethod
+    def of(
+        cls, causes: Sequence[Cause], fired: Sequence[int], busy_s: float, seeds: int, queues: Queues
+    ) -> "Dependence":
+        """`fired` counts by fault, over all the seeds."""
+        memory_s, unseen, total_s = 0.0, 0.0, busy_s * seeds
+        for cause in causes:
+            tail_s, timing = min(_tail_s(cause, causes, queues), busy_s), cause.fault.timing
+            if timing == "random":
+                length_s, at_most = cause.fault.down.mean_in_progress + tail_s, cause.share + tail_s / cause.cycle_s
+                events = min(fired[cause.index], total_s / cause.cycle_s)
+            elif timing in DRAWN and tail_s:
+                length_s, at_most, events = tail_s, 1.0, fired[cause.index]
+            else:
+                continue
+            memory_s = max(memory_s, length_s)
+            if events < FEW_EVENTS:
+                unseen += min(at_most, UNSEEN_EVENTS * length_s / total_s) if total_s else at_most
+        return cls(memory_s, min(unseen, 1.0), any(cause.fault.timing == "scripted" for cause in causes))
+
+    def blocks_per_seed(self, busy_s: float, seeds: int) -> int:
+        if self.scripted and seeds >= _FEW_UNITS:
+            return 1  # A scripted fault is the same in every seed, so it is no part of the sampling error.
+        fitting = busy_s / (_SPELLS_PER_BLOCK * self.memory_s) if self.memory_s else BLOCKS
+        return int(2 ** math.floor(math.log2(min(max(fitting, 1), BLOCKS))))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One metric of one topology: numerator and denominator, by seed and block."""
+
+    sums: Floats
+    dependence: Dependence
+    episodes: int
+    busy_s: float
+    ceiling: float = 1.0
+
+    @property
+    def value(self) -> float | None:
+        top, bottom = self.sums.sum(axis=(1, 2))
+        return float(top / bottom) if bottom else None
+
+    @property
+    def blocks_per_seed(self) -> int:
+        return self.dependence.blocks_per_seed(self.busy_s, self.sums.shape[1])
+
+    def residuals(self, blocks_per_seed: int) -> Floats:
+        """Each merged block's contribution to the error of the ratio."""
+        top, bottom = self.sums.reshape(2, self.sums.shape[1] * blocks_per_seed, -1).sum(axis=2)
+        return np.asarray((top - top.sum() / bottom.sum() * bottom) / bottom.sum())
+
+    def estimate(self) -> tuple[Estimate | None, bool]:
+        """The estimate, and whether it is weak."""
+        if (value := self.value) is None:
+            return None, False
+        share, dependence = min(value / self.ceiling, 1.0), self.dependence
+        residuals = self.residuals(self.blocks_per_seed) / self.ceiling
+        units, counted = len(residuals), float(self.sums[1].sum())
+
+        trials = min(counted, self.episodes)
+        variance = float(residuals @ residuals) * units / max(units - 1, 1)
+        if variance > 1e-24 and units > 1:
+            # A cost is no yes-or-no outcome, and can vary less than one; a share cannot be surer than its count.
+            most = counted if self.ceiling == 1 else math.inf
+            trials = min(most, share * (1 - share) / variance * (Z / student_t(units - 1)) ** 2)
+
+        weak = bool(dependence.unseen)
+        if dependence.memory_s and (units < _FEW_UNITS or min(share, 1 - share) * trials < FEW_EVENTS):
+            trials = min(trials, max(1.0, self.sums.shape[1] * max(1.0, self.busy_s / dependence.memory_s)))
+            weak = True
+        low, high = share_interval(share, trials)
+        low, high = min(low, max(0.0, share - dependence.unseen)), max(high, min(1.0, share + dependence.unseen))
+        return Estimate.of(value, low * self.ceiling, high * self.ceiling), weak
+
+
+def difference(sample: Sample, baseline: Sample) -> Estimate | None:
+    """The paired difference, from the two intervals and the correlation between the runs' blocks (MOVER)."""
+    (mine, mine_weak), (base, base_weak) = sample.estimate(), baseline.estimate()
+    if mine is None or base is None:
+        return None
+    blocks = min(sample.blocks_per_seed, baseline.blocks_per_seed)
+    ours, theirs = sample.residuals(blocks), baseline.residuals(blocks)
+    scale = math.sqrt(float(ours @ ours) * float(theirs @ theirs))
+    trusted = scale > 1e-24 and len(ours) > _FEW_UNITS and not (mine_weak or base_weak)
+    return subtract(mine, base, float(ours @ theirs) / scale if trusted else 0.0)
+
+
+def subtract(mine: Estimate, base: Estimate, correlation: float = 0.0) -> Estimate:
+    def margin(one: float, other: float) -> float:
+        return math.sqrt(max(0.0, one**2 + other**2 - 2 * correlation * one * other))
+
+    value = mine.value - base.value
+    return Estimate.of(
+        value,
+        value - margin(mine.value - mine.low, base.high - base.value),
+        value + margin(mine.high - mine.value, base.value - base.low),
+    )

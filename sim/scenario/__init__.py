@@ -1,0 +1,1 @@
+"""A scenario file: its settings, its parameters and its schema."""

@@ -1,0 +1,86 @@
+"""A scenario file, loaded and checked for every choice of its parameters."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from logwitness.base.errors import Problem
+from logwitness.base.settings import validate
+from logwitness.base.shipped import find_file
+from logwitness.base.text import listing
+from logwitness.base.yamlfile import Document, plain_data, read_yaml
+from logwitness.sim.scenario.parameters import REFERENCE, choices, override
+from logwitness.sim.scenario.settings import Setup
+
+MAX_CELLS = 20_000
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+"""A path, the name of a shipped scenario, or what such a file would hold."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    parameters: dict[str, Any]
+    setup: Setup
+    written: dict[str, Any] = field(default_factory=dict, compare=False)
+    """The same as plain data."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    document: Document
+    """As written, with the overrides in place and the parameters not yet filled in."""
+    overrides: dict[str, Any]
+    variants: list[Variant]
+
+    @property
+    def name(self) -> str:
+        return self.variants[0].setup.name
+
+    @property
+    def warnings(self) -> list[str]:
+        """On whatever is written in it and can have no effect."""
+        used = {match[1] or match[2] for match in REFERENCE.finditer(repr(self.document.data))}
+        found = [
+            f"The parameter {name} has no effect: nothing uses ${name}."
+            for name in self.variants[0].parameters
+            if name not in used
+        ]
+        for setup in (self.variants[0].setup, self.variants[-1].setup):
+            for name, topology in setup.topologies.items():
+                if unused := sorted(
+                    {*topology.stores, *topology.hops}.difference(*map(topology.reached_by, topology.routes))
+                ):
+                    found.append(f"In {name}, no route leads to {listing(unused)}.")
+                if late := [fault.label for fault in topology.faults if (fault.at or 0) > setup.busy_s + setup.drain]:
+                    found.append(f"In {name}, the run is over before the {listing(late)} begins.")
+        return list(dict.fromkeys(found))
+
+
+def load_scenario(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """Raises InputError with every problem found."""
+    if isinstance(source, Mapping):
+        document = Document("scenario", data=plain_data(source))
+    else:
+        path = find_file(source, "scenario")
+        document = read_yaml(path, str(source) if Path(source) == path else path.name)
+        document.data = {"name": path.stem} | document.data
+    overrides = plain_data(overrides or {})
+    document = override(document, overrides)
+
+    variants, problems, cells = [], list[Problem](), 0
+    for choice in choices(document):
+        setup, found = validate(Setup, choice.document.data, choice.document)
+        told = tuple(choice.document.problem(path, "", "").cause for path in choice.unresolved)
+        problems += [problem for problem in found if not problem.cause.startswith(told)]
+        if setup:
+            variants.append(Variant(choice.parameters, setup, choice.document.data))
+            cells += len(setup.topologies) * len(setup.seeds)
+        if cells > MAX_CELLS:
+            cause = f"topologies × parameters × seeds is past the limit of {MAX_CELLS:,} cells"
+            raise document.fail([document.problem(("parameters",), cause, "Use fewer of one of them.")])
+    if problems or document.problems:
+        raise document.fail(problems)
+    return Scenario(document, dict(overrides), variants)

@@ -1,0 +1,132 @@
+"""Parameters: `$name` in a scenario, lists that are swept, and overrides from outside the file."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from logwitness.agents.settings import Agents
+from logwitness.auditor.settings import Audit
+from logwitness.base.errors import Invalid, bad_input, quote, suggest
+from logwitness.base.settings import Settings
+from logwitness.base.units import parse_number
+from logwitness.base.yamlfile import Document, KeyPath, parse_yaml
+from logwitness.sim.scenario.settings import Setup
+
+MAX_CHOICES = 1000
+REFERENCE = re.compile(r"\$(?:([\w-]+)|\{([\w-]+)\})")
+_RIVALS: dict[KeyPath, str] = {("episodes",): "horizon", ("horizon",): "episodes"}
+_SECTIONS: dict[KeyPath, type[Settings]] = {(): Setup, ("agents",): Agents, ("audit",): Audit}
+
+
+def parse_assignments(assignments: list[str]) -> dict[str, Any]:
+    """`name=value` pairs, where the value is YAML, and `a,b` is short for `[a, b]`."""
+    parsed = {}
+    for assignment in assignments:
+        name, _, text = (part.strip() for part in assignment.partition("="))
+        if not name or not text:
+            raise bad_input(f"--set {assignment}", "is not name=value", "Write it like --set outage=0.1.")
+        parsed[name] = parse_yaml(f"[{text}]" if "," in text and text[0] not in "[{'\"" else text, f"--set {name}").data
+    return parsed
+
+
+def _with(data: Any, path: KeyPath, value: object) -> Any:
+    if not path:
+        return value
+    key, *rest = path
+    if isinstance(data, list) and isinstance(key, int):
+        return [_with(item, tuple(rest), value) if index == key else item for index, item in enumerate(data)]
+    data = data if isinstance(data, dict) else {}
+    return {**data, key: _with(data.get(key), tuple(rest), value)}
+
+
+def _path_of(name: str, data: dict[str, Any]) -> KeyPath:
+    """A parameter, a key of the scenario or of its `agents` or `audit`, or a dotted path to any key."""
+    declared = data.get("parameters")
+    paths = {key: (*section, key) for section, model in _SECTIONS.items() for key in model.model_fields}
+    paths |= {key: ("parameters", key) for key in (declared if isinstance(declared, dict) else ())}
+    if name in paths:
+        return paths[name]
+    if "." not in name:
+        raise bad_input(f"--set {name}", f"there is no parameter or key {quote(name)}", suggest(name, reversed(paths)))
+    path: KeyPath = ()
+    inner: Any = data
+    for key in name.split("."):
+        if isinstance(inner, list) and key.isdecimal() and int(key) < len(inner):
+            path, inner = (*path, int(key)), inner[int(key)]
+        else:
+            path, inner = (*path, key), inner.get(key) if isinstance(inner, dict) else None
+    return path
+
+
+def override(document: Document, overrides: Mapping[str, Any]) -> Document:
+    data, places = document.data, document.places
+    for name, value in overrides.items():
+        path = _path_of(name, data)
+        if rival := _RIVALS.get(path):
+            data = {key: item for key, item in data.items() if key != rival}
+        data = _with(data, path, value)
+        places = {key: place for key, place in places.items() if key[: len(path)] != path} | {path: f"--set {name}"}
+    return replace(document, data=data, places=places)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One value for each parameter, and the scenario with them filled in."""
+
+    parameters: dict[str, Any]
+    document: Document
+    unresolved: list[KeyPath]
+
+
+def choices(document: Document) -> Iterator[Choice]:
+    """Every combination of the parameters' values. What is wrong with them goes to `document.problems`."""
+    declared = document.data.get("parameters") or {}
+    if not isinstance(declared, dict):
+        raise document.fail([document.problem(("parameters",), "expected a mapping", "Write `name: [values]`.")])
+    values = {name: value if isinstance(value, list) else [value] for name, value in declared.items()}
+    for name, options in values.items():
+        if not options or None in options:
+            raise document.fail([document.problem(("parameters", name), "has no value", "Give it one, or a list.")])
+    if (total := math.prod(map(len, values.values()))) > MAX_CHOICES:
+        cause = f"the sweep has {total:,} combinations, past the limit of {MAX_CHOICES:,}"
+        raise document.fail([document.problem(("parameters",), cause, "Sweep fewer parameters or fewer values.")])
+
+    body = {key: value for key, value in document.data.items() if key != "parameters"}
+    seen = set()
+    for picks in product(*(range(len(options)) for options in values.values())):
+        picked = dict(zip(values, picks, strict=True))
+        parameters = {name: _plain(values[name][pick]) for name, pick in picked.items()}
+        if repr(parameters) not in seen:
+            seen.add(repr(parameters))
+            choice = Choice(parameters, replace(document, places=dict(document.places)), [])
+            choice.document.data = _fill(body, (), choice, picked)
+            yield choice
+
+
+def _plain(value: object) -> object:
+    """`15%` and `0.15` are the same value."""
+    if isinstance(value, str) and value.endswith("%"):
+        with suppress(Invalid):
+            return parse_number(value)
+    return value
+
+
+def _fill(value: Any, path: KeyPath, choice: Choice, picked: dict[str, int]) -> Any:
+    if isinstance(value, dict):
+        return {key: _fill(item, (*path, key), choice, picked) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_fill(item, (*path, index), choice, picked) for index, item in enumerate(value)]
+    if not isinstance(value, str) or not (reference := REFERENCE.fullmatch(value)):
+        return value
+    name, document = reference[1] or reference[2], choice.document
+    if name in picked:
+        document.places[path] = document.place(("parameters", name, picked[name]))  # A bad value is mended there.
+        return choice.parameters[name]
+    remedy = suggest(f"${name}", [f"${known}" for known in picked]) if picked else "Define it under `parameters:`."
+    document.problems.append(document.problem(path, f"undefined parameter {quote(value)}", remedy))
+    choice.unresolved.append(path)
+    return value

@@ -1,0 +1,87 @@
+"""An audit in the terminal."""
+
+from logwitness.auditor.summary import Summary
+from logwitness.base.text import count, listing
+from logwitness.base.units import show_percent
+from logwitness.reporting.figures import show_fit
+from logwitness.reporting.layout import lines, paragraph, sections, table
+from logwitness.reporting.trajectories import overview_sentences
+
+_SHOWN = 10
+_TOOLS_SHOWN = 40
+
+
+def audit_answer(summary: Summary) -> str:
+    episodes = count(summary.episodes, "episode")
+    if not summary.duties:
+        return (
+            f"Read {count(summary.records, 'record')} in {episodes}. Sealed: {summary.sealed:,}. With a sign of "
+            f"loss: {summary.with_holes:,}. Nothing was judged: give a --policy with duties."
+        )
+    skipped, unknown = (show_percent(summary.share(finding)) for finding in ("skipped", "unknown"))
+    caveat = " The policy names things that never occur, so this is no all-clear." * bool(summary.never_seen)
+    return (
+        f"Of {episodes}, {summary.with_skips:,} ({skipped}%) show a skipped duty and {summary.unjudgeable:,} "
+        f"({unknown}%) cannot be fully judged.{caveat}"
+    )
+
+
+def basis_sentence(summary: Summary) -> str:
+    totals = {basis: sum(bases.get(basis, 0) for bases in summary.bases.values()) for basis in ("assumed", "receipt")}
+    told = []
+    if totals["assumed"]:
+        told.append(f"Resting on a record only assumed complete: {count(totals['assumed'], 'finding')} (see --strict).")
+    if totals["receipt"]:
+        told.append(f"Receipts decided {count(totals['receipt'], 'finding')}.")
+    if summary.bases and summary.with_holes:
+        told.append(f"A sign of loss shows in {count(summary.with_holes, 'episode')}.")
+    return " ".join(told)
+
+
+def _counts(title: str, counts: dict[str, dict[str, int]]) -> str:
+    if not counts:
+        return ""
+    header = [title, *(name.replace("_", " ") for name in next(iter(counts.values())))]
+    return table(header, [[name, *(f"{n:,}" for n in row.values())] for name, row in counts.items()])
+
+
+def _list(title: str, items: list[str], total: int) -> str:
+    shown = [paragraph(item, "  ", "    ") for item in items[:_SHOWN]]
+    return lines(title, *shown, f"  ... and {total - len(shown):,} more" * (total > len(shown))) if items else ""
+
+
+def _inventory(summary: Summary) -> str:
+    def named(counts: dict[str, int]) -> str:
+        shown = [f"{name} ({n:,})" for name, n in list(counts.items())[:_TOOLS_SHOWN]]
+        return listing(shown + [f"{len(counts) - len(shown):,} more"] * (len(counts) > len(shown))) or "none"
+
+    more = [f"{summary.episodes - len(summary.first_episodes):,} more"] * (
+        summary.episodes > len(summary.first_episodes)
+    )
+    return lines(
+        paragraph(f"Episodes: {listing(summary.first_episodes + more)}", hanging="  "),
+        paragraph(f"Agents (steps): {named(summary.agents)}", hanging="  "),
+        paragraph(f"Tools (calls): {named(summary.tools)}", hanging="  "),
+        _list("Signs of loss:", [f"{name}: {why}" for name, why in summary.signs.items()], summary.with_holes),
+    )
+
+
+def show_audit(summary: Summary) -> str:
+    queue = [f"{item['episode']}, {item['duty']}: {item['why']}" for item in summary.review]
+    unknown = sum(counts["unknown"] for counts in summary.duties.values())
+    return sections(
+        paragraph(audit_answer(summary)),
+        lines(*map(paragraph, summary.warnings)),
+        lines(_counts("duty", summary.duties), paragraph(basis_sentence(summary)))
+        if summary.duties
+        else _inventory(summary),
+        _counts("rule", summary.verdicts),
+        *(lines(show_fit(rule, fit), paragraph(fit.note)) for rule, fit in summary.learned.items()),
+        paragraph(" ".join(overview_sentences(summary.trajectory))) if summary.trajectory else "",
+        _list("Review queue (--out writes all of it):", queue, unknown),
+        _list(
+            f"Damage in {count(summary.damage.count, 'place')}; every whole record was kept:",
+            summary.damage.examples,
+            summary.damage.count,
+        ),
+    )

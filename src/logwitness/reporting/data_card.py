@@ -1,0 +1,74 @@
+"""The data card of an exported run, in Markdown."""
+
+import shlex
+
+from logwitness.base.text import count, listing
+from logwitness.base.units import show_value
+from logwitness.reporting.markdown import code_block, escape
+from logwitness.reporting.words import answer
+from logwitness.sim.execution.folder import RunFile
+from logwitness.sim.results.model import Results
+
+CARD_MARK = b"<!-- written by logwitness export -->"
+
+_COLUMNS = """\
+| Column | Meaning |
+|---|---|
+| `topology`, `parameters.*`, `seed`, `episode` | Together they name the row. |
+| `truth.gap`, `truth.skipped` | Whether a role really skipped its duty, and which. No rule saw these. |
+| `unjudgeable` | Nothing survived about at least one duty. |
+| `duties.*.fields_done`, `fields_not_done` | How many of the duty's surviving fields say each. |
+| `duties.*.receipt` | What the next role's receipt says; empty if none survived. |
+| `duties.*.finding` | `done`, `skipped` or `unknown`. |
+| `verdicts.*.verdict` | The rule's call: `gap`, `clean` or `review`. |
+| `verdicts.*.probability` | The chance of a gap, for rules that have one. |
+| `verdicts.*.blame`, `blame_probability` | For a gap, the likeliest role or roles, and each one's chance. |
+| `trajectory.*` | If the agents work in steps, each label's values that are still possible. |
+
+In `metrics`, `lost` is the share of records of which no copy survived, `recall` and `fpr` count `gap` verdicts,
+`cost` is per episode, `blame_right` is the share of `gap` verdicts that name the skipper, and `innocent_blamed` the
+share of episodes in which another role is named. A metric with no denominator is empty."""
+
+_CSV = """\
+The CSV files are UTF-8 with a byte order mark. Tied roles are joined by `|`. Text that a spreadsheet would run as a
+formula or turn into a number starts with an added `'`; the JSON Lines export has it unchanged."""
+
+_LIMITS = """\
+The data is synthetic: no person, system or language model produced it. Skip rates, accuracies, faults and costs are
+the scenario's choices. At most one role skips in an episode, and records err independently.
+
+Rows are not independent. All topologies and settings of a seed share its episodes, so split by seed to train and
+test. Neighbouring episodes share any outage that lasts."""
+
+
+def repeat_command(run: RunFile) -> str:
+    sets = [f" --set {shlex.quote(f'{name}={show_value(value)}')}" for name, value in run.overrides.items()]
+    return f"logwitness run scenario.yaml{''.join(sets)} --out run"
+
+
+def data_card(run: RunFile, results: Results, form: str, episodes: int, left_out: list[str]) -> str:
+    rules = list(dict.fromkeys(row.rule for row in results.results))
+    metrics = sum(len(row.per_seed) for row in results.results)
+    parts = [
+        CARD_MARK.decode(),
+        f"# {escape(results.name)}",
+        f"Simulated agent episodes with the evidence that survived, the truth, and each rule's verdict: "
+        f"{count(len(results.outcomes), 'setting')} on seeds {listing([str(seed) for seed in results.seeds])}, "
+        f"judged by {escape(listing(rules))}.",
+        escape(answer(results)),
+        f"| File | Rows | One for each |\n|---|---|---|\n"
+        f"| `episodes.{form}` | {episodes:,} | topology, setting, seed and episode |\n"
+        f"| `metrics.{form}` | {metrics:,} | topology, setting, rule and seed |",
+        "## Columns",
+        _COLUMNS,
+        _CSV if form == "csv" else "In JSON Lines the dotted names are nested objects.",
+        f"The episodes lack the verdicts of {escape(listing(left_out))}: not installed here." if left_out else "",
+        "## Limits",
+        _LIMITS,
+        *map(escape, results.warnings),
+        "## To make it again",
+        f"With logwitness {escape(results.version)}, save this as `scenario.yaml`:",
+        code_block(run.text or show_value(run.scenario), "yaml"),
+        code_block(f"{repeat_command(run)}\nlogwitness export run --format {form}", "sh"),
+    ]
+    return "\n\n".join(part for part in parts if part) + "\n"

@@ -1,0 +1,131 @@
+"""A finished run as a data set: episodes, per-seed metrics and a data card."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from logwitness.auditor.cell_audit import audit_cell
+from logwitness.auditor.fields.manifest import read_manifest
+from logwitness.auditor.policy.overview import ALL_LABELS
+from logwitness.base.errors import bad_input
+from logwitness.base.jsonfile import replacing, write_whole
+from logwitness.base.units import show_value
+from logwitness.reporting.data_card import CARD_MARK, data_card
+from logwitness.sim.execution.folder import RunFolder
+from logwitness.sim.execution.truth import read_skips
+from logwitness.sim.results.model import Results
+
+Format = Literal["csv", "jsonl"]
+CARD = "README.md"
+
+# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
+_NOT_LEFT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠']|[\t\r]|[\d\s.,:/%eE+-]*\d[\d\s.,:/%eE+-]*$|(?i:true|false)$")  # noqa: RUF001
+
+
+def export(run: Path, to: Path | None = None, form: Format = "csv") -> tuple[Path, int]:
+    """Write the data set, and give its folder and its number of episodes."""
+    folder, to = RunFolder(run), to or run / "dataset"
+    run_file, results = folder.read()
+    cells = folder.kept_cells(results)
+    paths = [to / f"episodes.{form}", to / f"metrics.{form}", to / CARD]
+    if any(path.exists() for path in paths) and not (paths[-1].is_file() and CARD_MARK in paths[-1].read_bytes()):
+        raise bad_input(to, "holds files of the same names that no export wrote", "Give --out a new or empty folder.")
+
+    episodes = sum(results.rows_of(outcome)[0].episodes for outcome in results.outcomes)
+    columns = _episode_columns(cells)
+    card = data_card(run_file, results, form, episodes, _left_out(cells, results))
+    metrics = list(_metrics(results))
+    for path, rows, header in ((paths[0], _episodes(folder, cells), columns), (paths[1], metrics, _keys(metrics))):
+        _write(path, rows, header, form)
+    write_whole(paths[-1], card.encode())
+    return to, episodes
+
+
+def _left_out(cells: Sequence[Path], results: Results) -> list[str]:
+    """Rules of the run that this installation cannot apply again."""
+    known = audit_cell(cells[0]).verdicts
+    return [row.rule for row in results.rows_of(results.outcomes[0]) if row.rule not in known]
+
+
+def _episodes(folder: RunFolder, cells: Sequence[Path]) -> Iterator[dict[str, Any]]:
+    for cell in cells:
+        audit = audit_cell(cell)
+        manifest = audit.manifest
+        if not folder.is_as_scored(cell, audit):
+            cause = (
+                f"its stores no longer hold what the run scored ({'; '.join(audit.damage.examples[:2]) or 'edited'})"
+            )
+            raise bad_input(cell, cause, "Repeat the run's command, with backends that keep their contents.")
+        setting = {"topology": manifest.topology, "parameters": manifest.parameters, "seed": manifest.seed}
+        for row, skipped in zip(audit.rows(), read_skips(cell, manifest.roster.count), strict=True):
+            yield {
+                **setting,
+                **row,
+                "episode": int(row["episode"]),
+                "truth": {"gap": bool(skipped), "skipped": skipped},
+            }
+
+
+def _episode_columns(cells: Sequence[Path]) -> list[str]:
+    """Cells may differ in roles and rules, and only a gap names its blame, so the columns come from the manifests."""
+    columns: dict[str, None] = {}
+    for manifest in map(read_manifest, cells):
+        parts = ("finding", "fields_done", "fields_not_done", "receipt")
+        calls = ("verdict", "probability", "blame", "blame_probability")
+        columns |= dict.fromkeys(
+            [
+                "topology",
+                *(f"parameters.{name}" for name in manifest.parameters),
+                *("seed", "episode", "truth.gap", "truth.skipped", "unjudgeable"),
+                *(f"duties.{duty}.{part}" for duty in manifest.duties for part in parts),
+                *(f"verdicts.{rule}.{part}" for rule in manifest.rules for part in calls),
+                *(f"trajectory.{name}" for name in ALL_LABELS if manifest.policy),
+            ]
+        )
+    return list(columns)
+
+
+def _metrics(results: Results) -> Iterator[dict[str, Any]]:
+    for row in results.results:
+        for values in row.per_seed:
+            yield {"topology": row.topology, "parameters": row.parameters, "rule": row.rule, **values}
+
+
+def _keys(rows: Iterable[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(key for row in rows for key in _flat(row)))
+
+
+def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in row.items():
+        if isinstance(value, dict) and prefix != "parameters.":
+            flat.update(_flat(value, f"{prefix}{key}."))
+        else:
+            flat[prefix + key] = value
+    return flat
+
+
+def _csv_cell(value: object) -> object:
+    if value is None or (isinstance(value, int | float) and not isinstance(value, bool)):
+        return value
+    if isinstance(value, bool):
+        return show_value(value)
+    text = "|".join(map(show_value, value)) if isinstance(value, list) else show_value(value)
+    return f"'{text}" if _NOT_LEFT_AS_TEXT.match(text) else text
+
+
+def _write(path: Path, rows: Iterable[dict[str, Any]], columns: list[str], form: Format) -> None:
+    with replacing(path) as file:
+        if form == "jsonl":
+            file.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
+            return
+        # The byte order mark is what tells Excel that the file is UTF-8.
+        with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as text:
+            writer = csv.writer(text)
+            writer.writerow(columns)
+            writer.writerows([_csv_cell(flat.get(column)) for column in columns] for flat in map(_flat, rows))

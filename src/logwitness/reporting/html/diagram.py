@@ -1,0 +1,103 @@
+"""A topology laid out top to bottom: roles, then hops, then stores."""
+
+import textwrap
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from logwitness.stores.layout import Layout
+from logwitness.stores.routes.route import Route, destinations
+
+BOX_WIDTH = 112
+_GAP_X, _GAP_Y, _LINE, _LETTERS = 10, 38, 14, 17
+
+
+@dataclass
+class Box:
+    name: str
+    sort: str
+    lines: list[str]
+    """The name, and then notes."""
+    weak: bool
+    x: float = 0
+    y: float = 0
+
+    @property
+    def height(self) -> int:
+        return _LINE * len(self.lines) + 12
+
+
+@dataclass
+class Diagram:
+    boxes: list[Box]
+    paths: list[str]
+    width: int
+    height: float
+
+
+def _how(route: Route) -> list[str]:
+    if isinstance(route, str) or len(route.members) == 1:
+        return []
+    quorum = f"needs {route.need} of {len(route.members)}"
+    return [{"mirror": "writes to all", "failover": "fails over", "quorum": quorum}[route.kind]]
+
+
+def _box(name: str, sort: str, notes: list[str], weak: bool) -> Box:
+    lines = [name if len(name) < _LETTERS else f"{name[: _LETTERS - 3]}…"]
+    return Box(
+        name, sort, lines + [line for note in notes for line in textwrap.wrap(note, _LETTERS + 1, max_lines=3)], weak
+    )
+
+
+def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
+    topology = layout.topology
+
+    def notes(sort: str, name: str) -> list[str]:
+        within = [d for d in topology.domains if any(part[:2] == (sort, name) for part in layout.domain(d))]
+        return [f"in {'⚠ ' * (domain in single_points)}{domain}" for domain in within[:4]]
+
+    def box(sort: str, name: str, own: list[str]) -> Box:
+        weak = any(point == name or point.startswith(f"{name}/") for point in single_points)
+        return _box(name, sort, own + notes(sort, name), weak and (sort != "agent" or name not in topology.stores))
+
+    depth = dict.fromkeys(topology.hops, 1)
+    for name, onward in topology.hop_chain().items():
+        depth |= {each: max(depth[each], depth[name] + 1) for each in onward}
+    copies = [f"{layout.replicas} replicas"] * (layout.replicas > 1)
+    rows = [[box("agent", role, copies + _how(topology.routes[role])) for role in layout.roles]]
+    for level in sorted(set(depth.values())):
+        rows.append([])
+        for name, hop in topology.hops.items():
+            if depth[name] == level:
+                rows[-1].append(
+                    box(
+                        "hop",
+                        name,
+                        [hop.preset or "queue", *[f"one per {hop.per}"] * (hop.per != "shared"), *_how(hop.to)],
+                    )
+                )
+    rows.append([box("store", name, ["store"]) for name in topology.stores])
+
+    width, y = max(map(len, rows)) * (BOX_WIDTH + _GAP_X), 4.0
+    for row in rows:
+        for index, each in enumerate(row):
+            each.x, each.y = (index + 0.5) * width / len(row), y
+        y += max(each.height for each in row) + _GAP_Y
+
+    boxes = [each for row in rows for each in row]
+    targets = {each.name: each for each in boxes if each.sort != "agent"}
+    paths = []
+    for each in boxes:
+        route = (
+            topology.routes[each.name]
+            if each.sort == "agent"
+            else topology.hops[each.name].to
+            if each.sort == "hop"
+            else None
+        )
+        for target in map(targets.__getitem__, dict.fromkeys(destinations(route)) if route else ()):
+            top, end_x = each.y + each.height, target.x + max(-30.0, min(30.0, (each.x - target.x) / 6))
+            paths.append(
+                f"M{each.x:.0f} {top:.0f}C{each.x:.0f} {top + 22:.0f} {end_x:.0f} {target.y - 26:.0f} "
+                f"{end_x:.0f} {target.y - 2:.0f}"
+            )
+    return Diagram(boxes, paths, width, y - _GAP_Y + 4)

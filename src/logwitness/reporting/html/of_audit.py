@@ -1,0 +1,79 @@
+"""The report of an audit, with its review queue."""
+
+from functools import partial
+
+from logwitness.auditor.explanation import explain_case
+from logwitness.auditor.policy.case import Case
+from logwitness.auditor.summary import Summary
+from logwitness.reporting.audit import audit_answer, basis_sentence
+from logwitness.reporting.html.chart import Chart, stacks
+from logwitness.reporting.html.page import Code, EpisodeCard, Page, Table
+from logwitness.reporting.html.result_charts import label_values
+from logwitness.reporting.trajectories import overview_sentences
+
+_OPENED = 3
+
+
+class Examples:
+    """Keeps the first few episodes that need a person, and the first few with a skipped duty."""
+
+    def __init__(self) -> None:
+        self.by_verdict: dict[str, list[EpisodeCard]] = {"review": [], "gap": []}
+
+    def consider(self, case: Case) -> None:
+        if (kept := self.by_verdict.get(case.verdict)) is not None and len(kept) < _OPENED:
+            what = "cannot be fully judged" if case.verdict == "review" else "has a skipped duty"
+            kept.append(EpisodeCard(f"Episode {case.episode.name} {what}", explain_case(case)))
+
+
+def _counts(name: str, title: str, counts: dict[str, dict[str, int]]) -> Table | None:
+    header = [title, *(key.replace("_", " ") for key in next(iter(counts.values()), ()))]
+    return (
+        Table(name, header, [[key, *(f"{n:,}" for n in row.values())] for key, row in counts.items()])
+        if counts
+        else None
+    )
+
+
+def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
+    page = Page("Audit of agent logs", audit_answer(summary), summary.warnings)
+    rows = [
+        {"label": duty, "series": finding.replace("_", " "), "value": n}
+        for duty, counts in summary.duties.items()
+        for finding, n in counts.items()
+    ]
+    chart = Chart("findings", "What the records show of each duty.", partial(stacks, rows, "episodes", percent=False))
+    intro = "A duty is unknown when a lost record could hide the deciding step. " + basis_sentence(summary)
+    page.add(
+        "Findings",
+        intro,
+        chart if rows else None,
+        _counts("duties", "duty", summary.duties),
+        _counts("verdicts", "rule", summary.verdicts),
+    )
+
+    queue = Table(
+        "review", ["episode", "duty", "why it is unknown"], [[*item.values()] for item in summary.review], labels=3
+    )
+    unknown = sum(counts["unknown"] for counts in summary.duties.values())
+    intro = "These need a person." + f" The first {len(queue.rows):,} of {unknown:,} are listed; --out writes all." * (
+        unknown > len(queue.rows)
+    )
+    page.add("Review queue", intro, queue if queue.rows else None)
+    page.add("Episodes, opened up", "", *(each for kept in examples.by_verdict.values() for each in kept))
+    if overview := summary.trajectory:
+        told = [name for name in ("outcome", "evolution", "recovery") if set(overview.labels[name]) != {"undetermined"}]
+        page.add(
+            "Trajectories",
+            "",
+            overview_sentences(overview),
+            *(label_values(name, {name: overview.labels[name]}) for name in told),
+        )
+    page.add(
+        "Damage", f"Every whole record was kept. Places with damage: {summary.damage.count:,}.", summary.damage.examples
+    )
+    tools = Table(
+        "tools", ["tool", "calls"], [[name, f"{n:,}"] for name, n in summary.tools.items()], folded="Tools called"
+    )
+    page.add("To reproduce it", "", Code(command), tools if tools.rows else None)
+    return page

@@ -1,0 +1,172 @@
+"""The sections of a report that results alone are enough for."""
+
+from collections.abc import Callable
+
+from logwitness.base.estimate import Estimate
+from logwitness.base.text import count
+from logwitness.base.units import show_percent, show_seconds
+from logwitness.reporting.decisions import requirement_lines
+from logwitness.reporting.figures import signed, with_interval
+from logwitness.reporting.html import result_charts as charts
+from logwitness.reporting.html.page import Figure, Page, Table
+from logwitness.reporting.labels import RowLabels
+from logwitness.reporting.measures import pass_fail_sentence
+from logwitness.reporting.sweeps import break_evens, manageable
+from logwitness.reporting.trajectories import overview_sentences
+from logwitness.reporting.words import answer, cause_of_loss
+from logwitness.sim.results.model import Results
+
+_UNFOLDED_ROWS = 12
+_METHODS = {
+    "simulation": "Ranges in brackets are 95% intervals, which allow for outages hitting runs of episodes.",
+    "weighted": "These are long-run rates, weighted up from simulated samples. Ranges in brackets are 95% intervals.",
+    "replay": "Ranges in brackets are 95% intervals over the chance in the losses, for these traces.",
+    "exact": "These figures are exact.",
+}
+
+
+def _figure(estimate: Estimate | None, unit: str = "%", show: Callable[[float], str] = show_percent) -> Figure:
+    return Figure(with_interval(estimate, unit, show), estimate)
+
+
+def start(results: Results) -> Page:
+    page = Page(results.name, answer(results), [*requirement_lines(results), *results.warnings])
+    labels, baseline = RowLabels(results), next((each.baseline for each in results.outcomes if each.baseline), None)
+    header = [
+        *labels.header,
+        "unjudgeable",
+        *[f"points against {baseline}"] * bool(baseline),
+        "blackout",
+        "records lost",
+    ]
+    table = Table("rates", header, [], len(labels.header), "All the figures" * (len(results.outcomes) > _UNFOLDED_ROWS))
+    for outcome in results.outcomes:
+        row, change = results.rows_of(outcome)[0], outcome.difference.get("unjudgeable")
+        against: list[str | Figure] = [_figure(change, "", signed) if change else ""]
+        table.rows.append(
+            [
+                *labels.of(row),
+                _figure(row.unjudgeable),
+                *against * bool(baseline),
+                _figure(row.blackout),
+                _figure(row.lost),
+            ]
+        )
+    intro = (
+        "An episode is unjudgeable when what survived cannot say whether some duty was done, and a blackout when "
+        "that holds for two or more. "
+    )
+    page.add("What cannot be judged", intro + _METHODS[results.method], charts.rates(manageable(results)), table)
+    page.add("Sweeps", "", *charts.sweeps(results))
+    if break_evens(results):  # Then they are what the answer is about.
+        page.sections = dict(reversed(page.sections.items()))
+    _horizons(page, results)
+    return page
+
+
+def _horizons(page: Page, results: Results) -> None:
+    labels, outcomes = RowLabels(results), [(each, each.horizon) for each in results.outcomes if each.horizon]
+    if not outcomes:
+        return
+    period, width = show_seconds(outcomes[0][1].seconds), len(labels.header)
+    targets = [f"{miss.target * 100:g}%" for miss in outcomes[0][1].misses]
+    misses = Table("horizons", [*labels.header, *targets], [], width)
+    kinds = Table("contributions", [*labels.header, "during", "unjudgeable"], [], width + 1)
+    for outcome, horizon in outcomes:
+        misses.rows.append([*labels.of(outcome), *(_figure(miss.share) for miss in horizon.misses)])
+        kinds.rows += [
+            [*labels.of(outcome), part.kind, _figure(part.unjudgeable)]
+            for part in horizon.contributions
+            if part.unjudgeable.value
+        ]
+    page.add(
+        f"Periods of {period}",
+        (
+            "Rare outages make most periods better than the long-run rate, and a few much worse. The share of "
+            f"{period} periods whose unjudgeable rate would reach:"
+        ),
+        misses,
+        "The long-run rate by the faults behind it:" * bool(kinds.rows),
+        kinds if kinds.rows else None,
+    )
+
+
+def add_rules(page: Page, results: Results) -> None:
+    labels, shown = RowLabels(results), manageable(results)
+    header = [
+        *labels.header,
+        "rule",
+        "recall",
+        "false alarms",
+        "sent to review",
+        "cost",
+        "blame is right",
+        "innocent blamed",
+    ]
+    table = Table("rules", header, [], len(labels.header) + 1, "All the figures")
+    for row in results.results:
+        shares = [_figure(each) for each in (row.recall, row.fpr, row.review, row.blame_right, row.innocent_blamed)]
+        table.rows.append([*labels.of(row), row.rule, *shares[:3], _figure(row.cost, "", "{:.3f}".format), *shares[3:]])
+    intro = (
+        "A rule must call each episode from what survived. Recall is the share of real skips that it finds; false "
+        "alarms are the share of sound episodes that it flags. The rules are described under Terms."
+    )
+    together = charts.rule_curves(results)
+    page.add("Audit rules", intro, *([together] if together else [charts.trade_off(shown), charts.costs(shown)]), table)
+
+
+def add_losses(page: Page, results: Results) -> None:
+    labels = RowLabels(results)
+    causes = Table(
+        "losses", [*labels.header, "cause", "records", "share"], [], len(labels.header) + 1, "All the figures"
+    )
+    fired = Table(
+        "faults", [*labels.header, "fault", "fired"], [], len(labels.header) + 1, "How often each fault fired"
+    )
+    for each in results.outcomes:
+        for loss in each.losses:
+            share = f"{show_percent(loss.records / each.written)}%"
+            causes.rows.append([*labels.of(each), cause_of_loss(loss.place, loss.cause), f"{loss.records:,}", share])
+        fired.rows += [[*labels.of(each), firing.fault, count(firing.fired, firing.unit)] for firing in each.faults]
+    intro = "“Gave up” means that a sender ran out of retries; “undelivered”, that the run ended first."
+    told = any(loss.cause in ("gave_up", "undelivered") for each in results.outcomes for loss in each.losses)
+    page.add(
+        "Loss by cause",
+        intro * told,
+        charts.losses(manageable(results)),
+        *(each for each in (causes, fired) if each.rows),
+    )
+
+
+def add_measures(page: Page, results: Results) -> None:
+    labels, shown = RowLabels(results), manageable(results)
+    overviews = {labels.short(each): each.trajectory for each in shown.outcomes if each.trajectory}
+    if overviews:
+        name, overview = next(iter(overviews.items()))
+        page.add(
+            "Trajectories",
+            pass_fail_sentence(results.outcomes[0]),
+            charts.determined(shown),
+            *(
+                charts.label_values(label, {bar: each.labels[label] for bar, each in overviews.items()})
+                for label in ("evolution", "recovery")
+            ),
+            f"From the logs of {name}:",
+            overview_sentences(overview),
+        )
+    table = Table("replay", [*labels.header, "duty", "decided", "wrong"], [], len(labels.header) + 1)
+    for each in results.outcomes:
+        for key in (key for key in each.measures if key.startswith("replay.") and key.endswith(".decided")):
+            duty = key.removeprefix("replay.").removesuffix(".decided")
+            table.rows.append(
+                [*labels.of(each), duty, _figure(each.measures[key]), _figure(each.measures[f"replay.{duty}.wrong"])]
+            )
+    intro = "The share of episodes with a definite finding, and with one that differs from the intact trace's."
+    page.add("Findings on the replayed traces", intro, table if table.rows else None)
+
+
+def replay_page(results: Results) -> Page:
+    page = start(results)
+    for add in (add_measures, add_rules, add_losses):
+        add(page, results)
+    return page

@@ -1,0 +1,124 @@
+"""The report of a run's folder."""
+
+from pathlib import Path
+
+import numpy as np
+
+from logwitness.auditor.cell_audit import audit_cell
+from logwitness.auditor.explanation import explain_episodes
+from logwitness.auditor.fields.manifest import MANIFEST
+from logwitness.base.errors import InputError
+from logwitness.base.jsonfile import write_whole
+from logwitness.base.text import listing
+from logwitness.base.units import show_percent, show_seconds
+from logwitness.base.yamlfile import to_yaml
+from logwitness.reporting.data_card import repeat_command
+from logwitness.reporting.decisions import point_share
+from logwitness.reporting.html import of_results
+from logwitness.reporting.html.chart import Chart
+from logwitness.reporting.html.diagram import diagram
+from logwitness.reporting.html.page import Code, EpisodeCard, Page, Table, TopologyCard
+from logwitness.reporting.html.timeline import timeline
+from logwitness.reporting.labels import RowLabels
+from logwitness.reporting.sweeps import swept
+from logwitness.reporting.words import by_setting, setting
+from logwitness.sim.execution.folder import CHARTS, REPORT, RunFolder
+from logwitness.sim.results.model import Outcome, Results
+from logwitness.sim.scenario.load import load_scenario
+from logwitness.sim.scenario.settings import Setup
+from logwitness.sim.wiring.weak_points import WeakPoints
+from logwitness.stores.faults.fault import DRAWN, Fault
+
+_MOST_TOPOLOGIES = 12
+_MOST_CELLS = 4
+_POINTS_SHOWN = 6
+
+
+def write_report(run: Path) -> Path:
+    """Write `report.html`, and each chart as SVG and PNG under `charts/`."""
+    folder = RunFolder(run)
+    run_file, results = folder.read()
+    page = of_results.start(results)
+    telling = max(by_setting(results), key=lambda group: any(each.losses for each in group) + _has_dark(results, group))
+    try:
+        # The rules are no matter here, and may be of a package that is no longer installed.
+        variants = load_scenario(run_file.scenario, {"rules": "triage"}).variants
+        setup = next(variant.setup for variant in variants if variant.parameters == telling[0].parameters)
+    except (InputError, StopIteration):
+        setup = None
+        page.notes.append("The run's scenario cannot be loaded here, so the diagrams and timelines are left out.")
+    if setup:
+        _add_topologies(page, setup, setting(telling[0].parameters, swept(results)))
+    of_results.add_measures(page, results)
+    of_results.add_rules(page, results)
+    of_results.add_losses(page, results)
+    _add_cells(page, folder, results, telling, setup)
+    page.add(
+        "To reproduce it",
+        (
+            f"Made with logwitness {results.version} on seeds {listing([str(seed) for seed in results.seeds])}. "
+            "Save the scenario as scenario.yaml and run:"
+        ),
+        Code(f"{repeat_command(run_file)} --report"),
+        Code(run_file.text or to_yaml(run_file.scenario), "The scenario"),
+    )
+    page.write(run / REPORT)
+    for chart in page.charts:
+        write_whole(run / CHARTS / f"{chart.name}.svg", chart.svg().encode())
+        write_whole(run / CHARTS / f"{chart.name}.png", chart.png())
+    return run / REPORT
+
+
+def _has_dark(results: Results, group: list[Outcome]) -> bool:
+    return any((rate := results.rows_of(each)[0].unjudgeable) and rate.value for each in group)
+
+
+def _describe(fault: Fault) -> str:
+    if fault.timing in DRAWN:
+        when = f"{show_percent(getattr(fault, fault.timing))}% of {fault.timing.removeprefix('per_')}s"
+    elif fault.at is not None:
+        when = f"at {show_seconds(fault.at)}, for {show_seconds(fault.down.mean)}"
+    elif fault.mtbf:
+        when = f"on average up for {show_seconds(fault.mtbf.mean)}, then down for {show_seconds(fault.down.mean)}"
+    elif fault.availability is not None:
+        when = f"{fault.availability * 100:g}% available, down for {show_seconds(fault.down.mean)} on average"
+    else:
+        when = "always"
+    return f"{fault.label}: {when}{f'; {fault.joint:.0%} of it has a common cause' * bool(fault.joint)}"
+
+
+def _add_topologies(page: Page, setup: Setup, where: str) -> None:
+    cards = []
+    for name, topology in list(setup.topologies.items())[:_MOST_TOPOLOGIES]:
+        points = WeakPoints(setup, name).found
+        shown = [point for point in points if len(point.parts) == 1 or point.share is not None] or points
+        table = Table("weak points", ["a duty is lost when these fail", "rough share of episodes"], [])
+        table.rows += [[" + ".join(point.parts), point_share(point)] for point in shown[:_POINTS_SHOWN]]
+        singles = [point.parts[0] for point in points if len(point.parts) == 1]
+        cards.append(
+            TopologyCard(name, diagram(setup.layout(name), singles), [*map(_describe, topology.faults)], table)
+        )
+    intro = (
+        "Records flow from the agents down to the stores. ⚠ marks a single point of failure, and “in” names a "
+        "failure domain, all of which fails together."
+    )
+    page.add("Topologies", intro + f" Shown {where}." * bool(where), *cards)
+
+
+def _add_cells(page: Page, folder: RunFolder, results: Results, outcomes: list[Outcome], setup: Setup | None) -> None:
+    """From the first seed of each topology, if the run kept its stores."""
+    timelines: list[Chart | None] = []
+    episodes = []
+    for outcome in outcomes[:_MOST_CELLS]:
+        if not outcome.cells or not ((cell := folder.cells / Path(outcome.cells[0]).name) / MANIFEST).exists():
+            continue
+        audit, title = audit_cell(cell), RowLabels(results).short(outcome)
+        if not folder.is_as_scored(cell, audit):
+            continue
+        dark = np.asarray(audit.evidence.dark.any(axis=1))
+        if setup:
+            timelines.append(timeline(cell, title, setup.workload(audit.manifest.seed).arrivals(), dark))
+        for told in explain_episodes(audit, np.flatnonzero(dark)[: 1 if len(outcomes) > 1 else 3].tolist()):
+            episodes.append(EpisodeCard(f"Episode {told.episode} of {title}", told))
+    page.add("Outages over time", "", *timelines)
+    page.add("Unjudgeable episodes, opened up", "The first of each topology, as the auditor sees it.", *episodes)

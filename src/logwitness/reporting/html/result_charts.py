@@ -1,0 +1,211 @@
+"""The charts that results alone are enough for."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from logwitness.base.text import file_name, printable
+from logwitness.base.units import show_value
+from logwitness.reporting.html.chart import (
+    WIDE,
+    Chart,
+    Datum,
+    Spec,
+    bounds,
+    curves,
+    data,
+    dots,
+    in_order,
+    quantity,
+    series,
+    stacks,
+)
+from logwitness.reporting.labels import RowLabels
+from logwitness.reporting.sweeps import along, break_evens, numeric, swept
+from logwitness.reporting.words import cause_of_loss, setting
+from logwitness.sim.results.model import Results
+
+_MOST_PANELS = 12
+_MOST_CAUSES = 6
+_RULE_PANELS = {"recall": "recall", "fpr": "false alarms", "cost": "cost per episode"}
+
+
+def rates(results: Results) -> Chart:
+    labels = RowLabels(results)
+    rows = [
+        {"label": labels.short(outcome), "series": metric, **bounds(getattr(results.rows_of(outcome)[0], metric))}
+        for outcome in results.outcomes
+        for metric in ("unjudgeable", "blackout")
+    ]
+    caption = "Unjudgeable episodes and blackouts. Further left is better; the lines are 95% intervals."
+    return Chart("rates", caption, partial(dots, rows, "share of episodes"))
+
+
+def sweeps(results: Results) -> Iterator[Chart]:
+    for name in numeric(results):
+        rows = [
+            {"series": each.topology, "x": each.parameters[name], **bounds(results.rows_of(each)[0].unjudgeable)}
+            for each in along(results, name)
+        ]
+        marks = [
+            {"x": each.value, "text": f"break-even {each.value:.2g}"}
+            for each in break_evens(results)
+            if each.parameter == name
+        ]
+        others = setting(results.outcomes[0].parameters, [other for other in swept(results) if other != name])
+        caption = f"Unjudgeable episodes as {name} varies{f', {others}' * bool(others)}."
+        caption += " The dashed line marks where a topology stops beating the first." * bool(marks)
+        if len({(row["series"], row.get("value")) for row in rows}) > len(in_order(rows, "series")):  # Not if flat.
+            yield Chart(file_name(f"sweep-{name}"), caption, partial(_sweep, rows, marks, name))
+
+
+def _sweep(rows: list[Datum], marks: list[Datum], name: str, width: int) -> Spec:
+    layers = curves(rows, name, "unjudgeable episodes", width)
+    at = {"x": {"field": "x", "type": "quantitative"}}
+    if marks:
+        right = marks[0]["x"] > sum(row["x"] for row in rows) / len(rows)
+        text = {"type": "text", "align": "right" if right else "left", "dx": -5 if right else 5, "y": 8, "fontSize": 12}
+        layers.append({"data": data(marks), "mark": {"type": "rule", "strokeDash": [5, 4]}, "encoding": at})
+        layers.append({"data": data(marks[:1]), "mark": text, "encoding": at | {"text": {"field": "text"}}})
+    return {"data": data(rows), "width": width - 80, "height": 220, "layer": layers}
+
+
+def trade_off(results: Results) -> Chart | None:
+    labels, shown = RowLabels(results), results.outcomes[:_MOST_PANELS]
+    rows: list[Datum] = [
+        {"panel": labels.short(row), "series": row.rule, "recall": row.recall.value, "fpr": row.fpr.value}
+        for outcome in shown
+        for row in results.rows_of(outcome)
+        if row.recall and row.fpr
+    ]
+
+    def spec(width: int) -> Spec:
+        lowest = max(0.0, min(row["recall"] for row in rows) - 0.03)
+        header = {
+            "labelExpr": "split(datum.label, ', ')",
+            "labelLimit": 190 if width == WIDE else 130,
+            "labelLineHeight": 13,
+        }
+        return {
+            "data": data(rows),
+            "columns": 3 if width == WIDE else 2,
+            "facet": {"field": "panel", "type": "nominal", "sort": in_order(rows, "panel"), "header": header},
+            "spacing": 26,
+            "resolve": {"axis": {"x": "independent"}},
+            "spec": {
+                "width": 200 if width == WIDE else 115,
+                "height": 130,
+                # Hollow marks, so that rules which coincide can all be seen.
+                "mark": {"type": "point", "size": 90, "strokeWidth": 2, "opacity": 0.9},
+                "encoding": {
+                    "x": quantity("fpr", "false alarms", scale={"zero": True}, axis={"tickCount": 3}),
+                    "y": quantity("recall", "recall", scale={"domain": [lowest, 1]}, axis={"tickCount": 4}),
+                    **series(rows, width),
+                },
+            },
+        }
+
+    caption = "Each rule's recall against its false alarms. Top left is best, leaving reviews aside."
+    caption += f" The first {_MOST_PANELS} settings are shown." * (len(results.outcomes) > _MOST_PANELS)
+    return Chart("trade-off", caption, spec) if rows else None
+
+
+def costs(results: Results) -> Chart:
+    rows = [{"label": RowLabels(results).short(row), "series": row.rule, **bounds(row.cost)} for row in results.results]
+    caption = "What each rule's misses, false alarms and reviews cost. Further left is better."
+    return Chart("cost", caption, partial(dots, rows, "cost per episode", percent=False))
+
+
+def rule_curves(results: Results) -> Chart | None:
+    """For one topology swept over one or two numbers: the published benchmark's chart."""
+    names = swept(results)
+    if len({o.topology for o in results.outcomes}) > 1 or not 1 <= len(names) <= 2 or names[-1] not in numeric(results):
+        return None
+    *outer, inner = names
+    rows = [
+        {
+            "panel": "".join(f"{name} = {show_value(row.parameters[name])}" for name in outer),
+            "metric": metric,
+            "series": row.rule,
+            "x": row.parameters[inner],
+            **bounds(getattr(row, metric)),
+        }
+        for row in results.results
+        for metric in _RULE_PANELS
+    ]
+    panels = in_order(rows, "panel")
+    if len(panels) > 4 or len({row["x"] for row in rows}) < 3:
+        return None
+
+    def spec(width: int) -> Spec:
+        return {
+            "data": data(rows),
+            "vconcat": [
+                {
+                    "transform": [{"filter": {"field": "metric", "equal": metric}}],
+                    "facet": {
+                        "column": {
+                            "field": "panel",
+                            "type": "nominal",
+                            "sort": panels,
+                            "header": {"labels": index == 0},
+                        }
+                    },
+                    "spacing": 14,
+                    "spec": {
+                        "width": (width - 70) // len(panels) - 16,
+                        "height": 130,
+                        "layer": curves(rows, inner, title, width, percent=metric != "cost"),
+                    },
+                }
+                for index, (metric, title) in enumerate(_RULE_PANELS.items())
+            ],
+        }
+
+    return Chart(
+        "rules", f"Each rule's recall, false alarms and cost as {printable(inner)} varies, with 95% bands.", spec
+    )
+
+
+def losses(results: Results) -> Chart | None:
+    labels, totals = RowLabels(results), Counter[str]()
+    shares = [
+        (labels.short(outcome), cause_of_loss(loss.place, loss.cause), loss.records / outcome.written)
+        for outcome in results.outcomes
+        for loss in outcome.losses
+    ]
+    for _, cause, share in shares:
+        totals[cause] += share  # type: ignore[assignment]
+    named = [cause for cause, _ in totals.most_common(_MOST_CAUSES)]
+    rows = [
+        {"label": label, "series": cause if cause in named else "other", "value": share}
+        for label, cause, share in shares
+    ]
+    if not rows:
+        return None
+    rows = [{"label": labels.short(each), "series": named[0], "value": 0} for each in results.outcomes] + rows
+    caption = "Records of which no copy survived, by where and why the last copy was dropped."
+    return Chart("loss", caption, partial(stacks, rows, "share of records lost"))
+
+
+def determined(results: Results) -> Chart | None:
+    rows = [
+        {"label": RowLabels(results).short(each), "series": name.rpartition(".")[2], **bounds(share)}
+        for each in results.outcomes
+        for name, share in each.measures.items()
+        if name.startswith("trajectory.determined.")
+    ]
+    caption = "The share of episodes in which the surviving records leave a label only one possible value."
+    return Chart("determined", caption, partial(dots, rows, "share of episodes determined")) if rows else None
+
+
+def label_values(name: str, counts: dict[str, dict[str, int]]) -> Chart:
+    """`counts` holds, for each bar, how many episodes had each value."""
+    rows = [
+        {"label": bar, "series": value, "value": n / sum(values.values())}
+        for bar, values in counts.items()
+        for value, n in values.items()
+    ]
+    return Chart(
+        f"label-{name}", f"Episodes by {name}, as far as the logs show it.", partial(stacks, rows, "share of episodes")
+    )

@@ -1,0 +1,25 @@
+"""What names a row of results."""
+
+from logwitness.base.units import show_value
+from logwitness.reporting.sweeps import swept
+from logwitness.sim.results.model import Outcome, RequirementCheck, Results, Row
+
+
+class RowLabels:
+    """The leading columns of a table: the swept parameters and the topology, where they vary."""
+
+    def __init__(self, results: Results) -> None:
+        self.names = swept(results)
+        self.topology = len({outcome.topology for outcome in results.outcomes}) > 1 or not self.names
+        self.header = [*self.names, *["topology"] * self.topology]
+
+    def of(self, item: Outcome | Row) -> list[str]:
+        return [*(show_value(item.parameters[name]) for name in self.names), *[item.topology] * self.topology]
+
+    def sentence(self, item: Outcome | Row | RequirementCheck) -> str:
+        return ", ".join([item.topology, *(f"{name}={show_value(item.parameters[name])}" for name in self.names)])
+
+    def short(self, item: Outcome | Row) -> str:
+        """Without the topology, if there is only one."""
+        values = [f"{name}={show_value(item.parameters[name])}" for name in self.names]
+        return ", ".join([item.topology] * self.topology + values)

@@ -1,0 +1,78 @@
+"""The fate of every record: stored, or lost at some place for some cause.
+
+Each part tells the ledger when it drops a copy. A record counts as stored only if it is read back from a store,
+and otherwise as lost where its last copy was dropped.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from logwitness.base.record import Record
+from logwitness.base.streams import Ints
+from logwitness.stores.parts import ids_of
+
+_UNWRITTEN, _STORED, _UNDER_WAY, _FIRST_REASON = 0, 1, 2, 3
+_BLOCK = 2**18
+
+
+class Reason(NamedTuple):
+    place: str
+    cause: str
+
+
+class Ledger:
+    def __init__(self, ids: int) -> None:
+        self._fates: np.ndarray = np.zeros(ids, np.uint8)
+        self._codes: dict[Reason, int] = {}
+        self._unacknowledged: dict[Reason, bytearray] = {}
+
+    def written(self, ids: ArrayLike) -> None:
+        self._fates[np.asarray(ids, np.int64)] = _UNDER_WAY
+
+    def drop(self, records: list[Record], place: str, cause: str) -> None:
+        if records:
+            self.drop_ids(ids_of(records), place, cause)
+
+    def drop_ids(self, ids: Ints | list[int], place: str, cause: str) -> None:
+        code = self._codes.setdefault(Reason(place, cause), _FIRST_REASON + len(self._codes))
+        if code >= 256**self._fates.itemsize:
+            self._fates = self._fates.astype(np.uint32)
+        self._fates[ids] = code
+
+    def unacknowledged(self, records: list[Record], place: str, cause: str) -> None:
+        """Note records that were taken although their writer was told otherwise, and so may be stored twice."""
+        bits = self._unacknowledged.get(Reason(place, cause))
+        if bits is None:
+            bits = self._unacknowledged[Reason(place, cause)] = bytearray(len(self._fates) // 8 + 1)
+        for number in ids_of(records):
+            bits[number // 8] |= 1 << number % 8
+
+    def duplicates(self) -> Iterator[tuple[Reason, Ints]]:
+        for reason, bits in self._unacknowledged.items():
+            yield reason, np.flatnonzero(np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little"))
+
+    def read_back(self, records: list[Record]) -> None:
+        """Call once the run has ended, with everything that the stores still hold."""
+        ids = np.array(ids_of(records), np.int64)
+        if not self._fates[ids].all():
+            raise AssertionError("a store holds a record that nobody wrote")
+        self._fates[ids] = _STORED
+
+    def losses(self) -> Iterator[tuple[Reason, Ints]]:
+        """The ids of the lost records, in blocks that share a reason."""
+        reasons = {code: reason for reason, code in self._codes.items()}
+        for first in range(0, len(self._fates), _BLOCK):
+            fates = self._fates[first : first + _BLOCK]
+            if (fates == _UNDER_WAY).any():
+                raise AssertionError("a record is neither stored nor accounted for")
+            lost = np.flatnonzero(fates >= _FIRST_REASON)
+            for code in np.flatnonzero(np.bincount(fates[lost])):
+                yield reasons[int(code)], first + lost[fates[lost] == code]
+
+    def by_episode(self, episodes: int) -> tuple[Ints, Ints]:
+        """How many records each episode lost and how many it wrote, if each has the same number of ids."""
+        fates = self._fates.reshape(episodes, -1)
+        return (fates > _STORED).sum(axis=1), (fates != _UNWRITTEN).sum(axis=1)

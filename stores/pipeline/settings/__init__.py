@@ -1,1 +1,0 @@
-"""The `topologies:` part of a scenario."""

@@ -1,0 +1,207 @@
+"""The one generic hop: a queue, a process that forms batches, and a process for each batch under way.
+
+A hop loses records when its queue overflows, when it gives up on a batch, when a crash takes its memory or a wipe
+its disk, and when the run ends first. A batch that was given up is never queued again.
+"""
+
+import math
+from collections import deque
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import simpy
+
+from logwitness.base.record import Record
+from logwitness.base.streams import Stream
+from logwitness.stores import hop as settings
+from logwitness.stores.ledger import Ledger
+from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, size_of, within
+from logwitness.stores.runtime.queue import Limits, Parcel, Queue, Ticket
+from logwitness.stores.runtime.timing import During, attempt_key
+
+Steps = Generator[simpy.Event, Any, Any]
+
+
+@dataclass(eq=False)
+class Delivery:
+    parcels: list[Parcel]
+    unsent: list[Record]
+
+
+class Hop:
+    def __init__(
+        self,
+        env: simpy.Environment,
+        name: str,
+        hop: settings.Hop,
+        to: Part,
+        ledger: Ledger,
+        seed: int,
+        halts: Sequence[During],
+    ) -> None:
+        self.env, self.name, self.hop, self.to, self.ledger, self.halts = env, name, hop, to, ledger, halts
+        self.jitter, self.latency = Stream(seed, "jitter", name), Stream(seed, "latency", name)
+        self.queue = Queue(Limits(hop.queue.records, hop.queue.bytes, hop.queue.batches))
+        self.batch = Limits(hop.batch.records, hop.batch.bytes, 1 if hop.batch.off else math.inf)
+        self.acks_late = hop.ack == "delivered"
+        self.blocked: deque[Parcel] = deque()
+        self.deliveries: dict[Delivery, None] = {}
+        self._alarm: simpy.Event | None = None
+        self._waits_for_full_batch = False
+        self._sender_freed = env.event()
+        env.process(self._dispatch())
+
+    # Taking records in
+
+    def offer(self, batch: list[Record]) -> Answer:
+        ticket = Ticket(self.env, len(batch)) if self.acks_late else None
+        parcel = Parcel(batch, size_of(batch), ticket)
+        if not self.blocked and self.queue.room_for(parcel) == len(batch):
+            self.queue.push(parcel)
+            answer: Answer = ticket.event if ticket else ACCEPTED
+        else:
+            answer = self._overflow(parcel)
+        if self._alarm is not None and (not self._waits_for_full_batch or self._batch_is_full()):
+            self._alarm.succeed()
+            self._alarm = None
+        return answer
+
+    def _overflow(self, parcel: Parcel) -> Answer:
+        policy = self.hop.queue.when_full
+        if policy in ("block", "refuse") and not parcel.ticket:
+            parcel.ticket = Ticket(self.env, len(parcel.records))
+        answer = parcel.ticket.event if parcel.ticket else ACCEPTED
+        if policy == "block":
+            self.blocked.append(parcel)
+            self._unblock()
+            if self.hop.queue.block_for < math.inf:
+                self.env.timeout(self.hop.queue.block_for).callbacks.append(lambda _: self._stop_blocking(parcel))
+        elif policy == "drop_oldest":
+            self.queue.push(parcel)
+            self._lose(self.queue.evict(), "queue_full")
+        else:
+            if policy == "drop_newest" and (room := self.queue.room_for(parcel)):
+                self.queue.push(parcel.cut(room))
+            self._lose([parcel], "queue_full")
+        return answer
+
+    def _unblock(self) -> None:
+        while self.blocked and (room := self.queue.room_for(self.blocked[0]) or int(not self.queue.records)):
+            admitted = self.blocked[0].cut(room)
+            if not self.blocked[0].records:
+                self.blocked.popleft()
+            if admitted.ticket and not self.acks_late:
+                admitted.ticket.settle(room)
+                admitted.ticket = None
+            self.queue.push(admitted)
+
+    def _stop_blocking(self, parcel: Parcel) -> None:
+        if self.blocked and self.blocked[0] is parcel:  # Waits end in the order in which they began.
+            self.blocked.popleft()
+            self._lose([parcel], "queue_full")
+            self._unblock()
+
+    # Sending them on
+
+    def _batch_is_full(self) -> bool:
+        return self.queue.records >= self.batch.records or self.queue.size >= self.batch.size or bool(self.blocked)
+
+    def _sleep(self, *, until_full: bool) -> simpy.Event:
+        self._alarm, self._waits_for_full_batch = self.env.event(), until_full
+        return self._alarm
+
+    def _dispatch(self) -> Steps:
+        """Form a batch whenever a sender is free and a batch is full or due."""
+        env, delay = self.env, self.hop.batch.delay
+        while True:
+            if len(self.deliveries) >= self.hop.senders:
+                self._sender_freed = env.event()
+                yield self._sender_freed
+            idle_since = env.now
+            while not self.queue.records:
+                yield self._sleep(until_full=False)
+            if delay and not self._batch_is_full():
+                # The timer has been ticking since the sender fell idle; empty ticks are skipped, not simulated.
+                due = env.timeout(delay - (env.now - idle_since) % delay)
+                while not due.processed and not self._batch_is_full():
+                    yield due | self._sleep(until_full=True)
+                self._alarm = None
+            yield from self._resume()
+            if parcels := self.queue.take(self.batch):
+                delivery = Delivery(parcels, [record for parcel in parcels for record in parcel.records])
+                self.deliveries[delivery] = None
+                env.process(self._deliver(delivery))
+                self._unblock()
+
+    def _resume(self) -> Steps:
+        """Wait until the hop itself is up."""
+        while self.halts and (until := max(halt.over_at(self.env.now) for halt in self.halts)) > self.env.now:
+            yield self.env.timeout(until - self.env.now)
+
+    def _deliver(self, delivery: Delivery) -> Steps:
+        env, retry = self.env, self.hop.retry
+        deadline, waits = env.now + retry.deadline, retry.waits()
+        rejected: list[Record] = []
+        while True:
+            reply = yield from self._attempt(delivery)
+            if delivery not in self.deliveries:
+                return  # A crash took it meanwhile.
+            delivery.unsent = reply.retry
+            rejected += reply.rejected
+            if not reply.retry or (wait := next(waits, None)) is None:
+                break
+            wait *= 1 + retry.jitter * (2 * self.jitter.one(attempt_key(reply.retry, env.now)) - 1)
+            if env.now + wait > deadline:
+                break
+            yield env.timeout(wait)
+        if retry.attempts > 1:  # With no retries, the reason for the one refusal says more.
+            self.ledger.drop(delivery.unsent, self.name, "gave_up")
+        self._finish(delivery, Reply(delivery.unsent, rejected))
+
+    def _attempt(self, delivery: Delivery) -> Steps:
+        env, hop, batch = self.env, self.hop, delivery.unsent
+        transit_s = hop.latency.mean
+        if hop.latency.shape != "fixed":
+            transit_s = hop.latency.one(self.latency.one(attempt_key(batch, env.now)))
+        transit_s += len(batch) / hop.throughput.records
+        if hop.throughput.bytes < math.inf:
+            transit_s += size_of(batch) / hop.throughput.bytes
+        if transit_s:
+            yield env.timeout(transit_s)
+        yield from self._resume()
+        if delivery not in self.deliveries:
+            return None
+        answer = within(hop.timeout, self.to.offer(batch), batch)
+        return answer if isinstance(answer, Reply) else (yield answer)
+
+    def _finish(self, delivery: Delivery, failed: Reply) -> None:
+        del self.deliveries[delivery]
+        if self.acks_late:
+            retry, rejected = ({record.id for record in records} for records in failed)
+            for parcel in delivery.parcels:
+                if parcel.ticket:
+                    own = ([record for record in parcel.records if record.id in ids] for ids in (retry, rejected))
+                    parcel.ticket.settle(len(parcel.records), Reply(*own))
+        if not self._sender_freed.triggered:
+            self._sender_freed.succeed()
+
+    # Losing them
+
+    def _lose(self, parcels: Sequence[Parcel], cause: str) -> None:
+        """Drop records. A writer that is still waiting for its answer learns of it."""
+        self.ledger.drop([record for parcel in parcels for record in parcel.records], self.name, cause)
+        for parcel in parcels:
+            if parcel.ticket:
+                parcel.ticket.settle(len(parcel.records), Reply(parcel.records, []))
+
+    def forget(self, cause: str) -> None:
+        """Lose what a crash, a wipe or the end of the run takes."""
+        blocked, self.blocked = list(self.blocked), deque()
+        self._lose(blocked, cause)
+        if cause == "crash" and self.hop.queue.storage == "disk":
+            return
+        self._lose(self.queue.take(Limits(math.inf, math.inf)), cause)
+        for delivery in list(self.deliveries):
+            self.ledger.drop(delivery.unsent, self.name, cause)
+            self._finish(delivery, Reply([record for parcel in delivery.parcels for record in parcel.records], []))

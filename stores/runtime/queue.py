@@ -1,0 +1,106 @@
+"""What waits in a hop, and the promise to answer whoever wrote it."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import simpy
+
+from logwitness.base.record import Record
+from logwitness.stores.parts import ACCEPTED, Reply, size_of
+
+
+class Ticket:
+    """A late answer to one write, given when the last of its records is settled."""
+
+    def __init__(self, env: simpy.Environment, records: int) -> None:
+        self.event, self.open, self.reply = env.event(), records, Reply([], [])
+
+    def settle(self, records: int, reply: Reply = ACCEPTED) -> None:
+        self.reply.retry.extend(reply.retry)
+        self.reply.rejected.extend(reply.rejected)
+        self.open -= records
+        if not self.open:
+            self.event.succeed(self.reply)
+
+
+@dataclass(slots=True, eq=False)
+class Parcel:
+    """One write, or a piece of it."""
+
+    records: list[Record]
+    size: int
+    ticket: Ticket | None = None
+
+    def cut(self, count: int) -> "Parcel":
+        """Take the first `count` records off into a parcel of their own."""
+        head = self.records[:count]
+        piece = Parcel(head, size_of(head), self.ticket)
+        self.records, self.size = self.records[count:], self.size - piece.size
+        return piece
+
+    def fitting(self, records: float, size: float) -> int:
+        """How many records from the front fit in this much room."""
+        if self.size <= size:
+            return int(max(0, min(len(self.records), records)))
+        count = 0
+        for record in self.records:
+            size -= record.size
+            if size < 0 or count >= records:
+                break
+            count += 1
+        return count
+
+
+class Limits(NamedTuple):
+    records: float
+    size: float
+    parcels: float = math.inf
+
+
+class Queue:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.parcels: deque[Parcel] = deque()
+        self.records = self.size = 0
+
+    def push(self, parcel: Parcel) -> None:
+        self.parcels.append(parcel)
+        self.records += len(parcel.records)
+        self.size += parcel.size
+
+    def pop(self, count: int | None = None) -> Parcel:
+        """The oldest parcel, or its first `count` records."""
+        whole = count is None or count >= len(self.parcels[0].records)
+        parcel = self.parcels.popleft() if whole else self.parcels[0].cut(count or 0)
+        self.records -= len(parcel.records)
+        self.size -= parcel.size
+        return parcel
+
+    def room_for(self, parcel: Parcel) -> int:
+        """How many of a parcel's records would fit."""
+        records, size, parcels = self.limits
+        return parcel.fitting(records - self.records, size - self.size) if len(self.parcels) < parcels else 0
+
+    def evict(self) -> list[Parcel]:
+        """Remove the oldest records until the queue is within its limits."""
+        records, size, parcels = self.limits
+        evicted = []
+        while len(self.parcels) > parcels:
+            evicted.append(self.pop())
+        while self.records > records or self.size > size:
+            evicted.append(self.pop(int(max(1, self.records - records))))
+        return evicted
+
+    def take(self, limits: Limits) -> list[Parcel]:
+        """The oldest records that fit in a batch: at least one, however large."""
+        records, size, parcels = limits
+        taken: list[Parcel] = []
+        while self.parcels and len(taken) < parcels:
+            count = self.parcels[0].fitting(records, size)
+            if not count and taken:
+                break
+            taken.append(self.pop(count or 1))
+            records, size = records - len(taken[-1].records), size - taken[-1].size
+        return taken

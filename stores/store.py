@@ -1,0 +1,47 @@
+"""A store: the end of the way, where records become a backend's bytes."""
+
+from logwitness.base.jsonlines import Damage
+from logwitness.base.record import Record, encode_records
+from logwitness.stores.backends import Backend
+from logwitness.stores.backends.scan import scan_records
+from logwitness.stores.ledger import Ledger
+from logwitness.stores.parts import ACCEPTED, Reply, size_of
+
+_BUFFER_BYTES = 2**18  # Spares the backend small writes. It is no part of the model: nothing is lost from it.
+
+
+class Store:
+    def __init__(self, name: str, backend: Backend, ledger: Ledger) -> None:
+        self.name, self.backend, self.ledger = name, backend, ledger
+        self.metered = False
+        self.used_bytes = 0
+        """Modelled size of the contents; kept only if `metered`."""
+        self._buffer = bytearray()
+        backend.erase()
+
+    def offer(self, batch: list[Record]) -> Reply:
+        self._buffer += encode_records(batch)
+        if self.metered:
+            self.used_bytes += size_of(batch)
+        if len(self._buffer) > _BUFFER_BYTES:
+            self.flush()
+        return ACCEPTED
+
+    def tear(self, record: Record) -> None:
+        """Leave the first half of a record's line, with no line end."""
+        line = encode_records([record])
+        self._buffer += line[: len(line) // 2].decode(errors="ignore").encode()
+
+    def forget(self, cause: str) -> None:
+        """Only a wipe reaches a store's contents: it acknowledges nothing that is not on its disk."""
+        if cause != "wipe":
+            return
+        self.flush()
+        for records in scan_records(self.backend, self.name, Damage()):
+            self.ledger.drop(records, self.name, cause)
+        self.backend.erase()
+        self.used_bytes = 0
+
+    def flush(self) -> None:
+        self.backend.append(bytes(self._buffer))
+        self._buffer.clear()

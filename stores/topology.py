@@ -1,0 +1,123 @@
+"""A topology as written: stores, hops, the routes to them, failure domains and faults."""
+
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+
+from logwitness.base.errors import Invalid, quote
+from logwitness.base.settings import (
+    Distinct,
+    Name,
+    Number,
+    OneOrMany,
+    Settings,
+    as_list,
+    names_in,
+    refers_to,
+)
+from logwitness.stores.backends import BACKENDS
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.hop import Hop
+from logwitness.stores.routes.route import DESTINATION, Route, WrittenRoute, destinations
+
+MEMBER = "store, hop, role or replica"
+MAX_PARTS = 100
+MAX_HOPS = 30
+
+
+class Store(Settings):
+    backend: Annotated[str, AfterValidator(BACKENDS.check)] = "jsonl"
+    """`jsonl`, `sqlite`, `memory`, or one that another package adds."""
+    price: Number = 0.0
+    """In any one unit."""
+
+
+class Topology(Settings):
+    stores: Annotated[dict[Name, Store], Field(min_length=1, max_length=MAX_PARTS), Distinct]
+    """A list of names, or a mapping of name to settings."""
+    hops: Annotated[dict[Name, Hop], Field(max_length=MAX_HOPS)] = Field(default_factory=dict)
+    routes: dict[Annotated[str, refers_to("role")], WrittenRoute]
+    """Where each role writes."""
+    domains: dict[Name, Annotated[tuple[Annotated[str, refers_to(MEMBER)], ...], OneOrMany, Field(min_length=1)]] = (
+        Field(default_factory=dict)
+    )
+    """Hosts, zones or regions, and what each holds. They may overlap."""
+    faults: Annotated[tuple[Fault, ...], Field(max_length=MAX_PARTS)] = ()
+
+    @classmethod
+    def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
+        if not isinstance(data, dict):
+            return data
+        stores, hops = names_in(data.get("stores")) or None, names_in(data.get("hops"))
+        roles, replicas = context.get("role"), context.get("replicas")
+        agents = instances = None
+        if roles and replicas and isinstance(written := data.get("hops") or {}, dict):
+            agents = [*roles, *(f"{role}/{replica}" for role in roles for replica in range(replicas))]
+            instances = list(written)
+            for name, hop in written.items():
+                per = hop.get("per", "shared") if isinstance(hop, dict) else "shared"
+                if per != "shared":
+                    instances += [f"{name}/{owner}" for owner in (roles if per == "role" else agents)]
+        context.update({"store": stores, "hop": instances, "role or replica": agents})
+        context["domain"] = names_in(data.get("domains"))
+        context[DESTINATION] = [*stores, *hops] if stores and hops is not None else None
+        context[MEMBER] = [*stores, *(instances or ()), *agents] if stores and agents else None
+        return data
+
+    @field_validator("stores", mode="before", json_schema_input_type=str | list[Name] | dict[Name, Store | None])
+    @classmethod
+    def _named_stores(cls, stores: object) -> object:
+        if not isinstance(names := as_list(stores), list):
+            return stores
+        for index, name in enumerate(names):
+            if isinstance(name, dict | list) or name is None:
+                raise Invalid(f"{quote(name)} is not a name", "Write [a, b], or {a: {backend: sqlite}}.", (index,))
+            if name in names[:index]:
+                raise Invalid(f"{quote(name)} is given twice", "Remove or rename one.", (index,))
+        return dict.fromkeys(names)
+
+    @field_validator("hops")
+    @classmethod
+    def _chain_ends(cls, hops: dict[str, Hop], info: ValidationInfo) -> dict[str, Hop]:
+        for name in hops:
+            if name in info.data.get("stores", ()):
+                raise Invalid(f"{quote(name)} names both a hop and a store", "Rename one of them.", (name,))
+        try:
+            TopologicalSorter({name: destinations(hop.to) for name, hop in hops.items()}).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            cause = f"the hops form a cycle: {' -> '.join(cycle)}"
+            raise Invalid(cause, "Point one of them at a store.", (cycle[0], "to")) from None
+        return hops
+
+    @field_validator("routes")
+    @classmethod
+    def _every_role(cls, routes: dict[str, Route], info: ValidationInfo) -> dict[str, Route]:
+        if missing := [role for role in (info.context or {}).get("role") or () if role not in routes]:
+            raise Invalid(f"no route for {', '.join(missing)}", f"Add `{missing[0]}:` and a store or hop.")
+        return routes
+
+    def reached_by(self, role: str) -> set[str]:
+        """The stores and hops that a role's records can get to."""
+        reached: set[str] = set()
+        frontier = destinations(self.routes[role])
+        while frontier:
+            if (name := frontier.pop()) not in reached:
+                reached.add(name)
+                frontier += destinations(self.hops[name].to) if name in self.hops else []
+        return reached
+
+    def hop_chain(self) -> dict[str, list[str]]:
+        """For each hop, the hops that it sends to. A hop comes after all that send to it."""
+        onward = {name: [each for each in destinations(hop.to) if each in self.hops] for name, hop in self.hops.items()}
+        return {name: onward[name] for name in reversed(list(TopologicalSorter(onward).static_order()))}
+
+    def blocks(self, role: str) -> bool:
+        """Whether the role's own writes can be made to wait."""
+        first = [self.hops[name] for name in destinations(self.routes[role]) if name in self.hops]
+        return any(hop.queue.when_full == "block" for hop in first)
+
+    @property
+    def can_block(self) -> bool:
+        return any(self.blocks(role) for role in self.routes)
