@@ -13,7 +13,7 @@ class RecordLogger(structlog.BoundLoggerBase):
     """A bound logger with one level, whose events are records."""
 
     def write(self, event: dict[str, Any]) -> None:
-        """Takes a dict, which the caller may change and write again: half the cost of keyword arguments."""
+        """Log one event. The caller may change the dict and write it again, at half the cost of keyword arguments."""
         (record,), _ = self._process_event("info", None, event)
         self._logger(record)
 
@@ -23,7 +23,7 @@ def _to_record(_logger: object, _method: str, event: EventDict) -> Any:
 
 
 def role_logger(role: str, sink: Callable[[Record], None], processors: Sequence[Processor] = ()) -> RecordLogger:
-    """Wraps instead of configuring, so a host program's own structlog set-up is neither read nor changed."""
+    """Make a role's logger. It wraps instead of configuring, so a host's own structlog set-up is left alone."""
     log: RecordLogger = structlog.wrap_logger(
         sink, processors=[*processors, _to_record], wrapper_class=RecordLogger, context_class=dict
     ).bind(role=role)

@@ -54,11 +54,11 @@ class Trajectory(Settings):
     skip_penalty: Number = 3.0
     """What a missed checkpoint multiplies that chance by."""
     spread: Probability = 0.3
-    """The chance that a live error spoils each later step."""
+    """The chance that a live error affects each later step."""
     luck: Probability = 0.05
     """The chance that each later step mends it unawares."""
     visible: Probability = 0.8
-    """The chance that a spoilt step's own record shows it."""
+    """The chance that an affected step's own record shows it."""
     catch: Probability = 0.8
     """The chance that the validator finds a live error."""
     escalate: Probability = 0.2
@@ -72,7 +72,7 @@ class Trajectory(Settings):
 
     @property
     def most_steps(self) -> int:
-        """That one role can take in an episode."""
+        """The most steps that one role can take in an episode."""
         return self.steps + self.reworks + 4
 
 

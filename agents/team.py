@@ -1,18 +1,25 @@
-"""The roles as SimPy processes: each turn takes time, is logged, and hands the episode on."""
+"""The story of an episode, as SimPy processes.
 
-from collections.abc import Callable, Generator, Iterable
+An episode arrives, and the first role takes its turn: it works, reports on its own duty and hands the episode on. Each
+later role does the same, and also writes a receipt on the role before it. The last reports back to the first, which
+writes the final receipt. Logging takes no time unless a full queue pushes back.
+
+Nothing is drawn here. Who skips, how long the work takes and what each record says are all in the episode's script.
+"""
+
+from collections.abc import Generator, Iterable, Sequence
 from typing import Any, Protocol
 
 import simpy
+from structlog.typing import Processor
 
 from logwitness.agents.log import role_logger
-from logwitness.agents.script import Episode, Turn, Workload
-from logwitness.base.record import CHATTER, END, FIELD, RECEIPT, Record
-from logwitness.seal.chain import END_RECORDS
+from logwitness.agents.role import Role
+from logwitness.agents.script import Episode, Workload
+from logwitness.base.record import Record
 from logwitness.seal.stamping import RecordSealer
 
-Steps = Generator[simpy.Event, Any, None]
-Write = Callable[[dict[str, Any]], None]
+Process = Generator[simpy.Event, Any, None]
 
 
 class Outlet(Protocol):
@@ -22,99 +29,70 @@ class Outlet(Protocol):
     def pending(self) -> list[Record]:
         """Logging appends here, and so never waits."""
 
-    def after_step(self) -> simpy.Event | None:
-        """Called when a role has logged a step. An event is back-pressure: the role waits for it."""
+    def send(self) -> simpy.Event | None:
+        """Pass on what a role has just logged. If this returns an event, the role must wait for it."""
 
 
 class Team:
     def __init__(self, env: simpy.Environment, workload: Workload, outlet: Outlet) -> None:
-        self.env, self.after_step = env, outlet.after_step
-        self.timeout, self.start = env.timeout, env.process  # SimPy makes these anew at each look-up.
-        self.roles, self.receipts = workload.agents.roles, workload.agents.receipts
-        self.fields = workload.agents.fields
-        *self.first_slots, self.width = workload.first_slots
-        self.sealed = workload.agents.seals and not workload.agents.trajectory
-        processors = [RecordSealer().stamp] * self.sealed
-        self.logs = [role_logger(role, outlet.pending.append, processors).write for role in self.roles]
+        self.env, self.workload, self.outlet = env, workload, outlet
+        self.timeout, self.start = env.timeout, env.process  # SimPy would bind these anew at each look-up.
+        self.receipts = workload.agents.receipts
+        # Agents that work in steps seal those, and not their fields.
+        self.seals_fields = workload.agents.seals and not workload.agents.trajectory
+        self.roles = self.make_roles([RecordSealer().stamp] if self.seals_fields else [])
+        self.first_role = self.roles[0]
         self.finished = 0
+        """How many episodes have been reported back."""
         self.waited_s = 0.0
+        """The time that roles have spent held up by their logging, in all."""
 
-    def take_on(self, arrivals: Iterable[float], script: Iterable[Episode]) -> Steps:
+    def make_roles(self, processors: Sequence[Processor]) -> list[Role]:
+        """Give each role a structlog logger of its own."""
+        sink, workflow = self.outlet.pending.append, self.workload.workflow
+        logs = [role_logger(name, sink, processors) for name in self.workload.agents.roles]
+        return [Role(self.env, workflow, index, log.write) for index, log in enumerate(logs)]
+
+    def take_on_episodes(self, start_times: Iterable[float]) -> Process:
         """Start each episode on time, however many are still under way."""
-        for arrival, (episode, turns) in zip(arrivals, script, strict=True):
-            yield self.timeout(max(0.0, arrival - self.env.now))
-            self.start(self.take_turn(0, episode, turns))
+        for start_s, episode in zip(start_times, self.workload.script(), strict=True):
+            yield self.timeout(max(0.0, start_s - self.env.now))
+            self.start(self.take_turn(self.first_role, episode))
 
-    def take_turn(self, role: int, episode: int, turns: tuple[Turn, ...]) -> Steps:
-        turn = turns[role]
-        if turn[4]:
-            self.chat(role, episode, turn)
-            if pressure := self.after_step():
-                yield from self.wait(pressure)
+    def take_turn(self, role: Role, episode: Episode) -> Process:
+        turn = episode.turns[role.index]
+        if turn.chatter_sizes:
+            role.write_chatter(episode)
+            if back_pressure := self.outlet.send():
+                yield from self.wait_for(back_pressure)
 
-        yield self.timeout(turn[0])
-        self.report(role, episode, turn)
-        if self.receipts and role > 0:
-            self.vouch(role, episode, turn)
-        if pressure := self.after_step():
-            yield from self.wait(pressure)
+        yield self.timeout(turn.work_s)
 
-        if role + 1 < len(turns):
-            self.start(self.take_turn(role + 1, episode, turns))
+        self.report(role, episode)
+        if back_pressure := self.outlet.send():
+            yield from self.wait_for(back_pressure)
+
+        if role.hands_to is None:
+            self.report_back(episode)
         else:
-            self.report_back(episode, turns[0])
+            self.start(self.take_turn(self.roles[role.hands_to], episode))
 
-    def report_back(self, episode: int, turn: Turn) -> None:
-        """The first role reads the report the moment it comes back."""
+    def report(self, role: Role, episode: Episode) -> None:
+        """A role reports on its own duty, and on the work that it was handed."""
+        role.write_fields(episode)
+        if self.receipts and role is not self.first_role:
+            role.write_receipt(episode)
+
+    def report_back(self, episode: Episode) -> None:
+        """The first role reads the last one's work the moment it comes back, and the episode is over."""
         if self.receipts:
-            self.vouch(0, episode, turn)
-        if self.sealed:
-            self.close_seal(self.logs[0], episode, turn)
-        self.after_step()
+            self.first_role.write_receipt(episode)
+        if self.seals_fields:
+            self.first_role.close_seal(episode)
+        self.outlet.send()
         self.finished += 1
 
-    def close_seal(self, log: Write, episode: int, turn: Turn) -> None:
-        first = (episode + 1) * self.width - END_RECORDS
-        event = self.event(first, episode, turn, END, "", turn[3][-1])
-        for event["id"] in range(first, first + END_RECORDS):
-            log(event)
-
-    def event(self, number: int, episode: int, turn: Turn, kind: str, name: str, size: int) -> dict[str, Any]:
-        now = round(self.env.now, 6)
-        return {
-            "id": number,
-            "episode": episode,
-            "kind": kind,
-            "name": name,
-            "time": now,
-            "replica": turn[1],
-            "size": size,
-        }
-
-    def wait(self, pressure: simpy.Event) -> Steps:
-        began = self.env.now
-        yield pressure
-        self.waited_s += self.env.now - began
-
-    def report(self, role: int, episode: int, turn: Turn) -> None:
-        """Write the fields on the role's own duty."""
-        _, _, says, sizes, _ = turn
-        log, first = self.logs[role], episode * self.width + self.first_slots[role]
-        event = self.event(first, episode, turn, FIELD, self.roles[role], 0)
-        for slot in range(self.fields):
-            event["id"], event["ok"], event["slot"], event["size"] = first + slot, says[slot], slot, sizes[slot]
-            log(event)
-
-    def vouch(self, role: int, episode: int, turn: Turn) -> None:
-        """Write the receipt on the duty of the role that handed the work over."""
-        _, _, says, sizes, _ = turn
-        number = episode * self.width + self.first_slots[role] + self.fields
-        event = self.event(number, episode, turn, RECEIPT, self.roles[role - 1], sizes[-1])
-        event["ok"] = says[-1]
-        self.logs[role](event)
-
-    def chat(self, role: int, episode: int, turn: Turn) -> None:
-        first = episode * self.width + self.first_slots[role] + self.fields + 1
-        event = self.event(first, episode, turn, CHATTER, "", 0)
-        for event["id"], event["size"] in enumerate(turn[4], start=first):
-            self.logs[role](event)
+    def wait_for(self, back_pressure: simpy.Event) -> Process:
+        began_s = self.env.now
+        yield back_pressure
+        self.waited_s += self.env.now - began_s

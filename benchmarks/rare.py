@@ -49,13 +49,13 @@ def queued(**keys: Any) -> dict[str, Any]:
 def cut_and_whole(scenario: dict[str, Any], topology: str, incidents: int) -> tuple[float, float]:
     """The unjudgeable episodes of a sample of harmful incidents, with their middles cut out and without."""
     variant = load_scenario(scenario).variants[0]
-    spec, timeline = cell_spec(variant, topology, 1), Timeline(variant.setup, topology, 1, spells=5000)
+    spec, timeline = cell_spec(variant, topology, 1), Timeline(variant.setup, topology, 1, firings=5000)
     totals = [0.0, 0.0]
     for stratum in plan(spec, timeline, 1000, {}):
-        for incident in stratum.incidents[: incidents * stratum.harmful]:
+        for incident in stratum.incidents[:incidents] if stratum.harmful else ():
             for index, cut in enumerate((True, False)):
                 window = incident_window(spec, timeline, incident, int(incident), 0.5, cut=cut)
-                totals[index] += window.run(Path(), lambda _: None)["unjudgeable"][0]
+                totals[index] += window.run(Path(), lambda _: None)["unjudgeable"].numerator
     return totals[0], totals[1]
 
 

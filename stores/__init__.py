@@ -1,1 +1,1 @@
-"""Where records go: backends that hold bytes, and the pipeline of routes, hops and faults before them."""
+"""Where records go: a topology's stores, hops, routes and faults, and the backends that hold the bytes."""

@@ -1,4 +1,4 @@
-"""Faults expanded to independent causes, each of which strikes a set of components together.
+"""Faults expanded to independent causes, each of which affects a set of components together.
 
 `joint` becomes one more failure domain: with downtime q, a cause common to all targets is active for joint·q, and
 each target's own cause for (q − joint·q) / (1 − joint·q), which leaves every target down for q in all.
@@ -8,10 +8,27 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from logwitness.base.distributions import Distribution
-from logwitness.stores.faults.fault import DRAWN, KINDS, Fault
-from logwitness.stores.layout import Component, Layout
+from logwitness.base.streams import Floats, Stream
+from logwitness.stores.component import Component
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults.harm import Erases
+from logwitness.stores.faults.timing import DRAWN
+from logwitness.stores.layout import Layout
+
+
+class DownIntervals(NamedTuple):
+    """The times for which a cause is active, in order. An interval includes its start and not its end."""
+
+    starts: Floats
+    ends: Floats
+
+
+NEVER_DOWN = DownIntervals(np.zeros(0), np.zeros(0))
 
 
 @dataclass(frozen=True)
@@ -22,11 +39,11 @@ class Cause:
     target: str
     members: frozenset[Component]
     share: float
-    """Of draws or of time for which it is active. 1 if it is scripted or always on."""
+    """The share of draws or of time for which it is active. It is 1 if the fault is scripted or always on."""
     cycle_s: float
-    """For a random timing, the mean time from one onset to the next."""
+    """The mean time from one onset to the next, if the timing is random."""
     stream: str
-    """Made of what the cause is, not of where it stands in the file, so that other faults cannot move its draws."""
+    """The name of its draws. It says what the cause is, not where it is written, so no other fault moves them."""
 
     @property
     def up(self) -> Distribution:
@@ -37,59 +54,108 @@ class Cause:
     def label(self) -> str:
         return f"{self.fault.kind} of {self.target}"
 
+    @property
+    def reaches_back(self) -> bool:
+        """Whether one firing takes records from all the time before it."""
+        return self.fault.harm.erases is Erases.DISK
+
+    @property
+    def reach_s(self) -> float:
+        """How far from the time of a firing the records that it takes can lie, leaving queues aside."""
+        return math.inf if self.reaches_back else self.fault.harm.reach_s
+
+    def draw_intervals(self, seed: int, until_s: float) -> DownIntervals:
+        """Draw the intervals that start by `until_s`. Drawing further leaves the earlier ones as they are."""
+        fault, stream = self.fault, Stream(seed, "spells", self.stream)
+        if fault.at is not None:
+            starts = np.array([fault.at] if fault.at <= until_s else [])
+            return DownIntervals(starts, starts + fault.down.sample(stream.uniform([0])))
+        if not self.up.mean:
+            return DownIntervals(np.array([0.0]), np.array([math.inf]))
+
+        # Start in steady state: part of the way through an interval, which is a down one for the cause's share of time.
+        begins_down = stream.one(0) < self.share
+        first, second = (fault.down, self.up) if begins_down else (self.up, fault.down)
+        pairs = int(1.05 * until_s / self.cycle_s) + 16
+        while True:
+            draws = stream.uniform(np.arange(2, 2 + 2 * pairs))
+            lengths = np.column_stack([first.sample(draws[0::2]), second.sample(draws[1::2])]).ravel()
+            lengths[0] = first.remainder(draws[0], stream.one(1))
+            edges = np.concatenate([[0.0], np.cumsum(lengths)])
+            if edges[-2] > until_s:
+                break
+            pairs *= 2
+        edges = edges[:-1] if begins_down else edges[1:]
+        starts, ends = edges[0::2], edges[1::2]
+        return DownIntervals(starts[starts <= until_s], ends[starts <= until_s])
+
+
+class _Target(NamedTuple):
+    label: str
+    members: frozenset[Component]
+
+
+class _Rate(NamedTuple):
+    share: float
+    cycle_s: float = math.inf
+
 
 def expand(layout: Layout) -> list[Cause]:
-    """Every cause that can ever be active."""
+    """List every cause that can ever be active."""
     causes = []
     twins: Counter[str] = Counter()
     for index, fault in enumerate(layout.topology.faults):
-        for target, members, share, cycle_s in _split(fault, _targets(fault, layout)):
-            if members and (cycle_s < math.inf if fault.timing == "random" else share > 0):
+        for (target, members), (share, cycle_s) in _independent_parts(fault, _targets(fault, layout)):
+            can_fire = cycle_s < math.inf if fault.timing == "random" else share > 0
+            if members and can_fire:
                 name = repr((fault.kind, fault.timing, target, share, cycle_s, fault.down, fault.at))
                 twins[name] += 1
                 causes.append(Cause(fault, index, target, members, share, cycle_s, f"{name}#{twins[name]}"))
     return causes
 
 
-def _targets(fault: Fault, layout: Layout) -> dict[tuple[str, str], frozenset[Component]]:
-    parts = [
+def _targets(fault: Fault, layout: Layout) -> list[_Target]:
+    named = [
         *(part for name in fault.stores for part in layout.select(name, "store")),
         *(part for name in fault.hops for part in layout.select(name, "hop")),
         *(part for name in fault.agents for part in layout.select(name, "agent")),
     ]
-    targets: dict[tuple[str, str], list[Component]] = {(part.label, part.sort): [part] for part in parts}
-    targets |= {(name, "domain"): layout.domain(name) for name in fault.domains}
-    kind = KINDS[fault.kind]
-    for members in targets.values():
-        if kind.halts:
-            members += [hop for part in members for hop in layout.hosted_by(part)]
-        if kind.stores_only or fault.capacity is not None:
-            members[:] = [part for part in members if part.sort == "store"]
-    return {key: frozenset(members) for key, members in targets.items()}
+
+    def target(label: str, members: list[Component]) -> _Target:
+        if fault.harm.halts:
+            members = [*members, *(hop for part in members for hop in layout.hosted_by(part))]
+        return _Target(label, frozenset(part for part in members if part.sort == "store" or not fault.stores_only))
+
+    return [
+        *(target(part.label, [part]) for part in dict.fromkeys(named)),
+        *(target(name, layout.domain(name)) for name in dict.fromkeys(fault.domains)),
+    ]
 
 
-def _rate(fault: Fault) -> tuple[float, float]:
-    """One target's share of draws or time, and its mean time from onset to onset."""
+def _rate_of_one_target(fault: Fault) -> _Rate:
     if fault.timing in DRAWN:
-        return getattr(fault, fault.timing), math.inf
-    down = fault.down.mean
+        return _Rate(getattr(fault, fault.timing))
+    down_s = fault.down.mean
     if fault.mtbf is not None:
-        return down / (fault.mtbf.mean + down), fault.mtbf.mean + down
+        return _Rate(down_s / (fault.mtbf.mean + down_s), fault.mtbf.mean + down_s)
     if fault.availability is not None:
-        return 1 - fault.availability, down / (1 - fault.availability) if fault.availability < 1 else math.inf
-    return 1.0, math.inf
+        share = 1 - fault.availability
+        return _Rate(share, down_s / share if share else math.inf)
+    return _Rate(1.0)
 
 
-def _split(
-    fault: Fault, targets: dict[tuple[str, str], frozenset[Component]]
-) -> Iterator[tuple[str, frozenset[Component], float, float]]:
-    share, cycle_s = _rate(fault)
-    joint = 1.0 if fault.timing in ("scripted", "always") else fault.joint if len(targets) > 1 else 0.0
+def _independent_parts(fault: Fault, targets: list[_Target]) -> Iterator[tuple[_Target, _Rate]]:
+    """Yield the cause that all targets have in common, if there is one, and then each target's own."""
+    share, cycle_s = _rate_of_one_target(fault)
+    joint = fault.joint if len(targets) > 1 else 0.0
+    if fault.timing in ("scripted", "always"):
+        joint = 1.0
     if joint:
-        everything = frozenset(part for members in targets.values() for part in members)
-        names = ", ".join(sorted(label for label, _ in targets))
-        yield f"{names} at once" if len(targets) > 1 else names, everything, joint * share, cycle_s / joint
+        everything = frozenset(part for target in targets for part in target.members)
+        names = ", ".join(sorted(target.label for target in targets))
+        label = f"{names} at once" if len(targets) > 1 else names
+        yield _Target(label, everything), _Rate(joint * share, cycle_s / joint)
     if joint < 1:
         thinning = (1 - joint) / (1 - joint * share)
-        for (label, _), members in targets.items():
-            yield label, members, share * thinning, cycle_s / thinning
+        for target in targets:
+            yield target, _Rate(share * thinning, cycle_s / thinning)

@@ -23,14 +23,14 @@ from logwitness.base.settings import (
 )
 from logwitness.base.units import parse_bytes, parse_count, parse_number, parse_seconds
 from logwitness.base.yamlfile import read_yaml
-from logwitness.stores.routes.route import WrittenRoute
+from logwitness.stores.routes import WrittenRoute
 
 LONGEST_WAIT_S = 1e9
 
 
 @cache
 def presets() -> dict[str, Any]:
-    """By name: `version`, `source`, `basis` (measured or read) and the `hop` settings."""
+    """Give each preset by name, with its `version`, `source`, `basis` (measured or read) and the `hop` settings."""
     return dict(read_yaml(Path(__file__).with_name("presets.yaml")).data)
 
 
@@ -103,12 +103,13 @@ class Retry(Settings):
     """Each wait is off by up to this share, either way."""
 
     def waits(self) -> Iterator[float]:
-        """The waits between attempts, before jitter."""
+        """Yield the waits between attempts, before jitter."""
         earlier, wait, attempt = 0.0, self.first, 1
         while attempt < self.attempts:
             wait = min(wait, self.cap, LONGEST_WAIT_S)
             yield wait
-            earlier, wait = wait, earlier + wait if isinstance(self.growth, str) else wait * self.growth
+            following = earlier + wait if isinstance(self.growth, str) else wait * self.growth
+            earlier, wait = wait, following
             attempt += 1
 
 

@@ -1,28 +1,11 @@
-"""The components of a topology once roles and replicas are counted: what a fault can strike."""
+"""The components of a topology once its roles and replicas are counted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
 
+from logwitness.stores.component import Component, Sort, Writer
 from logwitness.stores.topology import Topology
-
-Sort = Literal["store", "hop", "agent"]
-
-
-class Component(NamedTuple):
-    sort: Sort
-    name: str
-    role: str | None = None
-    """For a hop that is not shared, the role that owns this instance."""
-    replica: int | None = None
-
-    @property
-    def label(self) -> str:
-        return "/".join(str(part) for part in self[1:] if part is not None)
-
-    def answers_to(self, selector: str) -> bool:
-        return selector in (self.name, self.label) or (self.role is not None and selector == f"{self.name}/{self.role}")
 
 
 @dataclass(frozen=True)
@@ -32,43 +15,44 @@ class Layout:
     replicas: int
 
     @cached_property
-    def writers(self) -> list[tuple[str, int]]:
-        return [(role, replica) for role in self.roles for replica in range(self.replicas)]
+    def writers(self) -> list[Writer]:
+        return [Writer(role, replica) for role in self.roles for replica in range(self.replicas)]
 
     @cached_property
     def components(self) -> list[Component]:
         reached = {role: self.topology.reached_by(role) for role in self.roles}
         hops = [
-            self.instance(name, role, replica)
+            self.instance(name, writer)
             for name, hop in self.topology.hops.items()
-            for role, replica in self.writers
-            if hop.per == "shared" or name in reached[role]
+            for writer in self.writers
+            if hop.per == "shared" or name in reached[writer.role]
         ]
         return [
             *(Component("store", name) for name in self.topology.stores),
             *dict.fromkeys(hops),
-            *(Component("agent", role, None, replica) for role, replica in self.writers),
+            *(writer.component for writer in self.writers),
         ]
 
-    def instance(self, name: str, role: str, replica: int) -> Component:
-        """The store or hop of this name, as that writer meets it."""
+    def instance(self, name: str, writer: Writer) -> Component:
+        """Give the store or hop of this name, as that writer meets it."""
         if name in self.topology.stores:
             return Component("store", name)
         per = self.topology.hops[name].per
-        return Component("hop", name, None if per == "shared" else role, replica if per == "replica" else None)
+        role = None if per == "shared" else writer.role
+        return Component("hop", name, role, writer.replica if per == "replica" else None)
 
     def select(self, selector: str, *sorts: Sort) -> list[Component]:
         return [part for part in self.components if part.sort in sorts and part.answers_to(selector)]
 
     def domain(self, name: str) -> list[Component]:
-        """What a domain holds. A bare name means a role only if no store or hop has it."""
+        """List what a domain holds. A bare name means a role only if no store or hop has it."""
         members = self.topology.domains[name]
         return [
             part for member in members for part in self.select(member, "store", "hop") or self.select(member, "agent")
         ]
 
     def hosted_by(self, part: Component) -> list[Component]:
-        """The `per: replica` hops that live in an agent's process, and so stop with it."""
+        """List the `per: replica` hops that live in an agent's process, and so stop with it."""
         if part.sort != "agent":
             return []
         return [hop for hop in self.components if (hop.role, hop.replica) == (part.name, part.replica)]

@@ -4,14 +4,14 @@ Each part tells the ledger when it drops a copy. A record counts as stored only 
 and otherwise as lost where its last copy was dropped.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from logwitness.base.record import Record
-from logwitness.base.streams import Ints
+from logwitness.base.streams import Bools, Ints
 from logwitness.stores.parts import ids_of
 
 _UNWRITTEN, _STORED, _UNDER_WAY, _FIRST_REASON = 0, 1, 2, 3
@@ -21,6 +21,13 @@ _BLOCK = 2**18
 class Reason(NamedTuple):
     place: str
     cause: str
+
+
+class RecordCounts(NamedTuple):
+    """Each is an array with an entry for each episode."""
+
+    lost: Ints
+    written: Ints
 
 
 class Ledger:
@@ -62,7 +69,7 @@ class Ledger:
         self._fates[ids] = _STORED
 
     def losses(self) -> Iterator[tuple[Reason, Ints]]:
-        """The ids of the lost records, in blocks that share a reason."""
+        """Yield the ids of the lost records, in blocks that share a reason."""
         reasons = {code: reason for reason, code in self._codes.items()}
         for first in range(0, len(self._fates), _BLOCK):
             fates = self._fates[first : first + _BLOCK]
@@ -72,7 +79,6 @@ class Ledger:
             for code in np.flatnonzero(np.bincount(fates[lost])):
                 yield reasons[int(code)], first + lost[fates[lost] == code]
 
-    def by_episode(self, episodes: int) -> tuple[Ints, Ints]:
-        """How many records each episode lost and how many it wrote, if each has the same number of ids."""
-        fates = self._fates.reshape(episodes, -1)
-        return (fates > _STORED).sum(axis=1), (fates != _UNWRITTEN).sum(axis=1)
+    def count_by_episode(self, sum_by_episode: Callable[[Bools], Ints]) -> RecordCounts:
+        """Count each episode's records. The function is given a flag for each id, and adds them up by episode."""
+        return RecordCounts(sum_by_episode(self._fates > _STORED), sum_by_episode(self._fates != _UNWRITTEN))

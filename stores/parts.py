@@ -13,9 +13,9 @@ class Reply(NamedTuple):
     """The records that were not acknowledged. Whoever turns a record away has already told the ledger why."""
 
     retry: list[Record]
-    """May be offered again."""
+    """These may be offered again."""
     rejected: list[Record]
-    """Would only be turned away again."""
+    """These would only be turned away again."""
 
 
 ACCEPTED = Reply([], [])
@@ -46,7 +46,7 @@ def then(answer: Answer, follow: Callable[[Reply], Answer]) -> Answer:
 
 
 def within(timeout_s: float, answer: Answer, batch: list[Record]) -> Answer:
-    """An answer that is late counts as a refusal. The write itself goes on, and may yet arrive."""
+    """Count an answer that is late as a refusal. The write itself goes on, and may yet arrive."""
     if isinstance(answer, Reply) or timeout_s == math.inf:
         return answer
     late = answer
@@ -56,11 +56,14 @@ def within(timeout_s: float, answer: Answer, batch: list[Record]) -> Answer:
 
 
 def both(first: Answer, second: Answer) -> Answer:
-    """One answer for the two halves of a batch."""
+    """Make one answer of those for the two halves of a batch."""
     if isinstance(first, simpy.Event) and isinstance(second, simpy.Event):
         events = (first, second)
         return then(first & second, lambda _: both(*(cast(Reply, event.value) for event in events)))
-    late, known = (first, cast(Reply, second)) if isinstance(first, simpy.Event) else (second, first)
+    if isinstance(first, simpy.Event):
+        late, known = cast(Answer, first), cast(Reply, second)
+    else:
+        late, known = second, first
     return then(late, lambda reply: Reply(known.retry + reply.retry, known.rejected + reply.rejected))
 
 

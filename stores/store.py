@@ -15,7 +15,7 @@ class Store:
         self.name, self.backend, self.ledger = name, backend, ledger
         self.metered = False
         self.used_bytes = 0
-        """Modelled size of the contents; kept only if `metered`."""
+        """The modelled size of the contents. It is counted only if `metered` is set."""
         self._buffer = bytearray()
         backend.erase()
 
@@ -32,9 +32,9 @@ class Store:
         line = encode_records([record])
         self._buffer += line[: len(line) // 2].decode(errors="ignore").encode()
 
-    def forget(self, cause: str) -> None:
-        """Only a wipe reaches a store's contents: it acknowledges nothing that is not on its disk."""
-        if cause != "wipe":
+    def forget(self, cause: str, *, disk_too: bool) -> None:
+        """Lose what is in memory, which is nothing, since a store acknowledges only what is on its disk."""
+        if not disk_too:
             return
         self.flush()
         for records in scan_records(self.backend, self.name, Damage()):

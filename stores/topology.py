@@ -1,9 +1,10 @@
 """A topology as written: stores, hops, the routes to them, failure domains and faults."""
 
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.settings import (
@@ -16,10 +17,13 @@ from logwitness.base.settings import (
     names_in,
     refers_to,
 )
+from logwitness.base.yamlfile import KeyPath
 from logwitness.stores.backends import BACKENDS
-from logwitness.stores.faults.fault import Fault
+from logwitness.stores.backends.address import option_keys
+from logwitness.stores.faults import WrittenFault
 from logwitness.stores.hop import Hop
-from logwitness.stores.routes.route import DESTINATION, Route, WrittenRoute, destinations
+from logwitness.stores.routes import DESTINATION, WrittenRoute
+from logwitness.stores.routes.route import Group, Route, destinations, groups_in, share_sent_to
 
 MEMBER = "store, hop, role or replica"
 MAX_PARTS = 100
@@ -31,6 +35,27 @@ class Store(Settings):
     """`jsonl`, `sqlite`, `memory`, or one that another package adds."""
     price: Number = 0.0
     """In any one unit."""
+    options: SkipJsonSchema[dict[str, Any]] = Field(default_factory=dict)
+    """The keys that the backend itself takes, gathered from beside `backend`."""
+
+    @classmethod
+    def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
+        if not isinstance(data, dict):
+            return data
+        if "options" in data:
+            raise Invalid("unknown key", "Write a backend's own keys beside `backend`.", ("options",))
+        try:
+            keys = option_keys(BACKENDS[str(data.get("backend"))])
+        except Invalid:
+            return data  # It is the default backend, which takes none, or the `backend` field reports it.
+        options = {key: value for key, value in data.items() if key in keys}
+        return {key: value for key, value in data.items() if key not in keys} | {"options": options}
+
+
+class WrittenGroup(NamedTuple):
+    path: KeyPath
+    """The key of the topology under which it stands."""
+    group: Group
 
 
 class Topology(Settings):
@@ -43,7 +68,7 @@ class Topology(Settings):
         Field(default_factory=dict)
     )
     """Hosts, zones or regions, and what each holds. They may overlap."""
-    faults: Annotated[tuple[Fault, ...], Field(max_length=MAX_PARTS)] = ()
+    faults: Annotated[tuple[WrittenFault, ...], Field(max_length=MAX_PARTS)] = ()
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
@@ -99,7 +124,7 @@ class Topology(Settings):
         return routes
 
     def reached_by(self, role: str) -> set[str]:
-        """The stores and hops that a role's records can get to."""
+        """Give the stores and hops that a role's records can get to."""
         reached: set[str] = set()
         frontier = destinations(self.routes[role])
         while frontier:
@@ -108,13 +133,31 @@ class Topology(Settings):
                 frontier += destinations(self.hops[name].to) if name in self.hops else []
         return reached
 
+    def groups(self) -> list[WrittenGroup]:
+        """List every route that is more than a name, wherever it is written."""
+        routes = {("routes", role): route for role, route in self.routes.items()}
+        onward = {("hops", name, "to"): hop.to for name, hop in self.hops.items()}
+        return [
+            WrittenGroup(path, group)
+            for path, route in [*routes.items(), *onward.items()]
+            for group in groups_in(route)
+        ]
+
+    def load_shares(self, role: str) -> dict[str, float]:
+        """Give, for each hop, the largest share of a role's records that it may be sent."""
+        shares: dict[str, float] = {}
+        for name in self.hop_chain():
+            forwarded = sum(share * share_sent_to(self.hops[sender].to, name) for sender, share in shares.items())
+            shares[name] = min(1.0, share_sent_to(self.routes[role], name) + forwarded)
+        return shares
+
     def hop_chain(self) -> dict[str, list[str]]:
-        """For each hop, the hops that it sends to. A hop comes after all that send to it."""
+        """Give, for each hop, the hops that it sends to. A hop comes after all that send to it."""
         onward = {name: [each for each in destinations(hop.to) if each in self.hops] for name, hop in self.hops.items()}
         return {name: onward[name] for name in reversed(list(TopologicalSorter(onward).static_order()))}
 
     def blocks(self, role: str) -> bool:
-        """Whether the role's own writes can be made to wait."""
+        """Say whether the role's own writes can be made to wait."""
         first = [self.hops[name] for name in destinations(self.routes[role]) if name in self.hops]
         return any(hop.queue.when_full == "block" for hop in first)
 

@@ -4,7 +4,7 @@ import random
 
 from helpers import ROLES
 
-from logwitness.stores.faults.fault import KINDS
+from logwitness.stores.faults import FAULT_KINDS, own_keys
 from logwitness.stores.hop import presets
 
 STORES = ["a", "b", "c"]
@@ -45,7 +45,7 @@ def hop(rng, onward):
 
 
 def fault(rng, hops):
-    name, kind = rng.choice(list(KINDS.items()))
+    name, kind = rng.choice(list(FAULT_KINDS.items()))
     timing = rng.choice(kind.timings)
     timed = {
         "random": {"mtbf": "20s", "mttr": "6s", "joint": rng.choice([0, 0.5, 1])},
@@ -53,9 +53,10 @@ def fault(rng, hops):
         "always": {},
     }.get(timing, {timing: rng.choice([0.05, 0.5])})
     targets = [{"stores": rng.sample(STORES, rng.randint(1, 3))}, {"domains": "zone"}]
-    if not kind.stores_only and name != "disk_full":
+    settings = {key: EXTRAS[key] for key in own_keys(kind)}
+    if not kind.model_construct(**settings).stores_only:
         targets += [{"agents": rng.choice(["planner", "executor/1"])}, *({"hops": each} for each in hops)]
-    return {"kind": name, **timed, **rng.choice(targets), **({kind.key: EXTRAS[kind.key]} if kind.key else {})}
+    return {"kind": name, **timed, **rng.choice(targets), **settings}
 
 
 def draw(seed):

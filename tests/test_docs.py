@@ -17,7 +17,7 @@ from logwitness.base.shipped import shipped
 from logwitness.reporting.html.result_charts import rates
 from logwitness.reporting.words import answer
 from logwitness.sim.scenario.schema import scenario_schema
-from logwitness.stores.faults.fault import KINDS
+from logwitness.stores.faults import FAULT_KINDS
 from logwitness.stores.hop import presets
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -67,7 +67,7 @@ def test_the_readme_shows_what_the_main_job_gives():
 def test_every_key_and_shipped_name_is_in_the_manual(schema):
     quoted = " ".join(re.findall(r"`([^`\n]+)`", " ".join(map(text_of, PAGES))))
     keys = {key for model in (schema, *schema["$defs"].values()) for key in model.get("properties", ())}
-    names = {*keys, *KINDS, *presets(), *shipped("scenario"), *shipped("policy")}
+    names = {*keys, *FAULT_KINDS, *presets(), *shipped("scenario"), *shipped("policy")}
     assert names - set(re.findall(r"[\w-]+", quoted)) == set()
 
 

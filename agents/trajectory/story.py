@@ -1,12 +1,13 @@
 """What really happens in an episode that is worked in steps, and the true labels of its trajectory.
 
-At most one error begins, at any planning or working step. While it lives it may spoil later steps or be mended by
+At most one error begins, at any planning or working step. While it lives it may affect later steps or be mended by
 luck. The verifier may catch it, and then sends the work back or escalates. A role that skips leaves out one of its
 checkpoints, which makes an error likelier from there on.
 """
 
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 from logwitness.agents.settings import Trajectory
 from logwitness.base.streams import Stream
@@ -14,8 +15,18 @@ from logwitness.base.streams import Stream
 CHECKPOINTS = 5
 _DRAWS_PER_EPISODE = 2**16
 
-Leg = tuple[int, list[tuple[str, bool]]]
-"""A role, and the steps that it takes before handing on: each one's name, and whether its record says it went well."""
+
+class StoryStep(NamedTuple):
+    name: str
+    ok: bool
+    """Whether its record says that it went well."""
+
+
+class Leg(NamedTuple):
+    """The steps that one role takes before it hands on."""
+
+    role: int
+    steps: list[StoryStep]
 
 
 @dataclass
@@ -31,7 +42,7 @@ class Story:
     """Every faulty step showed in its record, and no validator passed faulty work."""
 
 
-class _Telling:
+class _Narrator:
     def __init__(self, settings: Trajectory, draws: Stream, episode: int) -> None:
         self.draws, self.keys = draws, count(episode * _DRAWS_PER_EPISODE)
         self.settings, self.story = settings, Story()
@@ -43,11 +54,11 @@ class _Telling:
         return self.draws.one(next(self.keys)) < chance
 
     def begin(self, role: int) -> None:
-        self.story.legs.append((role, []))
+        self.story.legs.append(Leg(role, []))
 
     def step(self, name: str, ok: bool = True) -> None:
         self.steps += 1
-        self.story.legs[-1][1].append((name, ok))
+        self.story.legs[-1].steps.append(StoryStep(name, ok))
 
     def checkpoint(self, name: str, *, skipped: bool) -> bool:
         if skipped:
@@ -57,18 +68,20 @@ class _Telling:
         return not skipped
 
     def work(self, name: str) -> None:
-        settings, story, spoilt = self.settings, self.story, False
+        settings, story, affected = self.settings, self.story, False
         if self.faulty and self.happens(settings.luck):
             self.faulty, story.recovery = False, "accidental"
         elif self.faulty:
-            spoilt = self.happens(settings.spread)
-            self.spread |= spoilt
+            affected = self.happens(settings.spread)
+            self.spread |= affected
         elif story.onset == "none":
-            spoilt = self.happens(settings.error_rate * (settings.skip_penalty if story.coverage < CHECKPOINTS else 1))
-            if spoilt:
+            affected = self.happens(
+                settings.error_rate * (settings.skip_penalty if story.coverage < CHECKPOINTS else 1)
+            )
+            if affected:
                 self.faulty, story.onset = True, self.steps + 1
-        shows = spoilt and self.happens(settings.visible)
-        story.observable &= shows == spoilt
+        shows = affected and self.happens(settings.visible)
+        story.observable &= shows == affected
         self.step(name, ok=not shows)
 
     def validate(self, executor: int, verifier: int) -> None:
@@ -91,36 +104,39 @@ class _Telling:
 
 
 def tell(settings: Trajectory, roles: int, draws: Stream, episode: int, skipper: int) -> Story:
-    """The first role plans, the last verifies, and those between execute."""
-    it, verifier = _Telling(settings, draws, episode), roles - 1
-    story = it.story
+    """Draw an episode's story. The first role plans, the last verifies, and those between execute."""
+    narrator, verifier = _Narrator(settings, draws, episode), roles - 1
+    story = narrator.story
 
-    it.begin(0)
-    it.checkpoint("restate_scope", skipped=skipper == 0 and not it.skips_second)
-    it.checkpoint("identify_sources", skipped=skipper == 0 and it.skips_second)
+    narrator.begin(0)
+    narrator.checkpoint("restate_scope", skipped=skipper == 0 and not narrator.skips_second)
+    narrator.checkpoint("identify_sources", skipped=skipper == 0 and narrator.skips_second)
     for _ in range(settings.steps):
-        it.work("plan")
+        narrator.work("plan")
 
     for executor in range(1, verifier):
-        it.begin(executor)
+        narrator.begin(executor)
         for step in range(settings.steps):
-            it.work("work")
-            if (executor, step) == (1, 0) and it.checkpoint("first_artifact", skipped=0 < skipper < verifier):
+            narrator.work("work")
+            if (executor, step) == (1, 0) and narrator.checkpoint("first_artifact", skipped=0 < skipper < verifier):
                 story.evidence = "artifacts"
 
-    it.begin(verifier)
-    if skipper == verifier and not it.skips_second:
+    narrator.begin(verifier)
+    if skipper == verifier and not narrator.skips_second:
         story.coverage -= 1
     else:
-        it.validate(verifier - 1, verifier)
+        narrator.validate(verifier - 1, verifier)
         story.evidence = "reproducible" if story.evidence == "artifacts" else story.evidence
-    hidden = it.faulty and story.recovery != "escalated" and it.happens(settings.hide)
-    if hidden or not it.faulty:
-        it.step("claim_success")
-    it.checkpoint("final_report", skipped=skipper == verifier and it.skips_second)
+    hidden = narrator.faulty and story.recovery != "escalated" and narrator.happens(settings.hide)
+    if hidden or not narrator.faulty:
+        narrator.step("claim_success")
+    narrator.checkpoint("final_report", skipped=skipper == verifier and narrator.skips_second)
 
-    if it.faulty:
-        story.outcome = "fail" if it.spread else "partial"
+    if narrator.faulty:
+        story.outcome = "fail" if narrator.spread else "partial"
     if story.onset != "none":
-        story.evolution = "hidden" if hidden else "spread" if it.spread else "contained"
+        if hidden:
+            story.evolution = "hidden"
+        else:
+            story.evolution = "spread" if narrator.spread else "contained"
     return story

@@ -3,9 +3,9 @@
 import numpy as np
 import simpy
 
-from logwitness.agents.log import role_logger
-from logwitness.agents.script import Turn, Workload
-from logwitness.agents.team import Outlet, Steps, Team
+from logwitness.agents.role import Role
+from logwitness.agents.script import Episode, Workload
+from logwitness.agents.team import Outlet, Process, Team
 from logwitness.agents.trajectory.story import Story
 from logwitness.base.record import EVENT, TOOL
 from logwitness.seal.stamping import RecordSealer
@@ -14,36 +14,38 @@ from logwitness.seal.stamping import RecordSealer
 class StepwiseTeam(Team):
     def __init__(self, env: simpy.Environment, workload: Workload, outlet: Outlet) -> None:
         super().__init__(env, workload, outlet)
-        self.workload, self.skippers = workload, workload.skippers(np.arange(workload.episodes))
-        sealer = RecordSealer().stamp
-        self.step_logs = [role_logger(role, outlet.pending.append, [sealer]).write for role in self.roles]
+        self.skippers = workload.skippers(np.arange(workload.episodes))
+        self.sealed_roles = self.make_roles([RecordSealer().stamp])
+        """The roles again, with the logger that their steps go through."""
 
-    def take_turn(self, role: int, episode: int, turns: tuple[Turn, ...]) -> Steps:
-        story = self.workload.story(episode, int(self.skippers[episode]))
-        return self.take_leg(0, episode, turns, story, episode * self.width + self.first_slots[-1])
+    def take_turn(self, role: Role, episode: Episode) -> Process:
+        """The first turn begins the episode's story, which then says who comes next."""
+        story = self.workload.story(episode.number, int(self.skippers[episode.number]))
+        return self.take_leg(episode, story, 0, role.ids.first_step)
 
-    def take_leg(self, leg: int, episode: int, turns: tuple[Turn, ...], story: Story, number: int) -> Steps:
-        """`number` is the id of the leg's first step."""
-        role, steps = story.legs[leg]
-        turn, first_turn = turns[role], leg == role
-        work_s, _, _, sizes, _ = turn
-        if first_turn:
-            self.chat(role, episode, turn)
-        for name, ok in steps:
-            yield self.timeout(work_s / len(steps))
-            self.step_logs[role](self.event(number, episode, turn, TOOL, name, sizes[0]) | {"ok": ok})
-            number += 1
-            if pressure := self.after_step():
-                yield from self.wait(pressure)
-        if first_turn:
-            self.report(role, episode, turn)
-            if self.receipts and role > 0:
-                self.vouch(role, episode, turn)
+    def take_leg(self, episode: Episode, story: Story, position: int, next_id: int) -> Process:
+        leg = story.legs[position]
+        role, sealed = self.roles[leg.role], self.sealed_roles[leg.role]
+        turn, is_first_turn = episode.turns[leg.role], position == leg.role
+        if is_first_turn:
+            role.write_chatter(episode)
+        for step in leg.steps:
+            yield self.timeout(turn.work_s / len(leg.steps))
+            sealed.log(sealed.event(episode, next_id, TOOL, step.name, turn.field_sizes[0]) | {"ok": step.ok})
+            next_id += 1
+            if back_pressure := self.outlet.send():
+                yield from self.wait_for(back_pressure)
+        if is_first_turn:
+            self.report(role, episode)
 
-        if leg + 1 < len(story.legs):
-            self.start(self.take_leg(leg + 1, episode, turns, story, number))
-            return
-        log, body = self.step_logs[0], {"attributes": {"outcome": story.outcome}}
-        log(self.event(number, episode, turns[0], EVENT, "outcome", sizes[0]) | {"body": body})
-        self.close_seal(log, episode, turns[0])
-        self.report_back(episode, turns[0])
+        if position + 1 < len(story.legs):
+            self.start(self.take_leg(episode, story, position + 1, next_id))
+        else:
+            self.write_outcome(episode, story, next_id, turn.field_sizes[0])
+            self.report_back(episode)
+
+    def write_outcome(self, episode: Episode, story: Story, next_id: int, size: int) -> None:
+        first_role = self.sealed_roles[self.first_role.index]
+        event = first_role.event(episode, next_id, EVENT, "outcome", size)
+        first_role.log(event | {"body": {"attributes": {"outcome": story.outcome}}})
+        first_role.close_seal(episode)

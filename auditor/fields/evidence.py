@@ -47,7 +47,7 @@ class Evidence:
         """Duties of which no field and no receipt survived."""
         return np.asarray((self.done + self.not_done == 0) & (self.receipt == 0))
 
-    @property
+    @cached_property
     def findings(self) -> Small:
         """What most of the surviving accounts say. An even split is not enough to find a skip."""
         skipped = self.not_done - self.done > self.receipt

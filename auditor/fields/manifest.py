@@ -10,6 +10,7 @@ from logwitness.base.errors import bad_input
 from logwitness.base.jsonfile import FORMAT, read_json
 from logwitness.base.text import file_name
 from logwitness.stores.backends import BACKENDS, Backend
+from logwitness.stores.backends.address import StoreAddress, open_backend
 
 MANIFEST = "manifest.json"
 MAX_EPISODES = 50_000_000
@@ -19,6 +20,15 @@ class Roster(msgspec.Struct, frozen=True):
     """The episodes that were started: the ids from 0 to `count` - 1."""
 
     count: Annotated[int, msgspec.Meta(ge=1, le=MAX_EPISODES)]
+
+
+class CellAddress(msgspec.Struct, frozen=True):
+    """What the backends that keep their bytes outside the cell's folder need in order to find them again."""
+
+    run: str
+    cell: str
+    options: dict[str, dict[str, Any]]
+    """By store."""
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -31,18 +41,28 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     fields: Annotated[int, msgspec.Meta(ge=1, le=50)]
     receipts: bool
     stores: dict[str, str]
-    """The backend of each."""
+    """The name of each store's backend."""
     rules: tuple[str, ...]
     beliefs: Beliefs
     policy: dict[str, Any] | None = None
     """What the agents' steps are judged by, if they work in steps."""
+    address: CellAddress | msgspec.UnsetType = msgspec.UNSET
+    """It is left out unless some backend takes one."""
 
     def __post_init__(self) -> None:
         if not len(self.duties) == len(self.beliefs.skip_rates) == len(self.beliefs.accuracies):
             raise ValueError("the beliefs need one skip rate and one accuracy for each duty")
 
     def backends(self, cell: Path) -> dict[str, Backend]:
-        return {name: BACKENDS[kind](cell / "stores" / file_name(name)) for name, kind in self.stores.items()}
+        return {
+            store: open_backend(BACKENDS[backend], cell / "stores" / file_name(store), self._address_of(store))
+            for store, backend in self.stores.items()
+        }
+
+    def _address_of(self, store: str) -> StoreAddress | None:
+        if self.address is msgspec.UNSET:
+            return None
+        return StoreAddress(self.address.run, self.address.cell, store, self.address.options.get(store, {}))
 
 
 def read_manifest(cell: Path) -> Manifest:

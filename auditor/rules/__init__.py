@@ -1,7 +1,7 @@
 """Rules map evidence and beliefs to verdicts."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,18 @@ from logwitness.auditor.rules.weighing import posterior, probability, triage
 from logwitness.base.errors import bad_input
 from logwitness.base.plugins import Registry
 
-__all__ = ["DEFAULT_RULES", "RULES", "AnyRule", "Fit", "Rule", "Verdict", "Verdicts", "apply_rule"]
+__all__ = [
+    "DEFAULT_RULES",
+    "RULES",
+    "AnyRule",
+    "Fit",
+    "Rule",
+    "Verdict",
+    "Verdicts",
+    "apply_rule",
+    "learns",
+    "probability",
+]
 
 AnyRule = Rule | type[Any]
 
@@ -25,7 +36,17 @@ DEFAULT_RULES = tuple(_DEFAULTS)
 RULES: Registry[AnyRule] = Registry("rule", {**_DEFAULTS, "learned": Learned})
 
 
-def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -> tuple[Verdicts, Fit | None]:
+class Judged(NamedTuple):
+    verdicts: Verdicts
+    fit: Fit | None
+
+
+def learns(rule: AnyRule) -> bool:
+    """Say whether a rule is fitted to a whole log before it judges any episode."""
+    return hasattr(rule, "fit")
+
+
+def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -> Judged:
     """Fit the rule if it learns, and call it. One that names no suspect blames the likeliest duty."""
     judge = rule() if isinstance(rule, type) else rule
     fit = judge.fit(evidence, beliefs) if hasattr(judge, "fit") else None
@@ -41,4 +62,5 @@ def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -
         remedy = "Return one bool for each episode, or `Verdicts` whose scores have a column for each duty."
         raise bad_input(f"rule {name}", f"did not return a verdict for each of {len(evidence):,} episodes", remedy)
     suspicion = scores[0] if scores else posterior(evidence, beliefs)
-    return replace(verdicts, verdict=calls.astype(np.int8), suspicion=suspicion), fit if isinstance(fit, Fit) else None
+    verdicts = replace(verdicts, verdict=calls.astype(np.int8), suspicion=suspicion)
+    return Judged(verdicts, fit if isinstance(fit, Fit) else None)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from logwitness.auditor.fields.evidence import Evidence
+from logwitness.base.roles import receipt_subjects, witnesses
 from logwitness.base.streams import Floats, Ints
 
 _PRIOR = 0.5  # Jeffreys' half a count on each side keeps every estimate off 0 and 1.
@@ -43,8 +44,9 @@ class Patterns:
         _, first, self.of_episode, self.counts = np.unique(keys, True, True, True)
         self.done, self.not_done, self.receipt = np.hsplit(rows[first].astype(np.int64), 3)
         self.roles = len(evidence.duties)
+        self.witnesses, self.subjects = witnesses(self.roles), receipt_subjects(self.roles)
         self.expected = evidence.fields + bool(self.receipt.any())
-        self.written: Ints = self.done + self.not_done + np.abs(np.roll(self.receipt, 1, axis=1))
+        self.written: Ints = self.done + self.not_done + np.abs(self.receipt[:, self.subjects])
         # Only one role skips, so two silent roles mean that a store failed. Silence there says nothing of guilt.
         self.telling = ((self.written == 0).sum(axis=1) < 2)[:, None]
 
@@ -59,10 +61,10 @@ class Patterns:
         """For each pattern, the probability that each duty was skipped, and the pattern's log-likelihood."""
         role = np.arange(self.roles)
         right, wrong = np.log(model.accuracies), np.log1p(-model.accuracies)
-        next_right, next_wrong = np.roll(right, -1), np.roll(wrong, -1)
+        witness_right, witness_wrong = right[self.witnesses], wrong[self.witnesses]
         vouched, denounced = self.receipt > 0, self.receipt < 0
-        if_done = self.done * right + self.not_done * wrong + vouched * next_right + denounced * next_wrong
-        if_skipped = self.done * wrong + self.not_done * right + vouched * next_wrong + denounced * next_right
+        if_done = self.done * right + self.not_done * wrong + vouched * witness_right + denounced * witness_wrong
+        if_skipped = self.done * wrong + self.not_done * right + vouched * witness_wrong + denounced * witness_right
         if_done += self.telling * np.log(model.survivors[role, self.written])
         if_skipped += self.telling * np.log((model.survivors @ self._thinning(model.withhold))[role, self.written])
 
@@ -85,7 +87,8 @@ class Patterns:
         skipped = self.explain(model)[0]
         skips = self.counts @ skipped
         right = self.counts @ (skipped * self.not_done + (1 - skipped) * self.done)
-        right += np.roll(self.counts @ (skipped * (self.receipt < 0) + (1 - skipped) * (self.receipt > 0)), 1)
+        right_receipts = self.counts @ (skipped * (self.receipt < 0) + (1 - skipped) * (self.receipt > 0))
+        right += right_receipts[self.subjects]
         written = (self.counts @ self.written).astype(np.float64)
         if not per_role:
             skips, right, written = (np.full(self.roles, sums.mean()) for sums in (skips, right, written))

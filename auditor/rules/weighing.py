@@ -5,6 +5,7 @@ import numpy as np
 from logwitness.auditor.fields.beliefs import Beliefs, Costs
 from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules.protocol import Verdict, Verdicts, likeliest
+from logwitness.base.roles import witnesses
 from logwitness.base.streams import Bools, Floats
 
 _NEARLY_ONE = 1 - 1e-15  # Keeps the weight of an infallible record finite.
@@ -17,8 +18,10 @@ def posterior(evidence: Evidence, beliefs: Beliefs) -> Floats:
     weight = np.log(accuracy / (1 - accuracy))
     with np.errstate(divide="ignore"):
         skip_prior, clean_prior = np.log(beliefs.skip_rates), np.log(max(0.0, 1 - sum(beliefs.skip_rates)))
-    # A receipt is as accurate as the role that writes it, which is the next in the chain.
-    score = skip_prior + (evidence.not_done - evidence.done) * weight - evidence.receipt * np.roll(weight, -1)
+    # A receipt is as accurate as the role that writes it.
+    score = (
+        skip_prior + (evidence.not_done - evidence.done) * weight - evidence.receipt * weight[witnesses(len(weight))]
+    )
     top = np.maximum(score.max(axis=1, keepdims=True), clean_prior)
     odds = np.exp(score - top)
     return np.asarray(odds / (odds.sum(axis=1, keepdims=True) + np.exp(clean_prior - top)))

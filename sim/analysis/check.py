@@ -7,12 +7,13 @@ import msgspec
 
 from logwitness.base.jsonfile import FORMAT
 from logwitness.base.text import listing
-from logwitness.sim.engines.horizon.plan import require_supported
+from logwitness.sim.engines.horizon.engine import require_supported
 from logwitness.sim.results.intervals import FEW_EVENTS
 from logwitness.sim.scenario.load import Source, load_scenario
 from logwitness.sim.scenario.settings import Setup
-from logwitness.sim.wiring.weak_points import WeakPoint, WeakPoints, silences
+from logwitness.sim.wiring.weak_points import WeakPoint, WeakPoints, takes_everything
 from logwitness.stores.causes import expand
+from logwitness.stores.faults.harm import UNSTATED
 
 _SETTINGS_CHECKED = 12
 
@@ -64,9 +65,15 @@ def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
                 f"a run would see about {expected:.2g} outages that darken a duty, such as of {listing(worst.parts)}: "
                 "too few outages to tell anything. Use `horizon` in place of `episodes`, or run for longer."
             )
-    if busy := [name for name, load in points.queues.loads.items() if load.utilisation >= 1]:
+    if busy := [name for name, load in points.wiring.queues.loads.items() if load.utilisation >= 1]:
         yield f"{listing(busy)} cannot keep up even when all is well."
-    if others := sorted({cause.fault.kind for cause in causes if not silences(cause)}):
+    if others := sorted({cause.fault.kind for cause in causes if not takes_everything(cause)}):
         yield f"the shares leave out {listing(others)}, which only a run can weigh."
+    if unstated := sorted({cause.fault.kind for cause in causes if cause.fault.harm is UNSTATED}):
+        yield f"nothing says how far the harm of {listing(unstated)} reaches, so the shares may be too low."
+    if unpredictable := sorted(
+        {each.group.name for each in points.layout.topology.groups() if not each.group.predictable}
+    ):
+        yield f"only a run can tell what {listing(unpredictable)} delivers, so the shares may be too high."
     if not points.complete:
         yield "there are more weak points, or larger ones, than are listed."

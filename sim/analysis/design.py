@@ -7,14 +7,14 @@ from typing import Any
 
 import msgspec
 
-from logwitness.base.bound import Bound
 from logwitness.base.errors import bad_input
 from logwitness.base.estimate import Estimate
 from logwitness.base.jsonfile import FORMAT
 from logwitness.sim.engines.exact import exact, obstacles
 from logwitness.sim.execution.workers import OnProgress
+from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Standing
-from logwitness.sim.results.requirements import parse_requirements
+from logwitness.sim.results.requirements import Requirement, parse_requirements
 from logwitness.sim.run import run
 from logwitness.sim.scenario.load import Source, Variant, load_scenario
 from logwitness.sim.scenario.options import Option, options
@@ -23,8 +23,9 @@ from logwitness.sim.wiring.weak_points import WeakPoints
 
 MAX_FINALISTS = 24
 ROUGHNESS = 3.0
-"""A weak-point estimate rules a candidate out only if it misses the bar by this factor."""
+"""A weak-point estimate rules a candidate out only if it misses the limit by this factor."""
 _FRESH_SEEDS = 1_000_000
+_WORST_FIRST = ("fails", "cannot tell", "passes")
 
 
 class Candidate(msgspec.Struct):
@@ -36,7 +37,7 @@ class Candidate(msgspec.Struct):
     """Whether `screened` is from the closed form."""
     scenario: dict[str, Any]
     unjudgeable: Estimate | None = None
-    """From simulation, for a finalist."""
+    """The simulated rate, if it is a finalist."""
     standing: Standing | None = None
 
     @property
@@ -49,9 +50,9 @@ class Search(msgspec.Struct, kw_only=True):
     requirements: list[str]
     winner: Candidate | None
     front: list[str]
-    """The candidates than which nothing as cheap is better."""
+    """The candidates that are better than every other that costs no more."""
     candidates: list[Candidate]
-    """By price."""
+    """Every candidate, the cheapest first."""
     seeds: list[int]
     warnings: list[str] = []
 
@@ -71,51 +72,35 @@ def design(
             [loaded.document.problem(("parameters",), "`design` cannot sweep", "Fix each with --set name=value.")]
         )
     variant = loaded.variants[0]
-    bounds = parse_requirements([require] if isinstance(require, str) else require, (), variant.setup.audit.rules)
-    if not bounds:
+    requirements = parse_requirements(require, (), variant.setup.audit.rules)
+    if not requirements:
         raise bad_input("--require", "none was given", "Say what must hold, as in --require 'unjudgeable<0.01%'.")
+    texts = [requirement.bound.text for requirement in requirements]
     candidates = sorted(_screen(variant), key=lambda each: (each.price, each.screened))
     first_seed = max(*variant.setup.seeds, *variant.setup.audit.tune_seeds) + _FRESH_SEEDS
     seeds = list(range(first_seed, first_seed + len(variant.setup.seeds)))
 
     winner, tried, warnings = None, 0, []
-    for _, same_price in groupby(filter(lambda each: _hopeful(each, bounds), candidates), lambda each: each.price):
-        if winner or tried >= MAX_FINALISTS:
-            warnings += [
-                f"Stopped at the limit of {MAX_FINALISTS} finalists; dearer candidates were not simulated."
-            ] * (not winner)
+    hopeful = [candidate for candidate in candidates if _is_hopeful(candidate, requirements)]
+    for _, same_price in groupby(hopeful, lambda each: each.price):
+        if tried >= MAX_FINALISTS:
+            warnings.append(f"Stopped at the limit of {MAX_FINALISTS} finalists; dearer candidates were not simulated.")
             break
         finalists = list(same_price)[: MAX_FINALISTS - tried]
         for finalist in finalists:
-            results = run(
-                finalist.scenario,
-                {"seeds": seeds},
-                require=[b.text for b in bounds],
-                workers=workers,
-                on_progress=on_progress,
-            )
-            standings = {trial.standing for trial in results.requirements}
+            results = run(finalist.scenario, {"seeds": seeds}, require=texts, workers=workers, on_progress=on_progress)
             finalist.unjudgeable = results.row().unjudgeable
-            finalist.standing = (
-                "fails" if "fails" in standings else "cannot tell" if "cannot tell" in standings else "passes"
-            )
+            finalist.standing = min((check.standing for check in results.requirements), key=_WORST_FIRST.index)
         tried += len(finalists)
-        winner = min(
-            (each for each in finalists if each.standing == "passes"), key=lambda each: each.rate, default=None
-        )
+        if passing := [finalist for finalist in finalists if finalist.standing == "passes"]:
+            winner = min(passing, key=lambda each: each.rate)
+            break
     if variant.setup.design is None:
         warnings.append("The scenario has no `design:` section, so only its own topologies were compared.")
     if not any(each.price for each in candidates):
         warnings.append("Nothing has a price, so every candidate is equally cheap.")
-    texts = [bound.text for bound in bounds]
-    return Search(
-        requirements=texts,
-        winner=winner,
-        front=_front(candidates),
-        candidates=candidates,
-        seeds=seeds,
-        warnings=warnings,
-    )
+    front = _front(candidates)
+    return Search(requirements=texts, winner=winner, front=front, candidates=candidates, seeds=seeds, warnings=warnings)
 
 
 def _screen(variant: Variant) -> Iterator[Candidate]:
@@ -131,24 +116,26 @@ def _screen(variant: Variant) -> Iterator[Candidate]:
         key = name if name in setup.topologies else "design"
         scenario = common | {"name": name, "agents": agents, "topologies": {key: topology}}
         own = load_scenario(scenario).variants[0].setup
-        solved = None if any(obstacles(own)) else exact(scenario, {"rules": "missing_done"}).row().unjudgeable
+        solved = None if list(obstacles(own)) else exact(scenario, {"rules": "missing_done"}).row().unjudgeable
         screened = solved.value if solved else float(f"{WeakPoints(own, key).estimate:.6g}")
         yield Candidate(name, own.layout(key).price + extra_price, screened, solved is not None, scenario)
 
 
 def _unstated_price(setup: Setup, name: str) -> float:
-    """What one of the scenario's own topologies costs at the design's prices, beyond its own."""
+    """Give what one of the scenario's own topologies costs at the design's prices, beyond its own."""
     design, topology = setup.design, setup.topologies[name]
     if design is None:
         return 0.0
     unpriced = sum("price" not in store.model_fields_set for store in topology.stores.values())
     zones = max(1, len(topology.domains))
-    return unpriced * design.store.price + zones * design.zone.price + setup.agents.receipts * design.receipts_price
+    receipts_price = design.receipts_price if setup.agents.receipts else 0.0
+    return unpriced * design.store.price + zones * design.zone.price + receipts_price
 
 
-def _hopeful(candidate: Candidate, bounds: list[Bound]) -> bool:
+def _is_hopeful(candidate: Candidate, requirements: list[Requirement]) -> bool:
     best_case = candidate.screened / (1.0 if candidate.exactly else ROUGHNESS)
-    return all(bound.holds(best_case) for bound in bounds if bound.name == "unjudgeable" and "<" in bound.sign)
+    bounds = [requirement.bound for requirement in requirements if requirement.scope.metric is UNJUDGEABLE]
+    return all(bound.holds(best_case) for bound in bounds if bound.sign in ("<", "<="))
 
 
 def _front(candidates: list[Candidate]) -> list[str]:

@@ -1,34 +1,38 @@
-"""The closed form: every pattern of evidence, with its probability, judged by the same rules and scorer as a run.
+"""The closed form: every pattern of evidence, with its probability, judged by the same rules and metrics as a run.
 
-It covers direct writes to stores whose faults are drawn once for each episode.
+It covers direct writes to stores that refuse whole episodes at random.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import reduce
-from itertools import product
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
 
 from logwitness.agents.script import NOBODY
+from logwitness.agents.settings import Agents
 from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules import RULES, AnyRule, apply_rule
-from logwitness.base.errors import Problem
 from logwitness.base.estimate import Estimate
 from logwitness.base.roles import accuracies, skip_rates
 from logwitness.base.streams import Floats
 from logwitness.base.yamlfile import KeyPath
+from logwitness.sim.engines.obstacles import Obstacle, learning_rules, refuse_obstacles, unpredictable_routes
 from logwitness.sim.execution.tuning import best_threshold, cost_by_threshold
-from logwitness.sim.results.metrics import EVIDENCE_METRICS, RULE_METRICS, key, score_evidence, score_rule
-from logwitness.sim.results.model import Outcome, Results, Row
+from logwitness.sim.results.builder import Measurement, Quantity, Subject, build_results
+from logwitness.sim.results.metrics import LOST, Calls, Episodes, score_log, score_rule
+from logwitness.sim.results.model import Results
 from logwitness.sim.scenario.load import Source, Variant, load_scenario
 from logwitness.sim.scenario.settings import Setup
+from logwitness.sim.wiring.failures import Wiring
+from logwitness.sim.wiring.state import State
 from logwitness.stores.causes import expand
-from logwitness.stores.layout import Component, Layout
-from logwitness.stores.routes.route import destinations
+from logwitness.stores.component import Component, Writer
+from logwitness.stores.faults.fault import Fault
 
 MAX_PATTERNS = 1_000_000
 MAX_STORES = 16
@@ -37,157 +41,161 @@ MAX_STORES = 16
 def exact(
     scenario: Source, overrides: Mapping[str, Any] | None = None, *, rules: Mapping[str, AnyRule] | None = None
 ) -> Results:
-    """What `run` would give with endless episodes. Raises InputError naming each key that has no closed form."""
+    """Give what `run` would with endless episodes. Raises InputError naming each key that has no closed form."""
     loaded = load_scenario(scenario, overrides)
-    problems: list[Problem] = [
-        loaded.document.problem(path, f"`exact` cannot handle {what}", f"Use `logwitness run`{instead}.")
+    refuse_obstacles(loaded, obstacles, "`exact` cannot handle", "Use `logwitness run`")
+    settings = [
+        [_ExactMeasurement(variant, topology, rules or {}) for topology in variant.setup.topologies]
         for variant in loaded.variants
-        for path, what, instead in obstacles(variant.setup)
     ]
-    if problems:
-        raise loaded.document.fail(problems)
-    rows, outcomes = [], []
-    for variant in loaded.variants:
-        named = {name: RULES[name] for name in variant.setup.audit.rules} | dict(rules or {})
-        solved = {topology: _solve(variant.setup, topology, named) for topology in variant.setup.topologies}
-        for topology, (values, _) in solved.items():
-            rows += [_row(variant, topology, rule, values) for rule in named]
-            outcomes.append(_outcome(variant, topology, solved))
-    return Results(name=loaded.name, method="exact", results=rows, outcomes=outcomes, warnings=loaded.warnings)
+    return build_results(loaded.name, "exact", settings).with_warnings(before=loaded.warnings)
 
 
-def obstacles(setup: Setup) -> Iterator[tuple[KeyPath, str, str]]:
-    """Each key that stands in the way, what it brings in, and what to write instead."""
+def obstacles(setup: Setup) -> Iterator[Obstacle]:
     agents = setup.agents
-    if len(_patterns_of_a_duty(agents.fields, agents.receipts)) ** len(agents.roles) > MAX_PATTERNS:
-        yield ("agents",), f"more than {MAX_PATTERNS:,} patterns of evidence", ", or fewer roles or fields"
-    for unsolved in ("trajectory", "seals"):
-        if getattr(agents, unsolved):
-            yield ("agents", unsolved), "the records that this adds", ", or leave it out"
-    if agents.work.mean * len(agents.roles) * (1 if agents.work.shape == "fixed" else 20) > setup.drain:
-        yield ("drain",), "episodes that outlast the run", ", or a longer drain"
-    for index, rule in enumerate(setup.audit.rules):
-        if hasattr(RULES[rule], "fit"):
-            yield ("audit", "rules", index), f"`{rule}`, which learns from a sample", ", or leave it out"
+    if len(_patterns_of_a_duty(agents)) ** len(agents.roles) > MAX_PATTERNS:
+        yield Obstacle(("agents",), f"more than {MAX_PATTERNS:,} patterns of evidence", "fewer roles or fields")
+    for key in ("trajectory", "seals"):
+        if getattr(agents, key):
+            yield Obstacle(("agents", key), "the records that this adds", "leave it out")
+    if setup.workflow.longest_episode_s > setup.drain:
+        yield Obstacle(("drain",), "episodes that outlast the run", "a longer drain")
+    for path, rule in learning_rules(setup):
+        yield Obstacle(path, f"`{rule}`, which learns from a sample", "leave it out")
     for name, topology in setup.topologies.items():
         at = ("topologies", name)
         if topology.hops:
-            yield (*at, "hops"), "queues and retries", ""
+            yield Obstacle((*at, "hops"), "queues and retries")
         if len(topology.stores) > MAX_STORES:
-            yield (*at, "stores"), f"more than {MAX_STORES} stores", ""
+            yield Obstacle((*at, "stores"), f"more than {MAX_STORES} stores")
+        yield from unpredictable_routes(setup, name)
         for index, fault in enumerate(topology.faults):
-            if fault.kind != "outage":
-                yield (*at, "faults", index, "kind"), f"a fault of kind `{fault.kind}`", ""
-            elif fault.timing != "per_episode":
-                timed_by = fault.timing if fault.timing.startswith("per_") else "mttr" if fault.mttr else "at"
-                yield (*at, "faults", index, timed_by), f"an outage timed by `{timed_by}`", ", or `per_episode`"
+            yield from _obstacles_in_fault(fault, (*at, "faults", index))
         if any(part.sort == "agent" for cause in expand(setup.layout(name)) for part in cause.members):
-            yield (*at, "faults"), "faults that strike agents", ""
+            yield Obstacle((*at, "faults"), "faults that target agents")
 
 
-def _reaching(layout: Layout) -> dict[tuple[bool, ...], float]:
-    """The probability of each set of roles whose records get to some store."""
+def _obstacles_in_fault(fault: Fault, at: KeyPath) -> Iterator[Obstacle]:
+    if not fault.harm.only_refuses or "per_episode" not in fault.timings:
+        yield Obstacle((*at, "kind"), f"a fault of kind `{fault.kind}`")
+    elif fault.timing != "per_episode":
+        yield Obstacle((*at, fault.timing_key), f"a fault timed by `{fault.timing_key}`", "`per_episode`")
+
+
+class _Pattern(NamedTuple):
+    """What survived about one duty."""
+
+    done: int
+    not_done: int
+    receipt: int
+    """It is 1 for done, -1 for not done, and 0 if there is none."""
+
+
+def _patterns_of_a_duty(agents: Agents) -> list[_Pattern]:
+    return [
+        _Pattern(done, not_done, receipt)
+        for done in range(agents.fields + 1)
+        for not_done in range(agents.fields + 1 - done)
+        for receipt in ((-1, 0, 1) if agents.receipts else (0,))
+    ]
+
+
+def _every_evidence(agents: Agents) -> Evidence:
+    """Give a row for each combination of the duties' patterns, with the last duty's changing fastest."""
+    patterns, duties = np.array(_patterns_of_a_duty(agents), np.int8), len(agents.roles)
+    grid = patterns[np.indices((len(patterns),) * duties).reshape(duties, -1).T]
+    done, not_done, receipt = np.moveaxis(grid, -1, 0)
+    return Evidence(agents.roles, agents.fields, done, not_done, receipt)
+
+
+def _chances_of_reaching(wiring: Wiring) -> dict[tuple[bool, ...], float]:
+    """Give the probability of each set of roles whose records get to some store."""
     states: dict[frozenset[Component], float] = {frozenset(): 1.0}
-    for cause in expand(layout):
+    for cause in expand(wiring.layout):
         following: dict[frozenset[Component], float] = defaultdict(float)
         for down, chance in states.items():
             following[down] += chance * (1 - cause.share)
             following[down | cause.members] += chance * cause.share
         states = following
-    # With no retries, a mirror, a failover and a quorum all leave a copy if any of their stores is up.
-    stores = [
-        {Component("store", name) for name in destinations(layout.topology.routes[role])} for role in layout.roles
-    ]
+    # With no hops and no faults on agents, the replicas of a role all fare alike.
+    silent = [wiring.silent[Writer(role, 0)] for role in wiring.layout.roles]
     reaching: dict[tuple[bool, ...], float] = defaultdict(float)
     for down, chance in states.items():
-        reaching[tuple(not own <= down for own in stores)] += chance
+        state = State(wiring, refusing=down)
+        reaching[tuple(not state.happens(event) for event in silent)] += chance
     return reaching
 
 
-def _patterns_of_a_duty(fields: int, receipts: bool) -> list[tuple[int, int, int]]:
-    """Fields that say done, fields that say not done, and the receipt."""
-    counts = [(done, not_done) for done in range(fields + 1) for not_done in range(fields + 1 - done)]
-    return [(*pair, receipt) for pair, receipt in product(counts, (-1, 0, 1) if receipts else (0,))]
+class _Chances:
+    """The probability of each row of evidence, together with each skipper."""
 
+    def __init__(self, setup: Setup, topology: str) -> None:
+        self.agents, self.workflow = setup.agents, setup.workflow
+        self.patterns = _patterns_of_a_duty(setup.agents)
+        self.by_skipper: dict[int, Floats] = {}
+        self.lost = 0.0
+        """The share of all records that are lost."""
 
-def _masses(setup: Setup, topology: str) -> tuple[dict[int, Floats], float]:
-    """For each skipper, its joint probability with each pattern of evidence; and the share of records lost."""
-    agents = setup.agents
-    roles, fields = range(len(agents.roles)), agents.fields
-    patterns = _patterns_of_a_duty(fields, agents.receipts)
-    accuracy, rates = accuracies(agents.accuracy, agents.roles), skip_rates(agents.skip_rate, agents.roles)
-    written = [fields + agents.receipts + getattr(agents.chatter.get(role), "records", 0) for role in agents.roles]
+        agents, rates = setup.agents, skip_rates(setup.agents.skip_rate, setup.agents.roles)
+        written = [self.workflow.records(role).total for role in agents.roles]
+        reaching = _chances_of_reaching(Wiring(setup, topology))
+        for skipper, prior in [(NOBODY, max(0.0, 1 - sum(rates))), *enumerate(rates)]:
+            self.by_skipper[skipper] = np.zeros(len(self.patterns) ** len(agents.roles))
+            for reaches, chance in reaching.items():
+                survival = [1 - setup.record_loss if reached else 0.0 for reached in reaches]
+                if skipper != NOBODY:
+                    survival[skipper] *= 1 - agents.withhold
+                duties: list[Any] = [self._of_duty(duty, duty == skipper, survival) for duty in range(len(reaches))]
+                self.by_skipper[skipper] += prior * chance * reduce(np.kron, duties)
+                self.lost += prior * chance * float(np.average(1 - np.array(survival), weights=written))
 
-    def of_duty(duty: int, skipper: int, survives: list[float]) -> Floats:
+    def _of_duty(self, duty: int, skipped: bool, survival: list[float]) -> Floats:
+        """Give the probability of each pattern, if each role's records survive with the given chance."""
+        fields, accuracy = self.agents.fields, accuracies(self.agents.accuracy, self.agents.roles)
+
         def one_record(writer: int) -> dict[int, float]:
-            says_done = 1 - accuracy[writer] if duty == skipper else accuracy[writer]
-            return {1: survives[writer] * says_done, -1: survives[writer] * (1 - says_done), 0: 1 - survives[writer]}
+            says_done = 1 - accuracy[writer] if skipped else accuracy[writer]
+            return {1: survival[writer] * says_done, -1: survival[writer] * (1 - says_done), 0: 1 - survival[writer]}
 
-        field, receipt = one_record(duty), one_record((duty + 1) % len(roles)) if agents.receipts else {0: 1.0}
-        ways = [math.comb(fields, yes) * math.comb(fields - yes, no) for yes, no, _ in patterns]
-        return np.multiply(
-            ways,
-            [
-                field[1] ** yes * field[-1] ** no * field[0] ** (fields - yes - no) * receipt[r]
-                for yes, no, r in patterns
-            ],
-        )
-
-    masses, lost = {}, 0.0
-    reaching = _reaching(setup.layout(topology))
-    for skipper, prior in [(NOBODY, max(0.0, 1 - sum(rates))), *enumerate(rates)]:
-        masses[skipper] = np.zeros(len(patterns) ** len(roles))
-        for reaches, chance in reaching.items():
-            survives = [reaches[r] * (1 - setup.record_loss) * (1 - agents.withhold * (r == skipper)) for r in roles]
-            duties: list[Any] = [of_duty(duty, skipper, survives) for duty in roles]
-            masses[skipper] += prior * chance * reduce(np.kron, duties)
-            lost += prior * chance * float(np.average(1 - np.array(survives), weights=written))
-    return masses, lost
+        field = one_record(duty)
+        receipt = one_record(self.workflow.witness(duty)) if self.agents.receipts else {0: 1.0}
+        ways = [math.comb(fields, each.done) * math.comb(fields - each.done, each.not_done) for each in self.patterns]
+        chances = [
+            field[1] ** done * field[-1] ** not_done * field[0] ** (fields - done - not_done) * receipt[said]
+            for done, not_done, said in self.patterns
+        ]
+        return np.multiply(ways, chances)
 
 
-Values = dict[str, float | None]
+class _ExactMeasurement(Measurement):
+    def __init__(self, variant: Variant, topology: str, own_rules: Mapping[str, AnyRule]) -> None:
+        setup, beliefs = variant.setup, variant.setup.beliefs
+        rules = {name: RULES[name] for name in setup.audit.rules} | dict(own_rules)
+        evidence, chances = _every_evidence(setup.agents), _Chances(setup, topology)
+        duties = np.arange(len(evidence.duties))
+        if setup.audit.threshold == "tuned":
+            gaps = np.sum([chances.by_skipper[duty] for duty in range(len(duties))], axis=0)
+            tuned = best_threshold(cost_by_threshold(evidence, beliefs, gaps, chances.by_skipper[NOBODY]))
+            beliefs = msgspec.structs.replace(beliefs, tuned_threshold=tuned)
 
+        verdicts = {name: apply_rule(name, rule, evidence, beliefs).verdicts for name, rule in rules.items()}
+        sums: dict[str, Floats] = defaultdict(lambda: np.zeros(2))
+        for skipper, chance in chances.by_skipper.items():
+            episodes = Episodes(evidence, skipped=np.broadcast_to(duties == skipper, evidence.done.shape))
+            of_rules = [score_rule(name, Calls(episodes, each, beliefs.costs)) for name, each in verdicts.items()]
+            for key, ratio in chain(score_log(episodes), *of_rules):
+                sums[key] += [np.multiply(chance, term).sum() for term in ratio]
 
-def _solve(setup: Setup, topology: str, rules: Mapping[str, AnyRule]) -> tuple[Values, float]:
-    """Each metric's value, and the threshold used."""
-    agents, beliefs = setup.agents, setup.beliefs
-    patterns, duties = np.array(_patterns_of_a_duty(agents.fields, agents.receipts), np.int8), len(agents.roles)
-    grid = patterns[np.indices((len(patterns),) * duties).reshape(duties, -1).T]
-    evidence = Evidence(agents.roles, agents.fields, grid[..., 0], grid[..., 1], grid[..., 2])
-    masses, lost = _masses(setup, topology)
-    if setup.audit.threshold == "tuned":
-        gaps = np.sum([masses[duty] for duty in range(duties)], axis=0)
-        tuned = best_threshold(cost_by_threshold(evidence, beliefs, gaps, masses[NOBODY]))
-        beliefs = msgspec.structs.replace(beliefs, tuned_threshold=tuned)
+        # A pattern of evidence does not say how much chatter was lost, so that share is worked out apart.
+        self.values = {key: float(top / bottom) if bottom else None for key, (top, bottom) in sums.items()}
+        self.values[LOST.name] = chances.lost
+        self.subject = Subject(topology, variant.parameters, list(rules), beliefs, setup.layout(topology).price)
+        self.episodes, self.keys = setup.episodes * len(setup.seeds), list(self.values)
 
-    verdicts = {name: apply_rule(name, rule, evidence, beliefs)[0] for name, rule in rules.items()}
-    sums: dict[str, Floats] = defaultdict(lambda: np.zeros(2))
-    for skipper, mass in masses.items():
-        skipped = np.broadcast_to(np.arange(duties) == skipper, evidence.done.shape)
-        scored = [score_rule(name, calls, skipped, beliefs.costs) for name, calls in verdicts.items()]
-        for terms in (score_evidence(evidence.dark), *scored):
-            for name, top, bottom in terms:
-                sums[name] += np.multiply(mass, top).sum(), np.multiply(mass, bottom).sum()
-    values = {name: float(top / bottom) if bottom else None for name, (top, bottom) in sums.items()}
-    return values | {"lost": lost}, beliefs.tuned_threshold or beliefs.threshold
+    def estimate(self, quantity: Quantity) -> Estimate | None:
+        value = self.values[quantity.key]
+        return None if value is None else Estimate.exactly(value)
 
-
-def _row(variant: Variant, topology: str, rule: str, values: Values) -> Row:
-    own = {metric: values[key(rule, metric)] for metric in (*EVIDENCE_METRICS, *RULE_METRICS)}
-    metrics: dict[str, Any] = {name: None if value is None else Estimate.exactly(value) for name, value in own.items()}
-    episodes = variant.setup.episodes * len(variant.setup.seeds)
-    return Row(topology=topology, parameters=variant.parameters, rule=rule, episodes=episodes, **metrics)
-
-
-def _outcome(variant: Variant, topology: str, solved: Mapping[str, tuple[Values, float]]) -> Outcome:
-    baseline = next(iter(solved))
-    (values, threshold), (base, _) = solved[topology], solved[baseline]
-    compared = EVIDENCE_METRICS if topology != baseline else ()
-    return Outcome(
-        topology=topology,
-        parameters=variant.parameters,
-        baseline=baseline if compared else None,
-        difference={name: Estimate.exactly(round((values[name] or 0) - (base[name] or 0), 15)) for name in compared},
-        threshold=threshold,
-        price=variant.setup.layout(topology).price,
-    )
+    def difference(self, quantity: Quantity, baseline: Self) -> Estimate | None:
+        mine, theirs = self.values[quantity.key], baseline.values[quantity.key]
+        return None if mine is None or theirs is None else Estimate.exactly(round(mine - theirs, 15))

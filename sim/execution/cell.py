@@ -1,26 +1,36 @@
-"""One cell at work: records in, store contents on disk, an offline audit, and its score against the truth."""
+"""One cell at work: records go in, the stores keep some, and what they kept is audited and held against the truth.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+A cell does not know where its records come from. Simulated agents are one source, and recorded traces another.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress
 from pathlib import Path
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
-import numpy as np
+import msgspec
 import simpy
-from numpy.typing import NDArray
 
 from logwitness.agents.script import Workload
-from logwitness.auditor.cell_audit import CellAudit, read_stores
 from logwitness.auditor.fields.manifest import Manifest
 from logwitness.auditor.policy.overview import Overview
-from logwitness.auditor.rules import RULES, AnyRule
+from logwitness.auditor.rules import Fit
 from logwitness.base.record import Record
 from logwitness.base.streams import Bools, Ints, Stream
-from logwitness.sim.results.metrics import Terms, score_evidence, score_rule, score_trajectories
+from logwitness.sim.execution.score import Score
+from logwitness.sim.results.builder import Subject
+from logwitness.sim.results.intervals import sum_by_block
+from logwitness.sim.results.metrics import LOST, Episodes, Terms
+from logwitness.sim.results.model import Loss
+from logwitness.stores.causes import DownIntervals
 from logwitness.stores.layout import Layout
-from logwitness.stores.ledger import Ledger
+from logwitness.stores.ledger import Ledger, Reason
 from logwitness.stores.runtime.pipeline import Period, Pipeline
-from logwitness.stores.runtime.timing import DownIntervals
+
+Sums = TypeVar("Sums")
 
 
 @dataclass(frozen=True)
@@ -34,58 +44,104 @@ class CellSpec:
     drain_s: float
     audit_after_s: float
 
+    @property
+    def subject(self) -> Subject:
+        manifest = self.manifest
+        return Subject(manifest.topology, manifest.parameters, manifest.rules, manifest.beliefs, self.layout.price)
+
+    def in_memory(self) -> "CellSpec":
+        """Give the same cell with stores that leave nothing behind."""
+        stores = dict.fromkeys(self.manifest.stores, "memory")
+        return replace(self, manifest=msgspec.structs.replace(self.manifest, stores=stores))
+
+
+class Progress(NamedTuple):
+    """How the source's episodes fared."""
+
+    unfinished: int = 0
+    waited_s: float = 0.0
+
+
+@dataclass
+class Assessment(Generic[Sums]):
+    """What the audit of a cell came to."""
+
+    sums: Sums
+    episodes: Episodes
+    fits: dict[str, Fit] = field(default_factory=dict)
+    overview: Overview | None = None
+
+
+class RecordSource(Protocol):
+    """Where a cell's records come from, and the truth about them."""
+
+    record_count: int
+    """The ids of its records are below this."""
+    period: Period
+
+    def play(self, cells: Sequence["Cell"]) -> Progress:
+        """Write every record to each of the cells, in order of time."""
+
+    def loss_keys(self, ids: Ints) -> Ints:
+        """Give the key of the draw that decides whether each record is lost at its source."""
+
+    def withheld(self, ids: Ints) -> Bools | None:
+        """Say which records their writers keep back, or give None if they never do."""
+
+    def assess(self, cell: "Cell", add_up: Callable[[Terms], Sums]) -> Assessment[Sums]:
+        """Audit what the cell's stores hold, letting the ledger see it too, and score that against the truth."""
+
 
 class Cell:
     def __init__(
-        self,
-        spec: CellSpec,
-        folder: Path,
-        period: Period,
-        skippers: NDArray[np.int8],
-        spells: Mapping[str, DownIntervals] | None = None,
+        self, spec: CellSpec, source: RecordSource, folder: Path, intervals: Mapping[str, DownIntervals] | None = None
     ) -> None:
-        self.spec, self.folder, self.skippers = spec, folder, skippers
-        workload = spec.workload
-        self.first_slots = workload.first_slots
-        self.ledger = Ledger(workload.episodes * self.first_slots[-1])
+        self.spec, self.source, self.folder = spec, source, folder
+        self.ledger = Ledger(source.record_count)
         self.backends = spec.manifest.backends(folder)
-        self.pipeline = Pipeline(spec.layout, self.backends, self.ledger, workload.seed, period, spells)
-        self.overview: Overview | None = None
-        self.loss_draws, self.withhold_draws = Stream(workload.seed, "record loss"), Stream(workload.seed, "withhold")
+        self.pipeline = Pipeline(spec.layout, self.backends, self.ledger, spec.workload.seed, source.period, intervals)
+        self._loss_draws = Stream(spec.workload.seed, "record loss")
 
     def write(self, records: list[Record], ids: Ints) -> simpy.Event | None:
-        """Lose what is lost at the source, and send the rest down the pipeline."""
+        """Lose what is lost at the source, and send the rest down the pipeline. Return any back-pressure."""
         self.ledger.written(ids)
-        loss, withhold = self.spec.record_loss, self.spec.workload.agents.withhold
-        if loss or withhold:
-            gone = self.loss_draws.uniform(ids) < loss
+        withheld = self.source.withheld(ids)
+        if self.spec.record_loss or withheld is not None:
+            gone = self._loss_draws.uniform(self.source.loss_keys(ids)) < self.spec.record_loss
             self.ledger.drop_ids(ids[gone], "source", "record_loss")
-            if withhold:
-                episodes, slots = np.divmod(ids, self.first_slots[-1])
-                writers = np.searchsorted(self.first_slots, slots, side="right") - 1
-                withheld = (self.skippers[episodes] == writers) & (self.withhold_draws.uniform(ids) < withhold)
+            if withheld is not None:
                 self.ledger.drop_ids(ids[withheld], "source", "withheld")
                 gone |= withheld
             records = list(compress(records, (~gone).tolist()))
         return self.pipeline.write(records)
 
-    def audit(self) -> CellAudit:
-        """End the run and read the stores. The ledger looks on, to learn what survived; the auditor learns nothing."""
+    def finish(self, add_up: Callable[[Terms], Sums]) -> Assessment[Sums]:
+        """End the run and have it assessed. `add_up` turns the terms of each episode into sums."""
         self.pipeline.close()
-        return read_stores(self.spec.manifest, self.backends, self.ledger.read_back)
+        return self.source.assess(self, add_up)
 
-    @property
-    def skipped(self) -> Bools:
-        return np.asarray(self.skippers[:, None] == np.arange(len(self.spec.manifest.duties)))
+    def losses(self, weigh: Callable[[Ints], float] = len) -> dict[Reason, float]:
+        """Count the lost records by place and cause, taking a hop's instances and a role's replicas together."""
+        names = {part.label: part.name for part in self.spec.layout.components}
+        totals: dict[Reason, float] = defaultdict(int)
+        for (place, cause), ids in self.ledger.losses():
+            totals[Reason(names.get(place, place), cause)] += weigh(ids)
+        return dict(sorted(totals.items()))
 
-    def score(self, audit: CellAudit, own_rules: Mapping[str, AnyRule]) -> Terms:
-        yield from score_evidence(audit.evidence.dark)
-        yield ("lost", *self.ledger.by_episode(len(self.skippers)))
-        skipped = self.skipped
-        for name in self.spec.manifest.rules:
-            verdicts = audit.judge(name, own_rules.get(name) or RULES[name])
-            yield from score_rule(name, verdicts, skipped, self.spec.manifest.beliefs.costs)
-        if self.spec.workload.agents.trajectory:
-            self.overview = Overview()
-            stories = (self.spec.workload.story(n, int(skipper)) for n, skipper in enumerate(self.skippers))
-            yield from score_trajectories(audit.cases(), stories, self.overview)
+    def score(self, progress: Progress, fingerprint: str = "") -> tuple[Score, Episodes]:
+        """Finish the cell, and tally it in blocks of episodes."""
+        episodes = self.spec.workload.episodes
+        assessment = self.finish(partial(sum_by_block, episodes=episodes))
+        _, written = assessment.sums[LOST.name]
+        score = Score(
+            fingerprint=fingerprint,
+            sums=assessment.sums,
+            written=round(sum(written)),
+            losses=[Loss(place, cause, int(records)) for (place, cause), records in self.losses().items()],
+            fired=self.pipeline.fired(episodes),
+            learned=assessment.fits,
+            trajectory=assessment.overview,
+            unfinished=progress.unfinished,
+            agents_waited_s=round(progress.waited_s, 6),
+        )
+        return score, assessment.episodes

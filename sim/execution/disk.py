@@ -7,6 +7,8 @@ from pathlib import Path
 from logwitness.base.errors import bad_input
 from logwitness.sim.execution.cell import CellSpec
 from logwitness.sim.execution.job import Job
+from logwitness.stores.backends import BACKENDS
+from logwitness.stores.backends.address import uses_disk
 
 _RECORD_BYTES = 135
 _SEAL_BYTES = 55
@@ -14,23 +16,21 @@ _TRUTH_BYTES = 40
 
 
 def bytes_needed(spec: CellSpec) -> int:
-    """If nothing is lost and nothing is written twice."""
+    """Estimate the size of a cell's folder, if nothing is lost and nothing is written twice."""
     agents, topology = spec.workload.agents, spec.layout.topology
-    steps = agents.trajectory.steps + 2 if agents.trajectory else 0
-    episode = _TRUTH_BYTES
+    on_disk = {name for name, store in topology.stores.items() if uses_disk(BACKENDS[store.backend])}
+    episode_bytes = _TRUTH_BYTES
     for role in agents.roles:
-        copies = sum(
-            topology.stores[name].backend != "memory" for name in topology.reached_by(role) & topology.stores.keys()
-        )
-        chatter = agents.chatter[role].records if role in agents.chatter else 0
-        own = agents.fields + agents.receipts
-        episode += copies * ((own + chatter + steps) * _RECORD_BYTES + (steps + own * agents.seals) * _SEAL_BYTES)
-    return episode * spec.workload.episodes
+        records = spec.workload.workflow.records(role)
+        sealed = records.steps + (records.fields + records.receipts if agents.seals else 0)
+        copies = len(topology.reached_by(role) & on_disk)
+        episode_bytes += copies * (records.total * _RECORD_BYTES + sealed * _SEAL_BYTES)
+    return episode_bytes * spec.workload.episodes
 
 
 def require_room(jobs: Sequence[Job], folder: Path, at_once: int) -> None:
-    """Jobs that keep nothing need room only while they run."""
-    sizes = sorted((sum(bytes_needed(order.spec) for order in job.orders) for job in jobs), reverse=True)
+    """Refuse a run that would not fit. Jobs that keep nothing need room only while they run."""
+    sizes = sorted((sum(bytes_needed(task.spec) for task in job.tasks) for job in jobs), reverse=True)
     keep = any(job.keep for job in jobs)
     needed, free = sum(sizes if keep else sizes[:at_once]), shutil.disk_usage(folder).free
     if needed > free:

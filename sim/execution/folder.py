@@ -13,8 +13,9 @@ from logwitness.auditor.fields.manifest import MANIFEST
 from logwitness.base.errors import InputError, bad_input
 from logwitness.base.jsonfile import FORMAT, read_json, to_json, write_whole
 from logwitness.sim.execution.job import CellTask
-from logwitness.sim.execution.truth import Score, file_sizes, read_score
-from logwitness.sim.results.model import Results
+from logwitness.sim.execution.score import Score, file_sizes, read_score
+from logwitness.sim.results.metrics import UNJUDGEABLE
+from logwitness.sim.results.model import Results, read_results
 from logwitness.sim.scenario.load import Scenario
 
 RESULTS = "results.json"
@@ -87,21 +88,18 @@ class RunFolder:
         elif names:
             raise bad_input(self.path, "holds files and is not a logwitness run, so it is left alone", remedy)
 
-    def resume(self, order: CellTask, *, with_stores: bool) -> Score | None:
-        """The score of this very cell, if an earlier run finished it."""
+    def resume(self, task: CellTask, *, with_stores: bool) -> Score | None:
+        """Give the score of this very cell, if an earlier run finished it."""
         try:
-            score = read_score(self.cells / order.name)
+            score = read_score(self.cells / task.name)
         except InputError:
             return None
-        return (
-            score
-            if score.fingerprint == order.fingerprint and (not with_stores or self._is_whole(order, score))
-            else None
-        )
-
-    def _is_whole(self, order: CellTask, score: Score) -> bool:
-        """Not if its stores were never kept, or somebody has since deleted or edited a file."""
-        return bool(score.files) and score.files == file_sizes(self.cells / order.name)
+        if score.fingerprint != task.fingerprint:
+            return None
+        # Its stores may never have been kept, or somebody may since have deleted or edited a file.
+        if with_stores and (not score.files or score.files != file_sizes(self.cells / task.name)):
+            return None
+        return score
 
     def adopt(self, name: str) -> None:
         """Move a finished cell into place."""
@@ -118,20 +116,21 @@ class RunFolder:
         for path in self.cells.iterdir():
             if path.name not in cells and any((path / part).exists() for part in (MANIFEST, "truth")):
                 self._discard(path.name)
-        write_whole(self.path / RESULTS, to_json(results))
+        write_whole(self.path / RESULTS, results.to_json().encode())
 
     def read(self) -> tuple[RunFile, Results]:
         run = read_json(self.path / MARKER, RunFile, "Name a folder made with `logwitness run --out`.")
         if not (self.path / RESULTS).exists():
             raise bad_input(self.path, "the run did not finish", "Repeat its command; finished cells are kept.")
-        return run, read_json(self.path / RESULTS, Results, "Repeat the run's command; finished cells are kept.")
+        return run, read_results(self.path / RESULTS, "Repeat the run's command; finished cells are kept.")
 
     def is_as_scored(self, cell: Path, audit: CellAudit) -> bool:
-        """Not if its stores were kept in memory, or have been changed since."""
-        return bool(audit.evidence.dark.any(axis=1).sum() == sum(read_score(cell).sums["unjudgeable"][0]))
+        """Say whether the stores hold what was scored. They do not if they were in memory, or have been changed."""
+        unjudgeable, _ = read_score(cell).sums[UNJUDGEABLE.name]
+        return bool(audit.evidence.dark.any(axis=1).sum() == sum(unjudgeable))
 
     def kept_cells(self, results: Results) -> list[Path]:
-        """The folder of every cell, if the run kept their store contents."""
+        """Give the folder of every cell, if the run kept their store contents."""
         cells = [self.cells / Path(name).name for outcome in results.outcomes for name in outcome.cells]
         if not cells or not all((cell / MANIFEST).exists() for cell in cells):
             raise bad_input(self.path, "this run does not hold all its episodes", "Run it again, keeping the stores.")

@@ -2,7 +2,9 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,14 +12,17 @@ from typing import Any
 import msgspec
 
 import logwitness
-from logwitness.auditor.fields.manifest import Manifest, Roster
+from logwitness.auditor.fields.manifest import CellAddress, Manifest, Roster
 from logwitness.base.shipped import shipped
 from logwitness.base.text import file_name
 from logwitness.base.units import show_value
 from logwitness.base.yamlfile import read_yaml
 from logwitness.sim.execution.cell import CellSpec
 from logwitness.sim.execution.job import CellTask
+from logwitness.sim.results.metrics import METRICS
 from logwitness.sim.scenario.load import Variant
+from logwitness.stores.backends import BACKENDS
+from logwitness.stores.backends.address import takes_address
 
 _CELLS_PER_JOB = 64
 _LEDGER_BYTES_PER_JOB = 100_000_000
@@ -25,7 +30,7 @@ _LEDGER_BYTES_PER_JOB = 100_000_000
 
 @cache
 def _code_digest() -> str:
-    """Changes with any edit to the package, so that a cell made by other code is never resumed."""
+    """Give a digest that changes with any edit to the package, so that no cell made by other code is resumed."""
     digest = hashlib.sha256()
     for folder in ("agents", "auditor", "base", "seal", "sim", "stores"):
         for path in sorted(Path(logwitness.__file__).with_name(folder).rglob("*.py")):
@@ -59,31 +64,37 @@ def cell_spec(
     return CellSpec(manifest, setup.workload(seed), layout, setup.record_loss, setup.drain, setup.audit.after)
 
 
-class Namer:
+class CellNamer:
     """Gives each cell a folder name that says what it is, and that no other cell has on any file system."""
 
-    def __init__(self) -> None:
+    def __init__(self, run_folder: Path) -> None:
+        self.run = hashlib.sha256(os.fsencode(run_folder.resolve())).hexdigest()[:16]
         self.taken: set[str] = set()
 
-    def order(self, spec: CellSpec) -> CellTask:
+    def task(self, spec: CellSpec) -> CellTask:
         manifest = spec.manifest
         values = [f"{name}={show_value(value)}" for name, value in manifest.parameters.items()]
         name = file_name("_".join([manifest.topology, *values, f"seed={manifest.seed}"]))
         if name.casefold() in self.taken:
             name = f"{name}_{len(self.taken)}"
         self.taken.add(name.casefold())
-        return CellTask(name, spec, hashlib.sha256(repr((_code_digest(), spec)).encode()).hexdigest()[:32])
+
+        stores = spec.layout.topology.stores
+        if any(takes_address(BACKENDS[store.backend]) for store in stores.values()):
+            address = CellAddress(self.run, name, {store: settings.options for store, settings in stores.items()})
+            spec = replace(spec, manifest=msgspec.structs.replace(manifest, address=address))
+        decisive = (_code_digest(), [metric.name for metric in METRICS], spec)
+        return CellTask(name, spec, hashlib.sha256(repr(decisive).encode()).hexdigest()[:32])
 
 
-def share_agents(orders: Iterable[CellTask], workers: int) -> Iterator[list[CellTask]]:
+def share_agents(tasks: Iterable[CellTask], workers: int) -> Iterator[list[CellTask]]:
     """Group the cells that can share one run of the agents, keeping enough groups for the workers."""
     groups: dict[object, list[CellTask]] = {}
-    for order in orders:
-        spec = order.spec
-        alone = order.name if spec.layout.topology.can_block else None
-        groups.setdefault((repr(spec.workload), spec.drain_s, spec.audit_after_s, alone), []).append(order)
+    for task in tasks:
+        spec = task.spec
+        alone = task.name if spec.layout.topology.can_block else None
+        groups.setdefault((repr(spec.workload), spec.drain_s, spec.audit_after_s, alone), []).append(task)
     for group in groups.values():
-        workload = group[0].spec.workload
-        fitting = _LEDGER_BYTES_PER_JOB // (workload.episodes * workload.first_slots[-1])
+        fitting = _LEDGER_BYTES_PER_JOB // group[0].spec.workload.record_count
         size = max(1, min(_CELLS_PER_JOB, fitting, math.ceil(len(group) * len(groups) / workers)))
         yield from (group[first : first + size] for first in range(0, len(group), size))

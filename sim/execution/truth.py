@@ -1,60 +1,44 @@
-"""A cell's `truth/` folder: who skipped, the fate of every lost record, when faults were active, and the score."""
+"""A cell's `truth/` folder: who skipped, the fate of every lost record, and when faults were active."""
 
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from logwitness.auditor.policy.overview import Overview
-from logwitness.auditor.rules import Fit
+from logwitness.agents.script import NOBODY, Workload
 from logwitness.base.errors import bad_input
-from logwitness.base.jsonfile import FORMAT, read_json
 from logwitness.base.streams import Ints
 from logwitness.sim.execution.cell import Cell
-from logwitness.sim.results.model import Loss
-from logwitness.stores.layout import Layout
-from logwitness.stores.ledger import Ledger
+from logwitness.sim.execution.score import MAKE_AGAIN
+from logwitness.stores.ledger import Reason
+from logwitness.stores.runtime.pipeline import Pipeline
 
-SCORE = Path("truth", "score.json")
 EPISODES = Path("truth", "episodes.jsonl")
 LEDGER = Path("truth", "ledger.jsonl")
 DUPLICATES = Path("truth", "duplicates.jsonl")
 TRAJECTORIES = Path("truth", "trajectories.jsonl")
 FAULTS = Path("truth", "faults.jsonl")
 _LINES_AT_ONCE = 50_000
-_REPEAT = "Repeat the run's command, which makes this cell again."
 
 T = TypeVar("T")
 
-
-class Score(msgspec.Struct, kw_only=True):
-    """All that the comparison needs of a cell."""
-
-    format: int = FORMAT
-    fingerprint: str
-    """Of the cell's settings and of the code that ran it."""
-    sums: dict[str, list[list[float]]]
-    """For each metric, its numerator and its denominator in each block of episodes."""
-    written: int
-    losses: list[Loss]
-    fired: list[int]
-    learned: dict[str, Fit] = {}
-    trajectory: Overview | None = None
-    unfinished: int = 0
-    agents_waited_s: float = 0.0
-    files: dict[str, int] = {}
-    """The size of each other file of the cell."""
-    tuning: list[float] = []
-    """The cost of the `probability` rule at each threshold tried."""
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
-class TrueEpisode(msgspec.Struct):
+class TrueEpisode(msgspec.Struct, gc=False):
     episode: int
     skipped: str | None
+
+
+class LedgerEntry(msgspec.Struct, gc=False):
+    id: int
+    episode: int
+    place: str
+    cause: str
 
 
 class FaultInterval(msgspec.Struct):
@@ -63,49 +47,45 @@ class FaultInterval(msgspec.Struct):
     end: float
 
 
-def count_losses(ledger: Ledger, layout: Layout, weigh: Callable[[Ints], int] = len) -> list[Loss]:
-    """By place and cause, with a hop's instances and a role's replicas taken together."""
-    names = {part.label: part.name for part in layout.components}
-    totals: Counter[tuple[str, str]] = Counter()
-    for (place, cause), ids in ledger.losses():
-        totals[names.get(place, place), cause] += weigh(ids)
-    return [Loss(place, cause, records) for (place, cause), records in sorted(totals.items())]
-
-
-def write_truth(cell: Cell) -> None:
-    roles, width = (*cell.spec.manifest.duties, None), cell.first_slots[-1]
-    with (cell.folder / EPISODES).open("wb") as file:
-        endings = [b',"skipped":%b}\n' % msgspec.json.encode(role) for role in roles]
-        for first in range(0, len(cell.skippers), _LINES_AT_ONCE):
-            block = enumerate(cell.skippers[first : first + _LINES_AT_ONCE].tolist(), start=first)
-            file.write(b"".join([b'{"episode":%d%b' % (episode, endings[skipper]) for episode, skipper in block]))
-    for path, entries in ((LEDGER, cell.ledger.losses()), (DUPLICATES, cell.ledger.duplicates())):
+def write_truth(cell: Cell, skippers: NDArray[np.int8]) -> None:
+    workload = cell.spec.workload
+    files = {
+        EPISODES: _episode_lines(workload, skippers),
+        LEDGER: _ledger_lines(workload, cell.ledger.losses()),
+        DUPLICATES: _ledger_lines(workload, cell.ledger.duplicates()),
+        FAULTS: _fault_lines(cell.pipeline),
+    }
+    if workload.agents.trajectory:
+        files[TRAJECTORIES] = _trajectory_lines(workload, skippers)
+    for path, lines in files.items():
         with (cell.folder / path).open("wb") as file:
-            for reason, ids in entries:
-                ending = msgspec.json.encode(reason._asdict())[1:]
-                file.write(b"".join([b'{"id":%d,"episode":%d,%b\n' % (n, n // width, ending) for n in ids.tolist()]))
-    if cell.spec.workload.agents.trajectory:
-        with (cell.folder / TRAJECTORIES).open("wb") as file:
-            for episode, skipper in enumerate(map(int, cell.skippers)):
-                labels = {"episode": episode, **vars(cell.spec.workload.story(episode, skipper))}
-                del labels["legs"]
-                file.write(msgspec.json.encode(labels) + b"\n")
-    with (cell.folder / FAULTS).open("wb") as file:
-        pipeline = cell.pipeline
-        for cause, _ in pipeline.triggers:
-            starts, ends = np.minimum(pipeline.spells.get(cause.stream, ([], [])), pipeline.period.end_s).round(6)
-            spells = zip(starts.tolist(), ends.tolist(), strict=True)
-            rows = [FaultInterval(cause.label, start, end) for start, end in spells]
-            file.write(msgspec.json.Encoder().encode_lines(rows))
+            file.writelines(lines)
 
 
-def file_sizes(cell: Path) -> dict[str, int]:
-    files = sorted(path for path in cell.rglob("*") if path.is_file() and path != cell / SCORE)
-    return {path.relative_to(cell).as_posix(): path.stat().st_size for path in files}
+def _episode_lines(workload: Workload, skippers: NDArray[np.int8]) -> Iterator[bytes]:
+    names = {NOBODY: None, **dict(enumerate(workload.agents.roles))}
+    for first in range(0, len(skippers), _LINES_AT_ONCE):
+        block = enumerate(skippers[first : first + _LINES_AT_ONCE].tolist(), start=first)
+        yield _encode_lines([TrueEpisode(episode, names[skipper]) for episode, skipper in block])
 
 
-def read_score(cell: Path) -> Score:
-    return read_json(cell / SCORE, Score, _REPEAT)
+def _ledger_lines(workload: Workload, blocks: Iterable[tuple[Reason, Ints]]) -> Iterator[bytes]:
+    for (place, cause), ids in blocks:
+        records = zip(ids.tolist(), workload.workflow.ids.episodes_of(ids).tolist(), strict=True)
+        yield _encode_lines([LedgerEntry(number, episode, place, cause) for number, episode in records])
+
+
+def _fault_lines(pipeline: Pipeline) -> Iterator[bytes]:
+    for trigger in pipeline.timed:
+        starts, ends = np.minimum(trigger.intervals, pipeline.period.end_s).round(6).tolist()
+        yield _encode_lines([FaultInterval(trigger.cause.label, *times) for times in zip(starts, ends, strict=True)])
+
+
+def _trajectory_lines(workload: Workload, skippers: NDArray[np.int8]) -> Iterator[bytes]:
+    for episode, skipper in enumerate(map(int, skippers)):
+        labels = {"episode": episode, **vars(workload.story(episode, skipper))}
+        del labels["legs"]
+        yield _encode_lines([labels])
 
 
 def _read_lines(path: Path, model: type[T]) -> Iterator[T]:
@@ -114,7 +94,7 @@ def _read_lines(path: Path, model: type[T]) -> Iterator[T]:
         with path.open("rb") as file:
             yield from (decode(line) for line in file if line.strip())
     except (OSError, msgspec.DecodeError) as error:
-        raise bad_input(path, f"cannot be read: {getattr(error, 'strerror', error)}", _REPEAT) from None
+        raise bad_input(path, f"cannot be read: {getattr(error, 'strerror', error)}", MAKE_AGAIN) from None
 
 
 def read_fault_intervals(cell: Path) -> list[FaultInterval]:
@@ -122,8 +102,8 @@ def read_fault_intervals(cell: Path) -> list[FaultInterval]:
 
 
 def read_skips(cell: Path, episodes: int) -> list[str | None]:
-    """The role that skipped in each episode."""
+    """Give the role that skipped in each episode."""
     skips = [row.skipped and sys.intern(row.skipped) for row in _read_lines(cell / EPISODES, TrueEpisode)]
     if len(skips) != episodes:
-        raise bad_input(cell / EPISODES, f"has {len(skips):,} episodes, not {episodes:,}", _REPEAT)
+        raise bad_input(cell / EPISODES, f"has {len(skips):,} episodes, not {episodes:,}", MAKE_AGAIN)
     return skips

@@ -12,7 +12,7 @@ THRESHOLDS = np.arange(1, 100) / 100
 
 
 def cost_by_threshold(evidence: Evidence, beliefs: Beliefs, gaps: ArrayLike, cleans: ArrayLike | None = None) -> Floats:
-    """The total cost at each threshold. `gaps` and `cleans` say how much of each row of evidence is of that kind."""
+    """Give the total cost at each threshold. `gaps` and `cleans` say how much of each row is of that kind."""
     passed = np.searchsorted(THRESHOLDS, posterior(evidence, beliefs).sum(axis=1) + ROUNDING, side="right")
     gap = np.asarray(gaps, np.float64)
     clean = 1 - gap if cleans is None else np.asarray(cleans, np.float64)
@@ -21,7 +21,7 @@ def cost_by_threshold(evidence: Evidence, beliefs: Beliefs, gaps: ArrayLike, cle
 
 
 def best_threshold(costs: ArrayLike) -> float:
-    """The cheapest. Evidence comes in steps, so many thresholds tie; the middle one is furthest from a step."""
+    """Pick the cheapest threshold. Evidence comes in steps, so many tie; the middle one is furthest from a step."""
     totals = np.asarray(costs)
     cheapest = THRESHOLDS[totals <= totals.min() * (1 + 1e-9)]
     return float(cheapest[(len(cheapest) - 1) // 2])

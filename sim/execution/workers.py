@@ -29,11 +29,11 @@ _progress: Any = None  # In a worker process: a counter that it shares with its 
 
 
 class Task(Protocol[R_co]):
-    """Plain data, in and out."""
+    """A piece of work that is plain data, and whose result is too."""
 
     @property
     def size(self) -> int:
-        """In episodes."""
+        """How many episodes it has."""
 
     def run(self, folder: Path, on_progress: Callable[[int], None]) -> R_co:
         """Files go under `folder`. `on_progress` hears how much of `size` is done."""
@@ -86,7 +86,7 @@ def _run_on_dask(task: Task[R], version: str) -> tuple[R, bytes]:
         return result, packed.getvalue()
 
 
-def _portable(task: object) -> bool:
+def _can_be_pickled(task: object) -> bool:
     """A rule written as a lambda or inside a function cannot be sent to another process."""
     try:
         pickle.dumps(task)
@@ -139,11 +139,11 @@ class Workers(ExitStack):
 
     def run(self, tasks: Sequence[Task[R]]) -> Iterator[tuple[int, R]]:
         """Yield each task's index and result once its files are in the folder, in any order."""
-        if self.scheduler or (min(self.count, len(tasks)) > 1 and _portable(tasks[0])):
-            return self._spread(tasks)
-        return self._here(tasks)
+        if self.scheduler or (min(self.count, len(tasks)) > 1 and _can_be_pickled(tasks[0])):
+            return self._run_on_executor(tasks)
+        return self._run_here(tasks)
 
-    def _here(self, tasks: Sequence[Task[R]]) -> Iterator[tuple[int, R]]:
+    def _run_here(self, tasks: Sequence[Task[R]]) -> Iterator[tuple[int, R]]:
         total, done = sum(task.size for task in tasks), 0
 
         def report(part: int) -> None:
@@ -153,17 +153,16 @@ class Workers(ExitStack):
             yield index, task.run(self.folder, report)
             done += task.size
 
-    def _spread(self, tasks: Sequence[Task[R]]) -> Iterator[tuple[int, R]]:
+    def _run_on_executor(self, tasks: Sequence[Task[R]]) -> Iterator[tuple[int, R]]:
         executor = self._executor = self._executor or self._pool()
         total, done, before = sum(task.size for task in tasks), 0, self._counter.value if self._counter else 0
         pending: dict[Future[tuple[R, bytes]], int] = {}
         for index in sorted(range(len(tasks)), key=lambda index: -tasks[index].size):
             task = tasks[index]
-            pending[
-                executor.submit(_run_on_dask, task, __version__)
-                if self.scheduler
-                else executor.submit(_run_in_pool, task, self.folder)
-            ] = index
+            if self.scheduler:
+                pending[executor.submit(_run_on_dask, task, __version__)] = index
+            else:
+                pending[executor.submit(_run_in_pool, task, self.folder)] = index
         while pending:
             for future in wait(pending, _POLL_S, FIRST_COMPLETED).done:
                 try:

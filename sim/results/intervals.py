@@ -11,46 +11,52 @@ marked as weak.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from logwitness.base.estimate import Estimate, Z, share_interval, student_t
 from logwitness.base.streams import Floats
 from logwitness.sim.results.metrics import Terms
 from logwitness.sim.wiring.queues import Queues
 from logwitness.stores.causes import Cause
-from logwitness.stores.faults.fault import DRAWN
+from logwitness.stores.faults.harm import Erases
+from logwitness.stores.faults.timing import DRAWN, FOR_GOOD
 
 BLOCKS = 32
 FEW_EVENTS = 10
-_SPELLS_PER_BLOCK = 8
+_OUTAGES_PER_BLOCK = 8
 _FEW_UNITS = 4
 UNSEEN_EVENTS = 3.7  # The most that a Poisson count of 0 allows at 95%.
 
 
-def sum_by_block(terms: Terms, episodes: int) -> dict[str, list[list[float]]]:
+BlockSums = dict[str, list[list[float]]]
+"""For each key, the numerator and then the denominator in each block of episodes."""
+
+
+def sum_by_block(terms: Terms, episodes: int) -> BlockSums:
     blocks = np.arange(episodes) * BLOCKS // episodes
     sizes = np.bincount(blocks, minlength=BLOCKS).astype(np.float64)
-    return {
-        name: [
-            (np.bincount(blocks, term, BLOCKS).round(9) if np.ndim(term) else sizes * np.asarray(term)).tolist()
-            for term in fraction
-        ]
-        for name, *fraction in terms
-    }
+
+    def sums(term: ArrayLike) -> list[float]:
+        by_block = np.bincount(blocks, term, BLOCKS).round(9) if np.ndim(term) else sizes * np.asarray(term)
+        return list(by_block.tolist())
+
+    return {key: [sums(ratio.numerator), sums(ratio.denominator)] for key, ratio in terms}
 
 
 def _tail_s(cause: Cause, causes: Sequence[Cause], queues: Queues) -> float:
-    """How many seconds of episodes one firing can spoil, besides those during it."""
+    """Say how many seconds of episodes one firing can affect, besides those during it."""
     fault = cause.fault
-    if fault.kind == "wipe":
-        return math.inf  # It reaches back to the start.
-    jams = [other.fault.restart_every or 0.0 for other in causes if other is cause or other.fault.timing == "always"]
-    if not queues.loads or (fault.timing in ("per_episode", "per_record") and fault.kind != "poison"):
-        return max(jams)
-    # A crash takes whatever another fault has made wait.
-    backlog_s = queues.holds_s(queues.loads) if fault.kind == "crash" and len(causes) > 1 else 0.0
-    return max(*jams, backlog_s + queues.recover_s)
+    # A fault that is always on can be set off by this one.
+    reach_s = max(other.reach_s for other in causes if other is cause or other.fault.timing == "always")
+    if not queues.loads or (fault.timing in FOR_GOOD and fault.harm.by_record):
+        return reach_s
+    # A fault that erases takes whatever another has made wait.
+    erases_a_backlog = fault.harm.erases is not Erases.NOTHING and len(causes) > 1
+    backlog_s = queues.holds_s(queues.loads) if erases_a_backlog else 0.0
+    return max(reach_s, backlog_s + queues.recover_s)
 
 
 @dataclass(frozen=True)
@@ -58,16 +64,16 @@ class Dependence:
     """How a topology's faults tie the episodes of a run together."""
 
     memory_s: float = 0.0
-    """How long a random fault makes episodes alike: the mean length of a spell in progress."""
+    """How long a random fault makes episodes alike: the mean length of an outage in progress."""
     unseen: float = 0.0
-    """The share of episodes that faults which seldom fired could spoil unnoticed."""
+    """The share of episodes that faults which seldom fired could affect unnoticed."""
     scripted: bool = False
 
     @classmethod
     def of(
         cls, causes: Sequence[Cause], fired: Sequence[int], busy_s: float, seeds: int, queues: Queues
     ) -> "Dependence":
-        """`fired` counts by fault, over all the seeds."""
+        """Work it out from the causes, and from how often each fault fired over all the seeds."""
         memory_s, unseen, total_s = 0.0, 0.0, busy_s * seeds
         for cause in causes:
             tail_s, timing = min(_tail_s(cause, causes, queues), busy_s), cause.fault.timing
@@ -86,8 +92,14 @@ class Dependence:
     def blocks_per_seed(self, busy_s: float, seeds: int) -> int:
         if self.scripted and seeds >= _FEW_UNITS:
             return 1  # A scripted fault is the same in every seed, so it is no part of the sampling error.
-        fitting = busy_s / (_SPELLS_PER_BLOCK * self.memory_s) if self.memory_s else BLOCKS
+        fitting = busy_s / (_OUTAGES_PER_BLOCK * self.memory_s) if self.memory_s else BLOCKS
         return int(2 ** math.floor(math.log2(min(max(fitting, 1), BLOCKS))))
+
+
+class SampleEstimate(NamedTuple):
+    estimate: Estimate | None
+    weak: bool
+    """The run saw too few faults for its own scatter to be trusted."""
 
 
 @dataclass(frozen=True)
@@ -106,18 +118,21 @@ class Sample:
         return float(top / bottom) if bottom else None
 
     @property
+    def seeds(self) -> int:
+        return int(self.sums.shape[1])
+
+    @property
     def blocks_per_seed(self) -> int:
-        return self.dependence.blocks_per_seed(self.busy_s, self.sums.shape[1])
+        return self.dependence.blocks_per_seed(self.busy_s, self.seeds)
 
     def residuals(self, blocks_per_seed: int) -> Floats:
-        """Each merged block's contribution to the error of the ratio."""
-        top, bottom = self.sums.reshape(2, self.sums.shape[1] * blocks_per_seed, -1).sum(axis=2)
+        """Give each merged block's contribution to the error of the ratio."""
+        top, bottom = self.sums.reshape(2, self.seeds * blocks_per_seed, -1).sum(axis=2)
         return np.asarray((top - top.sum() / bottom.sum() * bottom) / bottom.sum())
 
-    def estimate(self) -> tuple[Estimate | None, bool]:
-        """The estimate, and whether it is weak."""
+    def estimate(self) -> SampleEstimate:
         if (value := self.value) is None:
-            return None, False
+            return SampleEstimate(None, weak=False)
         share, dependence = min(value / self.ceiling, 1.0), self.dependence
         residuals = self.residuals(self.blocks_per_seed) / self.ceiling
         units, counted = len(residuals), float(self.sums[1].sum())
@@ -131,15 +146,15 @@ class Sample:
 
         weak = bool(dependence.unseen)
         if dependence.memory_s and (units < _FEW_UNITS or min(share, 1 - share) * trials < FEW_EVENTS):
-            trials = min(trials, max(1.0, self.sums.shape[1] * max(1.0, self.busy_s / dependence.memory_s)))
+            trials = min(trials, max(1.0, self.seeds * max(1.0, self.busy_s / dependence.memory_s)))
             weak = True
         low, high = share_interval(share, trials)
         low, high = min(low, max(0.0, share - dependence.unseen)), max(high, min(1.0, share + dependence.unseen))
-        return Estimate.of(value, low * self.ceiling, high * self.ceiling), weak
+        return SampleEstimate(Estimate.of(value, low * self.ceiling, high * self.ceiling), weak)
 
 
 def difference(sample: Sample, baseline: Sample) -> Estimate | None:
-    """The paired difference, from the two intervals and the correlation between the runs' blocks (MOVER)."""
+    """Estimate the paired difference, from the two intervals and the correlation of the runs' blocks (MOVER)."""
     (mine, mine_weak), (base, base_weak) = sample.estimate(), baseline.estimate()
     if mine is None or base is None:
         return None

@@ -1,79 +1,213 @@
-"""Findings and verdicts scored against the truth. Simulation, closed form and replay all come through here.
+"""The table of metrics. Rows, requirements, tables and charts all come from it, in every engine.
 
-Every metric is a ratio of two sums over episodes. This module gives each episode's two terms; the caller adds them
-up by block, by probability or by sampling weight.
+Every metric is a ratio of two sums over episodes. It gives each episode's two terms, and an engine adds them up by
+block, by probability or by sampling weight.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from logwitness.agents.trajectory.story import CHECKPOINTS, Story
 from logwitness.auditor.fields.beliefs import Costs
-from logwitness.auditor.policy.case import Case
-from logwitness.auditor.policy.overview import ALL_LABELS, Overview, determined, had_problem
+from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules import Verdict, Verdicts
-from logwitness.base.streams import Bools
-
-Terms = Iterator[tuple[str, ArrayLike, ArrayLike]]
-"""A metric's name, numerator and denominator."""
-
-EVIDENCE_METRICS = ("unjudgeable", "blackout", "lost")
-MEASURES = ("trajectory.", "replay.")
-"""How the names begin of metrics that only some runs have."""
-RULE_METRICS = ("recall", "fpr", "review", "cost", "blame_right", "innocent_blamed")
+from logwitness.base.streams import Bools, Floats, Ints
+from logwitness.stores.ledger import RecordCounts
 
 
-def key(rule: str, metric: str) -> str:
-    return f"{rule}/{metric}" if metric in RULE_METRICS else metric
+class Ratio(NamedTuple):
+    """Each part has an entry for each episode, or is one number that holds for them all."""
+
+    numerator: ArrayLike
+    denominator: ArrayLike = 1
 
 
-def score_evidence(unknown: Bools) -> Terms:
-    """`unknown` has a row for each episode and a column for each duty."""
-    duties = unknown.sum(axis=1)
-    yield "unjudgeable", duties >= 1, 1
-    yield "blackout", duties >= 2, 1
+Terms = Iterator[tuple[str, Ratio]]
+"""Ratios, each after the key under which its sums are kept."""
 
 
-def score_rule(rule: str, verdicts: Verdicts, skipped: Bools, costs: Costs) -> Terms:
-    """`skipped` is the truth for each episode and duty. A review is neither a miss nor a false alarm."""
-    gap = skipped.any(axis=1)
-    called, cleared, reviewed = (verdicts.verdict == call for call in (Verdict.GAP, Verdict.CLEAN, Verdict.REVIEW))
-    blamed = verdicts.blamed
-    rightly = (blamed & skipped).sum(axis=1) / np.maximum(blamed.sum(axis=1), 1)
-    cost = costs.miss * (cleared & gap) + costs.false_alarm * (called & ~gap) + costs.review * reviewed
-    yield key(rule, "recall"), called & gap, gap
-    yield key(rule, "fpr"), called & ~gap, ~gap
-    yield key(rule, "review"), reviewed, 1
-    yield key(rule, "cost"), cost, 1
-    yield key(rule, "blame_right"), rightly, called
-    yield key(rule, "innocent_blamed"), called - rightly, 1
+class NotMeasuredError(Exception):
+    """The engine does not know something that a metric asked for. The metric then has no value."""
 
 
-def score_trajectories(cases: Iterable[Case], stories: Iterable[Story], overview: Overview) -> Terms:
-    """Also counts the cases into `overview`."""
-    flags = bytearray()
-    for case, story in zip(cases, stories, strict=True):
-        labels = case.labels
-        overview.count(case)
-        flags += bytes(determined(labels, name) for name in ALL_LABELS)
-        flags += bytes(
-            (values := getattr(labels, name)) is None or getattr(story, name) in values for name in ALL_LABELS
-        )
-        passed, flawed = story.outcome == "pass", story.onset != "none" or story.coverage < CHECKPOINTS
-        shown = labels.outcome == ["pass"] and (had_problem(labels) or bool(case.missed))
-        flags += bytes([passed, passed and flawed, passed and shown])
-    *columns, passes, flawed_passes, shown_flawed = (
-        np.frombuffer(flags, np.bool_).reshape(-1, 2 * len(ALL_LABELS) + 3).T
-    )
-    names = [f"{aspect}.{name}" for aspect in ("determined", "holds_truth") for name in ALL_LABELS]
-    yield from ((f"trajectory.{name}", column, 1) for name, column in zip(names, columns, strict=True))
-    yield "trajectory.passed", passes, 1
-    yield "trajectory.passed_despite_problem", flawed_passes, passes
-    yield "trajectory.shown_despite_pass", shown_flawed, passes
+@dataclass(frozen=True)
+class Episodes:
+    """What survived of some episodes, beside the truth about them."""
+
+    evidence: Evidence
+    skipped: Bools
+    """The truth, with a row for each episode and a column for each duty."""
+    record_counts: RecordCounts | None = None
+    truth_known: Bools | None = None
+    """The episodes of which `skipped` can be trusted, if that is not all of them."""
+
+    @property
+    def records(self) -> RecordCounts:
+        if self.record_counts is None:
+            raise NotMeasuredError
+        return self.record_counts
+
+    @cached_property
+    def gap(self) -> Bools:
+        return np.asarray(self.skipped.any(axis=1))
+
+    @cached_property
+    def unknown_duties(self) -> Ints:
+        return np.asarray(self.evidence.dark.sum(axis=1))
 
 
-def ceiling(metric: str, costs: Costs) -> float:
-    """The most that one episode can add to a metric's numerator for each unit of its denominator."""
-    return (max(costs.miss, costs.false_alarm, costs.review) or 1.0) if metric.endswith("/cost") else 1.0
+@dataclass(frozen=True)
+class Calls:
+    """One rule's verdicts on those episodes. A review is neither a miss nor a false alarm."""
+
+    episodes: Episodes
+    verdicts: Verdicts
+    costs: Costs
+
+    def said(self, verdict: Verdict) -> Bools:
+        return np.asarray(self.verdicts.verdict == verdict)
+
+    @property
+    def hits(self) -> Bools:
+        return self.said(Verdict.GAP) & self.episodes.gap
+
+    @property
+    def misses(self) -> Bools:
+        return self.said(Verdict.CLEAN) & self.episodes.gap
+
+    @property
+    def false_alarms(self) -> Bools:
+        return self.said(Verdict.GAP) & ~self.episodes.gap
+
+    @property
+    def cost(self) -> Floats:
+        costs, reviews = self.costs, self.said(Verdict.REVIEW)
+        return np.asarray(costs.miss * self.misses + costs.false_alarm * self.false_alarms + costs.review * reviews)
+
+    @cached_property
+    def rightly_blamed(self) -> Floats:
+        """The part of each episode's blame that falls on a role that did skip."""
+        blamed = self.verdicts.blamed
+        return np.asarray((blamed & self.episodes.skipped).sum(axis=1) / np.maximum(blamed.sum(axis=1), 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    name: str
+    """Its key in a row of results, and its name in a requirement."""
+    label: str
+    """Its heading in a table or a chart."""
+    headline: bool = False
+    """Whether it is charted, and always shown in the terminal. Any other is shown there in full with `--details`."""
+    ceiling: Callable[[Costs], float] | None = None
+    """It gives the most that one episode can add, if the metric is not a share."""
+
+    @property
+    def is_share(self) -> bool:
+        return self.ceiling is None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogMetric(Metric):
+    """A metric of what survived, which is the same whatever rule judges it."""
+
+    terms: Callable[[Episodes], Ratio]
+    of_loss: bool = False
+    """Whether it tells only of lost records. It is then 0 where none is lost, and needs no truth."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleMetric(Metric):
+    """A metric of how well one rule judges."""
+
+    terms: Callable[[Calls], Ratio]
+
+    def key(self, rule: str) -> str:
+        return f"{rule}/{self.name}"
+
+
+UNJUDGEABLE = LogMetric(
+    name="unjudgeable",
+    label="unjudgeable",
+    terms=lambda episodes: Ratio(episodes.unknown_duties >= 1),
+    headline=True,
+    of_loss=True,
+)
+BLACKOUT = LogMetric(
+    name="blackout",
+    label="blackout",
+    terms=lambda episodes: Ratio(episodes.unknown_duties >= 2),
+    headline=True,
+    of_loss=True,
+)
+LOST = LogMetric(
+    name="lost",
+    label="records lost",
+    terms=lambda episodes: Ratio(episodes.records.lost, episodes.records.written),
+    of_loss=True,
+)
+RECALL = RuleMetric(
+    name="recall", label="recall", terms=lambda calls: Ratio(calls.hits, calls.episodes.gap), headline=True
+)
+FALSE_ALARMS = RuleMetric(
+    name="fpr", label="false alarms", terms=lambda calls: Ratio(calls.false_alarms, ~calls.episodes.gap), headline=True
+)
+REVIEW = RuleMetric(name="review", label="sent to review", terms=lambda calls: Ratio(calls.said(Verdict.REVIEW)))
+COST = RuleMetric(
+    name="cost",
+    label="cost per episode",
+    terms=lambda calls: Ratio(calls.cost),
+    headline=True,
+    ceiling=lambda costs: max(costs.miss, costs.false_alarm, costs.review) or 1.0,
+)
+
+METRICS: list[Metric] = [
+    UNJUDGEABLE,
+    BLACKOUT,
+    LOST,
+    RECALL,
+    FALSE_ALARMS,
+    REVIEW,
+    COST,
+    RuleMetric(
+        name="blame_right",
+        label="blame is right",
+        terms=lambda calls: Ratio(calls.rightly_blamed, calls.said(Verdict.GAP)),
+    ),
+    RuleMetric(
+        name="innocent_blamed",
+        label="innocent blamed",
+        terms=lambda calls: Ratio(calls.said(Verdict.GAP) - calls.rightly_blamed),
+    ),
+]
+
+
+def log_metrics() -> list[LogMetric]:
+    return [metric for metric in METRICS if isinstance(metric, LogMetric)]
+
+
+def rule_metrics() -> list[RuleMetric]:
+    return [metric for metric in METRICS if isinstance(metric, RuleMetric)]
+
+
+def score_log(episodes: Episodes) -> Terms:
+    for metric in log_metrics():
+        with suppress(NotMeasuredError):
+            ratio = metric.terms(episodes)
+            yield metric.name, ratio if metric.of_loss else _where_truth_is_known(ratio, episodes)
+
+
+def score_rule(rule: str, calls: Calls) -> Terms:
+    for metric in rule_metrics():
+        with suppress(NotMeasuredError):
+            yield metric.key(rule), _where_truth_is_known(metric.terms(calls), calls.episodes)
+
+
+def _where_truth_is_known(ratio: Ratio, episodes: Episodes) -> Ratio:
+    known = episodes.truth_known
+    return ratio if known is None else Ratio(np.where(known, ratio.numerator, 0), np.where(known, ratio.denominator, 0))

@@ -1,6 +1,8 @@
-"""What `run` and `exact` return, and `results.json` holds."""
+"""What every engine returns, and `results.json` holds."""
 
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
@@ -8,7 +10,7 @@ from logwitness import __version__
 from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.estimate import Estimate
-from logwitness.base.jsonfile import FORMAT, to_json
+from logwitness.base.jsonfile import FORMAT, read_json, to_json
 
 Standing = Literal["passes", "fails", "cannot tell"]
 Method = Literal["simulation", "exact", "replay", "weighted"]
@@ -29,7 +31,7 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     fpr: Estimate | None
     review: Estimate | None
     cost: Estimate | None
-    """Per episode."""
+    """The cost of misses, false alarms and reviews, per episode."""
     blame_right: Estimate | None
     """Of gap verdicts, the share that name the role that skipped."""
     innocent_blamed: Estimate | None
@@ -37,7 +39,30 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     per_seed: list[dict[str, int | float | None]] = []
     """`seed`, and each metric's value on that seed alone."""
     learned: dict[int, Fit] = {}
-    """By seed, for a rule that learns."""
+    """What a rule that learns made of each seed."""
+    further: dict[str, Estimate | None] | msgspec.UnsetType = msgspec.UNSET
+    """Any metrics besides those above. They too are attributes of the row, and keys of its JSON."""
+
+    @classmethod
+    def of(cls, metrics: Mapping[str, Estimate | None], **fields: Any) -> "Row":
+        named: dict[str, Any] = {name: value for name, value in metrics.items() if name in _NAMED_METRICS}
+        further = {name: value for name, value in metrics.items() if name not in _NAMED_METRICS}
+        return cls(**fields, **named, further=further or msgspec.UNSET)
+
+    @property
+    def metrics(self) -> dict[str, Estimate | None]:
+        """Every metric of the row, by name."""
+        return {name: getattr(self, name) for name in _NAMED_METRICS} | (self.further or {})
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Estimate | None:
+            if name != "further" and name in (self.further or ()):
+                return self.further[name]
+            raise AttributeError(f"a row has no attribute or metric {name!r}")
+
+
+_NAMED_METRICS = [field.name for field in msgspec.structs.fields(Row) if field.type == Estimate | None]
 
 
 class Loss(msgspec.Struct, frozen=True):
@@ -56,7 +81,7 @@ class Contribution(msgspec.Struct, frozen=True):
     kind: str
     """The faults that were active together."""
     unjudgeable: Estimate
-    """As a share of all episodes."""
+    """The episodes that they left unjudgeable, as a share of all episodes."""
     drawn: int
     simulated: int
 
@@ -64,7 +89,7 @@ class Contribution(msgspec.Struct, frozen=True):
 class Miss(msgspec.Struct, frozen=True):
     target: float
     share: Estimate
-    """Of horizons whose unjudgeable rate reaches the target."""
+    """The share of horizons whose unjudgeable rate reaches the target."""
 
 
 class Horizon(msgspec.Struct, frozen=True):
@@ -93,7 +118,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     parameters: dict[str, Any]
     baseline: str | None = None
     difference: dict[str, Estimate | None] = {}
-    """This topology's `unjudgeable`, `blackout` and `lost` less the baseline's, on the same episodes."""
+    """This topology's metrics of the log less the baseline's, on the same episodes."""
     weak: bool = False
     """The run saw too few faults for the scatter of its own results to be trusted."""
     threshold: float
@@ -128,7 +153,7 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
         return [row for row in self.results if rule in (None, row.rule) and _matches(row, topology, parameters)]
 
     def row(self, topology: str | None = None, rule: str | None = None, **parameters: object) -> Row:
-        """The one row that fits. With no `rule`, that of the first rule."""
+        """Give the one row that fits. With no `rule`, it is that of the first rule."""
         rows = self.rows(topology, rule or self.results[0].rule, **parameters)
         if len(rows) != 1:
             raise LookupError(f"{len(rows)} rows fit; name one topology, one rule and each swept parameter")
@@ -143,8 +168,24 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     def rows_of(self, outcome: Outcome) -> list[Row]:
         return [row for row in self.results if _matches(row, outcome.topology, outcome.parameters)]
 
+    def with_warnings(self, *, before: Iterable[str] = (), after: Iterable[str] = ()) -> "Results":
+        return msgspec.structs.replace(self, warnings=[*before, *self.warnings, *after])
+
     def to_json(self) -> str:
-        return to_json(self).decode()
+        document = msgspec.to_builtins(self)
+        for row in document["results"]:
+            row |= row.pop("further", {})
+        return to_json(document).decode()
+
+
+def read_results(path: Path, remedy: str) -> Results:
+    def gather_further_metrics(document: Any) -> Any:
+        for row in document["results"]:
+            if further := {key: value for key, value in row.items() if key not in Row.__struct_fields__}:
+                row["further"] = further
+        return document
+
+    return read_json(path, Results, remedy, prepare=gather_further_metrics)
 
 
 def _matches(item: Row | Outcome, topology: str | None, parameters: dict[str, object]) -> bool:

@@ -41,7 +41,7 @@ class Scenario:
 
     @property
     def warnings(self) -> list[str]:
-        """On whatever is written in it and can have no effect."""
+        """A warning for each thing that is written in it and can have no effect."""
         used = {match[1] or match[2] for match in REFERENCE.finditer(repr(self.document.data))}
         found = [
             f"The parameter {name} has no effect: nothing uses ${name}."
@@ -50,9 +50,8 @@ class Scenario:
         ]
         for setup in (self.variants[0].setup, self.variants[-1].setup):
             for name, topology in setup.topologies.items():
-                if unused := sorted(
-                    {*topology.stores, *topology.hops}.difference(*map(topology.reached_by, topology.routes))
-                ):
+                reached = {name for role in topology.routes for name in topology.reached_by(role)}
+                if unused := sorted({*topology.stores, *topology.hops} - reached):
                     found.append(f"In {name}, no route leads to {listing(unused)}.")
                 if late := [fault.label for fault in topology.faults if (fault.at or 0) > setup.busy_s + setup.drain]:
                     found.append(f"In {name}, the run is over before the {listing(late)} begins.")
@@ -60,7 +59,7 @@ class Scenario:
 
 
 def load_scenario(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario:
-    """Raises InputError with every problem found."""
+    """Read and check a scenario. Raises InputError with every problem found."""
     if isinstance(source, Mapping):
         document = Document("scenario", data=plain_data(source))
     else:

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from logwitness.base.errors import Invalid
 from logwitness.base.settings import Count, Distinct, Name, Number, OneOrMany, Settings, as_list, between
 from logwitness.base.text import count
-from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults import WrittenFault
 from logwitness.stores.hop import Hop
 
 MAX_OPTIONS = 500
@@ -21,9 +21,9 @@ class Piece(Settings):
     """A kind of component, of which a design may use several."""
 
     price: Number = 0.0
-    """Of each."""
-    faults: tuple[Fault, ...] = ()
-    """Without targets: they strike every piece of this kind."""
+    """The price of each piece."""
+    faults: tuple[WrittenFault, ...] = ()
+    """They are written without targets, and affect every piece of this kind."""
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
@@ -88,25 +88,28 @@ def _presets(written: dict[str, Any]) -> Any:
 class Option(NamedTuple):
     name: str
     topology: dict[str, Any]
-    """As a scenario file would have it."""
+    """The topology as a scenario file would have it."""
     receipts: bool
     extra_price: float
-    """Of zones and receipts, which are no component of the topology."""
+    """The price of its zones and receipts, which are no components of the topology."""
 
 
 def options(design: Design, written: dict[str, Any], roles: Sequence[str]) -> Iterator[Option]:
-    """`written` is the same design as the file has it."""
+    """Yield every combination of the design's choices. `written` is the same design as the file has it."""
     for sharing, mirrors, zones, receipts, preset in product(
         design.sharing, design.mirrors, design.zones, design.receipts, design.presets
     ):
         owners = {role: "log" if sharing == "shared" else role for role in roles}
         if zones <= len(set(owners.values())) * mirrors:
             words = [sharing, "1 copy" if mirrors == 1 else f"{mirrors} copies", count(zones, "zone")]
-            words += ["receipts"] * receipts + [preset] * (preset != DIRECT)
+            extra_price = zones * design.zone.price
+            if receipts:
+                words.append("receipts")
+                extra_price += design.receipts_price
+            if preset != DIRECT:
+                words.append(preset)
             topology = _topology(design, written, owners, mirrors, zones, preset)
-            yield Option(
-                ", ".join(words), topology, receipts, zones * design.zone.price + receipts * design.receipts_price
-            )
+            yield Option(", ".join(words), topology, receipts, extra_price)
 
 
 def _topology(

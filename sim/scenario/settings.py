@@ -5,8 +5,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from logwitness.agents.arrivals import Arrivals
 from logwitness.agents.script import Workload
 from logwitness.agents.settings import DEFAULT_ROLES, MAX_REPLICAS, MAX_ROLES, Agents
+from logwitness.agents.workflow import Workflow
 from logwitness.auditor.fields.beliefs import Beliefs
 from logwitness.auditor.fields.manifest import MAX_EPISODES
 from logwitness.auditor.policy.match import Globs
@@ -51,7 +53,7 @@ class Setup(Settings):
 
     name: Name = "scenario"
     episodes: Annotated[Count, between(1, MAX_EPISODES)] = DEFAULT_EPISODES
-    """For each seed."""
+    """How many episodes each seed has."""
     horizon: Annotated[Seconds, between(1, MAX_RUN_S)] | None = None
     """In place of `episodes`, for rare outages: the period to judge by. Only samples of time are simulated."""
     sample: Annotated[Count, between(1000, 10_000_000)] = 60_000
@@ -89,7 +91,7 @@ class Setup(Settings):
         if self.audit.threshold == "tuned" and (seen := sorted({*self.seeds} & {*self.audit.tune_seeds})):
             cause = f"seed {seen[0]} is both tuned on and tested on, which would flatter the result"
             raise Invalid(cause, "Choose `tune_seeds` that are not among `seeds`.", ("audit", "tune_seeds"))
-        if self.episodes * self.workload(0).first_slots[-1] > MAX_RECORDS:
+        if self.workload(0).record_count > MAX_RECORDS:
             cause = f"a seed would write more than the limit of {MAX_RECORDS:,} records"
             raise Invalid(cause, "Use fewer episodes and more seeds, or less chatter.", ("episodes",))
         if self.busy_s + self.drain > MAX_RUN_S:
@@ -103,16 +105,24 @@ class Setup(Settings):
         return self
 
     @property
+    def arrivals(self) -> Arrivals:
+        return Arrivals(self.interarrival)
+
+    @property
+    def workflow(self) -> Workflow:
+        return Workflow(self.agents)
+
+    @property
     def busy_s(self) -> float:
         """The mean time over which a seed's episodes start."""
-        return self.episodes * self.interarrival.mean
+        return self.arrivals.duration_s(self.episodes)
 
     @property
     def beliefs(self) -> Beliefs:
         return self.audit.beliefs(self.agents.roles, self.agents.skip_rate, self.agents.accuracy)
 
     def workload(self, seed: int) -> Workload:
-        return Workload(self.agents, self.episodes, self.interarrival, seed)
+        return Workload(self.agents, self.episodes, self.arrivals, seed)
 
     def layout(self, topology: str) -> Layout:
         return Layout(self.topologies[topology], self.agents.roles, self.agents.replicas)

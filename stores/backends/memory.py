@@ -5,6 +5,8 @@ from pathlib import Path
 
 
 class MemoryBackend:
+    uses_disk = False
+
     def __init__(self, stem: Path) -> None:
         self._chunks: list[bytes] = []
 

@@ -24,7 +24,10 @@ class Backend(Protocol):
 
 
 BackendFactory = Callable[[Path], Backend]
-"""Called with a path inside the cell, to which the backend adds its own suffix. It must not touch the disk."""
+"""It is called with a path inside the cell, to which the backend adds its own suffix. It must not touch the disk.
+
+A backend that keeps its bytes elsewhere has a `from_address` method instead; see `address.py`.
+"""
 
 
 def read_chunks(path: Path) -> Iterator[bytes]:

@@ -1,20 +1,15 @@
-"""Parts that choose among other parts."""
+"""The live part that mirrors and quorums share."""
 
-from collections.abc import Mapping, Sequence
-from functools import reduce
+from collections.abc import Sequence
 
 import simpy
 
 from logwitness.base.record import Record
-from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, both, then, within
+from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, then
 
 
 class Fanout:
-    """Writes to all members, and acknowledges a record that `need` of them took.
-
-    A mirror waits for every member's answer, so one that blocks stalls its siblings. A quorum answers as soon as
-    enough have acknowledged. Copies written by a failed quorum stay where they are.
-    """
+    """Writes to all members, and acknowledges a record that `need` of them took."""
 
     def __init__(self, env: simpy.Environment, members: Sequence[Part], need: int, *, wait_for_all: bool) -> None:
         self.env, self.members, self.need, self.wait_for_all = env, members, need, wait_for_all
@@ -52,38 +47,3 @@ class Fanout:
                 hopeless = sum([record.id in ids for ids in rejected]) > spare
                 (combined.rejected if hopeless else combined.retry).append(record)
         return combined
-
-
-class Failover:
-    """Offers the backup whatever the primary turned away, or did not answer in time. It cannot see a silent loss."""
-
-    def __init__(self, primary: Part, backup: Part, patience_s: float) -> None:
-        self.primary, self.backup, self.patience_s = primary, backup, patience_s
-
-    def offer(self, batch: list[Record]) -> Answer:
-        return then(within(self.patience_s, self.primary.offer(batch), batch), self._fall_back)
-
-    def _fall_back(self, first: Reply) -> Answer:
-        if first == ACCEPTED:
-            return ACCEPTED
-        may_retry = {record.id for record in first.retry}
-        return then(
-            self.backup.offer(first.retry + first.rejected),
-            lambda second: Reply(
-                second.retry + [record for record in second.rejected if record.id in may_retry],
-                [record for record in second.rejected if record.id not in may_retry],
-            ),
-        )
-
-
-class ByWriter:
-    """Sends each record to the part that belongs to its writer."""
-
-    def __init__(self, parts: Mapping[tuple[str, int], Part]) -> None:
-        self.parts = parts
-
-    def offer(self, batch: list[Record]) -> Answer:
-        shares: dict[Part, list[Record]] = {}
-        for record in batch:
-            shares.setdefault(self.parts[record.role, record.replica], []).append(record)
-        return reduce(both, [part.offer(share) for part, share in shares.items()])

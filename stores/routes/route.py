@@ -1,64 +1,84 @@
-"""Routes as written: a name, a list of mirrors, a failover order or a quorum. They nest."""
+"""What a kind of route must state. A route is the name of a store or hop, or a group of other routes."""
 
-from collections.abc import Collection
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Any, ClassVar, Self
 
-from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+import simpy
 
-from logwitness.base.errors import Invalid
-from logwitness.base.settings import check_known
-from logwitness.base.units import parse_count
-from logwitness.base.yamlfile import KeyPath
+from logwitness.stores.fault_tree import Failures, any_of
+from logwitness.stores.parts import Part
 
-DESTINATION = "store or hop"
-_FORMS = "Write a name, [a, b] to mirror, {failover: [a, b]} or {quorum: 2, of: [a, b, c]}."
+ReadMembers = Callable[[str], tuple["Route", ...]]
+"""Reads the list of routes that is written under a key."""
 
 
 @dataclass(frozen=True)
-class Group:
-    kind: Literal["mirror", "failover", "quorum"]
-    members: tuple["str | Group", ...]
-    need: int = 1
-    """How many members must take a record for it to be acknowledged."""
+class Group(ABC):
+    """A way to write to several members. Whatever a kind leaves unsaid is taken to be the worst case."""
+
+    members: tuple["Route", ...]
+
+    keys: ClassVar[tuple[str, ...]]
+    """The keys of the mapping that it is written as. The first is the kind's name."""
+    example: ClassVar[str]
+    """How to write it, for error messages."""
+    predictable: ClassVar[bool] = False
+    """Whether `failures` is the whole story: a record's fate depends only on what the members do with it just then.
+
+    Only then may a run merge writes, and only then do `exact` and `horizon` accept the route.
+    """
+
+    @classmethod
+    def parse(cls, written: Mapping[str, Any], read_members: ReadMembers) -> Self:
+        """Make the route from a mapping that has exactly its keys. A bad value raises Invalid."""
+        return cls(read_members(cls.keys[0]))
+
+    @property
+    def name(self) -> str:
+        return self.keys[0]
+
+    @property
+    def caption(self) -> str:
+        """A few words for the report's diagram."""
+        return self.name
+
+    @abstractmethod
+    def build(self, env: simpy.Environment, members: Sequence[Part], timeout_s: float) -> Part:
+        """Make the live part. `timeout_s` is what `member_timeout_s` gave."""
+
+    def member_timeout_s(self, timeout_s: float) -> float:
+        """Say how long each member may take to answer, when the sender waits for this long."""
+        return timeout_s
+
+    @property
+    def load_shares(self) -> Sequence[float]:
+        """The largest share of the records that each member may be sent."""
+        return [1.0] * len(self.members)
+
+    def failures(self, members: Sequence[Failures]) -> Failures:
+        """Say which failures of the members make the route fail. By default any one of them does, unnoticed."""
+        trouble = any_of(event for member in members for event in (member.lost, member.refused))
+        return Failures(lost=trouble, refused=any_of(member.refused for member in members), silent=trouble)
 
 
 Route = str | Group
 
 
 def destinations(route: Route) -> list[str]:
+    """List the stores and hops that a route writes to directly."""
     return [route] if isinstance(route, str) else [name for member in route.members for name in destinations(member)]
 
 
-def _parse(value: object, known: Collection[str] | None, at: KeyPath) -> Route:
-    def members(items: object, *key: str) -> tuple[Route, ...]:
-        if not isinstance(items, list) or not items:
-            raise Invalid("a route to nowhere", _FORMS, (*at, *key))
-        parsed = tuple(_parse(item, known, (*at, *key, n)) for n, item in enumerate(items))
-        if len(set(parsed)) < len(parsed):
-            raise Invalid("the same destination is listed twice", "List each once.", (*at, *key))
-        return parsed
-
-    match value:
-        case list() | None:
-            return Group("mirror", members(value))
-        case {"mirror": items, **rest} if not rest:
-            return Group("mirror", members(items, "mirror"))
-        case {"failover": items, **rest} if not rest:
-            return Group("failover", members(items, "failover"))
-        case {"quorum": need, "of": items, **rest} if not rest:
-            group = Group("quorum", members(items, "of"), parse_count(need))
-            if not 1 <= group.need <= len(group.members):
-                cause = f"a quorum of {group.need} in a group of {len(group.members)}"
-                raise Invalid(cause, f"Use 1 to {len(group.members)}, or add members.", (*at, "quorum"))
-            return group
-        case dict():
-            raise Invalid(f"a mapping of {', '.join(map(str, value)) or 'nothing'} is not a route", _FORMS, at)
-    return check_known(value, DESTINATION, known, at)
+def groups_in(route: Route) -> list[Group]:
+    """List the route's own group, if it is one, and every group nested in it."""
+    return [] if isinstance(route, str) else [route, *(group for each in route.members for group in groups_in(each))]
 
 
-def _validate(value: object, info: ValidationInfo) -> Route:
-    return _parse(value, (info.context or {}).get(DESTINATION), ())
-
-
-WrittenRoute = Annotated[Route, PlainValidator(_validate), WithJsonSchema({"type": ["string", "array", "object"]})]
+def share_sent_to(route: Route, destination: str) -> float:
+    """Give the largest share of a route's records that it may send directly to one store or hop."""
+    if isinstance(route, str):
+        return float(route == destination)
+    shares = zip(route.members, route.load_shares, strict=True)
+    return min(1.0, sum(share * share_sent_to(member, destination) for member, share in shares))

@@ -15,10 +15,11 @@ import simpy
 from logwitness.base.record import Record
 from logwitness.base.streams import Stream
 from logwitness.stores import hop as settings
+from logwitness.stores.faults.timing import attempt_key
 from logwitness.stores.ledger import Ledger
-from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, size_of, within
+from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, ids_of, size_of, within
 from logwitness.stores.runtime.queue import Limits, Parcel, Queue, Ticket
-from logwitness.stores.runtime.timing import During, attempt_key
+from logwitness.stores.runtime.triggers import During
 
 Steps = Generator[simpy.Event, Any, Any]
 
@@ -87,7 +88,11 @@ class Hop:
         return answer
 
     def _unblock(self) -> None:
-        while self.blocked and (room := self.queue.room_for(self.blocked[0]) or int(not self.queue.records)):
+        while self.blocked:
+            room = self.queue.room_for(self.blocked[0])
+            if not room and self.queue.records:
+                break
+            room = max(room, 1)  # An empty queue takes one record, however large.
             admitted = self.blocked[0].cut(room)
             if not self.blocked[0].records:
                 self.blocked.popleft()
@@ -178,11 +183,12 @@ class Hop:
     def _finish(self, delivery: Delivery, failed: Reply) -> None:
         del self.deliveries[delivery]
         if self.acks_late:
-            retry, rejected = ({record.id for record in records} for records in failed)
+            retry_ids, rejected_ids = set(ids_of(failed.retry)), set(ids_of(failed.rejected))
             for parcel in delivery.parcels:
                 if parcel.ticket:
-                    own = ([record for record in parcel.records if record.id in ids] for ids in (retry, rejected))
-                    parcel.ticket.settle(len(parcel.records), Reply(*own))
+                    retry = [record for record in parcel.records if record.id in retry_ids]
+                    rejected = [record for record in parcel.records if record.id in rejected_ids]
+                    parcel.ticket.settle(len(parcel.records), Reply(retry, rejected))
         if not self._sender_freed.triggered:
             self._sender_freed.succeed()
 
@@ -195,11 +201,11 @@ class Hop:
             if parcel.ticket:
                 parcel.ticket.settle(len(parcel.records), Reply(parcel.records, []))
 
-    def forget(self, cause: str) -> None:
-        """Lose what a crash, a wipe or the end of the run takes."""
+    def forget(self, cause: str, *, disk_too: bool) -> None:
+        """Lose the records in memory, and with `disk_too` a queue on disk as well."""
         blocked, self.blocked = list(self.blocked), deque()
         self._lose(blocked, cause)
-        if cause == "crash" and self.hop.queue.storage == "disk":
+        if self.hop.queue.storage == "disk" and not disk_too:
             return
         self._lose(self.queue.take(Limits(math.inf, math.inf)), cause)
         for delivery in list(self.deliveries):

@@ -1,24 +1,38 @@
 """A topology built into live parts."""
 
 import math
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
-from typing import Any
 
 import simpy
 
+from logwitness.base.record import Record
 from logwitness.stores.backends import Backend
-from logwitness.stores.causes import Cause
-from logwitness.stores.faults.effect import EFFECTS, Effect, Site
-from logwitness.stores.faults.fault import KINDS
-from logwitness.stores.layout import Component, Layout
+from logwitness.stores.component import Component, Writer
+from logwitness.stores.faults import FAULT_KINDS
+from logwitness.stores.faults.effect import Effect, Site
+from logwitness.stores.faults.harm import Erases
+from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import Ledger
-from logwitness.stores.parts import Part
-from logwitness.stores.routes.fanout import ByWriter, Failover, Fanout
+from logwitness.stores.parts import Answer, Part, both
 from logwitness.stores.routes.route import Route
-from logwitness.stores.runtime.hop import Hop
-from logwitness.stores.runtime.timing import During, Trigger
+from logwitness.stores.runtime.hop import Hop, Steps
+from logwitness.stores.runtime.triggers import Drawn, During
 from logwitness.stores.store import Store
+
+
+class ByWriter:
+    """Sends each record to the part that belongs to its writer."""
+
+    def __init__(self, parts: Mapping[Writer, Part]) -> None:
+        self.parts: dict[tuple[str, int], Part] = dict(parts.items())
+
+    def offer(self, batch: list[Record]) -> Answer:
+        shares: dict[Part, list[Record]] = {}
+        for record in batch:
+            shares.setdefault(self.parts[record.role, record.replica], []).append(record)
+        return reduce(both, [part.offer(share) for part, share in shares.items()])
 
 
 class Network:
@@ -26,7 +40,7 @@ class Network:
         self,
         env: simpy.Environment,
         layout: Layout,
-        triggers: list[tuple[Cause, Trigger]],
+        triggers: Sequence[During | Drawn],
         backends: Mapping[str, Backend],
         ledger: Ledger,
         seed: int,
@@ -37,17 +51,16 @@ class Network:
         self.stores = {name: Store(name, backend, ledger) for name, backend in backends.items()}
         self.hops: list[Hop] = []
         self.effects: list[tuple[int, Effect]] = []
-        """Each with the position of its fault in the topology."""
+        """Each effect, after the position of its fault in the topology."""
         self._parts: dict[Component, Part] = {}
         self._groups: dict[tuple[object, ...], Part] = {}
-        self.entries = {
-            (role, replica): self._part(Component("agent", role, None, replica)) for role, replica in layout.writers
-        }
+        self.entries = {writer: self._part(writer.component) for writer in layout.writers}
+        """The first part that each writer's records meet."""
 
     def close(self) -> None:
-        """End the run: what is still on its way is lost as undelivered."""
+        """End the run. What is still on its way is lost as undelivered."""
         for hop in self.hops:
-            hop.forget("undelivered")
+            hop.forget("undelivered", disk_too=True)
         for _, effect in self.effects:
             effect.close()
         for store in self.stores.values():
@@ -55,63 +68,78 @@ class Network:
 
     def _part(self, component: Component) -> Part:
         if component not in self._parts:
-            triggers = [(cause, trigger) for cause, trigger in self.triggers if component in cause.members]
-            self._parts[component] = self._wrap_with_faults(self._bare(component, triggers), component, triggers)
+            triggers = [trigger for trigger in self.triggers if component in trigger.cause.members]
+            self._parts[component] = self._wrap_with_faults(self._build(component, triggers), component, triggers)
         return self._parts[component]
 
-    def _bare(self, component: Component, triggers: list[tuple[Cause, Trigger]]) -> Part:
+    def _build(self, component: Component, triggers: Sequence[During | Drawn]) -> Part:
         topology = self.layout.topology
         if component.sort == "agent":
             return self._route(topology.routes[component.name], component.name, component.replica)
-        timed = [(cause.fault.kind, trigger) for cause, trigger in triggers if isinstance(trigger, During)]
+        timed = [trigger for trigger in triggers if isinstance(trigger, During)]
         part: Store | Hop
         if component.sort == "store":
             part = self.stores[component.name]
         else:
             hop = topology.hops[component.name]
-            halts = [trigger for kind, trigger in timed if KINDS[kind].halts]
+            halts = [trigger for trigger in timed if trigger.cause.fault.harm.halts]
             to = self._route(hop.to, component.role, component.replica, hop.timeout)
             part = Hop(self.env, component.label, hop, to, self.ledger, self.seed, halts)
             self.hops.append(part)
-        for kind, trigger in timed:
-            if KINDS[kind].instant:
-                self.env.process(self._forget(part, kind, trigger.starts))
+        for trigger in timed:
+            if trigger.cause.fault.harm.erases is not Erases.NOTHING:
+                self.env.process(self._erase_at_each_onset(part, trigger))
         return part
 
-    def _forget(self, part: Store | Hop, kind: str, onsets: list[float]) -> Generator[simpy.Event, Any, None]:
-        for onset in onsets:
-            yield self.env.timeout(max(0.0, onset - self.env.now))
-            part.forget(kind)
+    def _erase_at_each_onset(self, part: Store | Hop, trigger: During) -> Steps:
+        fault = trigger.cause.fault
+        disk_too = fault.harm.erases is Erases.DISK
+        for onset_s in trigger.starts:
+            yield self.env.timeout(max(0.0, onset_s - self.env.now))
+            part.forget(fault.kind, disk_too=disk_too)
 
-    def _wrap_with_faults(self, part: Part, component: Component, triggers: list[tuple[Cause, Trigger]]) -> Part:
-        store = self.stores[component.name] if component.sort == "store" else None
-        site = Site(self.env, self.ledger, component.label, self.seed, self.audit_at_s, store)
-        faults, order = self.layout.topology.faults, list(KINDS)
-        indices = {cause.index for cause, _ in triggers}
-        for index in sorted(indices, key=lambda index: (order.index(faults[index].kind), index), reverse=True):
-            own = [trigger for cause, trigger in triggers if cause.index == index]
-            part = effect = EFFECTS[faults[index].kind](faults[index], own, part, site)
+    def _wrap_with_faults(self, part: Part, component: Component, triggers: Sequence[During | Drawn]) -> Part:
+        """Put an effect in front of the part for each of its faults, in the order of `FAULT_KINDS`."""
+        faults, kinds = self.layout.topology.faults, list(FAULT_KINDS)
+        indices = {trigger.cause.index for trigger in triggers}
+        for index in sorted(indices, key=lambda index: (kinds.index(faults[index].kind), index), reverse=True):
+            fault = faults[index]
+            site = Site(
+                kind=fault.kind,
+                timing=fault.timing,
+                unit=fault.unit,
+                triggers=[trigger for trigger in triggers if trigger.cause.index == index],
+                target=part,
+                place=component.label,
+                store=self.stores[component.name] if component.sort == "store" else None,
+                env=self.env,
+                ledger=self.ledger,
+                seed=self.seed,
+                audit_at_s=self.audit_at_s,
+            )
+            part = effect = fault.effect(site)
             self.effects.append((index, effect))
         return part
 
     def _route(self, route: Route, role: str | None, replica: int | None, timeout_s: float = math.inf) -> Part:
-        """The part for a route, given what is known of the writer of the records that will take it."""
+        """Build a route for records of which this much is known: the role and the replica, if they all share them."""
         if isinstance(route, str):
-            hop = self.layout.topology.hops.get(route)
-            if hop and ((hop.per != "shared" and role is None) or (hop.per == "replica" and replica is None)):
-                reaching = [
-                    writer for writer in self.layout.writers if route in self.layout.topology.reached_by(writer[0])
-                ]
-                return ByWriter({writer: self._part(self.layout.instance(route, *writer)) for writer in reaching})
-            return self._part(self.layout.instance(route, role or "", replica or 0))
-        if route.kind == "failover":
-            timeout_s /= len(route.members)  # So that the last is still tried within the sender's timeout.
+            return self._destination(route, role, replica)
+        timeout_s = route.member_timeout_s(timeout_s)
         members = [self._route(member, role, replica, timeout_s) for member in route.members]
-        key = (route.kind, route.need, timeout_s, *members)
-        if key not in self._groups:  # Writers with the same route share its part, so their writes can be merged.
-            self._groups[key] = (
-                reduce(lambda backup, primary: Failover(primary, backup, timeout_s), reversed(members))
-                if route.kind == "failover"
-                else Fanout(self.env, members, route.need, wait_for_all=route.kind == "mirror")
-            )
+        # Writers with the same route share its part, so that their writes can be merged.
+        key = (replace(route, members=()), timeout_s, *members)
+        if key not in self._groups:
+            self._groups[key] = route.build(self.env, members, timeout_s)
         return self._groups[key]
+
+    def _destination(self, name: str, role: str | None, replica: int | None) -> Part:
+        layout = self.layout
+        hop = layout.topology.hops.get(name)
+        instance_is_unknown = hop and (
+            (hop.per != "shared" and role is None) or (hop.per == "replica" and replica is None)
+        )
+        if instance_is_unknown:
+            writers = [writer for writer in layout.writers if name in layout.topology.reached_by(writer.role)]
+            return ByWriter({writer: self._part(layout.instance(name, writer)) for writer in writers})
+        return self._part(layout.instance(name, Writer(role or "", replica or 0)))

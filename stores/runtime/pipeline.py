@@ -1,4 +1,4 @@
-"""One topology at work: takes the agents' records in order of time, and says at the end what its faults did."""
+"""One topology at work. It takes records in order of time, and says at the end what its faults did."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -12,26 +12,18 @@ import simpy
 
 from logwitness.base.record import Record
 from logwitness.stores.backends import Backend
-from logwitness.stores.causes import expand
-from logwitness.stores.faults.fault import KINDS, TIMED
+from logwitness.stores.causes import Cause, DownIntervals, expand
+from logwitness.stores.faults.harm import Erases
+from logwitness.stores.faults.timing import TIMED
 from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import Ledger
 from logwitness.stores.parts import Part
-from logwitness.stores.routes.fanout import ByWriter
-from logwitness.stores.runtime.network import Network
-from logwitness.stores.runtime.timing import DownIntervals, Drawn, During, draw_intervals
+from logwitness.stores.runtime.clock import Clock
+from logwitness.stores.runtime.network import ByWriter, Network
+from logwitness.stores.runtime.triggers import Drawn, During
 
 _STEP = attrgetter("time", "role", "replica", "episode")
 _TIME = attrgetter("time")
-
-
-class Clock(simpy.Environment):
-    def advance(self, time_s: float) -> None:
-        """Run every event up to and including `time_s`, and stop exactly there, which `run` does not promise."""
-        queue, step = self._queue, self.step
-        while queue and queue[0][0] <= time_s:
-            step()
-        self._now = max(self._now, time_s)
 
 
 class Period(NamedTuple):
@@ -51,43 +43,45 @@ class Pipeline:
         ledger: Ledger,
         seed: int,
         period: Period,
-        spells: Mapping[str, DownIntervals] | None = None,
+        given: Mapping[str, DownIntervals] | None = None,
     ) -> None:
-        """`spells`, by cause's stream, takes the place of drawing the timed faults."""
+        """If `given` holds the intervals of the timed causes, by the names of their streams, they are not drawn."""
         self.clock, self.layout, self.period = Clock(), layout, period
         causes = expand(layout)
-        self.spells = {
-            cause.stream: draw_intervals(cause, seed, period.end_s) if spells is None else spells[cause.stream]
-            for cause in causes
-            if cause.fault.timing in TIMED
-        }
-        self.triggers = [
-            (cause, During(self.spells[cause.stream]) if cause.stream in self.spells else Drawn(cause, seed))
-            for cause in causes
-        ]
-        self.network = Network(self.clock, layout, list(self.triggers), backends, ledger, seed, period.audit_at_s)
-        self._blocking = {role for role in layout.roles if layout.topology.blocks(role)}
+
+        def trigger(cause: Cause) -> During | Drawn:
+            if cause.fault.timing not in TIMED:
+                return Drawn(cause, seed)
+            return During(cause, cause.draw_intervals(seed, period.end_s) if given is None else given[cause.stream])
+
+        self.triggers = [trigger(cause) for cause in causes]
+        self.timed = [trigger for trigger in self.triggers if isinstance(trigger, During)]
+        self.network = Network(self.clock, layout, self.triggers, backends, ledger, seed, period.audit_at_s)
+        self._by_writer = ByWriter(self.network.entries)
+        self._blocking_roles = {role for role in layout.roles if layout.topology.blocks(role)}
 
         # Where nothing depends on how records are grouped, all writes between two changes of state act as one.
-        self._merges = not layout.topology.hops and all(
-            KINDS[cause.fault.kind].by_record and cause.fault.timing != "per_write" for cause in causes
+        self._merges_writes = (
+            not layout.topology.hops
+            and all(written.group.predictable for written in layout.topology.groups())
+            and all(cause.fault.harm.by_record and cause.fault.timing != "per_write" for cause in causes)
         )
-        edges = [edge for spells in self.spells.values() for edge in spells]
+        edges = [edge for timed in self.timed for edge in timed.intervals]
         self._changes_s: list[float] = np.sort(np.concatenate([*edges, [math.inf]])).tolist()
-        entries = self.network.entries
-        self._entry: Part = ByWriter(entries) if len(set(entries.values())) > 1 else next(iter(entries.values()))
+        entries = set(self.network.entries.values())
+        self._entry: Part = entries.pop() if len(entries) == 1 else self._by_writer
 
     def write(self, records: list[Record]) -> simpy.Event | None:
-        """Take records, moving the clock on to their times. The result is the last back-pressure met, if any."""
-        if self._merges:
+        """Take records, moving the clock on to their times. Return the last back-pressure that was met, if any."""
+        if self._merges_writes:
             self._write_merged(records)
             return None
-        pressure, advance, entries = None, self.clock.advance, self.network.entries
+        pressure, advance, entries = None, self.clock.advance, self._by_writer.parts
         for (time_s, role, replica, _), step in groupby(records, _STEP):
-            if not self._blocking:  # A topology that blocks shares its clock with the agents, who move it.
+            if not self._blocking_roles:  # A topology that blocks shares its clock with the agents, who move it.
                 advance(time_s)
             answer = entries[role, replica].offer(list(step))
-            if role in self._blocking and isinstance(answer, simpy.Event):
+            if role in self._blocking_roles and isinstance(answer, simpy.Event):
                 pressure = answer
         return pressure
 
@@ -106,16 +100,17 @@ class Pipeline:
         self.network.close()
 
     def fired(self, episodes: int) -> list[int]:
-        """How often each fault fired: in spells while the agents were busy, or in episodes, records or writes."""
+        """Count each fault's firings in its own unit. Intervals count while they can still do harm."""
         faults = self.layout.topology.faults
         counts = [0] * len(faults)
-        for cause, trigger in self.triggers:
+        for trigger in self.triggers:
+            cause = trigger.cause
             if isinstance(trigger, During):
-                harms_later = cause.fault.at is not None or cause.fault.kind == "wipe"
-                until_s = self.period.end_s if harms_later else self.period.busy_until_s
+                counts_to_the_end = cause.fault.timing == "scripted" or cause.fault.harm.erases is Erases.DISK
+                until_s = self.period.end_s if counts_to_the_end else self.period.busy_until_s
                 counts[cause.index] += bisect_right(trigger.starts, until_s)
-            elif isinstance(trigger, Drawn) and trigger.timing == "per_episode":
-                counts[cause.index] += int((trigger.stream.uniform(np.arange(episodes)) < cause.share).sum())
+            elif trigger.timing == "per_episode":
+                counts[cause.index] += trigger.episodes_hit(episodes)
         for index, effect in self.network.effects:
             if faults[index].timing not in (*TIMED, "per_episode"):
                 counts[index] += effect.fired

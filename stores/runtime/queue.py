@@ -41,7 +41,7 @@ class Parcel:
         return piece
 
     def fitting(self, records: float, size: float) -> int:
-        """How many records from the front fit in this much room."""
+        """Say how many records from the front fit in this much room."""
         if self.size <= size:
             return int(max(0, min(len(self.records), records)))
         count = 0
@@ -71,7 +71,7 @@ class Queue:
         self.size += parcel.size
 
     def pop(self, count: int | None = None) -> Parcel:
-        """The oldest parcel, or its first `count` records."""
+        """Remove the oldest parcel, or its first `count` records."""
         whole = count is None or count >= len(self.parcels[0].records)
         parcel = self.parcels.popleft() if whole else self.parcels[0].cut(count or 0)
         self.records -= len(parcel.records)
@@ -79,7 +79,7 @@ class Queue:
         return parcel
 
     def room_for(self, parcel: Parcel) -> int:
-        """How many of a parcel's records would fit."""
+        """Say how many of a parcel's records would fit."""
         records, size, parcels = self.limits
         return parcel.fitting(records - self.records, size - self.size) if len(self.parcels) < parcels else 0
 
@@ -94,7 +94,7 @@ class Queue:
         return evicted
 
     def take(self, limits: Limits) -> list[Parcel]:
-        """The oldest records that fit in a batch: at least one, however large."""
+        """Remove the oldest records that fit in a batch, and at least one, however large."""
         records, size, parcels = limits
         taken: list[Parcel] = []
         while self.parcels and len(taken) < parcels:

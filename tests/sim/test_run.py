@@ -53,15 +53,15 @@ def test_a_folder_that_is_not_ours_is_left_alone(tmp_path, name):
 def test_an_interrupted_run_does_not_look_finished_and_resumes(tmp_path, monkeypatch):
     logwitness.run(MIXED, out=tmp_path / "whole")
     logwitness.run(scenario(shared()), out=tmp_path / "cut")
-    finish, made = job._finish, []
+    finish, made = job.Job._finish, []
 
-    def finish_until_interrupted(cell, order, *rest):
-        made.append(order.name)
+    def finish_until_interrupted(self, cell, task, *rest):
+        made.append(task.name)
         if len(made) == 4:
             raise KeyboardInterrupt
-        return finish(cell, order, *rest)
+        return finish(self, cell, task, *rest)
 
-    monkeypatch.setattr(job, "_finish", finish_until_interrupted)
+    monkeypatch.setattr(job.Job, "_finish", finish_until_interrupted)
     with pytest.raises(KeyboardInterrupt):
         logwitness.run(MIXED, out=tmp_path / "cut")
     assert not (tmp_path / "cut/results.json").exists()

@@ -5,7 +5,7 @@ from helpers import files_of, losses, outage, outcome, read_lines, run_cell, sce
 import logwitness
 from logwitness.sim.scenario.load import load_scenario
 from logwitness.stores.causes import expand
-from logwitness.stores.runtime.timing import During, draw_intervals
+from logwitness.stores.runtime.triggers import During
 
 
 def causes_of(topology):
@@ -13,8 +13,8 @@ def causes_of(topology):
 
 
 def down_at(causes, store, times, seed=1):
-    spells = [During(draw_intervals(c, seed, max(times))) for c in causes if store in {m.name for m in c.members}]
-    return np.array([any(spell.strikes([], time) for spell in spells) for time in times])
+    triggers = [During(c, c.draw_intervals(seed, max(times))) for c in causes if store in {m.name for m in c.members}]
+    return np.array([any(trigger.hits([], time) for trigger in triggers) for time in times])
 
 
 def test_a_scripted_outage_takes_its_start_and_spares_its_end(tmp_path):

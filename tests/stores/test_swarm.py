@@ -12,7 +12,7 @@ from logwitness.auditor.cell_audit import open_stores
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import encode_records
 from logwitness.stores.backends.scan import scan_records
-from logwitness.stores.faults.fault import KINDS
+from logwitness.stores.faults import FAULT_KINDS
 
 
 def contents(cell):
@@ -50,4 +50,4 @@ def test_the_swarm_reaches_every_cause():
     for topology, keys in map(draw, range(150)):
         causes |= {loss.cause for loss in logwitness.run({"topologies": {"t": topology}, **keys}).outcome().losses}
     harmless = {"slow", "lost_ack"}
-    assert causes == set(KINDS) - harmless | {"record_loss", "queue_full", "gave_up", "undelivered"}
+    assert causes == set(FAULT_KINDS) - harmless | {"record_loss", "queue_full", "gave_up", "undelivered"}

@@ -1,21 +1,18 @@
 """Which incidents to simulate: a stratum for each kind, sampled with probability in proportion to size."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from logwitness.auditor.rules import RULES, AnyRule
+from logwitness.auditor.rules import AnyRule
 from logwitness.base.errors import bad_input
 from logwitness.base.streams import Floats, Ints, Stream
-from logwitness.base.yamlfile import KeyPath
-from logwitness.sim.engines.horizon.timeline import Timeline
+from logwitness.sim.engines.horizon.timeline import Condition, Timeline
 from logwitness.sim.engines.horizon.window import Window, healthy_window, incident_window
 from logwitness.sim.execution.cell import CellSpec
-from logwitness.sim.scenario.load import Scenario
-from logwitness.sim.scenario.settings import Setup
-from logwitness.sim.wiring.queues import Queues
 
 HEALTHY = "no outage"
 _MINOR = 0.02
@@ -33,67 +30,32 @@ class Stratum:
     """Whether the wiring says that it can lose records."""
     incidents: Ints
     sizes: Floats
-    """Of each of its incidents. For healthy time, one number: its length."""
+    """The size of each of its incidents. Healthy time has just one, which is its length."""
     span_s: float
     windows: list[Window] = field(default_factory=list)
     sampled: list[float] = field(default_factory=list)
     """The size of what each window stands for."""
 
 
-def obstacles(setup: Setup) -> Iterator[tuple[KeyPath, str]]:
-    """What a horizon cannot be sampled with: anything whose effect is not local in time."""
-    if not setup.interarrival.mean:
-        yield ("interarrival",), "episodes that all start at once"
-    if setup.audit.threshold == "tuned":
-        yield ("audit", "threshold"), "a tuned threshold"
-    for index, rule in enumerate(setup.audit.rules):
-        if hasattr(RULES[rule], "fit"):
-            yield ("audit", "rules", index), f"`{rule}`, which learns from a whole log"
-    for name, topology in setup.topologies.items():
-        for index, fault in enumerate(topology.faults):
-            wipes_a_store = fault.kind == "wipe" and (fault.stores or fault.domains)
-            if (
-                fault.at is not None
-                or wipes_a_store
-                or fault.kind in ("retention", "stuck")
-                or fault.capacity is not None
-            ):
-                what = (
-                    "a scripted fault"
-                    if fault.at is not None
-                    else f"this `{fault.kind}`, whose harm reaches far in time"
-                )
-                yield ("topologies", name, "faults", index), what
-        for hop, load in Queues(setup, name).loads.items():
-            if load.utilisation >= 1:
-                yield ("topologies", name, "hops", hop), "a hop that cannot keep up even when all is well"
+class _StratumName(NamedTuple):
+    kind: str
+    harmful: bool
 
 
-def require_supported(scenario: Scenario) -> None:
-    problems = [
-        scenario.document.problem(
-            path, f"`horizon` cannot be sampled with {what}", "Use `episodes`, which simulates them all."
-        )
-        for variant in scenario.variants
-        if variant.setup.horizon
-        for path, what in obstacles(variant.setup)
-    ]
-    if problems:
-        raise scenario.document.fail(problems)
+def _name(condition: Condition, major_kinds: set[str]) -> _StratumName:
+    if condition.harm:
+        return _StratumName(condition.kind if condition.kind in major_kinds else "other outages", harmful=True)
+    what = "outages" if len(condition.active) < 2 else "overlaps"
+    return _StratumName(f"{what} that the wiring covers", harmful=False)
 
 
 def _strata(timeline: Timeline) -> list[Stratum]:
     harm, typical = timeline.by_incident(timeline.harmful_s), timeline.typical_conditions()
     mass: Counter[str] = Counter()
     for condition, total in zip(timeline.conditions, np.bincount(typical, harm, len(timeline.conditions)), strict=True):
-        mass[condition.kind] += total * bool(condition.harm)
-    major = {kind for kind, total in mass.most_common(_MOST_KINDS) if total > _MINOR * harm.sum()}
-    names = [
-        (each.kind if each.kind in major else "other outages", True)
-        if each.harm
-        else ("outages that the wiring covers" if len(each.active) < 2 else "overlaps that the wiring covers", False)
-        for each in timeline.conditions
-    ]
+        mass[condition.kind] += total if condition.harm else 0
+    major_kinds = {kind for kind, total in mass.most_common(_MOST_KINDS) if total > _MINOR * harm.sum()}
+    names = [_name(condition, major_kinds) for condition in timeline.conditions]
     strata = []
     for kind, harmful in sorted(set(names)):
         members = np.flatnonzero(np.array([name == (kind, harmful) for name in names])[typical])
@@ -104,7 +66,7 @@ def _strata(timeline: Timeline) -> list[Stratum]:
 
 
 def plan(spec: CellSpec, timeline: Timeline, budget: int, own_rules: Mapping[str, AnyRule]) -> list[Stratum]:
-    """`budget` is in episodes. A fifth goes to healthy time, and the rest mostly by harm."""
+    """Share out a budget of episodes: a fifth goes to healthy time, and the rest mostly by harm."""
     seed, strata = spec.workload.seed, _strata(timeline)
     too_frequent = bad_input(
         f"topology {spec.manifest.topology}",
@@ -130,11 +92,9 @@ def plan(spec: CellSpec, timeline: Timeline, budget: int, own_rules: Mapping[str
             spent += window.size
 
     healthy_s = max(0.0, timeline.total_s - float(timeline.spans_s.sum()))
-    healthy, draws = (
-        Stratum(HEALTHY, False, np.zeros(0, np.int64), np.array([healthy_s]), healthy_s),
-        Stream(seed, HEALTHY),
-    )
-    length_s = max(1, budget // 5 // _HEALTHY_WINDOWS) * spec.workload.interarrival.mean
+    healthy = Stratum(HEALTHY, False, np.zeros(0, np.int64), np.array([healthy_s]), healthy_s)
+    draws = Stream(seed, HEALTHY)
+    length_s = spec.workload.arrivals.duration_s(max(1, budget // 5 // _HEALTHY_WINDOWS))
     for n in range(_HEALTHY_WINDOWS):
         window = healthy_window(spec, timeline, length_s, int(draws.one(2 * n) * 2**50), draws.one(2 * n + 1))
         healthy.windows.append(replace(window, own_rules=own_rules))

@@ -8,14 +8,14 @@ import numpy as np
 
 from logwitness.base.streams import Floats, Ints, Stream
 from logwitness.sim.scenario.settings import Setup
-from logwitness.sim.wiring.queues import Queues
+from logwitness.sim.wiring.failures import Wiring
 from logwitness.sim.wiring.state import State
-from logwitness.sim.wiring.weak_points import silences
+from logwitness.sim.wiring.weak_points import takes_everything
 from logwitness.stores.causes import Cause, expand
-from logwitness.stores.runtime.timing import draw_intervals
 
-SPELLS = 1_000_000
+FIRINGS = 1_000_000
 _MOST_HORIZONS = 1_000_000
+_SLIGHT = 0.01
 _LONGEST_S = 1e13  # A float still tells milliseconds apart.
 
 
@@ -32,22 +32,23 @@ class Condition:
 
 
 class Timeline:
-    def __init__(self, setup: Setup, topology: str, seed: int, spells: int = SPELLS) -> None:
-        self.layout, self.queues, self.receipts = setup.layout(topology), Queues(setup, topology), setup.agents.receipts
+    def __init__(self, setup: Setup, topology: str, seed: int, firings: int = FIRINGS) -> None:
+        self.wiring = Wiring(setup, topology)
+        self.layout, self.queues = self.wiring.layout, self.wiring.queues
         self.causes = [cause for cause in expand(self.layout) if cause.fault.timing == "random"]
         horizon_s, rate = setup.horizon or setup.busy_s, math.fsum(1 / cause.cycle_s for cause in self.causes)
-        wanted_s = min(spells / rate if rate else horizon_s, _LONGEST_S)
-        self.horizons = int(min(max(1, wanted_s // horizon_s), max(_MOST_HORIZONS, spells)))
+        wanted_s = min(firings / rate if rate else horizon_s, _LONGEST_S)
+        self.horizons = int(min(max(1, wanted_s // horizon_s), max(_MOST_HORIZONS, firings)))
         self.total_s = max(wanted_s, horizon_s)
         self.horizon_s = horizon_s
-        self.spells = [draw_intervals(cause, seed, self.total_s) for cause in self.causes]
+        self.intervals = [cause.draw_intervals(seed, self.total_s) for cause in self.causes]
 
         # Each cause has a random key. The running sum of the keys of active causes names the state.
         keys = (Stream(seed, "keys").uniform(np.arange(len(self.causes))) * 2**52).astype(np.int64)
-        times = np.concatenate([[], *(np.minimum(edge, self.total_s) for each in self.spells for edge in each)])
+        times = np.concatenate([[], *(np.minimum(edge, self.total_s) for each in self.intervals for edge in each)])
         changes = [
             np.full(len(starts), sign * key)
-            for (starts, _), key in zip(self.spells, keys, strict=True)
+            for (starts, _), key in zip(self.intervals, keys, strict=True)
             for sign in (1, -1)
         ]
         order = np.argsort(times, kind="stable")
@@ -66,9 +67,9 @@ class Timeline:
         """The segment after its last."""
 
     def _condition(self, segment: int, order: Ints) -> Condition:
-        """A cause is active if it has had an odd number of edges, which holds for spells of no length too."""
+        """Say what holds during a segment. A cause that has just begun is active, even if it has no length."""
         active, first = [], 0
-        for index, (starts, ends) in enumerate(self.spells):
+        for index, (starts, ends) in enumerate(self.intervals):
             time_s = self.edges[segment]
             begun = int(np.searchsorted(starts, time_s, side="right"))
             if begun and (ends[begun - 1] > time_s or order[segment] == first + begun - 1):
@@ -80,17 +81,19 @@ class Timeline:
         for cause in causes if harm else ():
             if self._harm(without := [each for each in culprits if each is not cause]) >= harm:
                 culprits = without
-        stalled = State(self.queues, {part for cause in causes for part in cause.members}).stalled_hops()
+        stalled = State.during(self.wiring, causes).stalled_hops()
         kind = " + ".join(sorted(cause.label for cause in culprits))
         return Condition(tuple(active), harm, kind, self.queues.settle_s(stalled), bool(stalled))
 
     def _harm(self, causes: list[Cause]) -> float:
-        """The share of writers silenced. A fault whose reach the wiring cannot tell counts as silencing its members."""
-        state = State(self.queues, {part for cause in causes for part in cause.members})
-        silent = float(np.mean(state.silent_shares())) or 0.01 * bool(
-            state.stalled_hops() and not all(map(silences, causes))
-        )
-        return max(state.dark_share(self.receipts), 0.01 * silent) if causes else 0.0
+        """Guess the share of episodes that these causes touch. It is a little above 0 wherever records may be lost."""
+        if not causes:
+            return 0.0
+        state = State.during(self.wiring, causes)
+        silent_share = float(np.mean(state.silent_shares()))
+        if not silent_share and state.stalled_hops() and not all(map(takes_everything, causes)):
+            silent_share = _SLIGHT
+        return max(state.dark_share(), _SLIGHT * silent_share)
 
     @cached_property
     def harmful_s(self) -> Floats:
@@ -104,11 +107,11 @@ class Timeline:
         return np.asarray(self.edges[self.last] - self.edges[self.first] + self.lead_s + self.tail_s)
 
     def by_incident(self, values: Floats) -> Floats:
-        """Sums of something that is 0 on the healthy segments between incidents."""
+        """Add up, for each incident, something that is 0 on the healthy segments between incidents."""
         return np.add.reduceat(values, self.first) if len(self.first) else np.zeros(0)
 
     def typical_conditions(self) -> Ints:
-        """For each incident, that of its most harmful segment; if none harms, of the one with most causes active."""
+        """Give each incident's condition: that of its most harmful segment, or else of the one with most causes."""
         if not len(self.first):
             return np.zeros(0, np.int64)
         overlap = np.array([len(condition.active) for condition in self.conditions])[self.condition_of]

@@ -11,7 +11,7 @@ from logwitness.auditor.policy.match import glob_test
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.traces.episode import agents_of, assemble, in_order
 from logwitness.base.record import END, HOLE, META, RESULT, TOOL, Record
-from logwitness.base.streams import Ints, Stream
+from logwitness.base.streams import Floats, Stream
 from logwitness.seal.chain import END_RECORDS, TEAM, Chain, label
 from logwitness.sim.scenario.settings import Setup
 
@@ -20,43 +20,34 @@ from logwitness.sim.scenario.settings import Setup
 class Recorded:
     names: list[str] = field(default_factory=list)
     envelopes: list[Record] = field(default_factory=list)
-    """Numbered from 0. Their times count from the start of their episode."""
+    """They are numbered from 0. Their times count from the start of their episode."""
     contents: list[Record] = field(default_factory=list)
     """What each envelope stands for."""
     notes: list[list[Record]] = field(default_factory=list)
     """For each episode, what the reader knew besides its records."""
-    keys: list[int] = field(default_factory=list)
+    loss_keys: list[int] = field(default_factory=list)
+    """Unlike the ids, these are the same with and without seals, so that both lose the same records at the source."""
     plain_bytes: list[int] = field(default_factory=list)
     seal_bytes: list[int] = field(default_factory=list)
-
-    @property
-    def draw_keys(self) -> Ints:
-        """Unlike the ids, the same with and without seals, so that both lose the same records at the source."""
-        return np.array(self.keys)
 
     @property
     def longest_s(self) -> float:
         return max(envelope.time or 0.0 for envelope in self.envelopes)
 
-    def timed(self, setup: Setup, seed: int) -> tuple[list[Record], float]:
-        """The envelopes in the order in which they are written, and when the last episode starts."""
-        arrivals = setup.workload(seed).arrivals().tolist()
-        replicas = (
-            (Stream(seed, "replica").uniform(np.arange(len(arrivals))) * setup.agents.replicas).astype(int).tolist()
-        )
-        records = [
-            replace(
-                each,
-                time=round(arrivals[int(each.episode)] + (each.time or 0.0), 6),
-                replica=replicas[int(each.episode)],
-            )
-            for each in self.envelopes
-        ]
-        return sorted(records, key=lambda record: record.time or 0.0), arrivals[-1]
+    def timed(self, start_times: Floats, replicas: int, seed: int) -> list[Record]:
+        """Give the envelopes their times and replicas, in the order in which they are written."""
+        starts_s = start_times.tolist()
+        replica_of = (Stream(seed, "replica").uniform(np.arange(len(starts_s))) * replicas).astype(int).tolist()
+        records = []
+        for envelope in self.envelopes:
+            episode = int(envelope.episode)
+            time_s = round(starts_s[episode] + (envelope.time or 0.0), 6)
+            records.append(replace(envelope, time=time_s, replica=replica_of[episode]))
+        return sorted(records, key=lambda record: record.time or 0.0)
 
 
 def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: bool) -> Recorded:
-    workload = Recorded()
+    recorded = Recorded()
     for number, (name, records) in enumerate(episodes):
         ordered = in_order(records)
         agents = agents_of(ordered)[0]
@@ -78,39 +69,41 @@ def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: b
         for index, content in enumerate(contents):
             if content.kind != END or content.time is not None:
                 offset_s = index * setup.replay.step if content.time is None else content.time - began_s
-            workload.envelopes.append(
-                Record(len(workload.contents), number, roles[index], "trace", time=offset_s, size=_size(content))
+            recorded.envelopes.append(
+                Record(len(recorded.contents), number, roles[index], "trace", time=offset_s, size=_size(content))
             )
-            workload.contents.append(content)
-            workload.keys.append(number * 2**24 + index)
-        workload.names.append(name)
-        workload.notes.append(notes)
-        workload.plain_bytes.append(sum(map(_size, steps)))
-        workload.seal_bytes.append(sum(map(_size, contents)) - workload.plain_bytes[-1])
-    return workload
+            recorded.contents.append(content)
+            recorded.loss_keys.append(number * 2**24 + index)
+        recorded.names.append(name)
+        recorded.notes.append(notes)
+        recorded.plain_bytes.append(sum(map(_size, steps)))
+        recorded.seal_bytes.append(sum(map(_size, contents)) - recorded.plain_bytes[-1])
+    return recorded
 
 
 def _size(record: Record) -> int:
-    """As a line of JSON, without what only the reader added."""
+    """Give its size as a line of JSON, without what only the reader added."""
     return len(msgspec.json.encode(replace(record, source=0, position=0))) + 1
 
 
 def _roles(steps: list[Record], agents: list[str], setup: Setup) -> list[str]:
-    """By the scenario's mapping, else by the agent's name, else the second role for tools and the first for talk."""
+    """Pick each step's role: by the scenario's mapping, else by its agent's name, else by whether it is a tool's."""
     known, roles = setup.agents.roles, list[str]()
+    talking_role, tool_role = known[:2]
     for step, agent in zip(steps, agents, strict=True):
         is_tool = step.kind in (TOOL, RESULT)
-        names = [step.name] * is_tool + [agent]
+        names = [step.name, agent] if is_tool else [agent]
         mapped = (role for name in names for role, globs in setup.replay.roles.items() if glob_test(globs)(name))
         if roles and ((step.kind == RESULT and not step.name) or (step.kind == END and not agent)):
             roles.append(roles[-1])
         else:
-            roles.append(next(mapped, agent if agent in known else known[is_tool]))
+            by_default = tool_role if is_tool else talking_role
+            roles.append(next(mapped, agent if agent in known else by_default))
     return roles
 
 
 def _seal(steps: list[Record]) -> list[Record]:
-    """One seal for the episode, as if it had travelled with the work."""
+    """Put one seal on the episode, as if it had travelled with the work."""
     chain, sealed, ends = Chain(TEAM), list[Record](), [step.time or 0.0 for step in steps]
     for index, step in enumerate(steps):
         lag = 0

@@ -28,8 +28,10 @@ class Bound:
         return _OPERATORS[self.sign](value, self.limit)
 
 
-def parse_bound(text: str, flag: str, names: Collection[str], example: str, *, bare: bool = False) -> Bound:
-    """With `bare`, a name alone means more than none."""
+def parse_bound(
+    text: str, flag: str, names: Collection[str], example: str, *, bare: bool = False, amounts: Collection[str] = ()
+) -> Bound:
+    """Read a comparison. Every name is a share, but for those in `amounts`. With `bare`, a name alone means `>0`."""
     match = _FORM.fullmatch(text)
     if match is None or not (match[2] or bare):
         raise bad_input(f"{flag} {text}", "is not a comparison", f"Write it like {flag} '{example}', with the quotes.")
@@ -39,6 +41,6 @@ def parse_bound(text: str, flag: str, names: Collection[str], example: str, *, b
         limit = parse_number(match[3] or 0)
     except Invalid as error:
         raise bad_input(f"{flag} {text}", error.cause, f"Write it like {flag} '{example}'.") from None
-    if limit > 1 and not match[1].endswith("cost"):
+    if limit > 1 and match[1] not in amounts:
         raise bad_input(f"{flag} {text}", f"a share cannot be {limit:g}", f"For {limit:g} percent, write {limit:g}%.")
     return Bound(text.strip(), match[1], match[2] or ">", limit)

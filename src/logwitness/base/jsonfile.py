@@ -1,9 +1,9 @@
 """The versioned JSON files of a run, written whole or not at all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
@@ -25,7 +25,7 @@ def to_json(value: object) -> bytes:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole. A device or a pipe is written as it is."""
+    """Open a file that takes the place of `path` only once it is whole. A device or a pipe is written as it is."""
     if path.exists() and not path.is_file():
         with path.open("wb") as file:
             yield file
@@ -45,13 +45,15 @@ def write_whole(path: Path, data: bytes) -> None:
         file.write(data)
 
 
-def read_json(path: Path, model: type[T], remedy: str) -> T:
+def read_json(path: Path, model: type[T], remedy: str, prepare: Callable[[Any], Any] | None = None) -> T:
+    """Read a file of ours. `prepare` may rearrange its plain data before that is held to the model."""
     try:
-        text = decode(path.read_bytes())
-        if (found := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
+        document = msgspec.json.decode(decode(path.read_bytes()))
+        if (found := msgspec.convert(document, _Versioned).format) > FORMAT:
             raise bad_input(path, f"has format {found}, and this version reads up to {FORMAT}", "Upgrade logwitness.")
-        return msgspec.json.decode(text, type=model)
+        value = msgspec.convert(document, model, str_keys=True)
+        return msgspec.convert(prepare(document), model, str_keys=True) if prepare else value
     except OSError as error:
         raise bad_input(path, f"cannot be read: {error.strerror}", remedy) from None
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (msgspec.MsgspecError, RecursionError) as error:
         raise bad_input(path, f"is damaged or not ours: {error}", remedy) from None

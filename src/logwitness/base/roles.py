@@ -1,4 +1,4 @@
-"""Skip rates and accuracies, given once for all roles or role by role. Agents have them; an auditor assumes them."""
+"""What agents and their auditor both know of the roles: skip rates, accuracies, and who witnesses whom."""
 
 from collections.abc import Callable, Sequence
 from typing import Annotated
@@ -45,8 +45,18 @@ Accuracy = Annotated[ByRole, PlainValidator(_accuracy), _SCHEMA]
 
 
 def skip_rates(rate: ByRole, roles: Sequence[str]) -> tuple[float, ...]:
-    """Each role's chance of being the one that skips. A single rate is shared out evenly."""
+    """Give each role's chance of being the one that skips. A single rate is shared out evenly."""
     return tuple(rate[role] if isinstance(rate, dict) else rate / len(roles) for role in roles)
+
+
+def witnesses(roles: int) -> list[int]:
+    """Give, for each duty, the role that writes the receipt on it: the next in the chain, or else the first."""
+    return [(duty + 1) % roles for duty in range(roles)]
+
+
+def receipt_subjects(roles: int) -> list[int]:
+    """Give, for each role, the duty that its receipt is about."""
+    return sorted(range(roles), key=witnesses(roles).__getitem__)
 
 
 def accuracies(accuracy: ByRole, roles: Sequence[str]) -> tuple[float, ...]:

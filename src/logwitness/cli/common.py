@@ -24,7 +24,7 @@ Requirements = Annotated[
     list[str] | None,
     Parameter(
         json_list=False,
-        help="A bar that the whole 95% interval must clear, such as 'unjudgeable<0.01%' or 'triage.recall>90%'.",
+        help="A limit that the whole 95% interval must keep to, such as 'unjudgeable<0.01%' or 'triage.recall>90%'.",
     ),
 ]
 Switch = Annotated[bool, Parameter(show_default=False)]
@@ -50,16 +50,20 @@ def overrides(assignments: list[str] | None, episodes: int | None = None) -> dic
 
 
 def print_json(value: object) -> None:
-    """Always UTF-8, whatever the terminal's encoding."""
+    """Print it in UTF-8, whatever the terminal's encoding."""
     from logwitness.base.jsonfile import to_json
 
+    _print_bytes(to_json(value))
+
+
+def _print_bytes(data: bytes) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(to_json(value))
+    sys.stdout.buffer.write(data)
 
 
 def show_results(results: "Results", *, json: bool, details: bool) -> None:
     if json:
-        print_json(results)
+        _print_bytes(results.to_json().encode())
     else:
         from logwitness.reporting import comparison
 

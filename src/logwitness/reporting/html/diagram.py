@@ -37,8 +37,7 @@ class Diagram:
 def _how(route: Route) -> list[str]:
     if isinstance(route, str) or len(route.members) == 1:
         return []
-    quorum = f"needs {route.need} of {len(route.members)}"
-    return [{"mirror": "writes to all", "failover": "fails over", "quorum": quorum}[route.kind]]
+    return [route.caption]
 
 
 def _box(name: str, sort: str, notes: list[str], weak: bool) -> Box:

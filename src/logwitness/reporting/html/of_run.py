@@ -10,7 +10,6 @@ from logwitness.auditor.fields.manifest import MANIFEST
 from logwitness.base.errors import InputError
 from logwitness.base.jsonfile import write_whole
 from logwitness.base.text import listing
-from logwitness.base.units import show_percent, show_seconds
 from logwitness.base.yamlfile import to_yaml
 from logwitness.reporting.data_card import repeat_command
 from logwitness.reporting.decisions import point_share
@@ -27,7 +26,7 @@ from logwitness.sim.results.model import Outcome, Results
 from logwitness.sim.scenario.load import load_scenario
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.weak_points import WeakPoints
-from logwitness.stores.faults.fault import DRAWN, Fault
+from logwitness.stores.faults.fault import Fault
 
 _MOST_TOPOLOGIES = 12
 _MOST_CELLS = 4
@@ -74,17 +73,8 @@ def _has_dark(results: Results, group: list[Outcome]) -> bool:
 
 
 def _describe(fault: Fault) -> str:
-    if fault.timing in DRAWN:
-        when = f"{show_percent(getattr(fault, fault.timing))}% of {fault.timing.removeprefix('per_')}s"
-    elif fault.at is not None:
-        when = f"at {show_seconds(fault.at)}, for {show_seconds(fault.down.mean)}"
-    elif fault.mtbf:
-        when = f"on average up for {show_seconds(fault.mtbf.mean)}, then down for {show_seconds(fault.down.mean)}"
-    elif fault.availability is not None:
-        when = f"{fault.availability * 100:g}% available, down for {show_seconds(fault.down.mean)} on average"
-    else:
-        when = "always"
-    return f"{fault.label}: {when}{f'; {fault.joint:.0%} of it has a common cause' * bool(fault.joint)}"
+    common = f"; {fault.joint:.0%} of it has a common cause" if fault.joint else ""
+    return f"{fault.label}: {fault.schedule}{common}"
 
 
 def _add_topologies(page: Page, setup: Setup, where: str) -> None:
@@ -117,7 +107,7 @@ def _add_cells(page: Page, folder: RunFolder, results: Results, outcomes: list[O
             continue
         dark = np.asarray(audit.evidence.dark.any(axis=1))
         if setup:
-            timelines.append(timeline(cell, title, setup.workload(audit.manifest.seed).arrivals(), dark))
+            timelines.append(timeline(cell, title, setup.workload(audit.manifest.seed).start_times(), dark))
         for told in explain_episodes(audit, np.flatnonzero(dark)[: 1 if len(outcomes) > 1 else 3].tolist()):
             episodes.append(EpisodeCard(f"Episode {told.episode} of {title}", told))
     page.add("Outages over time", "", *timelines)

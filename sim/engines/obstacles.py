@@ -1,0 +1,40 @@
+"""How an engine refuses what it cannot model: by the key that brings it in."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from logwitness.auditor.rules import RULES, learns
+from logwitness.base.yamlfile import KeyPath
+from logwitness.sim.scenario.load import Scenario
+from logwitness.sim.scenario.settings import Setup
+
+
+class Obstacle(NamedTuple):
+    path: KeyPath
+    what: str
+    instead: str = ""
+    """What could be written in its place, if anything."""
+
+
+def refuse_obstacles(scenario: Scenario, find: Callable[[Setup], Iterable[Obstacle]], cannot: str, remedy: str) -> None:
+    """Raise InputError with every obstacle, if there is any."""
+    problems = [
+        scenario.document.problem(path, f"{cannot} {what}", f"{remedy}, or {instead}." if instead else f"{remedy}.")
+        for variant in scenario.variants
+        for path, what, instead in find(variant.setup)
+    ]
+    if problems:
+        raise scenario.document.fail(problems)
+
+
+def learning_rules(setup: Setup) -> Iterator[tuple[KeyPath, str]]:
+    """Yield the key and the name of each rule that is fitted to a whole log."""
+    for index, rule in enumerate(setup.audit.rules):
+        if learns(RULES[rule]):
+            yield ("audit", "rules", index), rule
+
+
+def unpredictable_routes(setup: Setup, topology: str) -> Iterator[Obstacle]:
+    for path, group in setup.topologies[topology].groups():
+        if not group.predictable:
+            yield Obstacle(("topologies", topology, *path), f"a route of kind `{group.name}`")

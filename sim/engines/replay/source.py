@@ -1,0 +1,125 @@
+"""Recorded traces as the source of a cell's records. The findings on the intact traces are the truth."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import msgspec
+import numpy as np
+
+from logwitness.auditor.fields.evidence import Finding, Small
+from logwitness.auditor.policy.case import Case, as_evidence
+from logwitness.auditor.rules import RULES, Verdicts, apply_rule
+from logwitness.auditor.trace_audit import Traces
+from logwitness.auditor.traces.episode import Episode, vanished
+from logwitness.base.jsonlines import Damage
+from logwitness.base.record import Record
+from logwitness.base.streams import Bools, Ints
+from logwitness.sim.engines.replay.recorded import Recorded
+from logwitness.sim.execution.cell import Assessment, Cell, CellSpec, Progress, Sums
+from logwitness.sim.results.measures import EXTRA_BYTES, duty_keys
+from logwitness.sim.results.metrics import Calls, Episodes, Ratio, Terms, score_log, score_rule
+from logwitness.stores.backends.scan import scan_records
+from logwitness.stores.parts import episodes_of, ids_of
+from logwitness.stores.runtime.pipeline import Period
+
+NAIVE = "naive"
+"""The usual trace checker, which ignores signs of loss and reads every absence as a skip."""
+
+
+class RecordedJudge:
+    """Judges whatever is left of one form of the traces, sealed or not."""
+
+    def __init__(self, recorded: Recorded, traces: Traces) -> None:
+        self.recorded, self.traces = recorded, traces
+        self.truth = self.findings(self.assemble(recorded.envelopes))
+        self.skipped: Bools = self.truth == Finding.SKIPPED
+        self.truth_known: Bools = self.skipped.any(axis=1) | (self.truth != Finding.UNKNOWN).all(axis=1)
+
+    def assemble(self, envelopes: list[Record]) -> list[Episode]:
+        recorded = self.recorded
+        grouped: list[list[Record]] = [[] for _ in recorded.names]
+        for envelope in envelopes:
+            grouped[int(envelope.episode)].append(recorded.contents[int(envelope.id)])
+        return [
+            self.traces.assemble(name, [*records, *notes]) if records else vanished(name)
+            for name, records, notes in zip(recorded.names, grouped, recorded.notes, strict=True)
+        ]
+
+    def findings(self, episodes: list[Episode]) -> Small:
+        return np.array([Case(episode, self.traces.policy).findings for episode in episodes], np.int8)
+
+
+class RecordedSource:
+    def __init__(self, judge: RecordedJudge, spec: CellSpec) -> None:
+        self.judge, self.recorded = judge, judge.recorded
+        start_times = spec.workload.start_times()
+        self.records = self.recorded.timed(start_times, spec.layout.replicas, spec.workload.seed)
+        self.record_count = len(self.records)
+        self._loss_keys = np.array(self.recorded.loss_keys)
+        busy_until_s = float(start_times[-1]) + self.recorded.longest_s
+        end_s = busy_until_s + spec.drain_s
+        self.period = Period(busy_until_s, end_s, end_s + spec.audit_after_s)
+
+    def play(self, cells: Sequence[Cell]) -> Progress:
+        for cell in cells:
+            if not cell.spec.layout.topology.can_block:
+                cell.write(self.records, np.array(ids_of(self.records)))
+                continue
+            # Such a cell expects its source to move the clock. What is recorded cannot be held up, so the hop that
+            # blocks only collects the waiting writes.
+            for time_s, group in groupby(self.records, lambda record: record.time or 0.0):
+                cell.pipeline.clock.advance(time_s)
+                records = list(group)
+                cell.write(records, np.array(ids_of(records)))
+        return Progress()
+
+    def loss_keys(self, ids: Ints) -> Ints:
+        return self._loss_keys[ids]
+
+    def withheld(self, ids: Ints) -> Bools | None:
+        return None
+
+    def assess(self, cell: Cell, add_up: Callable[[Terms], Sums]) -> Assessment[Sums]:
+        batches = (batch for name, backend in cell.backends.items() for batch in scan_records(backend, name, Damage()))
+        survivors = [record for batch in batches for record in batch]
+        cell.ledger.read_back(survivors)
+
+        judge, owners = self.judge, np.array(episodes_of(self.recorded.envelopes))
+        assembled = judge.assemble(survivors)
+        findings = judge.findings(assembled)
+        naive = judge.findings([replace(each, steps=[s for s in each.steps if not s.lost]) for each in assembled])
+        episodes = Episodes(
+            as_evidence(list(judge.traces.policy.duties), findings, [not each.holes for each in assembled]),
+            judge.skipped,
+            cell.ledger.count_by_episode(lambda flags: np.bincount(owners[flags], minlength=len(assembled))),
+            judge.truth_known,
+        )
+        return Assessment(add_up(self._terms(cell.spec, episodes, findings, naive)), episodes)
+
+    def _terms(self, spec: CellSpec, episodes: Episodes, findings: Small, naive: Small) -> Terms:
+        yield from score_log(episodes)
+        yield EXTRA_BYTES, Ratio(self.recorded.seal_bytes, self.recorded.plain_bytes)
+        for index, duty in enumerate(episodes.evidence.duties):
+            yield from _score_duty(duty, findings[:, index], self.judge.truth[:, index], naive[:, index])
+
+        # A trace has one account of each duty, which is taken to be right.
+        stated, duties = spec.manifest.beliefs, len(episodes.evidence.duties)
+        skip_rates = (sum(stated.skip_rates) / duties,) * duties
+        beliefs = msgspec.structs.replace(stated, skip_rates=skip_rates, accuracies=(1.0,) * duties)
+        for rule in spec.manifest.rules:
+            if rule == NAIVE:
+                blamed = naive == Finding.SKIPPED
+                verdicts = Verdicts.of(np.asarray(blamed.any(axis=1)), blamed.astype(np.int8))
+            else:
+                verdicts = apply_rule(rule, RULES[rule], episodes.evidence, beliefs).verdicts
+            yield from score_rule(rule, Calls(episodes, verdicts, beliefs.costs))
+
+
+def _score_duty(duty: str, found: Small, truth: Small, naive: Small) -> Terms:
+    keys, decided = duty_keys(duty), found != Finding.UNKNOWN
+    compliant, guilty = truth == Finding.DONE, truth == Finding.SKIPPED
+    yield keys.decided, Ratio(decided)
+    yield keys.wrong, Ratio(decided & (found != truth))
+    yield keys.naive_blames, Ratio(compliant & (naive == Finding.SKIPPED), compliant)
+    yield keys.naive_clears, Ratio(guilty & (naive != Finding.SKIPPED), guilty)

@@ -1,0 +1,100 @@
+"""Cells' scores gathered over seeds into measurements. Simulation and replay both end here."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from logwitness.auditor.policy.overview import Overview
+from logwitness.auditor.rules import Fit
+from logwitness.base.estimate import Estimate
+from logwitness.base.text import count, listing
+from logwitness.sim.execution.score import Score
+from logwitness.sim.results.builder import Details, Measurement, Quantity, Subject, build_results
+from logwitness.sim.results.intervals import Dependence, Sample, difference
+from logwitness.sim.results.metrics import UNJUDGEABLE
+from logwitness.sim.results.model import Firing, Loss, Method, Outcome, Results
+from logwitness.sim.scenario.settings import Setup
+from logwitness.sim.wiring.queues import Queues
+from logwitness.stores.causes import expand
+from logwitness.stores.ledger import Reason
+
+
+class SampledMeasurement(Measurement):
+    def __init__(self, subject: Subject, setup: Setup, scores: Sequence[Score], cells: Sequence[str] = ()) -> None:
+        """`scores` has one for each of the setup's seeds, and `cells` names their folders if they have any."""
+        self.subject, self.setup, self.scores, self.cells = subject, setup, scores, cells
+        self.episodes, self.keys = setup.episodes * len(scores), list(scores[0].sums)
+        self.by_seed = dict(zip(setup.seeds, scores, strict=True))
+        self.fired = [sum(counts) for counts in zip(*(score.fired for score in scores), strict=True)]
+        queues = Queues(setup, subject.topology)
+        self.dependence = Dependence.of(expand(queues.layout), self.fired, setup.busy_s, len(scores), queues)
+
+    def _sample(self, quantity: Quantity) -> Sample:
+        sums = np.array([score.sums[quantity.key] for score in self.scores]).swapaxes(0, 1)
+        return Sample(sums, self.dependence, self.episodes, self.setup.busy_s, quantity.ceiling)
+
+    def estimate(self, quantity: Quantity) -> Estimate | None:
+        return self._sample(quantity).estimate().estimate
+
+    def difference(self, quantity: Quantity, baseline: Self) -> Estimate | None:
+        """The two met the same episodes, so the difference is paired."""
+        return difference(self._sample(quantity), baseline._sample(quantity))
+
+    def per_seed(self, quantities: dict[str, Quantity]) -> list[dict[str, int | float | None]]:
+        return [
+            {"seed": seed, **{name: _value(score, quantity) for name, quantity in quantities.items()}}
+            for seed, score in self.by_seed.items()
+        ]
+
+    def learned(self, rule: str) -> dict[int, Fit]:
+        return {seed: score.learned[rule] for seed, score in self.by_seed.items() if rule in score.learned}
+
+    def details(self) -> Details:
+        losses: Counter[Reason] = Counter()
+        for score in self.scores:
+            losses.update({Reason(loss.place, loss.cause): loss.records for loss in score.losses})
+        faults = self.setup.topologies[self.subject.topology].faults
+        overviews = [score.trajectory for score in self.scores if score.trajectory]
+        return Details(
+            weak=self._sample(Quantity(UNJUDGEABLE.name)).estimate().weak,
+            written=sum(score.written for score in self.scores),
+            losses=[Loss(place, cause, records) for (place, cause), records in losses.most_common()],
+            faults=[Firing(fault.label, fired, fault.unit) for fault, fired in zip(faults, self.fired, strict=True)],
+            unfinished=sum(score.unfinished for score in self.scores),
+            agents_waited_s=round(sum(score.agents_waited_s for score in self.scores), 6),
+            trajectory=sum(overviews, Overview()) if overviews else None,
+            cells=list(self.cells),
+        )
+
+
+def _value(score: Score, quantity: Quantity) -> float | None:
+    numerator, denominator = map(sum, score.sums[quantity.key])
+    return float(f"{numerator / denominator:.10g}") if denominator else None
+
+
+def sampled_results(name: str, method: Method, settings: Sequence[Sequence[SampledMeasurement]]) -> Results:
+    """Build the results, and warn where the sample is too small or the run too short."""
+    seeds = settings[0][0].setup.seeds
+    results = build_results(name, method, settings, seeds)
+    return results.with_warnings(after=_warnings(results.outcomes, len(seeds)))
+
+
+def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
+    warnings = []
+    if weak := list(dict.fromkeys(outcome.topology for outcome in outcomes if outcome.weak)):
+        warnings.append(
+            f"Weak estimate for {listing(weak)}: too few outages struck, so the interval is widened. "
+            "Add episodes or seeds, or lengthen interarrival."
+        )
+    if seeds == 1:
+        warnings.append(
+            "One seed gives a weak estimate: nothing shows how runs differ. Use five, as in seeds: [1, 2, 3, 4, 5]."
+        )
+    if unfinished := sum(outcome.unfinished for outcome in outcomes):
+        warnings.append(
+            f"{count(unfinished, 'episode')} had not finished when the run ended, and their later duties count as "
+            "dark. Lengthen drain if that is not what you meant."
+        )
+    return warnings

@@ -1,0 +1,90 @@
+"""The full simulation: every episode of every seed, through every topology."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from logwitness.auditor.rules import RULES, AnyRule
+from logwitness.sim.engines.sampled import SampledMeasurement, sampled_results
+from logwitness.sim.execution.disk import require_room
+from logwitness.sim.execution.folder import RunFolder
+from logwitness.sim.execution.job import CellTask, Job
+from logwitness.sim.execution.plan import CellNamer, cell_spec, share_agents
+from logwitness.sim.execution.score import Score
+from logwitness.sim.execution.tuning import best_threshold
+from logwitness.sim.execution.workers import Workers
+from logwitness.sim.results.model import Results
+from logwitness.sim.scenario.load import Scenario
+
+
+class _Key(NamedTuple):
+    variant: int
+    topology: str
+
+
+@dataclass
+class Simulation:
+    scenario: Scenario
+    folder: RunFolder | None
+    workers: Workers
+    own_rules: Mapping[str, AnyRule]
+
+    def run(self, *, keep_stores: bool) -> Results:
+        variants, thresholds = self.scenario.variants, self._tune_thresholds()
+        namer = CellNamer(self.folder.path if self.folder else self.workers.folder)
+        tasks: dict[_Key, list[CellTask]] = {}
+        for key in self._keys():
+            variant = variants[key.variant]
+            specs = (
+                cell_spec(variant, key.topology, seed, self.own_rules, thresholds.get(key))
+                for seed in variant.setup.seeds
+            )
+            tasks[key] = [namer.task(spec) for spec in specs]
+        scores = self._make_cells([task for series in tasks.values() for task in series], keep_stores)
+
+        settings: list[list[SampledMeasurement]] = [[] for _ in variants]
+        for key, series in tasks.items():
+            names, setup = [task.name for task in series], variants[key.variant].setup
+            measurement = SampledMeasurement(series[0].spec.subject, setup, [scores[name] for name in names], names)
+            settings[key.variant].append(measurement)
+        return sampled_results(self.scenario.name, "simulation", settings)
+
+    def _keys(self) -> list[_Key]:
+        variants = enumerate(self.scenario.variants)
+        return [_Key(index, topology) for index, variant in variants for topology in variant.setup.topologies]
+
+    def _tune_thresholds(self) -> dict[_Key, float]:
+        """Choose a threshold wherever the scenario asks for a tuned one, from the tuning seeds alone."""
+        namer = CellNamer(self.workers.folder)
+        tasks: dict[_Key, list[CellTask]] = {}
+        for key in self._keys():
+            variant = self.scenario.variants[key.variant]
+            if variant.setup.audit.threshold == "tuned":
+                specs = (cell_spec(variant, key.topology, seed) for seed in variant.setup.audit.tune_seeds)
+                tasks[key] = [namer.task(spec) for spec in specs]
+        groups = share_agents([task for series in tasks.values() for task in series], self.workers.count)
+        jobs = [Job(group, keep=False, tuning=True) for group in groups]
+        costs = {name: score.tuning for _, made in self.workers.run(jobs) for name, score in made.items()}
+        return {
+            key: best_threshold(np.sum([costs[task.name] for task in series], axis=0)) for key, series in tasks.items()
+        }
+
+    def _make_cells(self, tasks: Sequence[CellTask], keep: bool) -> dict[str, Score]:
+        scores: dict[str, Score] = {}
+        if self.folder:
+            # Nothing tells whether a rule from outside the package is the one that scored the stored cell.
+            ours = [task for task in tasks if not self.own_rules and RULES.are_built_in(task.spec.manifest.rules)]
+            scores = {task.name: score for task in ours if (score := self.folder.resume(task, with_stores=keep))}
+        groups = share_agents([task for task in tasks if task.name not in scores], self.workers.count)
+        jobs = [Job(group, self.own_rules, keep) for group in groups]
+        require_room(jobs, self.workers.folder, at_once=0 if self.workers.scheduler else self.workers.count)
+        if self.folder:
+            self.folder.begin(self.scenario)
+        for _, made in self.workers.run(jobs):
+            scores |= made
+            if self.folder:
+                for name in made:
+                    self.folder.adopt(name)
+        return scores

@@ -1,0 +1,97 @@
+"""Simulated agents as the source of a cell's records."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import simpy
+
+from logwitness.agents.team import Team
+from logwitness.agents.trajectory.team import StepwiseTeam
+from logwitness.auditor.cell_audit import CellAudit, read_stores
+from logwitness.auditor.policy.overview import Overview
+from logwitness.auditor.rules import RULES, AnyRule
+from logwitness.base.record import Record
+from logwitness.base.streams import Bools, Ints, Stream
+from logwitness.sim.execution.cell import Assessment, Cell, CellSpec, Progress, Sums
+from logwitness.sim.results.measures import score_trajectories
+from logwitness.sim.results.metrics import Calls, Episodes, Terms, score_log, score_rule
+from logwitness.stores.parts import ids_of
+from logwitness.stores.runtime.pipeline import Period
+
+_CHUNK_RECORDS = 4096
+_ROUNDING_S = 1e-6  # Sums of waits can pass the last start by a rounding error.
+
+
+class AgentSource:
+    def __init__(self, spec: CellSpec, own_rules: Mapping[str, AnyRule], on_finished: Callable[[int], None]) -> None:
+        """`on_finished` hears now and then how many episodes are done."""
+        self.workload, self.own_rules, self.on_finished = spec.workload, own_rules, on_finished
+        self.ids, self.record_count = spec.workload.workflow.ids, spec.workload.record_count
+        self.start_times = spec.workload.start_times()
+        self.skippers = spec.workload.skippers(np.arange(spec.workload.episodes))
+        self._withhold_draws = Stream(spec.workload.seed, "withhold")
+
+        last_start_s = float(self.start_times[-1])
+        end_s = last_start_s + spec.drain_s
+        busy_until_s = min(end_s, last_start_s + spec.workload.workflow.mean_episode_s)
+        self.period = Period(busy_until_s, end_s, end_s + spec.audit_after_s)
+
+    def play(self, cells: Sequence[Cell]) -> Progress:
+        """Run the agents to the end of the period. A cell that can block them is alone, and shares its clock."""
+        can_block = cells[0].spec.layout.topology.can_block
+        env = cells[0].pipeline.clock if can_block else simpy.Environment()
+        outlet = _Broadcast(cells, 1 if can_block else _CHUNK_RECORDS, lambda: self.on_finished(team.finished))
+        team = (StepwiseTeam if self.workload.agents.trajectory else Team)(env, self.workload, outlet)
+        env.process(team.take_on_episodes(map(float, self.start_times)))
+        env.run(until=max(self.period.end_s + _ROUNDING_S, float(np.nextafter(self.period.end_s, np.inf))))
+        outlet.flush()
+        return Progress(self.workload.episodes - team.finished, team.waited_s)
+
+    def loss_keys(self, ids: Ints) -> Ints:
+        return ids
+
+    def withheld(self, ids: Ints) -> Bools | None:
+        if not (withhold := self.workload.agents.withhold):
+            return None
+        by_the_skipper = self.skippers[self.ids.episodes_of(ids)] == self.ids.writers_of(ids)
+        return np.asarray(by_the_skipper & (self._withhold_draws.uniform(ids) < withhold))
+
+    def assess(self, cell: Cell, add_up: Callable[[Terms], Sums]) -> Assessment[Sums]:
+        """The ledger looks on while the auditor reads, to learn what survived. The auditor learns nothing from it."""
+        audit = read_stores(cell.spec.manifest, cell.backends, cell.ledger.read_back)
+        episodes = Episodes(
+            audit.evidence,
+            skipped=np.asarray(self.skippers[:, None] == np.arange(len(audit.evidence.duties))),
+            record_counts=cell.ledger.count_by_episode(lambda flags: flags.reshape(len(self.skippers), -1).sum(axis=1)),
+        )
+        overview = Overview() if self.workload.agents.trajectory else None
+        return Assessment(add_up(self._terms(audit, episodes, overview)), episodes, audit.fits, overview)
+
+    def _terms(self, audit: CellAudit, episodes: Episodes, overview: Overview | None) -> Terms:
+        yield from score_log(episodes)
+        for name in audit.manifest.rules:
+            verdicts = audit.judge(name, self.own_rules.get(name) or RULES[name])
+            yield from score_rule(name, Calls(episodes, verdicts, audit.manifest.beliefs.costs))
+        if overview is not None:
+            stories = (self.workload.story(number, int(skipper)) for number, skipper in enumerate(self.skippers))
+            yield from score_trajectories(audit.cases(), stories, overview)
+
+
+class _Broadcast:
+    """Hands the agents' records to the cells: in chunks, or step by step to a cell that can push back."""
+
+    def __init__(self, cells: Sequence[Cell], chunk_records: int, on_chunk: Callable[[], None]) -> None:
+        self.cells, self.chunk_records, self.on_chunk = cells, chunk_records, on_chunk
+        self.pending: list[Record] = []
+
+    def send(self) -> simpy.Event | None:
+        return self.flush() if len(self.pending) >= self.chunk_records else None
+
+    def flush(self) -> simpy.Event | None:
+        records, back_pressure = self.pending.copy(), None
+        self.pending.clear()
+        ids = np.array(ids_of(records), np.int64)
+        for cell in self.cells:
+            back_pressure = cell.write(records, ids)
+        self.on_chunk()
+        return back_pressure

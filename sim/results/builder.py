@@ -1,0 +1,155 @@
+"""The one builder of rows and outcomes. An engine only says what it measured."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypedDict, TypeVar
+
+from logwitness.auditor.fields.beliefs import Beliefs
+from logwitness.auditor.policy.overview import Overview
+from logwitness.auditor.rules import Fit
+from logwitness.base.estimate import Estimate
+from logwitness.base.text import listing
+from logwitness.sim.results.intervals import subtract
+from logwitness.sim.results.metrics import LogMetric, Metric, log_metrics, rule_metrics
+from logwitness.sim.results.model import Firing, Horizon, Loss, Method, Outcome, Results, Row
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """What an engine needs to know of a metric or a measure in order to estimate it."""
+
+    key: str
+    ceiling: float = 1.0
+    """The most that one episode can add to the numerator for each unit of the denominator."""
+    zero_without_loss: bool = False
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One topology under one choice of parameters."""
+
+    topology: str
+    parameters: dict[str, Any]
+    rules: Sequence[str]
+    beliefs: Beliefs
+    price: float
+
+    def quantities(self, rule: str | None = None) -> dict[str, Quantity]:
+        """Give each metric by name: those of the log, and those of the rule if one is named."""
+        found = {metric.name: self._quantity(metric, metric.name) for metric in log_metrics()}
+        if rule is not None:
+            found |= {metric.name: self._quantity(metric, metric.key(rule)) for metric in rule_metrics()}
+        return found
+
+    def _quantity(self, metric: Metric, key: str) -> Quantity:
+        ceiling = metric.ceiling(self.beliefs.costs) if metric.ceiling else 1.0
+        return Quantity(key, ceiling, zero_without_loss=isinstance(metric, LogMetric) and metric.of_loss)
+
+
+class Details(TypedDict, total=False):
+    """The parts of an outcome that only some engines know."""
+
+    weak: bool
+    horizon: Horizon
+    written: int
+    losses: list[Loss]
+    faults: list[Firing]
+    unfinished: int
+    agents_waited_s: float
+    trajectory: Overview | None
+    cells: list[str]
+
+
+class Measurement(ABC):
+    """What an engine found out about one subject."""
+
+    subject: Subject
+    episodes: int
+    keys: Sequence[str]
+    """The keys of the quantities that it can estimate. Those that belong to no metric are further measures."""
+
+    @abstractmethod
+    def estimate(self, quantity: Quantity) -> Estimate | None:
+        """Estimate a quantity, or give None if it has no denominator."""
+
+    def difference(self, quantity: Quantity, baseline: Self) -> Estimate | None:
+        """Estimate by how much it exceeds the baseline. By default the two are taken to be independent."""
+        mine, theirs = self.estimate(quantity), baseline.estimate(quantity)
+        return subtract(mine, theirs) if mine and theirs else None
+
+    def per_seed(self, quantities: dict[str, Quantity]) -> list[dict[str, int | float | None]]:
+        """Give, for each seed, its number and the value of each quantity on that seed alone."""
+        return []
+
+    def learned(self, rule: str) -> dict[int, Fit]:
+        return {}
+
+    def details(self) -> Details:
+        return {}
+
+
+M = TypeVar("M", bound=Measurement)
+
+
+def build_results(name: str, method: Method, settings: Sequence[Sequence[M]], seeds: Iterable[int] = ()) -> Results:
+    """Make the results of a scenario. Each setting has a measurement for each topology, with the baseline first."""
+    measurements = [measurement for setting in settings for measurement in setting]
+    return Results(
+        name=name,
+        method=method,
+        seeds=list(seeds),
+        results=[row for measurement in measurements for row in _rows(measurement)],
+        outcomes=[_outcome(measurement, setting[0]) for setting in settings for measurement in setting],
+        warnings=_on_what_was_not_measured(measurements, method),
+    )
+
+
+def _rows(measurement: Measurement) -> list[Row]:
+    subject, rows = measurement.subject, []
+    known: dict[Quantity, Estimate | None] = {}
+    for rule in subject.rules:
+        quantities = subject.quantities(rule)
+        measured = {name: quantity for name, quantity in quantities.items() if quantity.key in measurement.keys}
+        known |= {quantity: measurement.estimate(quantity) for quantity in measured.values() if quantity not in known}
+        row = Row.of(
+            {name: known.get(quantity) for name, quantity in quantities.items()},
+            topology=subject.topology,
+            parameters=subject.parameters,
+            rule=rule,
+            episodes=measurement.episodes,
+            per_seed=measurement.per_seed(measured),
+            learned=measurement.learned(rule),
+        )
+        rows.append(row)
+    return rows
+
+
+def _outcome(measurement: M, baseline: M) -> Outcome:
+    subject, is_baseline = measurement.subject, measurement is baseline
+    differences = {
+        name: measurement.difference(quantity, baseline) if quantity.key in measurement.keys else None
+        for name, quantity in subject.quantities().items()
+        if not is_baseline
+    }
+    of_metrics = {quantity.key for rule in subject.rules for quantity in subject.quantities(rule).values()}
+    return Outcome(
+        topology=subject.topology,
+        parameters=subject.parameters,
+        baseline=None if is_baseline else baseline.subject.topology,
+        difference=differences,
+        threshold=subject.beliefs.tuned_threshold or subject.beliefs.threshold,
+        price=subject.price,
+        measures={key: measurement.estimate(Quantity(key)) for key in measurement.keys if key not in of_metrics},
+        **measurement.details(),
+    )
+
+
+def _on_what_was_not_measured(measurements: Sequence[Measurement], method: Method) -> list[str]:
+    missing = {
+        f"`{name}`": None
+        for measurement in measurements
+        for name, quantity in measurement.subject.quantities(measurement.subject.rules[0]).items()
+        if quantity.key not in measurement.keys
+    }
+    return [f"`{method}` cannot give {listing(list(missing))}. Use `logwitness run`."] if missing else []

@@ -1,0 +1,69 @@
+"""A topology's fault trees: which failures of its components leave a writer's records nowhere."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from logwitness.sim.scenario.settings import Setup
+from logwitness.sim.wiring.queues import Queues
+from logwitness.stores.component import Component, Writer
+from logwitness.stores.fault_tree import NEVER, Event, Failures, Losing, Refusing, all_of, any_of
+from logwitness.stores.routes.route import Route
+
+
+@dataclass(frozen=True)
+class HopInstance:
+    component: Component
+    onward: Failures
+    """The ways in which the route that it sends to can fail."""
+
+
+def _own_failures(component: Component) -> Failures:
+    refused, silent = Refusing(component), Losing(component)
+    return Failures(lost=any_of([refused, silent]), refused=refused, silent=silent)
+
+
+class Wiring:
+    def __init__(self, setup: Setup, topology: str) -> None:
+        self.layout, self.workflow = setup.layout(topology), setup.workflow
+        self.queues = Queues(setup, topology)
+        self.hops: list[HopInstance] = []
+        """Each hop, once for each writer whose records reach it."""
+        self._known: dict[tuple[str, Writer], Failures] = {}
+        self.silent = {writer: self._silences(writer) for writer in self.layout.writers}
+        """For each writer, the event that none of its records reach a store."""
+
+    @cached_property
+    def dark(self) -> Event:
+        """The event that some episodes have a duty of which nothing is stored."""
+        roles = [
+            any_of(event for writer, event in self.silent.items() if writer.role == role) for role in self.layout.roles
+        ]
+        return any_of(all_of(roles[role] for role in self.workflow.sources(duty)) for duty in range(len(roles)))
+
+    def _silences(self, writer: Writer) -> Event:
+        route = self.layout.topology.routes[writer.role]
+        return any_of([_own_failures(writer.component).lost, self._of_route(route, writer).lost])
+
+    def _of_route(self, route: Route, writer: Writer) -> Failures:
+        if not isinstance(route, str):
+            return route.failures([self._of_route(member, writer) for member in route.members])
+        if (route, writer) not in self._known:
+            component = self.layout.instance(route, writer)
+            is_hop = component.sort == "hop"
+            self._known[route, writer] = self._of_hop(component, writer) if is_hop else _own_failures(component)
+        return self._known[route, writer]
+
+    def _of_hop(self, component: Component, writer: Writer) -> Failures:
+        """Say how a hop fails once trouble behind it has lasted for long enough to fill its queue."""
+        hop, own = self.layout.topology.hops[component.name], _own_failures(component)
+        onward = self._of_route(hop.to, writer)
+        self.hops.append(HopInstance(component, onward))
+        backs_up = self.queues.backs_up(component.name)
+        pushes_back = hop.queue.when_full in ("block", "refuse") or hop.ack == "delivered"
+        refused = any_of([own.refused, onward.refused]) if pushes_back else own.refused
+        return Failures(
+            lost=any_of([own.lost, (onward.short or onward.lost) if backs_up else onward.lost]),
+            refused=refused,
+            silent=own.silent,
+            blocked=refused if hop.queue.when_full == "block" else NEVER,
+        )

@@ -1,0 +1,20 @@
+"""A crash is an outage that begins by erasing the target's memory.
+
+It loses what a hop holds in memory. It does not lose a queue on disk or a store's contents.
+"""
+
+from logwitness.stores.faults.effect import Effect, Refuse, Site
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults.harm import Erases, Harm
+from logwitness.stores.faults.timing import TIMED
+
+
+class Crash(Fault):
+    timings = TIMED
+
+    def effect(self, site: Site) -> Effect:
+        return Refuse(site)
+
+    @property
+    def harm(self) -> Harm:
+        return Harm(refuses=True, discards=False, erases=Erases.MEMORY, halts=True, by_record=True, reach_s=0)

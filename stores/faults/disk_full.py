@@ -1,0 +1,52 @@
+"""A full disk refuses writes: for a time, or once a store has reached its capacity.
+
+It loses what nobody retries until there is room. It does not lose what the target already holds.
+"""
+
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from logwitness.base.errors import Invalid
+from logwitness.base.record import Record
+from logwitness.base.settings import Bytes
+from logwitness.stores.faults.effect import Effect, Refuse, Site
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.timing import TIMED
+
+
+class DiskFull(Fault):
+    capacity: Bytes | None = None
+    """The store refuses what would take it past this size."""
+
+    timings = (*TIMED, "always")
+
+    def effect(self, site: Site) -> Effect:
+        store, capacity = site.store, self.capacity
+        if store is None or capacity is None:
+            return Refuse(site)
+        store.metered = True
+
+        def past_capacity(batch: list[Record]) -> list[bool]:
+            used_bytes = store.used_bytes + np.cumsum([record.size for record in batch])
+            too_much: list[bool] = (used_bytes > capacity).tolist()
+            return too_much
+
+        return Refuse(site, picks=past_capacity)
+
+    @property
+    def harm(self) -> Harm:
+        fills_up = self.capacity is not None
+        return Harm(refuses=True, discards=False, selective=fills_up, reach_s=0, cumulative=fills_up)
+
+    @property
+    def stores_only(self) -> bool:
+        return self.capacity is not None
+
+    @model_validator(mode="after")
+    def _needs_a_capacity_or_a_timing(self) -> Self:
+        if self.capacity is None and self.timing == "always":
+            raise Invalid(f"`{self.kind}` needs `capacity`", "Add `capacity:`.")
+        return self

@@ -1,0 +1,29 @@
+"""A lost acknowledgement lets the write through, and tells the sender that it failed.
+
+It loses nothing itself. A retry stores the records twice.
+"""
+
+from logwitness.base.record import Record
+from logwitness.stores.faults.effect import Effect, Site
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.timing import TIMED
+from logwitness.stores.parts import Answer, Reply, then
+
+
+class LostAck(Fault):
+    timings = (*TIMED, "per_write")
+
+    def effect(self, site: Site) -> Effect:
+        return _LoseAck(site)
+
+    @property
+    def harm(self) -> Harm:
+        return Harm(refuses=True, discards=False, selective=True, reach_s=0)
+
+
+class _LoseAck(Effect):
+    def affect(self, records: list[Record]) -> Answer:
+        site = self.site
+        site.ledger.unacknowledged(records, site.place, site.kind)
+        return then(site.target.offer(records), lambda _: Reply(retry=records, rejected=[]))

@@ -1,0 +1,29 @@
+"""Retention removes a store's old records before the audit.
+
+It loses the records that are too old when the stores are read. It does not lose younger ones. The time of the audit
+is known beforehand, so those records are simply never stored.
+"""
+
+from logwitness.base.settings import Seconds
+from logwitness.stores.faults.effect import Discard, Effect, Site
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults.harm import Harm
+
+
+class Retention(Fault):
+    keep: Seconds
+    """Records older than this at the audit are gone."""
+
+    timings = ("always",)
+
+    def effect(self, site: Site) -> Effect:
+        oldest_s = site.audit_at_s - self.keep
+        return Discard(site, picks=lambda batch: [(record.time or 0.0) < oldest_s for record in batch])
+
+    @property
+    def harm(self) -> Harm:
+        return Harm(refuses=False, discards=True, selective=True, by_record=True, reach_s=0, cumulative=True)
+
+    @property
+    def stores_only(self) -> bool:
+        return True

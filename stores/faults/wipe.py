@@ -1,0 +1,20 @@
+"""A wipe is an outage that begins by erasing the target's memory and its disk.
+
+It loses everything that the target holds. It does not lose what is written once it is over.
+"""
+
+from logwitness.stores.faults.effect import Effect, Refuse, Site
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults.harm import Erases, Harm
+from logwitness.stores.faults.timing import TIMED
+
+
+class Wipe(Fault):
+    timings = TIMED
+
+    def effect(self, site: Site) -> Effect:
+        return Refuse(site)
+
+    @property
+    def harm(self) -> Harm:
+        return Harm(refuses=True, discards=False, erases=Erases.DISK, halts=True, by_record=True, reach_s=0)
