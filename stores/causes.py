@@ -55,6 +55,20 @@ class Cause:
         return f"{self.fault.kind} of {self.target}"
 
     @property
+    def refusing(self) -> frozenset[Component]:
+        """The members whose senders may see a write fail. One that is only late can still make it time out."""
+        harm = self.fault.harm
+        return self.members if harm.refuses or not harm.discards else frozenset()
+
+    @property
+    def losing(self) -> frozenset[Component]:
+        """The members that lose writes which they have acknowledged, so that no sender can make up for it."""
+        if self.fault.harm.discards:
+            return self.members
+        erases_disk = self.fault.harm.erases is Erases.DISK
+        return frozenset(part for part in self.members if erases_disk and part.sort == "store")
+
+    @property
     def reaches_back(self) -> bool:
         """Whether one firing takes records from all the time before it."""
         return self.fault.harm.erases is Erases.DISK

@@ -62,4 +62,3 @@ class Failures(NamedTuple):
     """The write is acknowledged, and yet no copy reaches a store."""
     blocked: Event = NEVER
     """The sender is kept waiting for its answer."""
-    short: Event | None = None

@@ -59,11 +59,11 @@ class Wiring:
         onward = self._of_route(hop.to, writer)
         self.hops.append(HopInstance(component, onward))
         backs_up = self.queues.backs_up(component.name)
-        pushes_back = hop.queue.when_full in ("block", "refuse") or hop.ack == "delivered"
-        refused = any_of([own.refused, onward.refused]) if pushes_back else own.refused
+        lost_onward = any_of([onward.lost, onward.refused]) if backs_up else onward.lost
+        pushes_back = hop.ack == "delivered" or (backs_up and hop.queue.when_full in ("block", "refuse"))
         return Failures(
-            lost=any_of([own.lost, (onward.short or onward.lost) if backs_up else onward.lost]),
-            refused=refused,
-            silent=own.silent,
-            blocked=refused if hop.queue.when_full == "block" else NEVER,
+            lost=any_of([own.lost, lost_onward]),
+            refused=any_of([own.refused, onward.refused]) if pushes_back else own.refused,
+            silent=any_of([own.silent, onward.silent if pushes_back else lost_onward]),
+            blocked=onward.refused if backs_up and hop.queue.when_full == "block" else NEVER,
         )

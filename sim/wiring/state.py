@@ -1,6 +1,6 @@
 """What a topology's wiring alone says about a state in which some components have failed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import numpy as np
 
@@ -16,9 +16,10 @@ class State:
         self._gates: dict[Event, bool] = {}
 
     @classmethod
-    def during(cls, wiring: Wiring, causes: Iterable[Cause]) -> "State":
+    def during(cls, wiring: Wiring, causes: Collection[Cause]) -> "State":
         """Give the state in which these causes are active. One that takes only some records counts as taking all."""
-        return cls(wiring, {part for cause in causes for part in cause.members})
+        refusing = {part for cause in causes for part in cause.refusing}
+        return cls(wiring, refusing, losing={part for cause in causes for part in cause.losing})
 
     def happens(self, event: Event) -> bool:
         if isinstance(event, Refusing):

@@ -39,6 +39,17 @@ class _Unit:
     label: str
     members: frozenset[Component]
     causes: list[Cause] = field(default_factory=list)
+    part_of: int | None = None
+    """If it stands for only the silent causes of another unit, this is that unit's index."""
+
+    def can_bring_about(self, leaf: Refusing | Losing) -> bool:
+        """Say whether its failure does that. A unit with no cause is taken to fail by refusing."""
+        if isinstance(leaf, Losing):
+            all_silent = all(cause.losing for cause in self.causes)
+            return all_silent and any(leaf.component in cause.losing for cause in self.causes)
+        if not self.causes:
+            return leaf.component in self.members
+        return any(leaf.component in cause.refusing for cause in self.causes)
 
 
 class WeakPoints:
@@ -53,7 +64,8 @@ class WeakPoints:
         """The weak points: single points of failure first, and then by share."""
         alike: dict[tuple[str, ...], list[WeakPoint]] = defaultdict(list)
         for cut in self._cut_sets.of(self.wiring.dark):
-            point = self._rate([self._units[index] for index in sorted(cut)])
+            wholes = {self._units[index].part_of for index in cut}
+            point = self._rate([self._units[index] for index in sorted(cut) if index not in wholes])
             alike[tuple(point.parts)].append(point)
         merged = [
             WeakPoint(list(parts), _total(each.share for each in same), _total(each.incidents for each in same))
@@ -84,12 +96,19 @@ class WeakPoints:
             if same:
                 units.remove(same)
             units.append(_Unit(cause.target, cause.members, [*(same.causes if same else ()), cause]))
+        for index, unit in enumerate(list(units)):
+            silent = [cause for cause in unit.causes if cause.losing]
+            if 0 < len(silent) < len(unit.causes):
+                units.append(_Unit(unit.label, unit.members, silent, part_of=index))
         return units
 
     def _cuts_of_leaf(self, leaf: Refusing | Losing) -> list[Cut]:
-        if isinstance(leaf, Losing):
-            return []
-        return [frozenset([index]) for index, unit in enumerate(self._units) if leaf.component in unit.members]
+        """A part of a unit comes with its whole, so that it drops out wherever any failure of the whole is enough."""
+        return [
+            frozenset([index] if unit.part_of is None else [index, unit.part_of])
+            for index, unit in enumerate(self._units)
+            if unit.can_bring_about(leaf)
+        ]
 
     def _rate(self, units: list[_Unit]) -> WeakPoint:
         parts = sorted(self._generic_label(unit) for unit in units)
@@ -99,7 +118,7 @@ class WeakPoints:
         state = State.during(self.wiring, causes)
         together = math.prod(1 - math.prod(1 - self._share(cause) for cause in unit.causes) for unit in units)
         share = together * state.dark_share()
-        holds_s = self.wiring.queues.holds_s(state.stalled_hops())
+        holds_s = 0.0 if state.losing else self.wiring.queues.holds_s(state.stalled_hops())
         if all(cause.fault.timing == "scripted" and not cause.reaches_back for cause in causes):
             longest_s = max(1e-9, *(cause.fault.down.mean for cause in causes))
             return WeakPoint(parts, share * max(0.0, 1 - holds_s / longest_s))

@@ -34,12 +34,10 @@ class Failover(Group):
             all_of([*(earlier.lost for earlier in members[:index]), member.silent])
             for index, member in enumerate(members)
         )
-        all_lost = all_of(member.lost for member in members)
         return Failures(
-            lost=all_lost,
+            lost=any_of([silent, all_of(member.lost for member in members)]),
             refused=all_of(member.refused for member in members),
             silent=silent,
-            short=all_of(member.short or member.lost for member in members),
         )
 
 

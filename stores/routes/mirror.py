@@ -29,5 +29,4 @@ class Mirror(Group):
             lost=lost,
             refused=any_of([all_refuse, *(member.blocked for member in members)]),
             silent=all_of([lost, any_of(member.silent for member in members)]),
-            short=all_of(member.short or member.lost for member in members),
         )

@@ -47,5 +47,4 @@ class Quorum(Group):
             lost=lost,
             refused=at_least(spare + 1, (member.refused for member in members)),
             silent=all_of([lost, at_least(self.need, (member.silent for member in members))]),
-            short=at_least(spare + 1, (member.short or member.lost for member in members)),
         )
