@@ -63,15 +63,17 @@ class Cause:
     @property
     def losing(self) -> frozenset[Component]:
         """The members that lose writes which they have acknowledged, so that no sender can make up for it."""
-        if self.fault.harm.discards:
-            return self.members
+        return self.members if self.fault.harm.discards else self.erased_stores
+
+    @property
+    def erased_stores(self) -> frozenset[Component]:
         erases_disk = self.fault.harm.erases is Erases.DISK
         return frozenset(part for part in self.members if erases_disk and part.sort == "store")
 
     @property
     def reaches_back(self) -> bool:
-        """Whether one firing takes records from all the time before it."""
-        return self.fault.harm.erases is Erases.DISK
+        """Whether one firing takes records from all the time before it. A hop holds only those on their way."""
+        return bool(self.erased_stores)
 
     @property
     def reach_s(self) -> float:

@@ -78,3 +78,9 @@ def test_check_and_run_agree_on_any_route_whose_members_refuse_or_discard(seed):
     routes = everyone(route(rng, [*STORES, "hop"]))
     checked, simulated = both({"stores": STORES, "hops": hops, "routes": routes, "faults": faults}, episodes=3)
     assert checked.estimate == simulated
+
+
+def test_wiping_a_hop_does_not_take_what_it_has_already_passed_on():
+    checked, simulated = both(behind({}, {"kind": "wipe", "hops": "hop", "at": "150s", "lasts": "20s"}))
+    assert checked.estimate == pytest.approx(0.1)
+    assert 0.1 <= simulated < 0.13

@@ -21,7 +21,6 @@ from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.weak_points import WeakPoints
 from logwitness.stores.causes import expand
-from logwitness.stores.faults.harm import Erases
 from logwitness.stores.ledger import Reason
 
 TARGETS = (1e-2, 1e-3, 1e-4, 1e-5)
@@ -39,12 +38,12 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
         yield Obstacle(path, f"`{rule}`, which learns from a whole log")
     for name, topology in setup.topologies.items():
         yield from unpredictable_routes(setup, name)
+        far_reaching = {cause.index for cause in expand(setup.layout(name)) if cause.reach_s}
         for index, fault in enumerate(topology.faults):
             at = ("topologies", name, "faults", index)
-            erases_a_store = fault.harm.erases is Erases.DISK and (fault.stores or fault.domains)
             if fault.timing == "scripted":
                 yield Obstacle(at, "a scripted fault")
-            elif erases_a_store or fault.harm.reach_s or fault.harm.cumulative:
+            elif index in far_reaching or fault.harm.cumulative:
                 yield Obstacle(at, f"this `{fault.kind}`, whose harm reaches far in time")
         for hop, load in Queues(setup, name).loads.items():
             if load.utilisation >= 1:
