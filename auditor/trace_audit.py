@@ -8,7 +8,7 @@ from typing import Any
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.settings import Policy, PolicySource, load_policy
 from logwitness.auditor.readers.dispatch import read_traces
-from logwitness.auditor.readers.protocol import Reading
+from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.summary import Summary
 from logwitness.auditor.tally import Tally
 from logwitness.auditor.traces.episode import Episode, assemble, separate_documents, vanished

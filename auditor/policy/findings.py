@@ -6,7 +6,7 @@ from typing import Literal
 from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.match import plain
 from logwitness.auditor.policy.settings import Duty, Same
-from logwitness.auditor.readers.protocol import REDACTED, dig
+from logwitness.auditor.readers.values import REDACTED, dig
 from logwitness.auditor.traces.episode import Episode
 from logwitness.auditor.traces.steps import Maybe, Step, before, every
 from logwitness.base.record import RECEIPT

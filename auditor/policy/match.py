@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from logwitness.auditor.readers.protocol import REDACTED, dig
+from logwitness.auditor.readers.values import REDACTED, dig
 from logwitness.auditor.traces.steps import Maybe, Step, every
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, HANDOFF, MESSAGE, TOOL

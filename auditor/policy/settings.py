@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from logwitness.auditor.policy.match import Match
-from logwitness.auditor.readers.events import USUAL_KEYS
+from logwitness.auditor.readers.keys import USUAL_KEYS
 from logwitness.base.errors import Invalid
 from logwitness.base.settings import Name, Number, Settings, also_written_as, check_known, validate
 from logwitness.base.shipped import find_file

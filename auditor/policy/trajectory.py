@@ -16,7 +16,7 @@ import msgspec
 from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.findings import Judgement
 from logwitness.auditor.policy.settings import Policy
-from logwitness.auditor.readers.protocol import as_truth, dig
+from logwitness.auditor.readers.values import as_truth, dig
 from logwitness.auditor.traces.episode import Episode
 from logwitness.auditor.traces.steps import Maybe, Step, some
 from logwitness.base.record import TOOL

@@ -6,30 +6,36 @@ from pathlib import Path
 from typing import Any
 
 from logwitness.auditor.readers.documents import read_documents
-from logwitness.auditor.readers.protocol import (
-    Reading,
-    as_arguments,
-    as_id,
-    as_text,
-    dig,
-    failed,
-    first_of,
-    hole,
-    items,
-    mappings,
-)
+from logwitness.auditor.readers.protocol import Reader, hole
+from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.values import as_arguments, as_id, as_text, dig, failed, first_of, items, mappings
 from logwitness.base.record import MESSAGE, META, TOOL, Record
 
 MAX_FILES_DEEP = 50
 _SPEAKERS = {"agent": "assistant"}
 
 
-def recognises(value: Any, reading: Reading) -> bool:
+class AtifReader(Reader):
+    damage_reach = Reach.EPISODE
+
+    def recognises(self, value: Any, reading: Reading) -> bool:
+        return _is_trajectory(value)
+
+    def read(self, value: Any, reading: Reading) -> Iterator[Record]:
+        return _records(value, reading, damage="")
+
+    def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
+        return _records(value, reading, damage=why)
+
+    def referred_files(self, value: Any, reading: Reading) -> set[Path] | None:
+        return _referred_files(value, reading.path) if _is_trajectory(value) else None
+
+
+def _is_trajectory(value: Any) -> bool:
     if not isinstance(value, dict) or not isinstance(value.get("steps"), list):
         return False
-    return str(value.get("schema_version", "")).startswith("ATIF") or any(
-        "step_id" in s for s in mappings(value["steps"])
-    )
+    declared = str(value.get("schema_version", "")).startswith("ATIF")
+    return declared or any("step_id" in step for step in mappings(value["steps"]))
 
 
 def _references(step: dict[str, Any]) -> list[dict[str, Any]]:
@@ -38,7 +44,7 @@ def _references(step: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _locate(reference: object, beside: Path) -> Path | None:
-    """A file in the referring file's folder or below. Files that were renamed alike are found by their prefix."""
+    """Find a file in the referring file's folder or below. Files that were renamed alike go by their prefix."""
     if not isinstance(reference, str) or "\0" in reference:
         return None
     folder, stem = beside.parent, Path(reference).name.partition(".")[0]
@@ -49,14 +55,14 @@ def _locate(reference: object, beside: Path) -> Path | None:
     return None
 
 
-def referred_files(value: dict[str, Any], path: Path) -> set[Path]:
+def _referred_files(value: dict[str, Any], path: Path) -> set[Path]:
     references = [ref.get("trajectory_path") for step in mappings(value.get("steps")) for ref in _references(step)]
     found = {_locate(reference, path) for reference in (*references, value.get("continued_trajectory_ref"))}
-    inner = [referred_files(sub, path) for sub in mappings(value.get("subagent_trajectories"))]
+    inner = [_referred_files(sub, path) for sub in mappings(value.get("subagent_trajectories"))]
     return {file for file in found if file}.union(*inner)
 
 
-def read(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
+def _records(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
     named = dig(value, reading.episode_key) if reading.episode_key else None
     if named and reading.episode_key:
         reading.keys_found.add(reading.episode_key)
@@ -85,7 +91,7 @@ class _Walk:
             if isinstance(step, dict) and (number := as_id(step.get("step_id")) or "").isdecimal() and len(number) < 10:
                 numbered.setdefault(int(number), step)
             else:
-                damage = self.reading.lose(f"a step of {self.episode} has no step_id")
+                damage = self.reading.lose(f"a step of {self.episode} has no step_id", Reach.EPISODE)
         embedded = dict(enumerate(mappings(value.get("subagent_trajectories"))))
         if not prefix and any(step.get("is_copied_context") for step in numbered.values()):
             yield self.missing(f"{agent} continues a trajectory that was not found")
@@ -122,9 +128,9 @@ class _Walk:
         if path in self.seen:
             return
         document = next(read_documents(path), None) if path else None
-        if path and document and recognises(document.value, self.reading):
+        if path and document and _is_trajectory(document.value):
             self.seen.add(path)
-            damage = document.damage and self.reading.lose(f"{path.name} is {document.damage}")
+            damage = document.damage and self.reading.lose(f"{path.name} is {document.damage}", Reach.EPISODE)
             yield from self.trajectory(document.value, path, prefix, damage)
         else:
             yield self.missing(f"the trajectory {reference} is referred to and was not found")
@@ -145,13 +151,13 @@ class _Walk:
             yield hole(self.episode, f"a result in step {name} has no call", self.source, self.position)
         for index, call in enumerate(calls):
             if not isinstance(call, dict) or not (tool := first_of(call, ("function_name", "name"))):
-                yield hole(
-                    self.episode, self.reading.lose(f"a call in step {name} names no tool"), self.source, self.position
-                )
+                why = self.reading.lose(f"a call in step {name} names no tool", Reach.EPISODE)
+                yield hole(self.episode, why, self.source, self.position)
                 continue
-            own = [
-                r for r in results if r.get("source_call_id") in (call.get("tool_call_id"), *[None] * (len(calls) == 1))
-            ]
+            own_ids = [call.get("tool_call_id")]
+            if len(calls) == 1:
+                own_ids.append(None)  # A result that names no call can only be this one's.
+            own = [result for result in results if result.get("source_call_id") in own_ids]
             text = as_text([result.get("content") for result in own]) if own else None
             body = {"args": as_arguments(call.get("arguments")), "text": text}
             ok = None if text is None else not failed(text)

@@ -1,27 +1,39 @@
 """Chat lists, as OpenAI, Ollama, tau-bench and Anthropic write them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from logwitness.auditor.readers.protocol import (
-    Reading,
-    as_arguments,
-    as_id,
-    as_text,
-    dig,
-    failed,
-    first_of,
-    hole,
-    mappings,
-)
+from logwitness.auditor.readers.protocol import Reader, hole
+from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.values import as_arguments, as_id, as_text, dig, failed, first_of, mappings
 from logwitness.base.record import MESSAGE, META, RESULT, TOOL, Record
-
-_Part = tuple[str, str, str, bool | None, dict[str, Any]]
-"""A record's role, kind, name, ok and body."""
 
 _LISTS = ("messages", "traj", "history")
 _IDS = ("episode", "episode_id", "id", "conversation_id", "session_id", "run_id", "trace_id")
 _SPEAKERS = ("system", "developer", "user", "assistant", "tool", "function")
 _ANSWERS = "info"  # tau-bench keeps the right answers here, and an auditor must not see the truth.
+
+
+class _Entry(NamedTuple):
+    """One of the things that a message holds: its text, a call or a result."""
+
+    role: str
+    kind: str
+    name: str
+    body: dict[str, Any]
+    ok: bool | None = None
+
+
+class ChatReader(Reader):
+    damage_reach = Reach.EPISODE
+
+    def recognises(self, value: Any, reading: Reading) -> bool:
+        return _messages(value) is not None
+
+    def read(self, value: Any, reading: Reading) -> list[Record]:
+        return _records(value, reading, damage="")
+
+    def read_damaged(self, value: Any, reading: Reading, why: str) -> list[Record]:
+        return _records(value, reading, damage=why)
 
 
 def is_message(value: object) -> bool:
@@ -35,11 +47,7 @@ def _messages(value: Any) -> list[Any] | None:
     return next((found for found in lists if any(map(is_message, found))), [] if [] in lists else None)
 
 
-def recognises(value: Any, reading: Reading) -> bool:
-    return _messages(value) is not None
-
-
-def named_episode(value: dict[str, Any], reading: Reading) -> str | None:
+def _named_episode(value: dict[str, Any], reading: Reading) -> str | None:
     if reading.episode_key and (named := as_id(dig(value, reading.episode_key))):
         reading.keys_found.add(reading.episode_key)
         return named
@@ -48,28 +56,28 @@ def named_episode(value: dict[str, Any], reading: Reading) -> str | None:
     return as_id(first_of(value, _IDS))
 
 
-def read(value: Any, reading: Reading, damage: str) -> list[Record]:
+def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
     messages = _messages(value) or []
     outer = {key: item for key, item in value.items() if key != _ANSWERS} if isinstance(value, dict) else {}
-    episode, source = named_episode(outer, reading) or reading.name_from_file(), reading.new_document()
+    episode, source = _named_episode(outer, reading) or reading.name_from_file(), reading.new_document()
     records = [Record(META, episode, "", META, body={"attributes": reading.kept(outer)}, source=source)]
     for position, message in enumerate(messages[:-1] if damage else messages, start=1):
         try:
-            for index, (role, kind, name, ok, body) in enumerate(_parts(message)):
+            for index, (role, kind, name, body, ok) in enumerate(_entries(message)):
                 number = f"{position}.{index:03}"
                 records.append(
                     Record(number, episode, role, kind, name, None, ok, body=body, source=source, position=position)
                 )
         except (KeyError, TypeError, AttributeError):
-            why = reading.lose(f"message {position} of {episode} lacks its role or a tool's name")
+            why = reading.lose(f"message {position} of {episode} lacks its role or a tool's name", Reach.EPISODE)
             records.append(hole(episode, why, source, position))
     if damage or not messages:
         records.append(hole(episode, damage or "the list of messages is empty", source, len(messages)))
     return records
 
 
-def _parts(message: dict[str, Any]) -> list[_Part]:
-    """A result, or else what the message says and then the calls that it makes."""
+def _entries(message: dict[str, Any]) -> list[_Entry]:
+    """List a message's result, or else what the message says and then the calls that it makes."""
     speaker, content = message["role"].lower(), message.get("content")
     if speaker in ("tool", "function"):
         name = message.get("name") or message.get("tool_name")
@@ -78,7 +86,7 @@ def _parts(message: dict[str, Any]) -> list[_Part]:
     role, calls = str(message.get("name") or speaker), message.get("tool_calls") or []
     if legacy := message.get("function_call"):
         calls = [*calls, legacy]
-    parts: list[_Part] = []
+    parts: list[_Entry] = []
     if isinstance(content, list):
         blocks = mappings(content)
         calls = [*calls, *(block for block in blocks if block.get("type") == "tool_use")]
@@ -86,15 +94,16 @@ def _parts(message: dict[str, Any]) -> list[_Part]:
         parts += [_result(None, r.get("tool_use_id"), as_text(r.get("content")), r.get("is_error")) for r in results]
         content = [block for block in content if block not in results]
     if (text := as_text(content)) or not (calls or parts):
-        parts.append((role, MESSAGE, speaker, None, {"text": text}))
+        parts.append(_Entry(role, MESSAGE, speaker, {"text": text}))
     for call in calls:
         function = call.get("function") or call
         if not (tool := function["name"].strip()):
             raise KeyError("name")
         arguments = as_arguments(function.get("arguments", function.get("input")))
-        parts.append((role, TOOL, tool, None, {"args": arguments, "call": as_id(call.get("id"))}))
+        parts.append(_Entry(role, TOOL, tool, {"args": arguments, "call": as_id(call.get("id"))}))
     return parts
 
 
-def _result(name: object, call: object, text: str, is_error: object) -> _Part:
-    return "tool", RESULT, str(name or ""), not (is_error or failed(text)), {"text": text, "call": as_id(call)}
+def _result(name: object, call: object, text: str, is_error: object) -> _Entry:
+    ok = not (is_error or failed(text))
+    return _Entry("tool", RESULT, str(name or ""), {"text": text, "call": as_id(call)}, ok)

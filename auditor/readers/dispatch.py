@@ -1,18 +1,18 @@
 """Hands each document of each file to the reader that recognises it."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple
 
-from logwitness.auditor.readers import atif, chat, events, otlp
+from logwitness.auditor.readers import READERS
 from logwitness.auditor.readers.documents import JsonDocument, read_documents, trace_files
-from logwitness.auditor.readers.protocol import Reader, Reading, hole
+from logwitness.auditor.readers.keys import names_a_tool
+from logwitness.auditor.readers.message_lines import MessageLines, read_chats
+from logwitness.auditor.readers.protocol import Reader
+from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.base.errors import InputError, Problem
 from logwitness.base.record import Record
 
-READERS: tuple[Reader, ...] = (otlp, atif, chat, events)
 _STRAYS_KEPT = 10_000
 _REMEDY = (
     "logwitness reads chat lists, OTLP, Tempo and Jaeger JSON, ATIF, and JSON Lines logs. For a log of your own, "
@@ -21,129 +21,148 @@ _REMEDY = (
 
 
 def read_traces(paths: Iterable[Path], reading: Reading) -> Iterator[Iterable[Record]]:
-    """Raises InputError if a file that was named, or all of them, can be read by no reader."""
+    """Yield the records in batches. Raise InputError if no reader can read a file that was named, or any file."""
     named = list(paths)
     files = [_File(path, -number, reading) for number, path in enumerate(trace_files(named), start=1)]
     for file in files:
         yield from file.read()
-    yield from _loose_messages(files, reading)
+    yield from read_chats([file.messages for file in files], reading)
+    yield from _read_those_put_off(files)
+    _account_for_unread(files, named, reading)
+    for reader in READERS:
+        reader.finish(reading)
 
-    # An ATIF file that another refers to is part of that one's episode, whichever of them came first.
-    wanted, referred = set[Path]().union(*(file.refers for file in files)), set[Path]()
+
+def _read_those_put_off(files: list["_File"]) -> Iterator[Iterable[Record]]:
+    """A file that another refers to is part of that one's episode, whichever of them came first."""
+    wanted = {path for file in files for path in file.refers_to}
+    taken_in: set[Path] = set()
     for file in sorted(files, key=lambda file: file.path.resolve() in wanted):
-        if file.put_off and file.path.resolve() not in referred:
+        if file.put_off and file.path.resolve() not in taken_in:
             yield from file.read()
-        referred |= file.refers
+        taken_in |= file.refers_to
 
+
+def _account_for_unread(files: list["_File"], named: list[Path], reading: Reading) -> None:
     unread = [file for file in files if not file.recognised]
-    if refused := [file for file in unread if len(unread) == len(files) or (file.path in named and file.whole)]:
+    refused = [file for file in unread if len(unread) == len(files) or (file.path in named and file.has_whole_strays)]
+    if refused:
         raise InputError(*(Problem(str(file.path), file.complaint, _REMEDY) for file in refused))
     for file in unread:
         reading.damage.note(str(file.path), f"skipped: {file.complaint}", whole_file=True)
-        if not file.whole:
+        if not file.has_whole_strays:
             reading.unread += 1
             reading.unattributed.bulk = reading.unattributed.bulk or f"{file.path.name}: {file.complaint}"
-    if reading.episode_by_trace and (
-        lost := [
-            trace for trace, rootless in reading.rootless.items() if rootless and trace not in reading.episode_by_trace
-        ]
-    ):
-        reading.unattributed.step = (
-            reading.unattributed.step or f"trace {lost[0]} has lost the span that names its episode"
-        )
 
 
-def _loose_messages(files: list["_File"], reading: Reading) -> Iterator[Iterable[Record]]:
-    """Chats with one message to a line. One that names its episode may go on in another file."""
-    chats: dict[str, tuple[list[Any], list[str]]] = {}
-    for file in files:
-        reading.path, reading.nameless = file.path, 0
-        for episode, messages in file.messages.items():
-            earlier, damage = chats.setdefault(episode or str(file.path), ([], []))
-            overlap = earlier[: len(messages)] == messages[: len(earlier)]  # A copy, perhaps a longer one.
-            earlier[:] = earlier + messages[len(earlier) * overlap :]
-            damage += [cause for _, cause in file.strays[:1]]
-    for name, (messages, damage) in chats.items():
-        with suppress(ValueError, OverflowError, TypeError):  # Without a time on each, the order is that of the lines.
-            messages[:] = sorted(messages, key=lambda message: cast(float, events.time_of(message, reading)))
-        named = any(name in file.messages for file in files)
-        reading.path, reading.nameless = Path(name), 0
-        records = chat.read({"episode": name if named else None, "messages": messages}, reading, "")
-        yield [*records, *(hole(str(records[0].episode), why, records[0].source) for why in damage[:1])]
+class _Stray(NamedTuple):
+    """A line that no reader could read."""
+
+    line: int
+    cause: str
 
 
 class _File:
     def __init__(self, path: Path, source: int, reading: Reading) -> None:
         self.path, self.source, self.reading = path, source, reading
-        self.recognised = self.whole = 0
-        self.complaint = "the file is empty"
+        self.messages = MessageLines(path)
         self.put_off = False
-        self.refers: set[Path] = set()
-        self.strays: list[tuple[int, str]] = []
-        self._reader: Reader | None = None
-        self.messages: dict[str | None, list[Any]] = defaultdict(list)
+        """Whether it waits until it is known which files are parts of others."""
+        self.refers_to: set[Path] = set()
+        self.has_whole_strays = False
+        """Whether it holds sound JSON that no reader knows, so that it may be no trace at all."""
+        self._strays: list[_Stray] = []
+        self._readers = sorted(READERS, key=lambda reader: reader.last_resort)
+        self._latest_reader: Reader | None = None
+
+    @property
+    def recognised(self) -> bool:
+        return bool(self._latest_reader or self.put_off or self.messages.by_episode)
+
+    @property
+    def complaint(self) -> str:
+        return f"line {self._strays[0].line}: {self._strays[0].cause}" if self._strays else "the file is empty"
 
     def read(self) -> Iterator[Iterable[Record]]:
-        reading = self.reading
-        reading.path, reading.source, reading.nameless, reading.file_key = self.path, self.source, 0, None
-        reading.this_second = (None, Counter())
+        self.reading.begin_file(self.path, self.source)
         for index, document in enumerate(read_documents(self.path)):
-            reading.line = document.line
-            if index == 0 and not self.put_off and not document.damage and atif.recognises(document.value, reading):
-                self.put_off, self.recognised, self.refers = True, 1, atif.referred_files(document.value, self.path)
+            self.reading.line = document.line
+            if index == 0 and not self.put_off and self._puts_off(document):
                 return
-            yield from self._read(document.value, document)
-        for reading.line, cause in self.strays if self.recognised else ():
-            why = reading.lose(cause, anywhere=self._reader in (otlp, events))
-            reading.unread += self._reader is not events
-            if self._reader is otlp:
-                reading.unattributed.bulk = reading.unattributed.bulk or why
+            yield from self._read(document)
+        if self.recognised:
+            self._account_for_strays()
 
-    def _choose(self, value: Any) -> Reader | None:
-        if events.is_surely_one(value, self.reading):
-            return events
-        readers = (reader for reader in READERS if reader.recognises(value, self.reading))
-        reader = next(readers, None) if isinstance(value, dict | list) else None
-        # Among chats or spans, something that merely has an episode's id is a piece of one of them.
-        return None if reader is events and self.recognised and self._reader is not events else reader
+    def _puts_off(self, first: JsonDocument) -> bool:
+        for reader in self._readers:
+            if not first.damage and (files := reader.referred_files(first.value, self.reading)) is not None:
+                self.put_off, self.refers_to = True, files
+        return self.put_off
 
-    def _read(self, value: Any, document: JsonDocument) -> Iterator[Iterable[Record]]:
-        reading = self.reading
-        if chat.is_message(value) and not document.damage and not events.is_surely_one(value, reading):
-            if self.messages or not document.salvaged:
-                self.messages[events.episode_of(value, reading)].append(value)
-                self.recognised += 1
-        elif reader := self._choose(value):
-            self.recognised += 1
-            self._reader = reader
-            spread = document.more_lost and reader in (otlp, events)
-            damage = document.damage and reading.lose(document.damage, anywhere=spread)
-            if spread:
-                reading.unattributed.bulk = reading.unattributed.bulk or damage
-            yield reader.read(value, reading, damage)
-        elif parts := _parts(value):
-            for index, part in enumerate(parts, start=1):
-                yield from self._read(part, document if index == len(parts) else document._replace(damage=""))
+    def _read(self, document: JsonDocument) -> Iterator[Iterable[Record]]:
+        reader = self._reader_that_insists(document.value)
+        if not reader and self.messages.take(document, self.reading):
+            return
+        if reader := reader or self._reader_that_recognises(document.value):
+            self._latest_reader = reader
+            yield self._records(reader, document)
+        elif items := _wrapped_items(document.value):
+            for item in items[:-1]:
+                yield from self._read(document._replace(value=item, damage=""))
+            yield from self._read(document._replace(value=items[-1]))
         elif not document.salvaged:
-            self._stray(value, document)
+            self._note_stray(document)
 
-    def _stray(self, value: Any, document: JsonDocument) -> None:
+    def _reader_that_insists(self, value: Any) -> Reader | None:
+        for reader in self._readers if isinstance(value, dict | list) else ():
+            if reader.insists(value, self.reading):
+                return reader
+        return None
+
+    def _reader_that_recognises(self, value: Any) -> Reader | None:
+        for reader in self._readers if isinstance(value, dict | list) else ():
+            if reader.recognises(value, self.reading):
+                amid_another_format = self.recognised and reader is not self._latest_reader
+                return None if reader.last_resort and amid_another_format else reader
+        return None
+
+    def _records(self, reader: Reader, document: JsonDocument) -> Iterator[Record]:
+        self_contained = reader.damage_reach is Reach.EPISODE
+        if document.damage:
+            reach = Reach.ANYWHERE if document.more_lost and not self_contained else Reach.EPISODE
+            records = reader.read_damaged(document.value, self.reading, self.reading.lose(document.damage, reach))
+        else:
+            records = reader.read(document.value, self.reading)
+        for record in records:
+            if not self_contained:
+                record.source = self.source  # It is a file's source that lets unattributed damage touch a record.
+            yield record
+
+    def _note_stray(self, document: JsonDocument) -> None:
+        value, unattributed = document.value, self.reading.unattributed
         keys = f" (its keys: {', '.join(list(value)[:8])})" if isinstance(value, dict) and value else ""
         cause = document.damage or f"no episode in a known format{keys}"
-        if not self.strays:
-            self.complaint = f"line {document.line}: {cause}"
-        if events.names_a_tool(value, self.reading) and not document.damage:
-            unattributed = self.reading.unattributed
+        if names_a_tool(value, self.reading) and not document.damage:
             unattributed.step = unattributed.step or f"{self.path.name}:{document.line}: a tool call names no episode"
-        self.whole += not document.damage
-        if len(self.strays) < _STRAYS_KEPT:
-            self.strays.append((document.line, cause))
+        self.has_whole_strays |= not document.damage
+        self.messages.damage = self.messages.damage or cause
+        if len(self._strays) < _STRAYS_KEPT:
+            self._strays.append(_Stray(document.line, cause))
         elif self.recognised:
-            self.reading.lose(cause)
+            self.reading.lose(cause, Reach.EPISODE)  # The strays that were kept already cast all the doubt.
+
+    def _account_for_strays(self) -> None:
+        """Take each stray line to have been of the file's format."""
+        reach = self._latest_reader.damage_reach if self._latest_reader else Reach.EPISODE
+        for stray in self._strays:
+            self.reading.line = stray.line
+            self.reading.lose(stray.cause, reach)
+        if reach is not Reach.RECORD:
+            self.reading.unread += len(self._strays)
 
 
-def _parts(value: Any) -> list[Any]:
-    """The items of a list, or of the one list that a wrapper such as {"runs": [...]} holds."""
+def _wrapped_items(value: Any) -> list[Any]:
+    """Give the items of a list, or of the one list that a wrapper such as {"runs": [...]} holds."""
     if isinstance(value, dict):
         lists = [item for item in value.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
         return lists[0] if len(lists) == 1 else []

@@ -5,18 +5,17 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from logwitness.auditor.readers.protocol import (
+from logwitness.auditor.readers.protocol import Reader, hole, sealed
+from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.values import (
     REDACTED,
-    Reading,
     as_arguments,
     as_id,
     as_text,
     as_truth,
     first_of,
-    hole,
     items,
     mappings,
-    sealed,
 )
 from logwitness.base.record import MESSAGE, RECEIPT, TOOL, Record
 from logwitness.seal.kinds import DONE, SEAL, classify_span
@@ -41,6 +40,35 @@ class _Span(NamedTuple):
     attributes: dict[str, Any]
 
 
+class _RawSpan(NamedTuple):
+    written: Any
+    resource_attributes: dict[str, Any]
+
+
+class SpanReader(Reader):
+    damage_reach = Reach.ANYWHERE  # One line holds a whole batch, of many traces.
+
+    def recognises(self, value: Any, reading: Reading) -> bool:
+        if not isinstance(value, dict):
+            return False
+        if any(isinstance(_unwrapped(value).get(key), list) for key in (*_RESOURCES, *_OTHER_SIGNALS)):
+            return True
+        return bool(_is_span(value) or _jaeger_traces(value))
+
+    def read(self, value: Any, reading: Reading) -> Iterator[Record]:
+        return _records(list(_raw_spans(value)), reading)
+
+    def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
+        reading.unattributed.bulk = reading.unattributed.bulk or why
+        return _records(list(_raw_spans(value))[:-1], reading)
+
+    def finish(self, reading: Reading) -> None:
+        placed, unattributed = reading.episode_by_trace, reading.unattributed
+        lost = [trace for trace, rootless in reading.rootless.items() if rootless and trace not in placed]
+        if placed and lost:
+            unattributed.step = unattributed.step or f"trace {lost[0]} has lost the span that names its episode"
+
+
 def _is_span(value: dict[str, Any]) -> bool:
     return ("spanId" in value and "startTimeUnixNano" in value) or ("spanID" in value and "operationName" in value)
 
@@ -54,40 +82,30 @@ def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
     return inner if isinstance(inner := value.get("trace") or value.get("result"), dict) else value
 
 
-def recognises(value: Any, reading: Reading) -> bool:
-    if not isinstance(value, dict):
-        return False
-    if any(isinstance(_unwrapped(value).get(key), list) for key in (*_RESOURCES, *_OTHER_SIGNALS)):
-        return True
-    return bool(_is_span(value) or _jaeger_traces(value))
-
-
-def _raw_spans(value: dict[str, Any]) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """Each span as it is written, with its resource's attributes."""
+def _raw_spans(value: dict[str, Any]) -> Iterator[_RawSpan]:
     if _is_span(value):
-        yield value, {}
+        yield _RawSpan(value, {})
     for resource in mappings(first_of(_unwrapped(value), _RESOURCES)):
         shared = _attributes(first_of(resource, ["resource.attributes"]))
         for scope in mappings(first_of(resource, _SCOPES)):
-            yield from ((span, shared) for span in items(scope.get("spans")))
+            yield from (_RawSpan(span, shared) for span in items(scope.get("spans")))
     for trace in _jaeger_traces(value):
-        yield from ((span, {}) for span in items(trace["spans"]))
+        yield from (_RawSpan(span, {}) for span in items(trace["spans"]))
 
 
-def read(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
-    spans = list(_raw_spans(value))
-    if damage:
-        reading.unattributed.bulk = reading.unattributed.bulk or damage
-    for raw, shared in spans[:-1] if damage else spans:
+def _records(spans: list[_RawSpan], reading: Reading) -> Iterator[Record]:
+    for raw, shared in spans:
         try:
             span = _jaeger(raw) if "spanID" in raw else _otlp(raw)
             if not span.end:  # What protobuf writes for a time that was never set.
                 raise ValueError(span.end)
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             trace = first_of(raw, ("traceId", "traceID", "trace_id")) if isinstance(raw, dict) else None
-            why = reading.lose("a span lacks its ids or its times", anywhere=not isinstance(trace, str))
+            cause = "a span lacks its ids or its times"
             if isinstance(trace, str):
-                yield hole(_hex(trace, 32), why, reading.source)
+                yield hole(_hex(trace, 32), reading.lose(cause, Reach.EPISODE), reading.source)
+            else:
+                reading.lose(cause, Reach.RECORD)
         else:
             yield _record(span._replace(attributes=shared | span.attributes) if shared else span, reading)
 
@@ -162,7 +180,7 @@ def _jaeger(raw: dict[str, Any]) -> _Span:
 
 
 def _agent(span: _Span) -> str:
-    """The agent that a span names. Other spans get theirs from an ancestor, once the episode is together."""
+    """Give the agent that a span names. Other spans get theirs from an ancestor, once the episode is together."""
     attributes = span.attributes
     if named := first_of(attributes, ("gen_ai.agent.name", "agent.name")):
         return str(named)

@@ -5,8 +5,8 @@ import json
 from itertools import product
 from pathlib import Path
 
-from logwitness.auditor.readers.events import USUAL_KEYS
-from logwitness.auditor.readers.protocol import as_id, first_of
+from logwitness.auditor.readers.keys import USUAL_KEYS
+from logwitness.auditor.readers.values import as_id, first_of
 from logwitness.base.errors import bad_input
 from logwitness.base.text import composed, decode
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from logwitness.auditor.readers.protocol import UnattributedDamage
+from logwitness.auditor.readers.reading import UnattributedDamage
 from logwitness.auditor.traces.holes import Found, doubt, noted_hole, with_holes
 from logwitness.auditor.traces.pairing import paired
 from logwitness.auditor.traces.steps import Step

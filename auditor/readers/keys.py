@@ -1,0 +1,64 @@
+"""Where a line of a log keeps each thing: under the key that the policy names, or else under a usual one."""
+
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.values import as_id, first_of
+from logwitness.seal.kinds import SEAL
+
+USUAL_KEYS = {
+    "episode": ("episode", "episode_id", "conversation_id", "session_id", "run_id", "trace_id", "task_id"),
+    "role": ("role", "agent", "agent_name"),
+    "tool": ("tool", "tool_name"),
+    "time": ("time", "timestamp", "ts", "@timestamp"),
+    "args": ("args", "arguments"),
+    "ok": ("ok", "success", "status"),
+    "text": ("text",),
+    "result": ("result", "output"),
+    "id": ("event_id",),
+}
+_LATEST_EPOCH_S = 1e11  # Larger numbers are in milli-, micro- or nanoseconds.
+
+
+def look_up(event: dict[str, Any], what: str, reading: Reading) -> Any:
+    if key := reading.keys.get(what) or (what == "episode" and reading.episode_key):
+        if (found := first_of(event, (key,))) is not None:
+            reading.keys_found.add(key)
+        return found
+    if what == "episode":  # Of a session and a run, say, only one is the episode throughout a file.
+        reading.file_key = reading.file_key or next(
+            (key for key in USUAL_KEYS[what] if event.get(key) is not None), None
+        )
+        return event.get(reading.file_key or "")
+    return first_of(event, USUAL_KEYS[what])
+
+
+def episode_of(event: dict[str, Any], reading: Reading) -> str | None:
+    return as_id(event.get("episode") if SEAL in event else look_up(event, "episode", reading))
+
+
+def time_of(event: dict[str, Any], reading: Reading) -> float | None:
+    """Give the time in seconds. One that cannot be read raises ValueError or OverflowError."""
+    return _seconds(look_up(event, "time", reading))
+
+
+def names_a_tool(value: Any, reading: Reading) -> bool:
+    return isinstance(value, dict) and value.get("role") != "tool" and isinstance(look_up(value, "tool", reading), str)
+
+
+def _seconds(value: object) -> float | None:
+    """Read a number since the epoch, or ISO 8601, which is taken as UTC if it names no zone."""
+    if value is None:
+        return None
+    try:
+        seconds = float(str(value))
+    except ValueError:
+        moment = datetime.fromisoformat(str(value).strip().removesuffix(" UTC"))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    if not math.isfinite(seconds):
+        raise ValueError(value)
+    while seconds > _LATEST_EPOCH_S:
+        seconds /= 1000
+    return seconds

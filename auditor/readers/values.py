@@ -1,0 +1,74 @@
+"""Values picked out of JSON that may have any shape."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic_core import from_json
+
+from logwitness.base.text import composed
+
+REDACTED = "__REDACTED__"
+_TRUTHS = dict.fromkeys(("true", "1", "ok", "yes", "success", "succeeded", "pass", "passed"), True)
+_TRUTHS |= dict.fromkeys(("false", "0", "no", "error", "failure", "fail", "failed"), False)
+
+
+def dig(value: Any, path: str) -> Any:
+    """Look up a key, or a dotted path to one. Give None if it is not there."""
+    if not isinstance(value, dict):
+        return None
+    if path in value or "." not in path:
+        return value.get(path)
+    head, _, rest = path.partition(".")
+    return dig(value.get(head), rest)
+
+
+def first_of(value: Mapping[str, Any], keys: Iterable[str]) -> Any:
+    for key in keys:
+        if (found := value.get(key) if "." not in key else dig(value, key)) is not None and found != "":
+            return found
+    return None
+
+
+def as_id(value: object) -> str | None:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return (composed(str(value).strip()) or None) if isinstance(value, str | int | float) else None
+
+
+def items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def mappings(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_arguments(value: object) -> dict[str, Any] | None:
+    """Read a tool's arguments, which may be JSON in a string. Give None if they are absent or cannot be read."""
+    if isinstance(value, str):
+        try:
+            value = from_json(value)
+        except ValueError:
+            return None
+    return value if isinstance(value, dict) else None
+
+
+def as_text(content: object) -> str:
+    """Give a message's text, which may be written as a list of parts."""
+    if isinstance(content, str) or content is None:
+        return content or ""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(as_text, content)))
+    if isinstance(content, dict) and ({"type", "role", "parts"} & content.keys()):
+        return as_text(first_of(content, ("text", "content", "parts")))
+    return json.dumps(content, ensure_ascii=False)
+
+
+def failed(result: str) -> bool:
+    """Guess whether a call failed, for formats with no status. tau-bench and others start the text with "Error"."""
+    return result.startswith("Error") and not result.startswith("Errors")
+
+
+def as_truth(value: object) -> bool | None:
+    return _TRUTHS.get(str(value).strip().lower())
