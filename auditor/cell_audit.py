@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import starmap
+from itertools import compress, starmap
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.settings import Policy, load_policy
 from logwitness.auditor.rules import RULES, AnyRule, Fit, Verdict, Verdicts, apply_rule
 from logwitness.auditor.summary import Summary, summarize
-from logwitness.auditor.tally import Tally
+from logwitness.auditor.tally import Listener, Tally
 from logwitness.auditor.traces.episode import assemble, vanished
 from logwitness.auditor.traces.grouping import Grouper
 from logwitness.base.errors import Invalid, bad_input
@@ -28,10 +28,14 @@ from logwitness.stores.backends import Backend
 from logwitness.stores.backends.scan import scan_records
 
 _ROWS_AT_ONCE = 10_000
+_FINDING_WORDS = {finding: finding.name.lower() for finding in Finding}
+_RECEIPT_WORDS = {1: "done", -1: "not_done", 0: None}
 
 
 @dataclass
 class CellAudit:
+    """What survived in a cell, and what each rule makes of it."""
+
     manifest: Manifest
     evidence: Evidence
     damage: Damage
@@ -47,7 +51,7 @@ class CellAudit:
         return verdicts
 
     def records(self) -> Iterator[list[Record]]:
-        """Reads the stores again."""
+        """Read the stores again."""
         for name, backend in self.backends.items():
             yield from scan_records(backend, name, Damage())
 
@@ -56,19 +60,19 @@ class CellAudit:
         return load_policy(self.manifest.policy)
 
     def case(self, episode: str, records: list[Record]) -> Case:
-        """An episode's sealed steps under the manifest's policy."""
+        """Put an episode's sealed steps under the manifest's policy."""
         steps = [record for record in records if record.writer is not None]
         return Case(assemble(episode, steps) if steps else vanished(episode), self.policy)
 
     def cases(self) -> Iterator[Case]:
-        """For every episode of the roster, in order."""
+        """Give the case of every episode of the roster, in order."""
         grouper = Grouper()
         for records in self.records():
             grouper.add(record for record in records if record.writer is not None)
         return starmap(self.case, grouper.in_order(map(str, range(self.manifest.roster.count))))
 
     def under(self, policy: Policy) -> "CellAudit":
-        """The same cell, with its steps judged by another policy."""
+        """Give the same cell, with its steps judged by another policy."""
         if not self.manifest.policy:
             raise bad_input(
                 "--policy", "this cell's agents log no steps to judge", "Set agents.trajectory, or leave it out."
@@ -77,46 +81,60 @@ class CellAudit:
         other.policy = policy
         return other
 
-    def step_summary(self, listeners: Sequence[Callable[[Case], object]] = ()) -> Summary:
+    def step_summary(self, listeners: Sequence[Listener] = ()) -> Summary:
+        """Sum up the steps alone, as if they were real traces."""
+        summary = self._tally(listeners).summary()
+        summary.damage = self.damage
+        return summary
+
+    def _tally(self, listeners: Sequence[Listener] = ()) -> Tally:
         tally = Tally(self.policy, listeners)
         for case in self.cases():
             tally.add(case)
-        return msgspec.structs.replace(tally.summary(), damage=self.damage)
+        return tally
 
     def summary(self) -> Summary:
+        findings = dict(zip(self.evidence.duties, self.evidence.findings.T, strict=True))
+        steps = self._tally() if self.manifest.policy else None
         calls = {name: verdicts.verdict for name, verdicts in self.verdicts.items()}
-        summary = summarize(self.evidence.duties, self.evidence.findings, calls)
+        summary = summarize(len(self.evidence), findings, calls)
         summary.learned, summary.damage, summary.warnings = self.fits, self.damage, self.warnings
-        if self.manifest.policy:
-            of_steps = self.step_summary()
-            summary.duties |= of_steps.duties
-            summary.tools, summary.trajectory = of_steps.tools, of_steps.trajectory
+        if steps:
+            summary.duties |= steps.summary().duties
+            summary.tools, summary.trajectory = steps.tools, steps.trajectory
         return summary
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """A row for each episode: the evidence and finding on each duty, and each rule's verdict."""
-        evidence, duties = self.evidence, self.evidence.duties
-        arrays = (evidence.findings, evidence.done, evidence.not_done, evidence.receipt)
-        names = [finding.name.lower() for finding in Finding]
-        calls = {name: _calls(verdicts, duties) for name, verdicts in self.verdicts.items()}
+        """Yield a row for each episode, with the evidence and finding on each duty, and each rule's verdict."""
+        calls = {name: _calls(verdicts, self.evidence.duties) for name, verdicts in self.verdicts.items()}
         cases = self.cases() if self.manifest.policy else None
-        for episode, columns in enumerate(_in_blocks(*arrays)):
-            steps = {"trajectory": msgspec.to_builtins(next(cases).labels)} if cases else {}
-            yield {
+        for episode, duties in enumerate(_duty_rows(self.evidence)):
+            row = {
                 "episode": str(episode),
-                "unjudgeable": Finding.UNKNOWN in columns[0],
-                "duties": {
-                    duty: {
-                        "finding": names[finding],
-                        "fields_done": done,
-                        "fields_not_done": not_done,
-                        "receipt": (None, "done", "not_done")[receipt],
-                    }
-                    for duty, finding, done, not_done, receipt in zip(duties, *columns, strict=True)
-                },
+                "unjudgeable": any_unknown(duties),
+                "duties": duties,
                 "verdicts": {name: next(rows) for name, rows in calls.items()},
-                **steps,
             }
+            if cases:
+                row["trajectory"] = msgspec.to_builtins(next(cases).labels)
+            yield row
+
+
+def any_unknown(duty_rows: Mapping[str, Mapping[str, Any]]) -> bool:
+    return any(row["finding"] == _FINDING_WORDS[Finding.UNKNOWN] for row in duty_rows.values())
+
+
+def _duty_rows(evidence: Evidence) -> Iterator[dict[str, dict[str, Any]]]:
+    for columns in _in_blocks(evidence.findings, evidence.done, evidence.not_done, evidence.receipt):
+        yield {
+            duty: {
+                "finding": _FINDING_WORDS[finding],
+                "fields_done": done,
+                "fields_not_done": not_done,
+                "receipt": _RECEIPT_WORDS[receipt],
+            }
+            for duty, finding, done, not_done, receipt in zip(evidence.duties, *columns, strict=True)
+        }
 
 
 def _in_blocks(*arrays: np.ndarray) -> Iterator[tuple[Any, ...]]:
@@ -126,15 +144,18 @@ def _in_blocks(*arrays: np.ndarray) -> Iterator[tuple[Any, ...]]:
 
 def _calls(verdicts: Verdicts, duties: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     names, blamed, chances = [call.name.lower() for call in Verdict], verdicts.blamed, verdicts.probability
-    figures = [] if chances is None else [chances.sum(axis=1).round(6), (chances * blamed).max(axis=1).round(6)]
+    figures = []
+    if chances is not None:
+        figures = [chances.sum(axis=1).round(6), np.where(blamed, chances, 0.0).max(axis=1).round(6)]
     for verdict, suspects, *chance in _in_blocks(verdicts.verdict, blamed, *figures):
+        of_a_gap, of_the_blame = chance or (None, None)
         row: dict[str, Any] = {"verdict": names[verdict]}
         if chance:
-            row["probability"] = chance[0]
+            row["probability"] = of_a_gap
         if verdict == Verdict.GAP:
-            row["blame"] = [duty for duty, suspect in zip(duties, suspects, strict=True) if suspect]
+            row["blame"] = list(compress(duties, suspects))
             if chance:
-                row["blame_probability"] = chance[1]
+                row["blame_probability"] = of_the_blame
         yield row
 
 

@@ -1,6 +1,8 @@
 """`--fail-on`: limits on the share of episodes with a skipped or an unknown duty."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from logwitness.auditor.summary import Summary
 from logwitness.base.bound import Bound, parse_bound
@@ -10,28 +12,46 @@ from logwitness.base.units import show_percent
 _FINDINGS = ("skipped", "unknown")
 
 
-def parse_gates(texts: Iterable[str], duties: Iterable[str]) -> list[Bound]:
-    names = [*_FINDINGS, *(f"{duty}.{finding}" for duty in duties for finding in _FINDINGS)]
-    gates = [parse_bound(text, "--fail-on", names, "skipped>5%", bare=True) for text in texts]
-    if gates and len(names) == len(_FINDINGS):
+class _Subject(NamedTuple):
+    finding: str
+    duty: str | None = None
+
+
+@dataclass(frozen=True)
+class AuditGate:
+    finding: str
+    duty: str | None
+    """None stands for any duty."""
+    bound: Bound
+
+    def failure(self, summary: Summary) -> str | None:
+        """Say why the gate fails, if it does. It also fails if it may have checked nothing."""
+        failed, share = f"Failed on {self.bound.text}", summary.share(self.finding, self.duty)
+        if self.bound.holds(share):
+            return f"{failed}: it is {show_percent(share)}% of episodes."
+        share_with_unread = (share * summary.episodes + summary.unread) / (summary.episodes + summary.unread)
+        if self.finding == "unknown" and self.bound.holds(share_with_unread):
+            return f"{failed}, counting {summary.unread:,} damaged lines or files as an episode each."
+        for spot in summary.blind_spots:
+            if self.covers(spot.duty):
+                return f"{failed}, which cannot be trusted. {spot.warning} Or gate the other duties by name."
+        if not any(counts["done"] or counts["skipped"] for duty, counts in summary.duties.items() if self.covers(duty)):
+            return f"{failed}: no duty was found done or skipped in any episode, so nothing was checked."
+        return None
+
+    def covers(self, duty: str | None) -> bool:
+        return self.duty is None or duty is None or self.duty == duty
+
+
+def parse_gates(texts: Iterable[str], duties: Iterable[str]) -> list[AuditGate]:
+    of_any_duty = {finding: _Subject(finding) for finding in _FINDINGS}
+    of_one_duty = {f"{duty}.{finding}": _Subject(finding, duty) for duty in duties for finding in _FINDINGS}
+    subjects = of_any_duty | of_one_duty
+    bounds = [parse_bound(text, "--fail-on", subjects, "skipped>5%", bare=True) for text in texts]
+    if bounds and not of_one_duty:
         raise bad_input("--fail-on", "there are no duties to judge", "Give a --policy with `duties:`.")
-    return gates
+    return [AuditGate(*subjects[bound.name], bound) for bound in bounds]
 
 
-def failures(gates: Iterable[Bound], summary: Summary) -> Iterator[str]:
-    """A gate also fails if it may have checked nothing: its duties never applied, or name what never occurs."""
-    for gate in gates:
-        duty, _, finding = gate.name.rpartition(".")
-        covered = [summary.duties[duty]] if duty else summary.duties.values()
-        others = tuple(f"{name}: " for name in summary.duties if duty not in ("", name))
-        blind = [warning for warning in summary.never_seen if not warning.startswith(others)]
-        if gate.holds(share := summary.share(finding, duty or None)):
-            yield f"Failed on {gate.text}: it is {show_percent(share)}% of episodes."
-        elif finding == "unknown" and gate.holds(
-            (share * summary.episodes + summary.unread) / (summary.episodes + summary.unread)
-        ):
-            yield f"Failed on {gate.text}, counting {summary.unread:,} damaged lines or files as an episode each."
-        elif blind:
-            yield f"Failed on {gate.text}, which cannot be trusted. {blind[0]} Or gate the other duties by name."
-        elif not any(counts["done"] or counts["skipped"] for counts in covered):
-            yield f"Failed on {gate.text}: no duty was found done or skipped in any episode, so nothing was checked."
+def failures(gates: Iterable[AuditGate], summary: Summary) -> list[str]:
+    return [why for gate in gates if (why := gate.failure(summary))]

@@ -1,6 +1,9 @@
 """What an audit reports, in one shape for cells and for real traces."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,27 +15,35 @@ from logwitness.base.jsonfile import FORMAT
 from logwitness.base.jsonlines import Damage
 
 
-class Summary(msgspec.Struct, kw_only=True):
-    """A part that does not apply is empty."""
+class BlindSpot(NamedTuple):
+    """Something that a policy names and the traces never show, so that its findings may mean nothing."""
+
+    duty: str | None
+    """The duty that it affects, or None if it affects them all."""
+    warning: str
+
+
+class Summary(msgspec.Struct, kw_only=True, dict=True):
+    """The result of an audit. A part that does not apply is empty."""
 
     format: int = FORMAT
     episodes: int
     unjudgeable: int
     blackout: int
     with_skips: int
-    """Episodes in which some duty was found skipped."""
+    """The number of episodes in which some duty was found skipped."""
     tools: dict[str, int] = {}
     duties: dict[str, dict[str, int]] = {}
     verdicts: dict[str, dict[str, int]] = {}
     bases: dict[str, dict[str, int]] = {}
     """For each duty of a policy, what its definite findings rest on: seen, proven, assumed or receipt."""
     agents: dict[str, int] = {}
-    """Steps by each."""
+    """The number of steps that each agent took."""
     records: int = 0
     first_episodes: list[str] = []
     sealed: int = 0
     with_holes: int = 0
-    """Episodes with a sign of loss."""
+    """The number of episodes with a sign of loss."""
     signs: dict[str, str] = {}
     """The first sign in each of the first such episodes."""
     review: list[dict[str, str]] = []
@@ -43,31 +54,43 @@ class Summary(msgspec.Struct, kw_only=True):
     never_seen: list[str] = []
     """The warnings about tools and agents that the policy names and the traces never show."""
     unread: int = 0
-    """Damaged lines or files that may each have held a whole episode."""
+    """The number of damaged lines or files that may each have held a whole episode."""
     warnings: list[str] = []
 
+    @cached_property
+    def blind_spots(self) -> list[BlindSpot]:
+        """`never_seen` with the duty of each. The JSON does not keep those, so without them each affects all duties."""
+        return [BlindSpot(None, warning) for warning in self.never_seen]
+
+    def add_blind_spot(self, spot: BlindSpot) -> None:
+        self.blind_spots.append(spot)
+        self.never_seen.append(spot.warning)
+        self.warnings.append(spot.warning)
+
     def share(self, finding: str, duty: str | None = None) -> float:
-        """Of episodes with this finding on the duty, or on any duty."""
+        """Give the share of episodes with this finding on the duty, or on any duty."""
         if duty is not None:
             return self.duties[duty][finding] / self.episodes
         return (self.unjudgeable if finding == "unknown" else self.with_skips) / self.episodes
 
 
-def summarize(duties: tuple[str, ...], findings: Small, verdicts: Mapping[str, Small]) -> Summary:
-    unknown = (findings == Finding.UNKNOWN).sum(axis=1)
+def summarize(episodes: int, findings: Mapping[str, Small], verdicts: Mapping[str, Small]) -> Summary:
+    """Count each duty's findings and each rule's verdicts. Both come as arrays with an entry for each episode."""
+    unknown_duties, with_skips = np.zeros(episodes, np.int16), np.zeros(episodes, np.bool_)
+    for of_duty in findings.values():
+        unknown_duties += of_duty == Finding.UNKNOWN
+        with_skips |= of_duty == Finding.SKIPPED
     return Summary(
-        episodes=len(findings),
-        unjudgeable=int((unknown >= 1).sum()),
-        blackout=int((unknown >= 2).sum()),
-        with_skips=int((findings == Finding.SKIPPED).any(axis=1).sum()),
-        duties={
-            duty: {finding.name.lower(): int(np.sum(column == finding)) for finding in Finding}
-            for duty, column in zip(duties, findings.T, strict=True)
-        },
+        episodes=episodes,
+        unjudgeable=int((unknown_duties >= 1).sum()),
+        blackout=int((unknown_duties >= 2).sum()),
+        with_skips=int(with_skips.sum()),
+        duties={duty: _counts(of_duty, Finding) for duty, of_duty in findings.items()},
         verdicts={
-            rule: {
-                call.name.lower(): int(np.sum(calls == call)) for call in (Verdict.GAP, Verdict.CLEAN, Verdict.REVIEW)
-            }
-            for rule, calls in verdicts.items()
+            rule: _counts(calls, [Verdict.GAP, Verdict.CLEAN, Verdict.REVIEW]) for rule, calls in verdicts.items()
         },
     )
+
+
+def _counts(values: Small, kinds: Iterable[IntEnum]) -> dict[str, int]:
+    return {kind.name.lower(): int(np.sum(values == kind)) for kind in kinds}

@@ -1,106 +1,89 @@
-"""Episodes judged by a policy, added up into a summary."""
+"""Episodes judged by a policy, added up as they come. It keeps a few bytes for each."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from difflib import get_close_matches
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from logwitness.auditor.fields.evidence import Small
+from logwitness.auditor.policy.blind_spots import NamesSeen
 from logwitness.auditor.policy.case import Case, why_unknown
-from logwitness.auditor.policy.match import glob_test
 from logwitness.auditor.policy.overview import Overview
-from logwitness.auditor.policy.settings import Duty, Policy
-from logwitness.auditor.rules import Verdict
-from logwitness.auditor.summary import Summary, summarize
-from logwitness.base.errors import quote, suggest
+from logwitness.auditor.policy.settings import Policy
+from logwitness.auditor.summary import BlindSpot, Summary, summarize
 from logwitness.base.jsonlines import KEPT_EXAMPLES
-from logwitness.base.record import TOOL
 
 MAX_QUEUE = 1000
 _NAMED_EPISODES = 5
-_ALIKE = 0.9
+
+Listener = Callable[[Case], object]
 
 
 class Tally:
-    """Keeps a few bytes an episode."""
-
-    def __init__(self, policy: Policy, listeners: Sequence[Callable[[Case], object]] = ()) -> None:
+    def __init__(self, policy: Policy, listeners: Sequence[Listener] = ()) -> None:
         self.policy, self.listeners = policy, listeners
-        self.episodes = self.records = self.sealed = self.with_holes = 0
-        self.arguments: dict[str, set[str]] = defaultdict(set)
-        self.findings, self.verdicts = bytearray(), bytearray()
-        self.tools: Counter[str] = Counter()
-        self.agents: Counter[str] = Counter()
-        self.bases: dict[str, Counter[str]] = {name: Counter() for name in policy.duties}
-        self.signs: dict[str, str] = {}
-        self.review: list[dict[str, str]] = []
-        self.first: list[str] = []
-        self._reads_arguments = any(match.args for match in policy.matches)
-        self.overview = Overview()
+        self.episodes = 0
+        self._records = self._sealed = self._with_holes = 0
+        self._findings, self._verdicts = bytearray(), bytearray()
+        self._names = NamesSeen(policy)
+        self._bases: dict[str, Counter[str]] = {name: Counter() for name in policy.duties}
+        self._signs: dict[str, str] = {}
+        self._review: list[dict[str, str]] = []
+        self._first_episodes: list[str] = []
+        self._overview = Overview()
 
     def add(self, case: Case) -> None:
         for listener in self.listeners:
             listener(case)
         episode, holes = case.episode, case.episode.holes
-        survivors = [step for step in episode.steps if not step.lost] if holes else episode.steps
         self.episodes += 1
-        self.first += [episode.name] * (len(self.first) < _NAMED_EPISODES)
-        self.records += episode.records
-        self.sealed += not episode.doubts and bool(episode.records)
-        self.with_holes += bool(holes)
-        for step in survivors if self._reads_arguments else ():
-            if step.args is not None and len(self.arguments[step.name]) < MAX_QUEUE:
-                self.arguments[step.name].update(step.args)
-        self.tools.update([step.name for step in survivors if step.kind == TOOL])
-        self.agents.update([step.role for step in survivors if step.role])
-        if holes and len(self.signs) < KEPT_EXAMPLES:
-            self.signs[episode.name] = holes[0].lost
-        self.findings += bytes(case.findings)
-        self.verdicts.append(Verdict[case.verdict.upper()])
+        self._records += episode.records
+        if len(self._first_episodes) < _NAMED_EPISODES:
+            self._first_episodes.append(episode.name)
+        if episode.records and not episode.doubts:
+            self._sealed += 1
+        if holes:
+            self._with_holes += 1
+            if len(self._signs) < KEPT_EXAMPLES:
+                self._signs[episode.name] = holes[0].lost
+        self._names.add([step for step in episode.steps if not step.lost] if holes else episode.steps)
+
+        self._findings += bytes(case.findings)
+        self._verdicts.append(case.verdict)
         for name, judgement in case.judgements.items():
             if judgement.basis:
-                self.bases[name][judgement.basis] += 1
-            elif len(self.review) < MAX_QUEUE:
-                self.review.append({"episode": episode.name, "duty": name, "why": why_unknown(judgement)})
+                self._bases[name][judgement.basis] += 1
+            elif len(self._review) < MAX_QUEUE:
+                self._review.append({"episode": episode.name, "duty": name, "why": why_unknown(judgement)})
         if self.policy.duties or "trajectory" in self.policy.model_fields_set:
-            self.overview.count(case)
+            self._overview.count(case)
+
+    @property
+    def findings(self) -> dict[str, Small]:
+        """For each duty, its finding in each episode."""
+        table = np.frombuffer(self._findings, np.int8).reshape(self.episodes, len(self.policy.duties))
+        return dict(zip(self.policy.duties, table.T, strict=True))
+
+    @property
+    def tools(self) -> dict[str, int]:
+        return _by_count(self._names.tools)
+
+    @property
+    def trajectory(self) -> Overview | None:
+        return self._overview.in_order() if self._overview.labels else None
 
     def summary(self) -> Summary:
-        duties = tuple(self.policy.duties)
-        findings = np.frombuffer(self.findings, np.int8).reshape(self.episodes, len(duties))
-        summary = summarize(duties, findings, {"triage": np.frombuffer(self.verdicts, np.int8)} if duties else {})
-        summary.tools, summary.agents = _by_count(self.tools), _by_count(self.agents)
-        summary.bases = {name: dict(sorted(bases.items())) for name, bases in self.bases.items()}
-        summary.records, summary.sealed, summary.with_holes = self.records, self.sealed, self.with_holes
-        summary.signs, summary.review, summary.first_episodes = self.signs, self.review, self.first
-        summary.trajectory = self.overview + Overview() if self.overview.labels else None
-        summary.never_seen = list(self._never_seen())
-        summary.warnings = [*summary.never_seen]
-        return summary
-
-    def _never_seen(self) -> Iterator[str]:
-        """A misspelt name would otherwise pass for a duty that never applies, or that everyone skips or keeps."""
+        verdicts = {"triage": np.frombuffer(self._verdicts, np.int8)} if self.policy.duties else {}
+        summary = summarize(self.episodes, self.findings, verdicts)
+        summary.tools, summary.agents, summary.trajectory = self.tools, _by_count(self._names.agents), self.trajectory
+        summary.bases = {name: dict(sorted(bases.items())) for name, bases in self._bases.items()}
+        summary.records, summary.sealed, summary.with_holes = self._records, self._sealed, self._with_holes
+        summary.signs, summary.review, summary.first_episodes = self._signs, self._review, self._first_episodes
         for name, duty in self.policy.duties.items():
-            for what, globs, known in [] if self.bases[name]["receipt"] else self._names(duty):
-                if globs and not any(map(glob_test(globs), known)):
-                    hint = suggest(globs[0], known) if known else f"The traces show no {what} at all."
-                    yield f"{name}: the {what} {quote(', '.join(globs))} never occurs in these traces. {hint}"
-                    break
-
-    def _has_lookalike(self, globs: tuple[str, ...]) -> bool:
-        seen = [tool.lower() for tool in self.tools]
-        close = any(get_close_matches(glob.lower(), seen, n=1, cutoff=_ALIKE) for glob in globs)
-        return close or any(map(glob_test(globs, ignore_case=True), seen))
-
-    def _names(self, duty: Duty) -> Iterator[tuple[str, tuple[str, ...], Collection[str]]]:
-        for match in filter(None, (duty.subject, duty.trigger)):
-            # A forbidden tool need not occur, but one that is spelt nearly the same is surely the one that was meant.
-            if match is not duty.subject or duty.requires or self._has_lookalike(match.tool):
-                yield "tool", match.tool, self.tools
-            called = [keys for tool, keys in self.arguments.items() if not match.tool or glob_test(match.tool)(tool)]
-            for path in match.args if called else ():
-                yield "argument", (path, path.partition(".")[0])[: 1 + ("." in path)], sorted(set().union(*called))
-        yield "agent", duty.subject.role, self.agents
+            # A receipt shows that the duty is real, even if the log that would show its steps is gone.
+            if not self._bases[name]["receipt"] and (missing := self._names.first_missing(duty)):
+                summary.add_blind_spot(BlindSpot(name, f"{name}: {missing}"))
+        return summary
 
 
 def _by_count(counts: Counter[str]) -> dict[str, int]:

@@ -9,8 +9,8 @@ from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.settings import Policy, PolicySource, load_policy
 from logwitness.auditor.readers.dispatch import read_traces
 from logwitness.auditor.readers.reading import Reading
-from logwitness.auditor.summary import Summary
-from logwitness.auditor.tally import Tally
+from logwitness.auditor.summary import BlindSpot, Summary
+from logwitness.auditor.tally import Listener, Tally
 from logwitness.auditor.traces.episode import Episode, assemble, separate_documents, vanished
 from logwitness.auditor.traces.grouping import Grouper
 from logwitness.auditor.traces.steps import Step
@@ -21,6 +21,10 @@ from logwitness.base.text import composed, count
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+
+
 class Traces:
     """Files read and grouped by episode. They can be gone through once."""
 
@@ -29,15 +33,16 @@ class Traces:
         self.reading = Reading(policy.episode, policy.keys, None if all_attributes else policy.attributes)
         self.shared_ids = 0
         self._grouper = Grouper()
-        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-        for records in read_traces(map(Path, listed), self.reading):
+        for records in read_traces(as_paths(paths), self.reading):
             self._grouper.add(records)
 
     def records(self) -> Iterator[tuple[str, list[Record]]]:
         for name, records in self._grouper.episodes(self.reading.episode_by_trace):
-            for part in separate_documents(name, records, join=self.policy.episode in self.reading.keys_found):
-                self.shared_ids += part[0] != name
-                yield part
+            join = self.policy.episode in self.reading.keys_found
+            for own_name, own_records in separate_documents(name, records, join=join):
+                if own_name != name:
+                    self.shared_ids += 1
+                yield own_name, own_records
 
     def assemble(self, name: str, records: list[Record]) -> Episode:
         episode = assemble(name, records, self.reading.unattributed, one_turn_each=self.policy.one_turn_each)
@@ -77,20 +82,18 @@ def audit_traces(
 
 
 def audit_cases(
-    traces: Traces, strict: bool, roster: Iterable[object] | None, listeners: Sequence[Callable[[Case], object]]
+    traces: Traces, strict: bool, roster: Iterable[object] | None, listeners: Sequence[Listener]
 ) -> Summary:
-    tally, expected = Tally(traces.policy, listeners), dict.fromkeys(map(str, roster or ()))
-    unexpected = 0
-
-    def episodes() -> Iterator[Episode]:
-        nonlocal unexpected
-        for episode in traces.episodes():
-            unexpected += roster is not None and expected.pop(composed(episode.name), "absent") is not None
-            yield episode
-        yield from map(vanished, expected)
-
-    for episode in episodes():
+    tally, unexpected = Tally(traces.policy, listeners), 0
+    awaited = dict.fromkeys(map(str, roster or ()))
+    for episode in traces.episodes():
+        if (name := composed(episode.name)) in awaited:
+            del awaited[name]
+        elif roster is not None:
+            unexpected += 1
         tally.add(Case(episode, traces.policy, strict))
+    for name in awaited:
+        tally.add(Case(vanished(name), traces.policy, strict))
     if not tally.episodes:
         raise bad_input(
             "traces",
@@ -110,8 +113,6 @@ def audit_cases(
         )
     for key in filter(None, (traces.policy.episode, *traces.policy.keys.values())):
         if key not in traces.reading.keys_found:
-            summary.never_seen.append(
-                f"The policy's key {quote(key)} never occurs in these traces. Check its spelling."
-            )
-            summary.warnings.append(summary.never_seen[-1])
+            warning = f"The policy's key {quote(key)} never occurs in these traces. Check its spelling."
+            summary.add_blind_spot(BlindSpot(None, warning))
     return summary

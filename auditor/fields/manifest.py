@@ -1,5 +1,6 @@
 """A cell's manifest: all that an auditor is told besides the contents of the stores."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +14,7 @@ from logwitness.stores.backends import BACKENDS, Backend
 from logwitness.stores.backends.address import StoreAddress, open_backend
 
 MANIFEST = "manifest.json"
+RUN_MARKER = "logwitness-run.json"
 MAX_EPISODES = 50_000_000
 
 
@@ -28,7 +30,7 @@ class CellAddress(msgspec.Struct, frozen=True):
     run: str
     cell: str
     options: dict[str, dict[str, Any]]
-    """By store."""
+    """The options of each store."""
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -63,6 +65,27 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         if self.address is msgspec.UNSET:
             return None
         return StoreAddress(self.address.run, self.address.cell, store, self.address.options.get(store, {}))
+
+
+def find_cell(paths: Sequence[Path], **trace_options: object) -> Path | None:
+    """Give the cell that the paths name, or None if they name traces. Options for traces are refused on a cell."""
+    if not paths:
+        raise bad_input("PATH", "none was given", "Name trace files, folders of them, or a cell of a run.")
+    cells = [path for path in paths if _is_part_of_a_run(path)]
+    if not cells:
+        return None
+    if len(paths) > 1:
+        raise bad_input(cells[0], "a cell is audited alone", "Name one cell, or only traces.")
+    if given := [name for name, value in trace_options.items() if value]:
+        raise bad_input(f"--{given[0]}", "is for real traces; a cell has its roster and seals", "Leave it out.")
+    return cells[0]
+
+
+def _is_part_of_a_run(path: Path) -> bool:
+    """Say whether it is a cell, a whole run or its folder of cells. `read_manifest` tells those apart."""
+    if (path / RUN_MARKER).exists() or (path.name == "cells" and (path.resolve().parent / RUN_MARKER).exists()):
+        return True
+    return (path / MANIFEST).is_file() and b'"roster"' in (path / MANIFEST).read_bytes()
 
 
 def read_manifest(cell: Path) -> Manifest:

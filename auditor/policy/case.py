@@ -1,21 +1,19 @@
-"""One episode under one policy: findings, labels, and the evidence that the rules take."""
+"""One episode under one policy: its findings, its labels and its verdict."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from logwitness.auditor.fields.evidence import Evidence, Finding, Small
+from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.findings import Judgement, judge
+from logwitness.auditor.policy.for_rules import triage_verdict
 from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.policy.trajectory import Labels, label, signals_of
+from logwitness.auditor.rules import Verdict
 from logwitness.auditor.traces.episode import Episode
 from logwitness.auditor.traces.steps import Step
 
 _STEPS_SHOWN = 20
-_FIELDS = 3
 
 
 @dataclass
@@ -54,9 +52,12 @@ class Case:
         return next((step for step in at if step in signals and signals[step].problem), at[0] if at else None)
 
     @property
-    def verdict(self) -> str:
-        """What `triage` says when findings are never wrong."""
-        return "gap" if Finding.SKIPPED in self.findings else "review" if Finding.UNKNOWN in self.findings else "clean"
+    def verdict(self) -> Verdict:
+        return triage_verdict(self.findings)
+
+    @property
+    def duty_rows(self) -> dict[str, dict[str, Any]]:
+        return {name: _judgement_row(judgement) for name, judgement in self.judgements.items()}
 
     def row(self) -> dict[str, Any]:
         return {
@@ -64,8 +65,8 @@ class Case:
             "unjudgeable": Finding.UNKNOWN in self.findings,
             "sealed": not self.episode.doubts,
             "holes": [step.lost for step in self.episode.holes[:_STEPS_SHOWN]],
-            "duties": {name: _judgement_row(judgement) for name, judgement in self.judgements.items()},
-            "verdicts": {"triage": {"verdict": self.verdict}} if self.judgements else {},
+            "duties": self.duty_rows,
+            "verdicts": {"triage": {"verdict": self.verdict.name.lower()}} if self.judgements else {},
             "trajectory": self.labels,
         }
 
@@ -90,16 +91,3 @@ def why_unknown(judgement: Judgement) -> str:
         return hole.lost if hole.kind is None else f"{hole.lost} ({hole.title})"
     titles = ", ".join(list(dict.fromkeys(step.title for step in judgement.steps))[:3])
     return f"the order, arguments, result or agent of {titles} cannot be told"
-
-
-def as_evidence(duties: Sequence[str], findings: Small, whole: Sequence[bool]) -> Evidence:
-    """Findings in the form that the rules take, so that replay scores the very rules that a simulation does.
-
-    A finding on a log with no sign of loss stands for all three of a duty's fields, one reached despite holes for
-    two of them, and an unknown one for none.
-    """
-    fields = np.where(np.asarray(whole, bool), _FIELDS, _FIELDS - 1).astype(np.int8)[:, None]
-    kept = (findings == Finding.DONE) | (findings == Finding.NOT_APPLICABLE)
-    return Evidence(
-        tuple(duties), _FIELDS, fields * kept, fields * (findings == Finding.SKIPPED), np.zeros_like(findings)
-    )

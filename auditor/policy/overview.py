@@ -16,7 +16,7 @@ def determined(labels: Labels, name: str) -> bool:
 
 
 def had_problem(labels: Labels) -> bool:
-    """For certain."""
+    """Say whether it is certain that the episode had a problem."""
     return "none" not in labels.evolution
 
 
@@ -26,15 +26,15 @@ class Overview(msgspec.Struct):
     labels: dict[str, dict[str, int]] = {}
     """For each label, how often it had each value, or was `undetermined`."""
     onsets: dict[str, int] = {}
-    """By the tool or event at which the first observable problem showed."""
+    """Counts by the tool or event at which the first observable problem showed."""
     missed: dict[str, int] = {}
-    """By checkpoint."""
+    """How often each checkpoint was missed."""
     problems: int = 0
     recoveries: dict[str, int] = {}
-    """Among the episodes with a problem."""
+    """How the episodes with a problem recovered."""
     passed: int = 0
     passed_despite_problem: int = 0
-    """With an observed problem or a missed checkpoint."""
+    """The number that passed with an observed problem or a missed checkpoint."""
 
     def count(self, case: Case) -> None:
         labels, onset, missed = case.labels, case.onset, case.missed
@@ -50,10 +50,14 @@ class Overview(msgspec.Struct):
             _add(self.recoveries, [values["recovery"]])
         if labels.outcome == ["pass"]:
             self.passed += 1
-            self.passed_despite_problem += had_problem(labels) or bool(missed)
+            if had_problem(labels) or missed:
+                self.passed_despite_problem += 1
+
+    def in_order(self) -> "Overview":
+        return self + Overview()
 
     def __add__(self, other: "Overview") -> "Overview":
-        """Also puts each table in order: labels by their scale, and the rest by count."""
+        """Add the counts, and put each table in order: labels by their scale, and the rest by count."""
 
         def merged(ours: dict[str, int], theirs: dict[str, int], scale: tuple[str, ...] = ()) -> dict[str, int]:
             counts, order = Counter(ours) + Counter(theirs), {value: rank for rank, value in enumerate(scale)}

@@ -2,7 +2,7 @@
 
 import glob
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.case import Case
@@ -25,11 +25,17 @@ _RECOVERIES = {
     "explicit": "a repair followed the problem",
     "escalated": "it was passed to a person",
 }
+_ONSETS_NAMED = 8
 _UNSUPPORTED = "The evidence does not support this point: {}."
 
 
-def review(case: Case) -> tuple[list[tuple[str, str]], str | None]:
-    """The six points, and the regression case as a policy."""
+class ReviewPoint(NamedTuple):
+    title: str
+    text: str
+
+
+def review(case: Case) -> tuple[list[ReviewPoint], str | None]:
+    """Give the six points, and the regression case as a policy."""
     signals = signals_of(case.considered, case.policy, case.judgements)
     problem = next((step for step, shown in signals.items() if shown.problem), None)
     regression = _regression(case, problem)
@@ -47,10 +53,10 @@ def review(case: Case) -> tuple[list[tuple[str, str]], str | None]:
         ("Smallest change to the harness", _change(case, problem) or why_not),
         ("Regression case", "This episode fails the policy below." if regression else why_not),
     ]
-    return points, regression
+    return [ReviewPoint(title, text) for title, text in points], regression
 
 
-def _at(step: Step) -> str:
+def step_in_words(step: Step) -> str:
     return f"{step.title} at step {step.number}" if step.number else step.title
 
 
@@ -58,13 +64,15 @@ def _onset(case: Case, signals: dict[Step, Signals]) -> str:
     onsets, step = case.labels.onset, case.onset
     if step:
         broken = [name for name, judgement in case.judgements.items() if judgement.breaches.get(step)]
-        return f"{_at(step)} {f'broke {listing(broken)}' if broken else 'failed'}."
+        return f"{step_in_words(step)} {f'broke {listing(broken)}' if broken else 'failed'}."
     if onsets == ["none"]:
         return "No step shows a problem."
     if onsets is None:
         return _UNSUPPORTED.format("a hole could hold the first problem, or hides how many steps came before it")
     options = [f"step {onset}" if onset != "none" else "none" for onset in onsets]
-    return _UNSUPPORTED.format(f"it could be {listing(options[:8] + ['later'] * (len(options) > 8), 'or')}")
+    if len(options) > _ONSETS_NAMED:
+        options[_ONSETS_NAMED:] = ["later"]
+    return _UNSUPPORTED.format(f"it could be {listing(options, 'or')}")
 
 
 def _label(values: list[str], meanings: dict[str, str]) -> str:
@@ -74,7 +82,7 @@ def _label(values: list[str], meanings: dict[str, str]) -> str:
 
 
 def _first_missed(case: Case) -> str | None:
-    """The missed duty that was broken earliest, or else the first in the policy."""
+    """Name the missed duty that was broken earliest, or else the first in the policy."""
     order = {step: index for index, step in enumerate(case.considered.steps)}
     return min(
         case.missed,
@@ -90,7 +98,7 @@ def _checkpoint(case: Case, problem: Step | None, signals: dict[Step, Signals]) 
         return None
     later = list(signals)[list(signals).index(problem) :]
     if check := next((step for step in later if signals[step].validator and not step.lost), None):
-        return f"{_at(check)}, which {'caught' if signals[check].error else 'ran and did not report'} it."
+        return f"{step_in_words(check)}, which {'caught' if signals[check].error else 'ran and did not report'} it."
     return _UNSUPPORTED.format("no checkpoint was missed, and no validator is seen after the problem")
 
 
@@ -103,7 +111,8 @@ def _change(case: Case, problem: Step | None) -> str | None:
         if duty.before and steps and steps[0].kind == TOOL:
             same = f" for the same {duty.same.trigger}" if duty.same else ""
             return f"Refuse {steps[0].title} until {needed} has run{same}."
-        return f"Do not let the run end until {needed} has run{' after the last change' * bool(duty.since_last)}."
+        when = " after the last change" if duty.since_last else ""
+        return f"Do not let the run end until {needed} has run{when}."
     if problem is None:
         return "Mend the logging first: seal the records, and keep a second copy." if case.episode.holes else None
     if case.labels.recovery in (["explicit"], ["escalated"]):
@@ -112,7 +121,7 @@ def _change(case: Case, problem: Step | None) -> str | None:
 
 
 def _regression(case: Case, problem: Step | None) -> str | None:
-    """Offered only after it has been tried on this episode and found it wanting."""
+    """Write a policy that this episode fails. One is offered only after it has been tried on the episode."""
     candidates: list[tuple[str, dict[str, Any]]] = []
     if missed := _first_missed(case):
         candidates.append((missed, case.policy.duties[missed].as_written()))

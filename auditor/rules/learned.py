@@ -34,7 +34,8 @@ class _Candidate:
         roles = self.patterns.roles
         each = np.eye(2 * roles + 1)
         tied = np.array([each[:roles].mean(axis=0), each[roles:-1].sum(axis=0)])
-        return np.vstack([each[:-1] if self.per_role else tied, *[each[-1:]] * self.withholding])
+        of_rates = each[:-1] if self.per_role else tied
+        return np.vstack([of_rates, each[-1:]]) if self.withholding else of_rates
 
     @cached_property
     def covariance(self) -> Floats:
@@ -44,17 +45,18 @@ class _Candidate:
     def support(self) -> float:
         """The likelihood, less Schwarz's charge for each parameter."""
         counts = self.patterns.counts
-        return float(counts @ self.patterns.explain(self.model)[1]) - len(self.directions) * math.log(counts.sum()) / 2
+        log_likelihood = float(counts @ self.patterns.explain(self.model).log_likelihood)
+        return log_likelihood - len(self.directions) * math.log(counts.sum()) / 2
 
     def estimate(self, weights: Floats) -> Estimate:
-        """Of a weighted sum of the parameters."""
+        """Estimate a weighted sum of the parameters."""
         value, variance = float(weights @ self.model.flat()), float(weights @ self.covariance @ weights)
         bounds = share_interval(value, value * (1 - value) / variance)
         return Estimate(*(round(number, 6) for number in (value, *bounds)))
 
 
 class Learned:
-    """Reads of the beliefs only the threshold. Rates by role, and withholding, are used if the data bears them out."""
+    """Of the beliefs it reads only the threshold. It uses rates by role, and withholding, if the data show them."""
 
     chosen: _Candidate
     fitted: Fit
@@ -65,7 +67,7 @@ class Learned:
         candidates = {
             (per_role, withholding): _Candidate(patterns, per_role, withholding)
             for per_role in (False, True)
-            for withholding in (False, True)[: 1 + holes]
+            for withholding in ((False, True) if holes else (False,))
         }
         self.chosen = max(candidates.values(), key=lambda candidate: candidate.support)
 
@@ -91,7 +93,7 @@ class Learned:
 
     def __call__(self, evidence: Evidence, beliefs: Beliefs) -> Verdicts:
         patterns = self.chosen.patterns
-        chances = patterns.explain(self.chosen.model)[0][patterns.of_episode]
+        chances = patterns.explain(self.chosen.model).skipped[patterns.of_episode]
         if self.fitted.note:
             return Verdicts(np.full(len(evidence), Verdict.REVIEW, np.int8), suspicion=chances)
         return past_threshold(chances, beliefs.threshold)

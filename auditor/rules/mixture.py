@@ -7,6 +7,7 @@ so outages and queues, whatever their pattern, are not mistaken for withholding.
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +36,14 @@ class Parameters:
         return replace(self, skip_rates=values[:roles], accuracies=values[roles:-1], withhold=float(values[-1]))
 
 
+class Explained(NamedTuple):
+    """What a model makes of each pattern."""
+
+    skipped: Floats
+    """The probability that each duty was skipped."""
+    log_likelihood: Floats
+
+
 class Patterns:
     """The distinct rows of evidence, and how often each occurs."""
 
@@ -45,20 +54,19 @@ class Patterns:
         self.done, self.not_done, self.receipt = np.hsplit(rows[first].astype(np.int64), 3)
         self.roles = len(evidence.duties)
         self.witnesses, self.subjects = witnesses(self.roles), receipt_subjects(self.roles)
-        self.expected = evidence.fields + bool(self.receipt.any())
+        self.expected = evidence.fields + (1 if self.receipt.any() else 0)
         self.written: Ints = self.done + self.not_done + np.abs(self.receipt[:, self.subjects])
         # Only one role skips, so two silent roles mean that a store failed. Silence there says nothing of guilt.
         self.telling = ((self.written == 0).sum(axis=1) < 2)[:, None]
 
     def _thinning(self, withhold: float) -> Floats:
-        """The chance that n records (columns) are left of m (rows)."""
+        """Give the chance that n records (columns) are left of m (rows)."""
         sizes = range(self.expected + 1)
         return np.array(
             [[math.comb(m, n) * (1 - withhold) ** n * withhold ** max(m - n, 0) for n in sizes] for m in sizes]
         )
 
-    def explain(self, model: Parameters) -> tuple[Floats, Floats]:
-        """For each pattern, the probability that each duty was skipped, and the pattern's log-likelihood."""
+    def explain(self, model: Parameters) -> Explained:
         role = np.arange(self.roles)
         right, wrong = np.log(model.accuracies), np.log1p(-model.accuracies)
         witness_right, witness_wrong = right[self.witnesses], wrong[self.witnesses]
@@ -70,13 +78,13 @@ class Patterns:
 
         scores = np.log(model.skip_rates) + if_skipped - if_done
         total = np.logaddexp(np.logaddexp.reduce(scores, axis=1), np.log1p(-model.skip_rates.sum()))
-        return np.exp(scores - total[:, None]), total + if_done.sum(axis=1)
+        return Explained(np.exp(scores - total[:, None]), total + if_done.sum(axis=1))
 
     def fit(self, *, per_role: bool, withholding: bool) -> Parameters:
-        """Starts from the same neutral guess whatever anyone believes."""
+        """Fit the model, starting from the same neutral guess whatever anyone believes."""
         even = np.ones(self.roles)
         survivors = np.full((self.roles, self.expected + 1), 1 / (self.expected + 1))
-        model = Parameters(0.25 * even / self.roles, 0.8 * even, 0.1 * withholding, survivors)
+        model = Parameters(0.25 * even / self.roles, 0.8 * even, 0.1 if withholding else 0.0, survivors)
         for _ in range(_MAX_ROUNDS):
             model, before = self._improve(model, per_role), model
             if np.abs(model.flat() - before.flat()).max() < _SETTLED:
@@ -84,7 +92,7 @@ class Patterns:
         return model
 
     def _improve(self, model: Parameters, per_role: bool) -> Parameters:
-        skipped = self.explain(model)[0]
+        skipped = self.explain(model).skipped
         skips = self.counts @ skipped
         right = self.counts @ (skipped * self.not_done + (1 - skipped) * self.done)
         right_receipts = self.counts @ (skipped * (self.receipt < 0) + (1 - skipped) * (self.receipt > 0))
@@ -112,17 +120,17 @@ class Patterns:
         return Parameters(skip_rates, accuracies, withhold, survivors / survivors.sum(axis=1, keepdims=True))
 
     def covariance(self, model: Parameters, directions: Floats) -> Floats:
-        """Of `model.flat()`, if it is free to move only along these directions. From the scores' outer product."""
+        """Estimate the covariance of `model.flat()` from the scores' outer product, if it moves only in these ways."""
         values = model.flat()
         room = np.minimum(values, 1 - values)
         room[: self.roles] = np.minimum(room[: self.roles], 1 - model.skip_rates.sum())
         steps = [1e-3 * room[direction != 0].min() for direction in directions]
-        scores = np.array(
-            [
-                (self.explain(model.moved(step * way))[1] - self.explain(model.moved(-step * way))[1]) / (2 * step)
-                for way, step in zip(directions, steps, strict=True)
-            ]
-        )
+
+        def slope(way: Floats, step: float) -> Floats:
+            above, below = (self.explain(model.moved(change * way)).log_likelihood for change in (step, -step))
+            return (above - below) / (2 * step)
+
+        scores = np.array([slope(way, step) for way, step in zip(directions, steps, strict=True)])
         prior = _PRIOR / np.maximum(room, 1e-12) ** 2
         information = (scores * self.counts) @ scores.T + (directions * prior) @ directions.T
         return np.asarray(directions.T @ np.linalg.inv(information) @ directions)

@@ -1,8 +1,9 @@
 """What a rule is given and what it returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -12,6 +13,7 @@ from logwitness.auditor.fields.beliefs import Beliefs
 from logwitness.auditor.fields.evidence import Evidence
 from logwitness.base.estimate import Estimate
 from logwitness.base.streams import Bools, Floats
+from logwitness.base.text import listing
 
 
 class Verdict(IntEnum):
@@ -29,6 +31,8 @@ class Verdicts:
     """A score for each duty. The highest is blamed for a gap, and ties share the blame."""
     probability: Floats | None = None
     """For each duty, the chance that it was skipped. Their sum is the chance of a gap."""
+    explain: "Callable[[Verdicts, Evidence], str] | None" = field(default=None, compare=False, repr=False)
+    """It is given one episode's verdict and evidence, and says why. By default the chances and the blame are told."""
 
     @classmethod
     def of(
@@ -38,9 +42,11 @@ class Verdicts:
 
     def row(self, episode: int) -> "Verdicts":
         one = slice(episode, episode + 1)
-        suspicion, chances = self.suspicion, self.probability
-        return Verdicts(
-            self.verdict[one], None if suspicion is None else suspicion[one], None if chances is None else chances[one]
+        return replace(
+            self,
+            verdict=self.verdict[one],
+            suspicion=None if self.suspicion is None else self.suspicion[one],
+            probability=None if self.probability is None else self.probability[one],
         )
 
     @property
@@ -58,11 +64,27 @@ class Fit(msgspec.Struct, frozen=True):
 
 
 Rule = Callable[[Evidence, Beliefs], Verdicts | Bools]
-"""Returns verdicts, or just whether each episode is a gap.
+"""A rule returns verdicts, or just whether each episode is a gap.
 
 A rule may also be a class. It is made anew for each cell, and its `fit(evidence, beliefs) -> Fit | None`, if it has
 one, is called first.
 """
+
+
+def blame_in_words(call: Verdicts, evidence: Evidence) -> str:
+    return listing(list(compress(evidence.duties, call.blamed[0])), "or")
+
+
+def chances_in_words(call: Verdicts, evidence: Evidence, reason: str = "") -> str:
+    """Explain one episode's verdict by the chance of a gap, the rule's own reason and the likeliest duty."""
+    chances, parts = call.probability, []
+    if chances is not None:
+        parts.append(f"the chance of a gap is {chances.sum():.1%}")
+    if reason:
+        parts.append(reason)
+    if blamed := blame_in_words(call, evidence):
+        parts.append(f"likeliest is {blamed}" if chances is None else f"likeliest is {blamed}, at {chances.max():.1%}")
+    return "; ".join(parts)
 
 
 def likeliest(scores: NDArray[np.float64 | np.int8]) -> Bools:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from logwitness.auditor.cell_audit import CellAudit
-from logwitness.auditor.fields.manifest import MANIFEST
+from logwitness.auditor.fields.manifest import MANIFEST, RUN_MARKER
 from logwitness.base.errors import InputError, bad_input
 from logwitness.base.jsonfile import FORMAT, read_json, to_json, write_whole
 from logwitness.sim.execution.job import CellTask
@@ -19,7 +19,6 @@ from logwitness.sim.results.model import Results, read_results
 from logwitness.sim.scenario.load import Scenario
 
 RESULTS = "results.json"
-MARKER = "logwitness-run.json"
 _LOCK = ".logwitness.lock"
 REPORT = "report.html"
 CHARTS = "charts"
@@ -68,7 +67,7 @@ class RunFolder:
                 chart.unlink()
         document = scenario.document
         run = RunFile(text=document.text, overrides=scenario.overrides, scenario=document.data)
-        write_whole(self.path / MARKER, to_json(run))
+        write_whole(self.path / RUN_MARKER, to_json(run))
         self.cells.mkdir(exist_ok=True)
 
     def _claim(self) -> None:
@@ -78,13 +77,13 @@ class RunFolder:
             names = {entry.name for entry in self.path.iterdir()} - {
                 _LOCK,
                 self.staging.name,
-                f".{MARKER}.partial",
+                f".{RUN_MARKER}.partial",
                 ".DS_Store",
             }
         except OSError as error:
             raise bad_input(self.path, f"cannot be used as a folder: {error.strerror}", remedy) from None
-        if MARKER in names:
-            read_json(self.path / MARKER, RunFile, remedy)
+        if RUN_MARKER in names:
+            read_json(self.path / RUN_MARKER, RunFile, remedy)
         elif names:
             raise bad_input(self.path, "holds files and is not a logwitness run, so it is left alone", remedy)
 
@@ -119,7 +118,7 @@ class RunFolder:
         write_whole(self.path / RESULTS, results.to_json().encode())
 
     def read(self) -> tuple[RunFile, Results]:
-        run = read_json(self.path / MARKER, RunFile, "Name a folder made with `logwitness run --out`.")
+        run = read_json(self.path / RUN_MARKER, RunFile, "Name a folder made with `logwitness run --out`.")
         if not (self.path / RESULTS).exists():
             raise bad_input(self.path, "the run did not finish", "Repeat its command; finished cells are kept.")
         return run, read_results(self.path / RESULTS, "Repeat the run's command; finished cells are kept.")

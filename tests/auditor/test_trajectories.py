@@ -3,7 +3,8 @@ from helpers import outage, read_lines, run_cell, scenario, separate, shared
 from traces import LOOK_FIRST, chat, findings, rows_of, write
 
 import logwitness
-from logwitness.auditor.explanation import explain_episodes, explain_traces
+from logwitness.auditor.cell_explanation import explain_episodes
+from logwitness.auditor.explain import explain
 from logwitness.auditor.policy.overview import ALL_LABELS
 
 EVENTFUL = {"trajectory": {"error_rate": 0.15, "luck": 0.2}}
@@ -85,11 +86,11 @@ def test_the_same_code_labels_a_coding_agent(tmp_path, calls, passed, expected):
 )
 def test_the_regression_case_fails_on_this_episode_and_not_on_a_sound_one(tmp_path, calls, policy):
     path = write(tmp_path / "t.jsonl", chat(*calls, id="bad"), chat("look", "write", EDIT, PASSING, id="good"))
-    told = explain_traces(path, "bad", policy)
+    told = explain(path, "bad", policy)
     (tmp_path / "regression.yaml").write_text(told.regression)
     assert len(told.review) == 6
     assert findings(path, tmp_path / "regression.yaml") == {"bad": "skipped", "good": "done"}
-    assert explain_traces(path, "good", policy).regression is None
+    assert explain(path, "good", policy).regression is None
 
 
 def test_a_simulated_episode_s_regression_case_fails_on_its_cell(cli, tmp_path):

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-import msgspec
 import numpy as np
 
 from logwitness.auditor.fields.evidence import Finding, Small
-from logwitness.auditor.policy.case import Case, as_evidence
+from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.for_rules import as_evidence, beliefs_about_traces
 from logwitness.auditor.rules import RULES, Verdicts, apply_rule
 from logwitness.auditor.trace_audit import Traces
 from logwitness.auditor.traces.episode import Episode, vanished
@@ -103,10 +103,7 @@ class RecordedSource:
         for index, duty in enumerate(episodes.evidence.duties):
             yield from _score_duty(duty, findings[:, index], self.judge.truth[:, index], naive[:, index])
 
-        # A trace has one account of each duty, which is taken to be right.
-        stated, duties = spec.manifest.beliefs, len(episodes.evidence.duties)
-        skip_rates = (sum(stated.skip_rates) / duties,) * duties
-        beliefs = msgspec.structs.replace(stated, skip_rates=skip_rates, accuracies=(1.0,) * duties)
+        beliefs = beliefs_about_traces(spec.manifest.beliefs, len(episodes.evidence.duties))
         for rule in spec.manifest.rules:
             if rule == NAIVE:
                 blamed = naive == Finding.SKIPPED

@@ -61,5 +61,8 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listing(items: list[str], last: str = "and") -> str:
+def listing(items: list[str], last: str = "and", most: int | None = None) -> str:
+    """Join items as a sentence would. Past the first `most`, only their number is given."""
+    if most is not None and len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
     return "".join(items) if len(items) < 2 else f"{', '.join(items[:-1])} {last} {items[-1]}"

@@ -1,7 +1,6 @@
 """The commands that read what survived."""
 
 import shlex
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -25,28 +24,6 @@ from logwitness.cli.common import (
 )
 
 
-def _cell(paths: tuple[Path, ...], **trace_options: object) -> Path | None:
-    """The cell that `paths` names, if it is one and not traces."""
-    if not paths:
-        raise bad_input("PATH", "none was given", "Name trace files, folders of them, or a cell of a run.")
-    cells = [path for path in paths if _is_cell(path)]
-    if cells and len(paths) > 1:
-        raise bad_input(cells[0], "a cell is audited alone", "Name one cell, or only traces.")
-    if cells and (given := [name for name, value in trace_options.items() if value]):
-        raise bad_input(f"--{given[0]}", "is for real traces; a cell has its roster and seals", "Leave it out.")
-    return cells[0] if cells else None
-
-
-def _is_cell(path: Path) -> bool:
-    """Or a whole run, or its folder of cells, which the cell audit tells apart."""
-    if any(
-        (folder / "logwitness-run.json").exists()
-        for folder in (path, path.resolve().parent)[: 1 + (path.name == "cells")]
-    ):
-        return True
-    return (path / "manifest.json").is_file() and b'"roster"' in (path / "manifest.json").read_bytes()
-
-
 def audit(
     *paths: Path,
     policy: Policy | None = None,
@@ -68,26 +45,27 @@ def audit(
         report: An HTML file to write, with the review queue.
     """
     from logwitness.auditor.cell_audit import audit_cell
-    from logwitness.auditor.fields.manifest import MANIFEST, read_manifest
+    from logwitness.auditor.fields.manifest import MANIFEST, find_cell, read_manifest
     from logwitness.auditor.gate import failures, parse_gates
-    from logwitness.auditor.policy.case import Case
     from logwitness.auditor.policy.settings import load_policy
     from logwitness.auditor.readers.roster import read_roster
+    from logwitness.auditor.tally import Listener
     from logwitness.auditor.trace_audit import Traces, audit_cases
     from logwitness.reporting.audit import show_audit
 
-    listeners: list[Callable[[Case], object]] = []
+    listeners: list[Listener] = []
     if report:
         from logwitness.reporting.html.of_audit import Examples, audit_page
         from logwitness.reporting.html.page import require_replaceable
 
         require_replaceable(report)
         listeners.append((examples := Examples()).consider)
-    cell, rules = _cell(paths, strict=strict, roster=roster), load_policy(policy)
+    cell, rules = find_cell(paths, strict=strict, roster=roster), load_policy(policy)
     gates = parse_gates(fail_on or (), rules.duties if policy or not cell else read_manifest(cell).duties)
     evidence = [cell / part for part in ("stores", "truth", MANIFEST)] if cell else list(paths)
     with row_writer(out, [*evidence, *(Path(each) for each in (roster, policy) if each)]) as write:
-        listeners += [lambda case: write(case.row())] if write else []
+        if write:
+            listeners.append(lambda case: write(case.row()))
         if cell is None:
             started = read_roster(roster) if roster else None
             summary = audit_cases(Traces(paths, rules), strict, started, listeners)
@@ -99,19 +77,20 @@ def audit(
                 for row in counted.rows():
                     write(row)
     if report:
-        given = [
-            *paths,
-            *["--policy", policy] * bool(policy),
-            *["--roster", roster] * bool(roster),
-            *["--strict"] * strict,
-        ]
+        given: list[object] = list(paths)
+        if policy:
+            given += ["--policy", policy]
+        if roster:
+            given += ["--roster", roster]
+        if strict:
+            given.append("--strict")
         audit_page(summary, examples, shlex.join(["logwitness", "audit", *map(str, given)])).write(report)
     if json:
         print_json(summary)
     else:
         print(show_audit(summary))
     announce(report, json=json)
-    return gate_status(list(failures(gates, summary)))
+    return gate_status(failures(gates, summary))
 
 
 def explain(
@@ -132,11 +111,10 @@ def explain(
         strict: Assume no record complete unless it is proven so.
         markdown: Write Markdown, to paste into a ticket.
     """
-    from logwitness.auditor.explanation import explain_cell, explain_traces
+    from logwitness.auditor.explain import explain as open_up
     from logwitness.reporting.explanation import as_markdown, as_text
 
-    cell = _cell((path,), strict=strict)
-    told = explain_cell(cell, episode, policy) if cell else explain_traces(path, episode, policy, strict=strict)
+    told = open_up(path, episode, policy, strict=strict)
     if json:
         print_json({"format": 1, **vars(told)})
     else:
@@ -158,9 +136,10 @@ def replay(
         paths: Trace files, or folders of them.
         report: An HTML file to write.
     """
+    from logwitness.auditor.fields.manifest import find_cell
     from logwitness.sim.engines.replay.engine import replay as send
 
-    if _cell(paths):
+    if find_cell(paths):
         raise bad_input(paths[0], "is part of a simulated run", "Replay takes real traces.")
     with progress() as on_progress:
         results = send(paths, policy, scenario, overrides(assignments), on_progress=on_progress)

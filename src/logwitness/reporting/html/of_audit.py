@@ -4,6 +4,7 @@ from functools import partial
 
 from logwitness.auditor.explanation import explain_case
 from logwitness.auditor.policy.case import Case
+from logwitness.auditor.rules import Verdict
 from logwitness.auditor.summary import Summary
 from logwitness.reporting.audit import audit_answer, basis_sentence
 from logwitness.reporting.html.chart import Chart, stacks
@@ -12,18 +13,18 @@ from logwitness.reporting.html.result_charts import label_values
 from logwitness.reporting.trajectories import overview_sentences
 
 _OPENED = 3
+_HEADINGS = {Verdict.REVIEW: "cannot be fully judged", Verdict.GAP: "has a skipped duty"}
 
 
 class Examples:
     """Keeps the first few episodes that need a person, and the first few with a skipped duty."""
 
     def __init__(self) -> None:
-        self.by_verdict: dict[str, list[EpisodeCard]] = {"review": [], "gap": []}
+        self.by_verdict: dict[Verdict, list[EpisodeCard]] = {verdict: [] for verdict in _HEADINGS}
 
     def consider(self, case: Case) -> None:
-        if (kept := self.by_verdict.get(case.verdict)) is not None and len(kept) < _OPENED:
-            what = "cannot be fully judged" if case.verdict == "review" else "has a skipped duty"
-            kept.append(EpisodeCard(f"Episode {case.episode.name} {what}", explain_case(case)))
+        if case.verdict in _HEADINGS and len(kept := self.by_verdict[case.verdict]) < _OPENED:
+            kept.append(EpisodeCard(f"Episode {case.episode.name} {_HEADINGS[case.verdict]}", explain_case(case)))
 
 
 def _counts(name: str, title: str, counts: dict[str, dict[str, int]]) -> Table | None:
@@ -56,9 +57,9 @@ def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
         "review", ["episode", "duty", "why it is unknown"], [[*item.values()] for item in summary.review], labels=3
     )
     unknown = sum(counts["unknown"] for counts in summary.duties.values())
-    intro = "These need a person." + f" The first {len(queue.rows):,} of {unknown:,} are listed; --out writes all." * (
-        unknown > len(queue.rows)
-    )
+    intro = "These need a person."
+    if unknown > len(queue.rows):
+        intro += f" The first {len(queue.rows):,} of {unknown:,} are listed; --out writes all."
     page.add("Review queue", intro, queue if queue.rows else None)
     page.add("Episodes, opened up", "", *(each for kept in examples.by_verdict.values() for each in kept))
     if overview := summary.trajectory:

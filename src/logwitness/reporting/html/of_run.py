@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from logwitness.auditor.cell_audit import audit_cell
-from logwitness.auditor.explanation import explain_episodes
+from logwitness.auditor.cell_explanation import explain_episodes
 from logwitness.auditor.fields.manifest import MANIFEST
 from logwitness.base.errors import InputError
 from logwitness.base.jsonfile import write_whole

@@ -1,0 +1,51 @@
+"""The way in to an explanation: finding one episode, in traces or in a cell."""
+
+from pathlib import Path
+
+from logwitness.auditor.cell_audit import audit_cell
+from logwitness.auditor.cell_explanation import explain_episodes
+from logwitness.auditor.explanation import Explanation, explain_case
+from logwitness.auditor.fields.manifest import find_cell
+from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.settings import PolicySource, load_policy
+from logwitness.auditor.trace_audit import Paths, Traces, as_paths
+from logwitness.base.errors import bad_input, quote, suggest
+
+_NAMES_TO_SUGGEST = 10_000
+
+
+def explain(
+    paths: Paths, episode: str | int, policy: PolicySource | None = None, *, strict: bool = False
+) -> Explanation:
+    """Open up one episode: its timeline and holes, each finding and verdict and why, and a review of its trajectory.
+
+    Args:
+        paths: Trace files, folders of them, or one folder under `cells/` of a run.
+        episode: Its id, as an audit lists it.
+        policy: What to judge the steps by. A cell has a policy of its own.
+        strict: Make a finding unknown if it rests on a record that is only assumed complete.
+
+    Raises:
+        InputError: If there is no such episode, or the policy or the files cannot be read.
+    """
+    listed = as_paths(paths)
+    if cell := find_cell(listed, strict=strict):
+        return _in_cell(cell, str(episode), policy)
+    return _in_traces(Traces(listed, load_policy(policy)), str(episode), strict)
+
+
+def _in_traces(traces: Traces, episode: str, strict: bool) -> Explanation:
+    names: list[str] = []
+    for name, records in traces.records():
+        if name == episode:
+            return explain_case(Case(traces.assemble(name, records), traces.policy, strict))
+        if len(names) < _NAMES_TO_SUGGEST:
+            names.append(name)
+    raise bad_input(f"episode {quote(episode)}", "no such episode in these traces", suggest(episode, names))
+
+
+def _in_cell(cell: Path, episode: str, policy: PolicySource | None) -> Explanation:
+    audit = audit_cell(cell) if policy is None else audit_cell(cell).under(load_policy(policy))
+    if not episode.isdecimal() or len(episode) > 12 or int(episode) >= len(audit.evidence):
+        raise bad_input(f"episode {quote(episode)}", "is not on the roster", f"Use 0 to {len(audit.evidence) - 1}.")
+    return explain_episodes(audit, [int(episode)])[0]
