@@ -19,6 +19,7 @@ from logwitness.stores.backends.protocol import CHUNK_BYTES
 MAX_DEPTH = 200  # pydantic-core's parser refuses more.
 _LOOKS_LIKE_TRACES = re.compile(r"\.(json|jsonl|ndjson|log)([.-]\d[\d.-]*)?(\.gz)?$", re.IGNORECASE)
 _PROBE_LINES = 50
+_LONG_LINE_BYTES = 2**20
 _NOT_DATA = (b"#", b"//", b"```")
 _BLANK = re.compile(r"[\s,\x1e\ufeff\x1a]*")
 
@@ -26,17 +27,17 @@ _BLANK = re.compile(r"[\s,\x1e\ufeff\x1a]*")
 class JsonDocument(NamedTuple):
     line: int
     value: Any
-    """None if nothing could be read."""
+    """It is None if nothing could be read."""
     damage: str = ""
     """Why `value` is only the first part of what was written."""
     salvaged: bool = False
-    """Found among damage, so it may be a piece of something larger."""
+    """Whether it was found among damage, so that it may be a piece of something larger."""
     more_lost: bool = False
-    """Nothing bounds how much is missing after it."""
+    """Whether nothing bounds how much is missing after it."""
 
 
 def trace_files(paths: Iterable[Path]) -> list[Path]:
-    """Named files whatever they are called, and from folders those named like JSON or logs. Each once."""
+    """List each file once: those that are named, and those in named folders that look like JSON or logs."""
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
@@ -78,17 +79,20 @@ def read_documents(path: Path) -> Iterator[JsonDocument]:
                 yield JsonDocument(number, from_json(line))
             except ValueError:
                 if not line.startswith(_NOT_DATA):
-                    yield from _recover(line, number, one_line=True)
+                    yield from _recover(line.decode(), number, one_line=True)
     else:
         yield from _one_text(path, chain(head, lines))
     yield from (JsonDocument(number + 1, None, problem, more_lost=True) for problem in problems)
 
 
 def _stands_alone(line: bytes) -> bool:
+    """Say whether the line is a whole JSON object or list. A very long one is taken to be, without parsing it."""
+    if len(line) > _LONG_LINE_BYTES:
+        return line.startswith((b"[", b"{"))
     try:
-        return line[:1] in b"[{" and isinstance(json.loads(line[: 2**20].decode(errors="replace")), dict | list)
+        return line.startswith((b"[", b"{")) and isinstance(json.loads(line.decode()), dict | list)
     except (ValueError, RecursionError):
-        return len(line) > 2**20
+        return False
 
 
 def _one_text(path: Path, lines: Iterable[bytes]) -> Iterator[JsonDocument]:
@@ -101,7 +105,7 @@ def _one_text(path: Path, lines: Iterable[bytes]) -> Iterator[JsonDocument]:
     try:
         yield JsonDocument(1, from_json(text))
     except ValueError:
-        yield from _recover(bytes(text), 1, one_line=False)
+        yield from _recover(text.decode(), 1, one_line=False)
 
 
 def _tidy(value: object) -> Any:
@@ -112,11 +116,7 @@ def _tidy(value: object) -> Any:
         return None
 
 
-def _recover(data: bytes, line: int, *, one_line: bool) -> Iterator[JsonDocument]:
-    try:
-        text = data.decode()
-    except UnicodeDecodeError as error:  # Windows-1252, unless it is UTF-8 that was cut inside a character.
-        text = data.decode("utf-8" if error.end >= len(data) - 1 else "cp1252", errors="replace")
+def _recover(text: str, line: int, *, one_line: bool) -> Iterator[JsonDocument]:
     decode, start = json.JSONDecoder(strict=False).raw_decode, 0
     too_deep = f"nested deeper than the limit of {MAX_DEPTH} levels"
     while (blank := _BLANK.match(text, start)) and blank.end() < len(text):

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from logwitness.auditor.readers.keys import USUAL_KEYS
 from logwitness.auditor.readers.values import as_id, first_of
+from logwitness.base.decoding import decode
 from logwitness.base.errors import bad_input
-from logwitness.base.text import composed, decode
+from logwitness.base.text import composed
 
 _HEADERS = (*USUAL_KEYS["episode"], "id", "episodes")
 _TITLE_ROWS = 10

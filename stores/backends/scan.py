@@ -37,7 +37,7 @@ def _read_line(line: bytes, name: str, number: int, damage: Damage) -> list[Reco
     try:
         return _DECODER.decode_lines(line)
     except _UNREADABLE:
-        whole = salvage(line.decode(errors="replace"), _as_record)
+        whole = salvage(line.decode(), _as_record)
         damage.note(f"{name}:{number}", f"a damaged line; whole records kept from it: {len(whole)}")
         return whole
 

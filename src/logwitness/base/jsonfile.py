@@ -7,8 +7,8 @@ from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
+from logwitness.base.decoding import decode
 from logwitness.base.errors import bad_input
-from logwitness.base.text import decode
 
 FORMAT = 1
 

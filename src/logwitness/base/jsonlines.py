@@ -1,14 +1,12 @@
 """JSON Lines that may be damaged: every whole record is kept, and what is skipped is told."""
 
-import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any, TypeVar
 
-from logwitness.base.text import encoding_of
+from logwitness.base.decoding import decode_chunks
 
 T = TypeVar("T")
 
@@ -26,28 +24,17 @@ class Damage:
     examples: list[str] = field(default_factory=list)
 
     def note(self, place: str, cause: str, *, whole_file: bool = False) -> None:
-        """What concerns a whole file is listed ahead of single lines."""
+        """Count one place. What concerns a whole file is listed ahead of single lines."""
         self.count += 1
         self.examples.insert(0 if whole_file else KEPT_EXAMPLES, f"{place}: {cause}")
         del self.examples[KEPT_EXAMPLES:]
 
 
-def as_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same text in UTF-8 with no byte order mark."""
-    chunks, head = iter(chunks), b""
-    for chunk in chunks:
-        if len(head := head + chunk) >= 4:
-            break
-    if (encoding := encoding_of(head)) == "utf-8-sig":
-        return chain([head.removeprefix(codecs.BOM_UTF8)], chunks)
-    return (text.encode() for text in codecs.iterdecode(chain([head], chunks), encoding, errors="replace"))
-
-
 def utf8_lines(chunks: Iterable[bytes], on_overlong: Callable[[], None]) -> Iterator[bytes]:
-    """Regroup chunks so that each ends at a line end. A line past the limit is left empty."""
+    """Regroup a file as chunks of UTF-8, so that each ends at a line end. A line past the limit is left empty."""
     pending: list[bytes] = []
     size = 0
-    for chunk in as_utf8(chunks):
+    for chunk in map(str.encode, decode_chunks(chunks)):
         first, last = chunk.find(b"\n"), chunk.rfind(b"\n")
         before, size = size, size + (len(chunk) if first < 0 else first)
         if size > MAX_LINE_BYTES:
@@ -64,7 +51,7 @@ def utf8_lines(chunks: Iterable[bytes], on_overlong: Callable[[], None]) -> Iter
 
 
 def salvage(text: str, accept: Callable[[Any], T | None]) -> list[T]:
-    """What `accept` makes of the whole JSON objects in text that is torn, fused or padded with NULs."""
+    """Give what `accept` makes of the whole JSON objects in text that is torn, fused or padded with NULs."""
     decode = json.JSONDecoder().raw_decode
     found: list[T] = []
     position, budget = 0, _SALVAGE_BUDGET * len(text) + 2**20

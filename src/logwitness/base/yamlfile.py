@@ -13,8 +13,9 @@ from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
+from logwitness.base.decoding import decode
 from logwitness.base.errors import InputError, Problem, bad_input, quote
-from logwitness.base.text import composed, decode
+from logwitness.base.text import composed
 
 MAX_BYTES = 256_000
 MAX_VALUES = 20_000
