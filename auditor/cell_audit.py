@@ -94,13 +94,15 @@ class CellAudit:
         return tally
 
     def summary(self) -> Summary:
+        """Sum up the findings on each role's duty and, if the agents work in steps, on each checkpoint."""
         findings = dict(zip(self.evidence.duties, self.evidence.findings.T, strict=True))
         steps = self._tally() if self.manifest.policy else None
+        if steps:
+            findings |= steps.findings
         calls = {name: verdicts.verdict for name, verdicts in self.verdicts.items()}
         summary = summarize(len(self.evidence), findings, calls)
         summary.learned, summary.damage, summary.warnings = self.fits, self.damage, self.warnings
         if steps:
-            summary.duties |= steps.summary().duties
             summary.tools, summary.trajectory = steps.tools, steps.trajectory
         return summary
 
@@ -116,7 +118,9 @@ class CellAudit:
                 "verdicts": {name: next(rows) for name, rows in calls.items()},
             }
             if cases:
-                row["trajectory"] = msgspec.to_builtins(next(cases).labels)
+                case = next(cases)
+                row |= {"trajectory": msgspec.to_builtins(case.labels), "checkpoints": case.duty_rows}
+                row["unjudgeable"] = any_unknown(duties) or Finding.UNKNOWN in case.findings
             yield row
 
 

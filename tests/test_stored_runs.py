@@ -6,6 +6,8 @@ import shutil
 import pytest
 from helpers import ROOT, read_lines
 
+import logwitness
+
 
 @pytest.fixture
 def run(tmp_path):
@@ -24,7 +26,8 @@ def test_each_cell_audits_to_the_stored_results(cli, run):
             cli("audit", cell, "--json").json,
             sum(bool(e["skipped"]) for e in read_lines(cell / "truth/episodes.jsonl")),
         )
-        assert audit["unjudgeable"] == round(12 * rows[0]["unjudgeable"]["value"]) > 0
+        with_a_dark_duty = logwitness.audit_cell(cell).evidence.dark.any(axis=1).sum()
+        assert audit["unjudgeable"] >= with_a_dark_duty == round(12 * rows[0]["unjudgeable"]["value"]) > 0
         assert audit["trajectory"] == outcome["trajectory"]
         for row in rows:
             assert audit["verdicts"][row["rule"]]["gap"] == round(

@@ -55,6 +55,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         if not len(self.duties) == len(self.beliefs.skip_rates) == len(self.beliefs.accuracies):
             raise ValueError("the beliefs need one skip rate and one accuracy for each duty")
 
+    @property
+    def checkpoints(self) -> list[str]:
+        return list((self.policy or {}).get("duties") or ())
+
     def backends(self, cell: Path) -> dict[str, Backend]:
         return {
             store: open_backend(BACKENDS[backend], cell / "stores" / file_name(store), self._address_of(store))

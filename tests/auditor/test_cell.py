@@ -82,3 +82,21 @@ def test_a_manifest_from_a_later_version_is_refused(tmp_path):
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
     with pytest.raises(logwitness.InputError, match="Upgrade"):
         logwitness.audit_cell(manifest.parent)
+
+
+def test_the_totals_come_from_the_same_findings_as_the_table(cli, tmp_path):
+    topology = shared(outage(mtbf="40s", mttr="4s"))
+    cell = run_cell(tmp_path / "run", topology, agents={"trajectory": True})
+    summary, rows = cli("audit", cell, "--json", "--out", "rows.jsonl").json, read_lines(tmp_path / "rows.jsonl")
+    findings = [{name: duty["finding"] for name, duty in (row["duties"] | row["checkpoints"]).items()} for row in rows]
+
+    for name, counts in summary["duties"].items():
+        assert counts["unknown"] == sum(each[name] == "unknown" for each in findings)
+    assert summary["with_skips"] == sum("skipped" in each.values() for each in findings)
+    assert summary["unjudgeable"] == sum("unknown" in each.values() for each in findings)
+    assert summary["unjudgeable"] == sum(row["unjudgeable"] for row in rows)
+
+    of_roles = logwitness.audit_cell(cell).evidence.dark.any(axis=1).sum()
+    assert of_roles < summary["unjudgeable"]
+    assert cli("audit", cell, "--fail-on", f"unknown>{(of_roles + 0.5) / 200}").status == 1
+    assert cli("audit", cell, "--fail-on", f"{next(iter(rows[0]['checkpoints']))}.unknown>99%").status == 0

@@ -61,7 +61,8 @@ def audit(
         require_replaceable(report)
         listeners.append((examples := Examples()).consider)
     cell, rules = find_cell(paths, strict=strict, roster=roster), load_policy(policy)
-    gates = parse_gates(fail_on or (), rules.duties if policy or not cell else read_manifest(cell).duties)
+    manifest = read_manifest(cell) if cell and not policy else None
+    gates = parse_gates(fail_on or (), [*manifest.duties, *manifest.checkpoints] if manifest else rules.duties)
     evidence = [cell / part for part in ("stores", "truth", MANIFEST)] if cell else list(paths)
     with row_writer(out, [*evidence, *(Path(each) for each in (roster, policy) if each)]) as write:
         if write:

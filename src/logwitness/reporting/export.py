@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from logwitness.auditor.cell_audit import audit_cell
+from logwitness.auditor.cell_audit import any_unknown, audit_cell
 from logwitness.auditor.fields.manifest import read_manifest
 from logwitness.auditor.policy.overview import ALL_LABELS
 from logwitness.base.errors import bad_input
@@ -63,10 +63,12 @@ def _episodes(folder: RunFolder, cells: Sequence[Path]) -> Iterator[dict[str, An
             raise bad_input(cell, cause, "Repeat the run's command, with backends that keep their contents.")
         setting = {"topology": manifest.topology, "parameters": manifest.parameters, "seed": manifest.seed}
         for row, skipped in zip(audit.rows(), read_skips(cell, manifest.roster.count), strict=True):
+            row.pop("checkpoints", None)  # The data set is about the roles' duties, as the run's metrics are.
             yield {
                 **setting,
                 **row,
                 "episode": int(row["episode"]),
+                "unjudgeable": any_unknown(row["duties"]),
                 "truth": {"gap": bool(skipped), "skipped": skipped},
             }
 
