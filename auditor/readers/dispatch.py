@@ -74,6 +74,9 @@ class _File:
         self._strays: list[_Stray] = []
         self._readers = sorted(READERS, key=lambda reader: reader.last_resort)
         self._latest_reader: Reader | None = None
+        self._reaches: set[Reach] = set()
+        self._guessed_damage = ""
+        """The first torn line that a reader of last resort took for its own, although it may be of another format."""
 
     @property
     def recognised(self) -> bool:
@@ -105,6 +108,7 @@ class _File:
             return
         if reader := reader or self._reader_that_recognises(document.value):
             self._latest_reader = reader
+            self._reaches.add(reader.damage_reach)
             yield self._records(reader, document)
         elif items := _wrapped_items(document.value):
             for item in items[:-1]:
@@ -130,7 +134,10 @@ class _File:
         self_contained = reader.damage_reach is Reach.EPISODE
         if document.damage:
             reach = Reach.ANYWHERE if document.more_lost and not self_contained else Reach.EPISODE
-            records = reader.read_damaged(document.value, self.reading, self.reading.lose(document.damage, reach))
+            why = self.reading.lose(document.damage, reach)
+            if reader.last_resort:
+                self._guessed_damage = self._guessed_damage or why
+            records = reader.read_damaged(document.value, self.reading, why)
         else:
             records = reader.read(document.value, self.reading)
         for record in records:
@@ -152,13 +159,16 @@ class _File:
             self.reading.lose(cause, Reach.EPISODE)  # The strays that were kept already cast all the doubt.
 
     def _account_for_strays(self) -> None:
-        """Take each stray line to have been of the file's format."""
-        reach = self._latest_reader.damage_reach if self._latest_reader else Reach.EPISODE
+        """Take each stray line to have been of whichever of the file's formats makes it worst."""
+        reaches = self._reaches or {Reach.EPISODE}
+        furthest = max(reaches)
         for stray in self._strays:
             self.reading.line = stray.line
-            self.reading.lose(stray.cause, reach)
-        if reach is not Reach.RECORD:
+            self.reading.lose(stray.cause, furthest)
+        if reaches != {Reach.RECORD}:
             self.reading.unread += len(self._strays)
+        if self._guessed_damage and furthest is Reach.ANYWHERE:
+            self.reading.unattributed.bulk = self.reading.unattributed.bulk or self._guessed_damage
 
 
 def _wrapped_items(value: Any) -> list[Any]:

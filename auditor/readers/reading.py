@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,8 @@ from logwitness.auditor.readers.values import dig
 from logwitness.base.jsonlines import Damage
 
 
-class Reach(Enum):
-    """What a damaged line may have held, and so which episodes it puts in doubt."""
+class Reach(IntEnum):
+    """What a damaged line may have held, and so which episodes it puts in doubt. Later ones reach further."""
 
     EPISODE = auto()
     """It held one episode or a part of it, and nothing of any other."""

@@ -297,3 +297,11 @@ def test_a_trace_that_lost_its_root_may_belong_to_any_conversation(tmp_path):
         tmp_path / "t.json", otlp(span(2, 1, 2, "look", parent=1), span(3, 4, 5, "write", trace=2, chat__id="c"))
     )
     assert findings(path, LOOK_FIRST | {"episode": "chat.id"})["c"] == "unknown"
+
+
+@pytest.mark.parametrize("chat_comes", ["first", "last"])
+def test_a_torn_line_in_a_file_of_two_formats_may_have_been_of_either(tmp_path, chat_comes):
+    lines = [json.dumps(otlp(span(2, 3, 4, "write"))), json.dumps(otlp(span(1, 1, 2, "look")))[:10]]
+    lines.insert(0 if chat_comes == "first" else 2, json.dumps(CHATS[0]))
+    (tmp_path / "t.jsonl").write_text("\n".join(lines) + "\n")
+    assert findings(tmp_path) == {"good": "done", f"{1:032x}": "unknown"}
