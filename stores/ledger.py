@@ -17,6 +17,11 @@ from logwitness.stores.parts import ids_of
 _UNWRITTEN, _STORED, _UNDER_WAY, _FIRST_REASON = 0, 1, 2, 3
 _BLOCK = 2**18
 
+GAVE_UP = "gave_up"
+"""The cause of a loss for which a sender ran out of retries."""
+UNDELIVERED = "undelivered"
+"""The cause of the loss of whatever was still on its way when the run ended."""
+
 
 class Reason(NamedTuple):
     place: str

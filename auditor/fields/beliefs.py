@@ -8,6 +8,8 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Costs(msgspec.Struct, frozen=True):
+    """What a missed gap, a false alarm and a review by a person each cost, in any one unit."""
+
     miss: float = 5.0
     false_alarm: float = 1.0
     review: float = 0.5

@@ -15,6 +15,8 @@ Small = NDArray[np.int8]
 
 
 class Finding(IntEnum):
+    """What the surviving records show of one duty in one episode."""
+
     DONE = 0
     SKIPPED = 1
     UNKNOWN = 2

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import compress
+from typing import Protocol
 
 import msgspec
 import numpy as np
@@ -63,12 +64,14 @@ class Fit(msgspec.Struct, frozen=True):
     note: str = ""
 
 
-Rule = Callable[[Evidence, Beliefs], Verdicts | Bools]
-"""A rule returns verdicts, or just whether each episode is a gap.
+class Rule(Protocol):
+    """A rule is a function that returns verdicts, or just whether each episode is a gap.
 
-A rule may also be a class. It is made anew for each cell, and its `fit(evidence, beliefs) -> Fit | None`, if it has
-one, is called first.
-"""
+    It may also be a class. That is made anew for each cell, and its `fit(evidence, beliefs) -> Fit | None`, if it has
+    one, is called first.
+    """
+
+    def __call__(self, evidence: Evidence, beliefs: Beliefs, /) -> Verdicts | Bools: ...
 
 
 def blame_in_words(call: Verdicts, evidence: Evidence) -> str:

@@ -28,6 +28,8 @@ class TopologyCheck(msgspec.Struct, frozen=True):
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
+    """The weak points of each topology, for each of the first settings of a scenario."""
+
     format: int = FORMAT
     name: str
     settings: int

@@ -46,6 +46,8 @@ class Candidate(msgspec.Struct):
 
 
 class Search(msgspec.Struct, kw_only=True):
+    """The candidates of a design space, and the cheapest one that meets the requirements."""
+
     format: int = FORMAT
     requirements: list[str]
     winner: Candidate | None

@@ -104,6 +104,8 @@ class Metric:
     """Its heading in a table or a chart."""
     headline: bool = False
     """Whether it is charted, and always shown in the terminal. Any other is shown there in full with `--details`."""
+    caption: str = ""
+    """What to say under a chart of its own, if the label is not enough."""
     ceiling: Callable[[Costs], float] | None = None
     """It gives the most that one episode can add, if the metric is not a share."""
 
@@ -163,6 +165,7 @@ COST = RuleMetric(
     label="cost per episode",
     terms=lambda calls: Ratio(calls.cost),
     headline=True,
+    caption="What each rule's misses, false alarms and reviews cost. Further left is better.",
     ceiling=lambda costs: max(costs.miss, costs.false_alarm, costs.review) or 1.0,
 )
 

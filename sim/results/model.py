@@ -76,6 +76,11 @@ class Firing(msgspec.Struct, frozen=True):
     fired: int
     unit: str
 
+    @property
+    def kind(self) -> str:
+        """Format 1 keeps the kind only as the first word of the fault's label."""
+        return self.fault.split()[0]
+
 
 class Contribution(msgspec.Struct, frozen=True):
     kind: str

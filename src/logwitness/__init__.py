@@ -10,16 +10,20 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from logwitness.auditor.cell_audit import audit_cell
-    from logwitness.auditor.fields.beliefs import Beliefs
-    from logwitness.auditor.fields.evidence import Evidence
-    from logwitness.auditor.rules import Fit, Verdict, Verdicts
+    from logwitness.auditor.cell_audit import CellAudit, audit_cell
+    from logwitness.auditor.explain import explain
+    from logwitness.auditor.explanation import Explanation
+    from logwitness.auditor.fields.beliefs import Beliefs, Costs
+    from logwitness.auditor.fields.evidence import Evidence, Finding
+    from logwitness.auditor.rules import Fit, Rule, Verdict, Verdicts
     from logwitness.auditor.summary import Summary
     from logwitness.auditor.trace_audit import audit_traces
     from logwitness.base.errors import InputError
     from logwitness.base.estimate import Estimate
-    from logwitness.sim.analysis.check import check
-    from logwitness.sim.analysis.design import design
+    from logwitness.reporting.export import Dataset, export
+    from logwitness.reporting.html.of_run import report
+    from logwitness.sim.analysis.check import Check, check
+    from logwitness.sim.analysis.design import Search, design
     from logwitness.sim.engines.exact import exact
     from logwitness.sim.engines.replay.engine import replay
     from logwitness.sim.results.model import Outcome, Results, Row
@@ -29,13 +33,21 @@ if TYPE_CHECKING:
 __all__ = [
     "Backend",
     "Beliefs",
+    "CellAudit",
+    "Check",
+    "Costs",
+    "Dataset",
     "Estimate",
     "Evidence",
+    "Explanation",
+    "Finding",
     "Fit",
     "InputError",
     "Outcome",
     "Results",
     "Row",
+    "Rule",
+    "Search",
     "Summary",
     "Verdict",
     "Verdicts",
@@ -44,33 +56,40 @@ __all__ = [
     "check",
     "design",
     "exact",
+    "explain",
+    "export",
     "replay",
+    "report",
     "run",
 ]
 
 _HOMES = {
-    "auditor.fields.beliefs": "Beliefs",
-    "auditor.cell_audit": "audit_cell",
-    "auditor.fields.evidence": "Evidence",
-    "auditor.rules": "Fit Verdict Verdicts",
-    "auditor.summary": "Summary",
-    "auditor.trace_audit": "audit_traces",
-    "sim.engines.replay.engine": "replay",
-    "base.errors": "InputError",
-    "base.estimate": "Estimate",
-    "sim.analysis.check": "check",
-    "sim.analysis.design": "design",
-    "sim.engines.exact": "exact",
-    "sim.results.model": "Outcome Results Row",
-    "sim.run": "run",
-    "stores.backends": "Backend",
+    "auditor.cell_audit": ["CellAudit", "audit_cell"],
+    "auditor.explain": ["explain"],
+    "auditor.explanation": ["Explanation"],
+    "auditor.fields.beliefs": ["Beliefs", "Costs"],
+    "auditor.fields.evidence": ["Evidence", "Finding"],
+    "auditor.rules": ["Fit", "Rule", "Verdict", "Verdicts"],
+    "auditor.summary": ["Summary"],
+    "auditor.trace_audit": ["audit_traces"],
+    "base.errors": ["InputError"],
+    "base.estimate": ["Estimate"],
+    "reporting.export": ["Dataset", "export"],
+    "reporting.html.of_run": ["report"],
+    "sim.analysis.check": ["Check", "check"],
+    "sim.analysis.design": ["Search", "design"],
+    "sim.engines.exact": ["exact"],
+    "sim.engines.replay.engine": ["replay"],
+    "sim.results.model": ["Outcome", "Results", "Row"],
+    "sim.run": ["run"],
+    "stores.backends": ["Backend"],
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         for module, names in _HOMES.items():
-            if name in names.split():
+            if name in names:
                 return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

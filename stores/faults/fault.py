@@ -61,6 +61,8 @@ class Fault(Settings):
     """The timings that make sense for it."""
     counted_in: ClassVar[Unit] = "record"
     """What its firings are counted in, where the timing leaves that open."""
+    plural: ClassVar[str] = ""
+    """What to call its firings, if counting them is all that a summary of the loss which they cause needs to do."""
 
     def effect(self, site: Site) -> Effect:
         """Make the part that stands in front of one target in a run."""

@@ -11,6 +11,7 @@ from logwitness.stores.faults.timing import DRAWN, TIMED
 
 class Outage(Fault):
     timings = (*DRAWN, *TIMED)
+    plural = "outages"
 
     def effect(self, site: Site) -> Effect:
         return Refuse(site)

@@ -13,6 +13,7 @@ from logwitness.stores.faults.effect import Effect, Site
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import Harm
 from logwitness.stores.faults.timing import TIMED, attempt_key
+from logwitness.stores.ledger import UNDELIVERED
 from logwitness.stores.parts import Answer, then
 
 
@@ -45,4 +46,4 @@ class _Delay(Effect):
 
     def close(self) -> None:
         for records in self.under_way.values():
-            self.site.ledger.drop(records, self.site.place, "undelivered")
+            self.site.ledger.drop(records, self.site.place, UNDELIVERED)

@@ -16,7 +16,7 @@ from logwitness.base.record import Record
 from logwitness.base.streams import Stream
 from logwitness.stores import hop as settings
 from logwitness.stores.faults.timing import attempt_key
-from logwitness.stores.ledger import Ledger
+from logwitness.stores.ledger import GAVE_UP, Ledger
 from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, ids_of, size_of, within
 from logwitness.stores.runtime.queue import Limits, Parcel, Queue, Ticket
 from logwitness.stores.runtime.triggers import During
@@ -161,7 +161,7 @@ class Hop:
                 break
             yield env.timeout(wait)
         if retry.attempts > 1:  # With no retries, the reason for the one refusal says more.
-            self.ledger.drop(delivery.unsent, self.name, "gave_up")
+            self.ledger.drop(delivery.unsent, self.name, GAVE_UP)
         self._finish(delivery, Reply(delivery.unsent, rejected))
 
     def _attempt(self, delivery: Delivery) -> Steps:

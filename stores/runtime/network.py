@@ -14,7 +14,7 @@ from logwitness.stores.faults import FAULT_KINDS
 from logwitness.stores.faults.effect import Effect, Site
 from logwitness.stores.faults.harm import Erases
 from logwitness.stores.layout import Layout
-from logwitness.stores.ledger import Ledger
+from logwitness.stores.ledger import UNDELIVERED, Ledger
 from logwitness.stores.parts import Answer, Part, both
 from logwitness.stores.routes.route import Route
 from logwitness.stores.runtime.hop import Hop, Steps
@@ -60,7 +60,7 @@ class Network:
     def close(self) -> None:
         """End the run. What is still on its way is lost as undelivered."""
         for hop in self.hops:
-            hop.forget("undelivered", disk_too=True)
+            hop.forget(UNDELIVERED, disk_too=True)
         for _, effect in self.effects:
             effect.close()
         for store in self.stores.values():

@@ -13,7 +13,7 @@ def report(run: Path, /) -> None:
     Args:
         run: A folder made with run --out.
     """
-    from logwitness.reporting.html.of_run import write_report
+    from logwitness.reporting.html.of_run import report as write_report
 
     announce(write_report(run), json=False)
 

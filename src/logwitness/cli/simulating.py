@@ -64,12 +64,12 @@ def run(
         )
     show_results(results, json=json, details=details)
     if report and out:
-        from logwitness.reporting.html.of_run import write_report
+        from logwitness.reporting.html.of_run import report as write_report
 
         sys.stdout.flush()
         announce(write_report(out), json=json)
-    unmet = Counter(trial.standing for trial in results.requirements if trial.standing != "passes")
-    return gate_status([f"Not met: {', '.join(f'{what} in {n}' for what, n in unmet.items())}."] * bool(unmet))
+    unmet = Counter(check.standing for check in results.requirements if check.standing != "passes")
+    return gate_status([f"Not met: {', '.join(f'{what} in {n}' for what, n in unmet.items())}."] if unmet else [])
 
 
 def exact(

@@ -19,7 +19,7 @@ def audit_answer(summary: Summary) -> str:
             f"loss: {summary.with_holes:,}. Nothing was judged: give a --policy with duties."
         )
     skipped, unknown = (show_percent(summary.share(finding)) for finding in ("skipped", "unknown"))
-    caveat = " The policy names things that never occur, so this is no all-clear." * bool(summary.never_seen)
+    caveat = " The policy names things that never occur, so this is no all-clear." if summary.never_seen else ""
     return (
         f"Of {episodes}, {summary.with_skips:,} ({skipped}%) show a skipped duty and {summary.unjudgeable:,} "
         f"({unknown}%) cannot be fully judged.{caveat}"
@@ -47,19 +47,20 @@ def _counts(title: str, counts: dict[str, dict[str, int]]) -> str:
 
 def _list(title: str, items: list[str], total: int) -> str:
     shown = [paragraph(item, "  ", "    ") for item in items[:_SHOWN]]
-    return lines(title, *shown, f"  ... and {total - len(shown):,} more" * (total > len(shown))) if items else ""
+    if total > len(shown):
+        shown.append(f"  ... and {total - len(shown):,} more")
+    return lines(title, *shown) if items else ""
 
 
 def _inventory(summary: Summary) -> str:
     def named(counts: dict[str, int]) -> str:
-        shown = [f"{name} ({n:,})" for name, n in list(counts.items())[:_TOOLS_SHOWN]]
-        return listing(shown + [f"{len(counts) - len(shown):,} more"] * (len(counts) > len(shown))) or "none"
+        return listing([f"{name} ({n:,})" for name, n in counts.items()], most=_TOOLS_SHOWN) or "none"
 
-    more = [f"{summary.episodes - len(summary.first_episodes):,} more"] * (
-        summary.episodes > len(summary.first_episodes)
-    )
+    episodes = list(summary.first_episodes)
+    if summary.episodes > len(episodes):
+        episodes.append(f"{summary.episodes - len(episodes):,} more")
     return lines(
-        paragraph(f"Episodes: {listing(summary.first_episodes + more)}", hanging="  "),
+        paragraph(f"Episodes: {listing(episodes)}", hanging="  "),
         paragraph(f"Agents (steps): {named(summary.agents)}", hanging="  "),
         paragraph(f"Tools (calls): {named(summary.tools)}", hanging="  "),
         _list("Signs of loss:", [f"{name}: {why}" for name, why in summary.signs.items()], summary.with_holes),

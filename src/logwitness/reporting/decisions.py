@@ -2,15 +2,17 @@
 
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent, show_seconds, show_value
-from logwitness.reporting.figures import with_interval
+from logwitness.reporting.figures import show_metric, with_interval
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, sections, table
 from logwitness.sim.analysis.check import Check, TopologyCheck
-from logwitness.sim.analysis.design import Search
+from logwitness.sim.analysis.design import Candidate, Search
 from logwitness.sim.results.model import Results
+from logwitness.sim.results.requirements import requirements_of
 from logwitness.sim.wiring.weak_points import WeakPoint
 
 _POINTS_SHOWN = 8
+_USUAL_TARGETS = {1e-3, 1e-4}
 
 
 def point_share(point: WeakPoint) -> str:
@@ -20,9 +22,9 @@ def point_share(point: WeakPoint) -> str:
 def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
     title = ", ".join([check.topology, *(f"{name}={show_value(check.parameters[name])}" for name in swept)])
     singles = sum(len(point.parts) == 1 for point in check.weak_points)
-    shown = [p for n, p in enumerate(check.weak_points) if details or len(p.parts) == 1 or p.share][
-        : None if details else singles + _POINTS_SHOWN
-    ]
+    shown = check.weak_points
+    if not details:
+        shown = [point for point in shown if len(point.parts) == 1 or point.share][: singles + _POINTS_SHOWN]
     rows = [["  " + " + ".join(point.parts), point_share(point)] for point in shown]
     hidden = len(check.weak_points) - len(shown)
     return lines(
@@ -31,7 +33,7 @@ def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
             f"{f'; price {check.price:g}' if check.price else ''}."
         ),
         table(["  a duty goes dark when these fail", "share of episodes"], rows) if rows else "",
-        f"  ... and {hidden:,} more, rarer or with no downtime given (--details)" * bool(hidden),
+        f"  ... and {hidden:,} more, rarer or with no downtime given (--details)" if hidden else "",
     )
 
 
@@ -51,11 +53,13 @@ def show_horizons(results: Results) -> str:
     outcomes = [(outcome, outcome.horizon) for outcome in results.outcomes if outcome.horizon]
     if not outcomes:
         return ""
-    labels, horizon = RowLabels(results), outcomes[0][1]
-    asked = {trial.limit for trial in results.requirements} & {miss.target for miss in horizon.misses} or {1e-3, 1e-4}
+    labels, (_, horizon) = RowLabels(results), outcomes[0]
+    limits = {check.limit for check in results.requirements}
+    asked = limits & {miss.target for miss in horizon.misses} or _USUAL_TARGETS
     targets = [miss.target for miss in horizon.misses if miss.target in asked]
     misses = [
-        [*labels.of(o), *(with_interval(miss.share) for miss in h.misses if miss.target in asked)] for o, h in outcomes
+        [*labels.of(outcome), *(with_interval(miss.share) for miss in each.misses if miss.target in asked)]
+        for outcome, each in outcomes
     ]
     causes = []
     for outcome, each in outcomes:
@@ -77,10 +81,11 @@ def show_horizons(results: Results) -> str:
 def requirement_lines(results: Results) -> list[str]:
     labels, told = RowLabels(results), []
     advice = "; raise `sample`" if results.method == "weighted" else "; run more episodes, or use `horizon`"
-    for trial in results.requirements:
-        shown = with_interval(trial.estimate, *(("", "{:.3f}".format) if ".cost" in trial.requirement else ()))
-        verdict = f"{trial.standing.upper()}: {labels.sentence(trial)}, {trial.requirement.rpartition(':')[2]}"
-        told.append(f"{verdict}: {shown}{advice * (trial.standing == 'cannot tell')}")
+    requirements = requirements_of(results)
+    for check in results.requirements:
+        shown = show_metric(requirements[check.requirement].scope.metric, check.estimate)
+        line = f"{check.standing.upper()}: {labels.sentence(check)}, {check.requirement.rpartition(':')[2]}: {shown}"
+        told.append(line + advice if check.standing == "cannot tell" else line)
     return told
 
 
@@ -100,32 +105,25 @@ def show_search(search: Search, written_to: str | None) -> str:
         best = min(search.candidates, key=lambda each: each.rate)
         lead = f"Nothing {'is shown to meet' if unsure else 'meets'} {target}. "
         lead += f"The best is '{best.name}', at about {show_percent(best.rate)}%."
-    rows = [
-        [
-            f"{each.price:g}",
-            each.name,
-            with_interval(each.unjudgeable) if each.unjudgeable else f"~{show_percent(each.screened)}%",
-            each.standing or "",
-        ]
-        for each in search.candidates
-        if each.name in search.front or each.standing
-    ]
     tried = sum(each.standing is not None for each in search.candidates)
+    intro = (
+        f"The front of price against unjudgeable rate, and the finalists. Of "
+        f"{count(len(search.candidates), 'candidate')}, {tried} were simulated on fresh seeds; ~ marks a rate that was "
+        "only screened."
+    )
+    listed = [_candidate(each) for each in search.candidates if each.name in search.front or each.standing]
+    too_close = f"Too close to the limit to tell, and no dearer: {'; '.join(unsure)}. A longer run would settle it."
     return sections(
         paragraph(lead),
-        lines(
-            paragraph(
-                f"The front of price against unjudgeable rate, and the finalists. "
-                f"Of {count(len(search.candidates), 'candidate')}, "
-                f"{tried} were simulated on fresh seeds; ~ marks a rate that was only screened."
-            ),
-            *(
-                paragraph(f"{name}: {rate} {standing.upper()}", f"{price:>7}  ", " " * 11)
-                for price, name, rate, standing in rows
-            ),
-        ),
-        paragraph(f"Too close to the bar to tell, and no dearer: {'; '.join(unsure)}. A longer run would settle it.")
-        * bool(unsure),
+        lines(paragraph(intro), *listed),
+        paragraph(too_close) if unsure else "",
         lines(*map(paragraph, search.warnings)),
-        paragraph(f"Wrote {written_to}. Try: logwitness run {written_to}") * bool(written_to),
+        paragraph(f"Wrote {written_to}. Try: logwitness run {written_to}") if written_to else "",
+    )
+
+
+def _candidate(candidate: Candidate) -> str:
+    rate = with_interval(candidate.unjudgeable) if candidate.unjudgeable else f"~{show_percent(candidate.screened)}%"
+    return paragraph(
+        f"{candidate.name}: {rate} {(candidate.standing or '').upper()}", f"{candidate.price:>7g}  ", " " * 11
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from logwitness.auditor.explanation import Explanation
+from logwitness.auditor.explanation import Conclusion, Explanation
 from logwitness.auditor.policy.overview import ALL_LABELS
 from logwitness.auditor.policy.trajectory import Labels
 from logwitness.base.text import listing, printable
@@ -10,16 +10,16 @@ from logwitness.reporting.layout import lines, paragraph, sections
 from logwitness.reporting.markdown import code_block, escape
 
 _WIDEST_ROLE = 16
+_VALUES_SHOWN = 8
 
 
 def show_labels(labels: Labels) -> str:
     def values(name: str) -> str:
         possible = getattr(labels, name)
-        return (
-            "cannot be listed"
-            if possible is None
-            else listing([*map(str, possible[:8]), *["..."] * (len(possible) > 8)], "or")
-        )
+        if possible is None:
+            return "cannot be listed"
+        shown = [str(value) for value in possible[:_VALUES_SHOWN]]
+        return listing([*shown, "..."] if len(possible) > len(shown) else shown, "or")
 
     return "; ".join(f"{name}: {values(name)}" for name in ALL_LABELS)
 
@@ -32,11 +32,9 @@ def as_text(told: Explanation) -> str:
         lead = printable(f"{'HOLE' if moment.hole else '':4} {moment.step:>{step_width}} {moment.role:{role_width}}  ")
         timeline.append(paragraph(moment.what, lead, " " * (step_width + role_width + 8), anywhere=True))
 
-    def calls(title: str, rows: Sequence[tuple[str, str, str]]) -> str:
-        return lines(
-            title * bool(rows),
-            *(paragraph(f"{name}: {call.upper()} ({why})", "  ", "    ") for name, call, why in rows),
-        )
+    def calls(title: str, rows: Sequence[Conclusion]) -> str:
+        listed = [paragraph(f"{row.name}: {row.result.upper()} ({row.why})", "  ", "    ") for row in rows]
+        return lines(title, *listed) if listed else ""
 
     points = [
         paragraph(f"{title}: {text}", f"  {n}. ", "     ") for n, (title, text) in enumerate(told.review, start=1)
@@ -56,12 +54,15 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def as_markdown(told: Explanation) -> str:
-    timeline = [[escape(m.step), escape(m.role), "**HOLE:** " * m.hole + escape(m.what)] for m in told.timeline]
+    timeline = [
+        [escape(moment.step), escape(moment.role), f"{'**HOLE:** ' if moment.hole else ''}{escape(moment.what)}"]
+        for moment in told.timeline
+    ]
     return sections(
         f"# Episode {escape(told.episode)}",
         "## Timeline",
         _table(["Step", "Role", "What"], timeline),
-        "## Findings and verdicts" * bool(told.findings),
+        "## Findings and verdicts" if told.findings else "",
         _table(["Duty", "Finding", "Why"], [[*map(escape, row)] for row in told.findings]),
         _table(["Rule", "Verdict", "Why"], [[*map(escape, row)] for row in told.verdicts]),
         "## Review",

@@ -2,17 +2,18 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 
 from logwitness.auditor.cell_audit import any_unknown, audit_cell
 from logwitness.auditor.fields.manifest import read_manifest
 from logwitness.auditor.policy.overview import ALL_LABELS
-from logwitness.base.errors import bad_input
+from logwitness.base.errors import bad_input, quote
 from logwitness.base.jsonfile import replacing, write_whole
 from logwitness.base.units import show_value
 from logwitness.reporting.data_card import CARD_MARK, data_card
@@ -27,27 +28,45 @@ CARD = "README.md"
 _NOT_LEFT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠']|[\t\r]|[\d\s.,:/%eE+-]*\d[\d\s.,:/%eE+-]*$|(?i:true|false)$")  # noqa: RUF001
 
 
-def export(run: Path, to: Path | None = None, form: Format = "csv") -> tuple[Path, int]:
-    """Write the data set, and give its folder and its number of episodes."""
-    folder, to = RunFolder(run), to or run / "dataset"
+class Dataset(NamedTuple):
+    """What an export wrote."""
+
+    folder: Path
+    episodes: int
+
+
+def export(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = None, format: Format = "csv") -> Dataset:
+    """Write a run's episodes, its metrics for each seed, and a data card.
+
+    Args:
+        run: A folder made by `run` with `out`, which kept its stores.
+        out: Where to write; by default `dataset` in the run's folder.
+        format: The format of the two tables, `csv` or `jsonl`.
+
+    Raises:
+        InputError: If the run is not whole, or `out` holds files that no export wrote.
+    """
+    if format not in get_args(Format):
+        raise bad_input("format", f"unknown format {quote(format)}", "Use csv or jsonl.")
+    folder, to = RunFolder(Path(run)), Path(run, "dataset") if out is None else Path(out)
     run_file, results = folder.read()
     cells = folder.kept_cells(results)
-    paths = [to / f"episodes.{form}", to / f"metrics.{form}", to / CARD]
-    if any(path.exists() for path in paths) and not (paths[-1].is_file() and CARD_MARK in paths[-1].read_bytes()):
+    episodes_path, metrics_path, card_path = to / f"episodes.{format}", to / f"metrics.{format}", to / CARD
+    is_ours = card_path.is_file() and CARD_MARK in card_path.read_bytes()
+    if not is_ours and any(path.exists() for path in (episodes_path, metrics_path, card_path)):
         raise bad_input(to, "holds files of the same names that no export wrote", "Give --out a new or empty folder.")
 
     episodes = sum(results.rows_of(outcome)[0].episodes for outcome in results.outcomes)
-    columns = _episode_columns(cells)
-    card = data_card(run_file, results, form, episodes, _left_out(cells, results))
+    card = data_card(run_file, results, format, episodes, _left_out(cells, results))
     metrics = list(_metrics(results))
-    for path, rows, header in ((paths[0], _episodes(folder, cells), columns), (paths[1], metrics, _keys(metrics))):
-        _write(path, rows, header, form)
-    write_whole(paths[-1], card.encode())
-    return to, episodes
+    _write(episodes_path, _episodes(folder, cells), _episode_columns(cells), format)
+    _write(metrics_path, metrics, _keys(metrics), format)
+    write_whole(card_path, card.encode())
+    return Dataset(to, episodes)
 
 
 def _left_out(cells: Sequence[Path], results: Results) -> list[str]:
-    """Rules of the run that this installation cannot apply again."""
+    """List the rules of the run that this installation cannot apply again."""
     known = audit_cell(cells[0]).verdicts
     return [row.rule for row in results.rows_of(results.outcomes[0]) if row.rule not in known]
 

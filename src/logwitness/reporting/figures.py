@@ -1,11 +1,15 @@
 """Estimates as text."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from logwitness.auditor.rules import Fit
 from logwitness.base.estimate import Estimate
 from logwitness.base.units import show_percent
 from logwitness.reporting.layout import lines, paragraph, table
+
+if TYPE_CHECKING:  # An audit shows figures too, and must not load the simulator.
+    from logwitness.sim.results.metrics import Metric
 
 
 def signed(share: float) -> str:
@@ -18,6 +22,10 @@ def with_interval(estimate: Estimate | None, unit: str = "%", show: Callable[[fl
     low = 0.0 if 0 < estimate.low < estimate.value / 100 else estimate.low  # Its digits would only be noise.
     interval = "" if low == estimate.high else f" ({show(low)} to {show(estimate.high)})"
     return f"{show(estimate.value)}{unit}{interval}"
+
+
+def show_metric(metric: "Metric", estimate: Estimate | None) -> str:
+    return with_interval(estimate) if metric.is_share else with_interval(estimate, "", "{:.3f}".format)
 
 
 def show_fit(title: str, fit: Fit, *, by_role: bool = True) -> str:

@@ -10,16 +10,17 @@ class RowLabels:
 
     def __init__(self, results: Results) -> None:
         self.names = swept(results)
-        self.topology = len({outcome.topology for outcome in results.outcomes}) > 1 or not self.names
-        self.header = [*self.names, *["topology"] * self.topology]
+        self.shows_topology = len({outcome.topology for outcome in results.outcomes}) > 1 or not self.names
+        self.header = [*self.names, "topology"] if self.shows_topology else self.names
 
     def of(self, item: Outcome | Row) -> list[str]:
-        return [*(show_value(item.parameters[name]) for name in self.names), *[item.topology] * self.topology]
+        values = [show_value(item.parameters[name]) for name in self.names]
+        return [*values, item.topology] if self.shows_topology else values
 
     def sentence(self, item: Outcome | Row | RequirementCheck) -> str:
         return ", ".join([item.topology, *(f"{name}={show_value(item.parameters[name])}" for name in self.names)])
 
     def short(self, item: Outcome | Row) -> str:
-        """Without the topology, if there is only one."""
+        """Name the row, leaving out the topology if there is only one."""
         values = [f"{name}={show_value(item.parameters[name])}" for name in self.names]
-        return ", ".join([item.topology] * self.topology + values)
+        return ", ".join([item.topology, *values] if self.shows_topology else values)

@@ -6,6 +6,7 @@ from logwitness.reporting.figures import with_interval
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, sections, table
 from logwitness.reporting.trajectories import overview_sentences
+from logwitness.sim.results import measures
 from logwitness.sim.results.model import Outcome, Results
 
 _HEADLINE_LABELS = ("onset", "recovery", "coverage")
@@ -19,9 +20,8 @@ def _measures(results: Results, outcomes: list[Outcome], columns: dict[str, str]
 
 
 def pass_fail_sentence(outcome: Outcome) -> str:
-    passed, flawed = (
-        with_interval(outcome.measures[f"trajectory.{name}"]) for name in ("passed", "passed_despite_problem")
-    )
+    passed = with_interval(outcome.measures[measures.PASSED])
+    flawed = with_interval(outcome.measures[measures.PASSED_DESPITE_PROBLEM])
     return (
         f"A pass/fail score would say only that {passed} of runs passed. In truth {flawed} of those had an error or "
         "a missed checkpoint."
@@ -32,21 +32,20 @@ def show_trajectories(results: Results, *, details: bool) -> str:
     outcomes = [outcome for outcome in results.outcomes if outcome.trajectory]
     if not outcomes:
         return ""
-    names = _HEADLINE_LABELS + _OTHER_LABELS * details
-    truth = {name: f"trajectory.holds_truth.{name}" for name in names}
-    best = max(
-        outcomes, key=lambda outcome: (outcome.measures["trajectory.determined.onset"] or Estimate(0, 0, 0)).value
-    )
+    names = _HEADLINE_LABELS + _OTHER_LABELS if details else _HEADLINE_LABELS
+    truth = _measures(results, outcomes, {name: measures.holds_truth_key(name) for name in names})
+    onset = measures.determined_key("onset")
+    best = max(outcomes, key=lambda outcome: (outcome.measures[onset] or Estimate(0, 0, 0)).value)
     assert best.trajectory is not None
     return sections(
         lines(
             "Share of episodes in which a label can still be determined:",
-            _measures(results, outcomes, {name: f"trajectory.determined.{name}" for name in names}),
+            _measures(results, outcomes, {name: measures.determined_key(name) for name in names}),
         ),
-        lines("Share in which the true label is among those left:", _measures(results, outcomes, truth)) * details,
+        lines("Share in which the true label is among those left:", truth) if details else "",
         lines(
             paragraph(f"{pass_fail_sentence(outcomes[0])} The logs show it for this share of the passes:"),
-            _measures(results, outcomes, {"flaw shown": "trajectory.shown_despite_pass"}),
+            _measures(results, outcomes, {"flaw shown": measures.SHOWN_DESPITE_PASS}),
         ),
         paragraph(
             f"From the logs of {RowLabels(results).sentence(best)}: {' '.join(overview_sentences(best.trajectory))}"
@@ -57,17 +56,10 @@ def show_trajectories(results: Results, *, details: bool) -> str:
 def show_replay(results: Results) -> str:
     if results.method != "replay":
         return ""
-    duties = [
-        key[len("replay.") : -len(".decided")] for key in results.outcomes[0].measures if key.endswith(".decided")
-    ]
-    parts = [
-        lines(
-            paragraph(f"{duty}: share of episodes with a definite finding, and with a wrong one"),
-            _measures(
-                results, results.outcomes, {"decided": f"replay.{duty}.decided", "wrong": f"replay.{duty}.wrong"}
-            ),
-        )
-        for duty in duties
-    ]
-    extra = results.outcomes[-1].measures["replay.extra_bytes"]
+    parts = []
+    for duty in measures.replayed_duties(results.outcomes[0].measures):
+        keys = measures.duty_keys(duty)
+        title = paragraph(f"{duty}: share of episodes with a definite finding, and with a wrong one")
+        parts.append(lines(title, _measures(results, results.outcomes, {"decided": keys.decided, "wrong": keys.wrong})))
+    extra = results.outcomes[-1].measures[measures.EXTRA_BYTES]
     return sections(*parts, f"Seals add {show_percent(extra.value)}% to the bytes." if extra else "")

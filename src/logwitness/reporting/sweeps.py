@@ -2,23 +2,25 @@
 
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
+from typing import NamedTuple
 
 import msgspec
 
 from logwitness.base.estimate import Estimate
+from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Outcome, Results
 
 _MOST_ROWS = 24
 
 
 def swept(results: Results) -> list[str]:
-    """The parameters that take more than one value."""
+    """List the parameters that take more than one value."""
     outcomes = results.outcomes
     return [name for name in outcomes[0].parameters if len({repr(each.parameters[name]) for each in outcomes}) > 1]
 
 
 def along(results: Results, name: str) -> list[Outcome]:
-    """The outcomes in which every other parameter has its first value."""
+    """List the outcomes in which every other parameter has its first value."""
     first = results.outcomes[0].parameters
     return [
         each for each in results.outcomes if all(each.parameters[key] == first[key] for key in first if key != name)
@@ -26,7 +28,7 @@ def along(results: Results, name: str) -> list[Outcome]:
 
 
 def manageable(results: Results) -> Results:
-    """Of a large sweep, only the first settings that differ from the very first in one parameter."""
+    """Cut a large sweep down to the first settings that differ from the very first in one parameter."""
     if len(results.outcomes) <= _MOST_ROWS:
         return results
     outcomes = list({id(each): each for name in swept(results) for each in along(results, name)}.values())
@@ -46,38 +48,49 @@ class BreakEven:
     topology: str
     parameter: str
     value: float
-    """Interpolated between two swept values."""
+    """It is interpolated between two swept values."""
     between: tuple[float, float]
     """The nearest swept values on either side at which the comparison is clear, or the ends of the sweep."""
     rising: bool
     """Whether the topology is the better one below it."""
 
 
+class _Point(NamedTuple):
+    x: float
+    change: Estimate
+    """The unjudgeable share less the baseline's."""
+
+
+class _Crossing(NamedTuple):
+    x: float
+    last_better: float
+    first_worse: float
+
+
 def break_evens(results: Results) -> list[BreakEven]:
     found = []
     for name in numeric(results):
-        curves: dict[str, list[tuple[float, Estimate]]] = {}
+        curves: dict[str, list[_Point]] = {}
         for outcome in along(results, name):
-            if change := outcome.difference.get("unjudgeable"):
-                curves.setdefault(outcome.topology, []).append((outcome.parameters[name], change))
+            if change := outcome.difference.get(UNJUDGEABLE.name):
+                curves.setdefault(outcome.topology, []).append(_Point(outcome.parameters[name], change))
         for topology, curve in curves.items():
-            curve.sort(key=lambda point: point[0])
+            curve.sort(key=lambda point: point.x)
             for rising in (True, False):
                 if crossing := _crossing(curve if rising else curve[::-1]):
-                    found.append(BreakEven(topology, name, crossing[0], (min(crossing[1:]), max(crossing[1:])), rising))
+                    low, high = sorted([crossing.last_better, crossing.first_worse])
+                    found.append(BreakEven(topology, name, crossing.x, (low, high), rising))
     return found
 
 
-def _crossing(curve: list[tuple[float, Estimate]]) -> tuple[float, float, float] | None:
-    """Going along a curve from where it is first clearly better, where it first stops being better."""
-    curve = list(dropwhile(lambda point: point[1].high >= 0, curve))
+def _crossing(curve: list[_Point]) -> _Crossing | None:
+    """Follow a curve from where it is first clearly better, and find where it first stops being better."""
+    curve = list(dropwhile(lambda point: point.change.high >= 0, curve))
     for index, ((x, here), (next_x, there)) in enumerate(pairwise(curve)):
         if there.value >= 0 or (index == len(curve) - 2 and there.high >= 0):
-            better = [at for at, change in curve[: index + 1] if change.high < 0][-1]
-            worse = next((at for at, change in curve[index + 1 :] if change.low > 0), curve[-1][0])
-            return (
-                (x + (next_x - x) * here.value / (here.value - there.value) if there.value > 0 else next_x),
-                better,
-                worse,
+            return _Crossing(
+                x + (next_x - x) * here.value / (here.value - there.value) if there.value > 0 else next_x,
+                last_better=[point.x for point in curve[: index + 1] if point.change.high < 0][-1],
+                first_worse=next((point.x for point in curve[index + 1 :] if point.change.low > 0), curve[-1].x),
             )
     return None

@@ -10,18 +10,21 @@ from logwitness.base.text import listing
 from logwitness.base.units import show_percent, show_value
 from logwitness.reporting.figures import signed
 from logwitness.reporting.sweeps import break_evens, swept
+from logwitness.sim.results.measures import determined_key, duty_keys, replayed_duties
+from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Outcome, Results
 
+LISTED_APART = 4  # Up to this many settings have their losses and estimates listed one by one.
 _SPELLED_OUT = 6  # Up to this many outcomes are each given in the answer.
 
 
 def by_setting(results: Results) -> list[list[Outcome]]:
-    """The outcomes of each choice of parameters, the baseline first."""
+    """Group the outcomes by their choice of parameters. The baseline comes first in each group."""
     return [list(group) for _, group in groupby(results.outcomes, lambda outcome: repr(outcome.parameters))]
 
 
 def setting(parameters: dict[str, Any], names: Iterable[str]) -> str:
-    """Such as "with receipts and outage 0.1"."""
+    """Put parameters into words, such as "with receipts and outage 0.1"."""
     values = {name: parameters[name] for name in names}
     having = [
         name if value is True else f"{name} {show_value(value)}" for name, value in values.items() if value is not False
@@ -38,24 +41,15 @@ def _unjudgeable(results: Results, outcome: Outcome) -> Estimate:
 
 
 def spelled_out(results: Results) -> bool:
-    """Whether the answer gives every difference from the baseline."""
+    """Say whether the answer gives every difference from the baseline."""
     settings = len(by_setting(results))
     return settings == 1 or (settings <= 2 and len(results.outcomes) <= _SPELLED_OUT)
 
 
 def answer(results: Results) -> str:
-    """How many episodes each topology left unjudgeable, and how that compares with the baseline."""
-    return " ".join(
-        filter(
-            None,
-            [
-                _unjudgeable_answer(results),
-                _break_even_answer(results),
-                _onset_answer(results),
-                _replay_answer(results),
-            ],
-        )
-    )
+    """Say how many episodes each topology left unjudgeable, and how that compares with the baseline."""
+    parts = (_unjudgeable_answer, _break_even_answer, _onset_answer, _replay_answer)
+    return " ".join(told for part in parts if (told := part(results)))
 
 
 def _break_even_answer(results: Results) -> str:
@@ -73,7 +67,7 @@ def _break_even_answer(results: Results) -> str:
 
 
 def _onset_answer(results: Results) -> str:
-    onsets = [(outcome.topology, outcome.measures.get("trajectory.determined.onset")) for outcome in results.outcomes]
+    onsets = [(outcome.topology, outcome.measures.get(determined_key("onset"))) for outcome in results.outcomes]
     shares = [f"{show_percent(onset.value)}% with {topology}" for topology, onset in onsets if onset]
     if not shares or swept(results):
         return ""
@@ -85,8 +79,10 @@ def _replay_answer(results: Results) -> str:
         return ""
     worst = {False: 0.0, True: 0.0}
     for outcome in results.outcomes:
-        wrong = [share.value for name, share in outcome.measures.items() if share and name.endswith(".wrong")]
-        worst[outcome.parameters["seals"]] = max(worst[outcome.parameters["seals"]], *wrong)
+        sealed = outcome.parameters["seals"]
+        for duty in replayed_duties(outcome.measures):
+            if wrong := outcome.measures[duty_keys(duty).wrong]:
+                worst[sealed] = max(worst[sealed], wrong.value)
     without, having = (show_percent(worst[seals]) for seals in (False, True))
     return f"A duty's finding was wrong in up to {without}% of episodes without seals, and {having}% with them."
 
@@ -107,7 +103,7 @@ def _unjudgeable_answer(results: Results) -> str:
 
 def _clause(results: Results, outcome: Outcome, *, first: bool) -> str:
     rate = _unjudgeable(results, outcome)
-    if (change := outcome.difference.get("unjudgeable")) is None:
+    if (change := outcome.difference.get(UNJUDGEABLE.name)) is None:
         told = f"{outcome.topology} left {show_percent(rate.value)}%{' of episodes unjudgeable' if first else ''}"
         if rate.value or rate.low == rate.high:
             return told
@@ -125,13 +121,16 @@ def _overview(results: Results, groups: list[list[Outcome]]) -> str:
         if index == 0:
             sentences.append(f"Over {len(groups)} settings, {told} of episodes unjudgeable.")
             continue
-        changes = [change for outcome in outcomes if (change := outcome.difference["unjudgeable"])]
+        changes = [change for outcome in outcomes if (change := outcome.difference[UNJUDGEABLE.name])]
         fewer, more = sum(change.high < 0 for change in changes), sum(change.low > 0 for change in changes)
         level = "level" if results.method == "exact" else "too close to call"
-        tallies = [(fewer, f"fewer than {outcomes[0].baseline}"), (more, "more"), (len(changes) - fewer - more, level)]
-        if not fewer:
-            tallies[1] = (more, f"more than {outcomes[0].baseline}")
-        sentences.append(f"Topology {told}: {listing([f'{what} in {n}' for n, what in tallies if n])}.")
+        than = f"than {outcomes[0].baseline}"
+        tallies = {
+            f"fewer {than}": fewer,
+            "more" if fewer else f"more {than}": more,
+            level: len(changes) - fewer - more,
+        }
+        sentences.append(f"Topology {told}: {listing([f'{what} in {n}' for what, n in tallies.items() if n])}.")
     if len(groups[0]) == 1 and len(results.results) > len(groups):
         wins = Counter(cheapest_rule(results, outcome) for outcome in results.outcomes).most_common()
         sentences.append(f"The cheapest rule was {listing([f'{rule} in {n}' for rule, n in wins])} of them.")

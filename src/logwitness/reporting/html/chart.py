@@ -40,10 +40,10 @@ _CONFIG = {
 @dataclass(frozen=True)
 class Chart:
     name: str
-    """Of its files."""
+    """The name of its files."""
     caption: str
     spec: Callable[[int], Spec]
-    """For a page of this width."""
+    """It gives the Vega-Lite specification for a page of this width."""
 
     _drawn: dict[int, str] = field(default_factory=dict)
 
@@ -75,7 +75,7 @@ def in_order(rows: Sequence[Datum], name: str) -> list[str]:
 
 
 def series(rows: Sequence[Datum], width: int, *, shapes: bool = True) -> Spec:
-    """Colour, and shape too, by the field `series`."""
+    """Set the colour, and the shape too, by the field `series`."""
     names = in_order(rows, "series")
     needed = sum(7 * len(name) + 30 for name in names)
     legend = {
@@ -104,7 +104,7 @@ def _wrapped(label: str, width: int) -> list[str]:
 
 
 def rows_axis(rows: Sequence[Datum], width: int, *, ruled: bool = False) -> Spec:
-    """A row for each `label`, wrapped and centred."""
+    """Make an axis with a row for each `label`, wrapped and centred."""
     labels = in_order(rows, "label")
     lines = f"{json.dumps([_wrapped(label, width) for label in labels])}[indexof({json.dumps(labels)}, datum.value)]"
     axis = {
@@ -125,7 +125,7 @@ def plot_width(width: int) -> int:
 
 
 def dots(rows: Sequence[Datum], title: str, width: int, *, percent: bool = True) -> Spec:
-    """A row for each `label`, and in it a dot with its interval for each `series`."""
+    """Draw a row for each `label`, and in it a dot with its interval for each `series`."""
     rows = [row for row in rows if "value" in row]
     positive = [row["value"] for row in rows if row["value"] > 0]
     scale: Spec = {}
@@ -162,7 +162,7 @@ def dots(rows: Sequence[Datum], title: str, width: int, *, percent: bool = True)
 
 
 def stacks(rows: Sequence[Datum], title: str, width: int, *, percent: bool = True) -> Spec:
-    """A bar for each `label`, in parts by `series`."""
+    """Draw a bar for each `label`, in parts by `series`."""
     rank = {name: index for index, name in enumerate(in_order(rows, "series"))}
     return {
         "data": data(row | {"rank": rank[printable(row["series"])]} for row in rows),
@@ -179,7 +179,7 @@ def stacks(rows: Sequence[Datum], title: str, width: int, *, percent: bool = Tru
 
 
 def curves(rows: Sequence[Datum], x_title: str, y_title: str, width: int, *, percent: bool = True) -> list[Spec]:
-    """The layers of a line for each `series` over `x`, with its interval as a band."""
+    """Give the layers of a line for each `series` over `x`, with its interval as a band."""
     marks, x = (
         series(rows, width),
         quantity("x", printable(x_title), percent=False, scale={"zero": False, "nice": False, "padding": 8}),

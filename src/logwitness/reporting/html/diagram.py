@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from logwitness.stores.hop import Hop
 from logwitness.stores.layout import Layout
 from logwitness.stores.routes.route import Route, destinations
 
@@ -40,6 +41,11 @@ def _how(route: Route) -> list[str]:
     return [route.caption]
 
 
+def _hop_notes(hop: Hop) -> list[str]:
+    instances = [] if hop.per == "shared" else [f"one per {hop.per}"]
+    return [hop.preset or "queue", *instances, *_how(hop.to)]
+
+
 def _box(name: str, sort: str, notes: list[str], weak: bool) -> Box:
     lines = [name if len(name) < _LETTERS else f"{name[: _LETTERS - 3]}…"]
     return Box(
@@ -51,8 +57,12 @@ def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
     topology = layout.topology
 
     def notes(sort: str, name: str) -> list[str]:
-        within = [d for d in topology.domains if any(part[:2] == (sort, name) for part in layout.domain(d))]
-        return [f"in {'⚠ ' * (domain in single_points)}{domain}" for domain in within[:4]]
+        within = [
+            domain
+            for domain in topology.domains
+            if any(part.sort == sort and part.name == name for part in layout.domain(domain))
+        ]
+        return [f"in ⚠ {domain}" if domain in single_points else f"in {domain}" for domain in within[:4]]
 
     def box(sort: str, name: str, own: list[str]) -> Box:
         weak = any(point == name or point.startswith(f"{name}/") for point in single_points)
@@ -61,19 +71,10 @@ def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
     depth = dict.fromkeys(topology.hops, 1)
     for name, onward in topology.hop_chain().items():
         depth |= {each: max(depth[each], depth[name] + 1) for each in onward}
-    copies = [f"{layout.replicas} replicas"] * (layout.replicas > 1)
+    copies = [f"{layout.replicas} replicas"] if layout.replicas > 1 else []
     rows = [[box("agent", role, copies + _how(topology.routes[role])) for role in layout.roles]]
     for level in sorted(set(depth.values())):
-        rows.append([])
-        for name, hop in topology.hops.items():
-            if depth[name] == level:
-                rows[-1].append(
-                    box(
-                        "hop",
-                        name,
-                        [hop.preset or "queue", *[f"one per {hop.per}"] * (hop.per != "shared"), *_how(hop.to)],
-                    )
-                )
+        rows.append([box("hop", name, _hop_notes(hop)) for name, hop in topology.hops.items() if depth[name] == level])
     rows.append([box("store", name, ["store"]) for name in topology.stores])
 
     width, y = max(map(len, rows)) * (BOX_WIDTH + _GAP_X), 4.0
@@ -86,14 +87,10 @@ def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
     targets = {each.name: each for each in boxes if each.sort != "agent"}
     paths = []
     for each in boxes:
-        route = (
-            topology.routes[each.name]
-            if each.sort == "agent"
-            else topology.hops[each.name].to
-            if each.sort == "hop"
-            else None
-        )
-        for target in map(targets.__getitem__, dict.fromkeys(destinations(route)) if route else ()):
+        if each.sort == "store":
+            continue
+        route = topology.routes[each.name] if each.sort == "agent" else topology.hops[each.name].to
+        for target in map(targets.__getitem__, dict.fromkeys(destinations(route))):
             top, end_x = each.y + each.height, target.x + max(-30.0, min(30.0, (each.x - target.x) / 6))
             paths.append(
                 f"M{each.x:.0f} {top:.0f}C{each.x:.0f} {top + 22:.0f} {end_x:.0f} {target.y - 26:.0f} "

@@ -1,12 +1,12 @@
 """The sections of a report that results alone are enough for."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count
 from logwitness.base.units import show_percent, show_seconds
 from logwitness.reporting.decisions import requirement_lines
-from logwitness.reporting.figures import signed, with_interval
+from logwitness.reporting.figures import show_metric, signed, with_interval
 from logwitness.reporting.html import result_charts as charts
 from logwitness.reporting.html.page import Figure, Page, Table
 from logwitness.reporting.labels import RowLabels
@@ -14,7 +14,10 @@ from logwitness.reporting.measures import pass_fail_sentence
 from logwitness.reporting.sweeps import break_evens, manageable
 from logwitness.reporting.trajectories import overview_sentences
 from logwitness.reporting.words import answer, cause_of_loss
-from logwitness.sim.results.model import Results
+from logwitness.sim.results.measures import duty_keys, replayed_duties
+from logwitness.sim.results.metrics import UNJUDGEABLE, Metric, log_metrics, rule_metrics
+from logwitness.sim.results.model import Results, Row
+from logwitness.stores.ledger import GAVE_UP, UNDELIVERED
 
 _UNFOLDED_ROWS = 12
 _METHODS = {
@@ -25,38 +28,40 @@ _METHODS = {
 }
 
 
-def _figure(estimate: Estimate | None, unit: str = "%", show: Callable[[float], str] = show_percent) -> Figure:
-    return Figure(with_interval(estimate, unit, show), estimate)
+def _figure(estimate: Estimate | None) -> Figure:
+    return Figure(with_interval(estimate), estimate)
+
+
+def _figures(row: Row, metrics: Sequence[Metric]) -> list[Figure]:
+    estimates = [row.metrics.get(metric.name) for metric in metrics]
+    return [Figure(show_metric(metric, each), each) for metric, each in zip(metrics, estimates, strict=True)]
+
+
+def _rates(results: Results) -> Table:
+    labels, baseline = RowLabels(results), next((each.baseline for each in results.outcomes if each.baseline), None)
+    others = [metric for metric in log_metrics() if metric is not UNJUDGEABLE]
+    against = [f"points against {baseline}"] if baseline else []
+    header = [*labels.header, UNJUDGEABLE.label, *against, *(metric.label for metric in others)]
+    folded = "All the figures" if len(results.outcomes) > _UNFOLDED_ROWS else ""
+    table = Table("rates", header, [], len(labels.header), folded)
+    for outcome in results.outcomes:
+        row, change = results.rows_of(outcome)[0], outcome.difference.get(UNJUDGEABLE.name)
+        cells: list[str | Figure] = [*labels.of(row), _figure(row.unjudgeable)]
+        if baseline:
+            cells.append(Figure(with_interval(change, "", signed), change) if change else "")
+        table.rows.append([*cells, *_figures(row, others)])
+    return table
 
 
 def start(results: Results) -> Page:
     page = Page(results.name, answer(results), [*requirement_lines(results), *results.warnings])
-    labels, baseline = RowLabels(results), next((each.baseline for each in results.outcomes if each.baseline), None)
-    header = [
-        *labels.header,
-        "unjudgeable",
-        *[f"points against {baseline}"] * bool(baseline),
-        "blackout",
-        "records lost",
-    ]
-    table = Table("rates", header, [], len(labels.header), "All the figures" * (len(results.outcomes) > _UNFOLDED_ROWS))
-    for outcome in results.outcomes:
-        row, change = results.rows_of(outcome)[0], outcome.difference.get("unjudgeable")
-        against: list[str | Figure] = [_figure(change, "", signed) if change else ""]
-        table.rows.append(
-            [
-                *labels.of(row),
-                _figure(row.unjudgeable),
-                *against * bool(baseline),
-                _figure(row.blackout),
-                _figure(row.lost),
-            ]
-        )
     intro = (
         "An episode is unjudgeable when what survived cannot say whether some duty was done, and a blackout when "
         "that holds for two or more. "
     )
-    page.add("What cannot be judged", intro + _METHODS[results.method], charts.rates(manageable(results)), table)
+    page.add(
+        "What cannot be judged", intro + _METHODS[results.method], charts.rates(manageable(results)), _rates(results)
+    )
     page.add("Sweeps", "", *charts.sweeps(results))
     if break_evens(results):  # Then they are what the answer is about.
         page.sections = dict(reversed(page.sections.items()))
@@ -68,8 +73,9 @@ def _horizons(page: Page, results: Results) -> None:
     labels, outcomes = RowLabels(results), [(each, each.horizon) for each in results.outcomes if each.horizon]
     if not outcomes:
         return
-    period, width = show_seconds(outcomes[0][1].seconds), len(labels.header)
-    targets = [f"{miss.target * 100:g}%" for miss in outcomes[0][1].misses]
+    _, first = outcomes[0]
+    period, width = show_seconds(first.seconds), len(labels.header)
+    targets = [f"{miss.target * 100:g}%" for miss in first.misses]
     misses = Table("horizons", [*labels.header, *targets], [], width)
     kinds = Table("contributions", [*labels.header, "during", "unjudgeable"], [], width + 1)
     for outcome, horizon in outcomes:
@@ -86,33 +92,24 @@ def _horizons(page: Page, results: Results) -> None:
             f"{period} periods whose unjudgeable rate would reach:"
         ),
         misses,
-        "The long-run rate by the faults behind it:" * bool(kinds.rows),
+        "The long-run rate by the faults behind it:" if kinds.rows else None,
         kinds if kinds.rows else None,
     )
 
 
 def add_rules(page: Page, results: Results) -> None:
     labels, shown = RowLabels(results), manageable(results)
-    header = [
-        *labels.header,
-        "rule",
-        "recall",
-        "false alarms",
-        "sent to review",
-        "cost",
-        "blame is right",
-        "innocent blamed",
-    ]
+    header = [*labels.header, "rule", *(metric.label for metric in rule_metrics())]
     table = Table("rules", header, [], len(labels.header) + 1, "All the figures")
     for row in results.results:
-        shares = [_figure(each) for each in (row.recall, row.fpr, row.review, row.blame_right, row.innocent_blamed)]
-        table.rows.append([*labels.of(row), row.rule, *shares[:3], _figure(row.cost, "", "{:.3f}".format), *shares[3:]])
+        table.rows.append([*labels.of(row), row.rule, *_figures(row, rule_metrics())])
     intro = (
         "A rule must call each episode from what survived. Recall is the share of real skips that it finds; false "
         "alarms are the share of sound episodes that it flags. The rules are described under Terms."
     )
     together = charts.rule_curves(results)
-    page.add("Audit rules", intro, *([together] if together else [charts.trade_off(shown), charts.costs(shown)]), table)
+    drawn = [together] if together else [charts.trade_off(shown), *charts.by_rule(shown)]
+    page.add("Audit rules", intro, *drawn, table)
 
 
 def add_losses(page: Page, results: Results) -> None:
@@ -129,10 +126,10 @@ def add_losses(page: Page, results: Results) -> None:
             causes.rows.append([*labels.of(each), cause_of_loss(loss.place, loss.cause), f"{loss.records:,}", share])
         fired.rows += [[*labels.of(each), firing.fault, count(firing.fired, firing.unit)] for firing in each.faults]
     intro = "“Gave up” means that a sender ran out of retries; “undelivered”, that the run ended first."
-    told = any(loss.cause in ("gave_up", "undelivered") for each in results.outcomes for loss in each.losses)
+    told = any(loss.cause in (GAVE_UP, UNDELIVERED) for each in results.outcomes for loss in each.losses)
     page.add(
         "Loss by cause",
-        intro * told,
+        intro if told else "",
         charts.losses(manageable(results)),
         *(each for each in (causes, fired) if each.rows),
     )
@@ -156,10 +153,10 @@ def add_measures(page: Page, results: Results) -> None:
         )
     table = Table("replay", [*labels.header, "duty", "decided", "wrong"], [], len(labels.header) + 1)
     for each in results.outcomes:
-        for key in (key for key in each.measures if key.startswith("replay.") and key.endswith(".decided")):
-            duty = key.removeprefix("replay.").removesuffix(".decided")
+        for duty in replayed_duties(each.measures):
+            keys = duty_keys(duty)
             table.rows.append(
-                [*labels.of(each), duty, _figure(each.measures[key]), _figure(each.measures[f"replay.{duty}.wrong"])]
+                [*labels.of(each), duty, _figure(each.measures[keys.decided]), _figure(each.measures[keys.wrong])]
             )
     intro = "The share of episodes with a definite finding, and with one that differs from the intact trace's."
     page.add("Findings on the replayed traces", intro, table if table.rows else None)

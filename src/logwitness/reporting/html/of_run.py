@@ -1,5 +1,6 @@
 """The report of a run's folder."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -33,12 +34,16 @@ _MOST_CELLS = 4
 _POINTS_SHOWN = 6
 
 
-def write_report(run: Path) -> Path:
-    """Write `report.html`, and each chart as SVG and PNG under `charts/`."""
-    folder = RunFolder(run)
+def report(run: str | os.PathLike[str]) -> Path:
+    """Write a run's `report.html`, and each chart as SVG and PNG under `charts/`. Give the path of the report.
+
+    Raises:
+        InputError: If the folder is not a finished run, or its `report.html` is not an earlier report.
+    """
+    folder = RunFolder(Path(run))
     run_file, results = folder.read()
     page = of_results.start(results)
-    telling = max(by_setting(results), key=lambda group: any(each.losses for each in group) + _has_dark(results, group))
+    telling = max(by_setting(results), key=lambda group: _shows_harm(results, group))
     try:
         # The rules are no matter here, and may be of a package that is no longer installed.
         variants = load_scenario(run_file.scenario, {"rules": "triage"}).variants
@@ -61,15 +66,17 @@ def write_report(run: Path) -> Path:
         Code(f"{repeat_command(run_file)} --report"),
         Code(run_file.text or to_yaml(run_file.scenario), "The scenario"),
     )
-    page.write(run / REPORT)
+    page.write(folder.path / REPORT)
     for chart in page.charts:
-        write_whole(run / CHARTS / f"{chart.name}.svg", chart.svg().encode())
-        write_whole(run / CHARTS / f"{chart.name}.png", chart.png())
-    return run / REPORT
+        write_whole(folder.path / CHARTS / f"{chart.name}.svg", chart.svg().encode())
+        write_whole(folder.path / CHARTS / f"{chart.name}.png", chart.png())
+    return folder.path / REPORT
 
 
-def _has_dark(results: Results, group: list[Outcome]) -> bool:
-    return any((rate := results.rows_of(each)[0].unjudgeable) and rate.value for each in group)
+def _shows_harm(results: Results, group: list[Outcome]) -> tuple[bool, bool]:
+    """Rank a setting by whether it has unjudgeable episodes, and then by whether it loses records."""
+    rates = [results.rows_of(outcome)[0].unjudgeable for outcome in group]
+    return any(rate and rate.value for rate in rates), any(outcome.losses for outcome in group)
 
 
 def _describe(fault: Fault) -> str:
@@ -92,11 +99,11 @@ def _add_topologies(page: Page, setup: Setup, where: str) -> None:
         "Records flow from the agents down to the stores. ⚠ marks a single point of failure, and “in” names a "
         "failure domain, all of which fails together."
     )
-    page.add("Topologies", intro + f" Shown {where}." * bool(where), *cards)
+    page.add("Topologies", f"{intro} Shown {where}." if where else intro, *cards)
 
 
 def _add_cells(page: Page, folder: RunFolder, results: Results, outcomes: list[Outcome], setup: Setup | None) -> None:
-    """From the first seed of each topology, if the run kept its stores."""
+    """Add timelines and episodes from the first seed of each topology, if the run kept its stores."""
     timelines: list[Chart | None] = []
     episodes = []
     for outcome in outcomes[:_MOST_CELLS]:

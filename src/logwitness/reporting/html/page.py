@@ -100,9 +100,9 @@ class Page:
     sections: dict[str, list[Block]] = field(default_factory=dict)
 
     def add(self, heading: str, intro: str, *parts: Block) -> None:
-        """A section with nothing in it is left out."""
+        """Add a section, unless there is nothing in it."""
         if shown := [part for part in parts if part]:
-            self.sections[heading] = [*[intro] * bool(intro), *shown]
+            self.sections[heading] = [intro, *shown] if intro else [*shown]
 
     @property
     def charts(self) -> list[Chart]:

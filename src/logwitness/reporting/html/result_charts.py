@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from logwitness.base.text import file_name, printable
+from logwitness.auditor.policy.overview import ALL_LABELS
+from logwitness.base.text import file_name, listing, printable
 from logwitness.base.units import show_value
 from logwitness.reporting.html.chart import (
     WIDE,
@@ -23,19 +24,21 @@ from logwitness.reporting.html.chart import (
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.sweeps import along, break_evens, numeric, swept
 from logwitness.reporting.words import cause_of_loss, setting
+from logwitness.sim.results.measures import determined_key
+from logwitness.sim.results.metrics import FALSE_ALARMS, RECALL, log_metrics, rule_metrics
 from logwitness.sim.results.model import Results
 
 _MOST_PANELS = 12
 _MOST_CAUSES = 6
-_RULE_PANELS = {"recall": "recall", "fpr": "false alarms", "cost": "cost per episode"}
 
 
 def rates(results: Results) -> Chart:
     labels = RowLabels(results)
+    metrics = [metric for metric in log_metrics() if metric.headline and metric.is_share]
     rows = [
-        {"label": labels.short(outcome), "series": metric, **bounds(getattr(results.rows_of(outcome)[0], metric))}
-        for outcome in results.outcomes
-        for metric in ("unjudgeable", "blackout")
+        {"label": labels.short(row), "series": metric.label, **bounds(row.metrics.get(metric.name))}
+        for row in (results.rows_of(outcome)[0] for outcome in results.outcomes)
+        for metric in metrics
     ]
     caption = "Unjudgeable episodes and blackouts. Further left is better; the lines are 95% intervals."
     return Chart("rates", caption, partial(dots, rows, "share of episodes"))
@@ -53,8 +56,9 @@ def sweeps(results: Results) -> Iterator[Chart]:
             if each.parameter == name
         ]
         others = setting(results.outcomes[0].parameters, [other for other in swept(results) if other != name])
-        caption = f"Unjudgeable episodes as {name} varies{f', {others}' * bool(others)}."
-        caption += " The dashed line marks where a topology stops beating the first." * bool(marks)
+        caption = f"Unjudgeable episodes as {name} varies{f', {others}' if others else ''}."
+        if marks:
+            caption += " The dashed line marks where a topology stops beating the first."
         if len({(row["series"], row.get("value")) for row in rows}) > len(in_order(rows, "series")):  # Not if flat.
             yield Chart(file_name(f"sweep-{name}"), caption, partial(_sweep, rows, marks, name))
 
@@ -98,40 +102,49 @@ def trade_off(results: Results) -> Chart | None:
                 # Hollow marks, so that rules which coincide can all be seen.
                 "mark": {"type": "point", "size": 90, "strokeWidth": 2, "opacity": 0.9},
                 "encoding": {
-                    "x": quantity("fpr", "false alarms", scale={"zero": True}, axis={"tickCount": 3}),
-                    "y": quantity("recall", "recall", scale={"domain": [lowest, 1]}, axis={"tickCount": 4}),
+                    "x": quantity("fpr", FALSE_ALARMS.label, scale={"zero": True}, axis={"tickCount": 3}),
+                    "y": quantity("recall", RECALL.label, scale={"domain": [lowest, 1]}, axis={"tickCount": 4}),
                     **series(rows, width),
                 },
             },
         }
 
     caption = "Each rule's recall against its false alarms. Top left is best, leaving reviews aside."
-    caption += f" The first {_MOST_PANELS} settings are shown." * (len(results.outcomes) > _MOST_PANELS)
+    if len(results.outcomes) > _MOST_PANELS:
+        caption += f" The first {_MOST_PANELS} settings are shown."
     return Chart("trade-off", caption, spec) if rows else None
 
 
-def costs(results: Results) -> Chart:
-    rows = [{"label": RowLabels(results).short(row), "series": row.rule, **bounds(row.cost)} for row in results.results]
-    caption = "What each rule's misses, false alarms and reviews cost. Further left is better."
-    return Chart("cost", caption, partial(dots, rows, "cost per episode", percent=False))
+def by_rule(results: Results) -> Iterator[Chart]:
+    """Yield a chart for each headline metric of the rules that the trade-off does not show."""
+    labels = RowLabels(results)
+    for metric in rule_metrics():
+        if metric.headline and metric not in (RECALL, FALSE_ALARMS):
+            rows = [
+                {"label": labels.short(row), "series": row.rule, **bounds(row.metrics.get(metric.name))}
+                for row in results.results
+            ]
+            caption = metric.caption or f"Each rule's {metric.label}."
+            yield Chart(file_name(metric.name), caption, partial(dots, rows, metric.label, percent=metric.is_share))
 
 
 def rule_curves(results: Results) -> Chart | None:
-    """For one topology swept over one or two numbers: the published benchmark's chart."""
+    """Draw the published benchmark's chart, if one topology is swept over one or two numbers."""
     names = swept(results)
     if len({o.topology for o in results.outcomes}) > 1 or not 1 <= len(names) <= 2 or names[-1] not in numeric(results):
         return None
     *outer, inner = names
+    metrics = [metric for metric in rule_metrics() if metric.headline]
     rows = [
         {
             "panel": "".join(f"{name} = {show_value(row.parameters[name])}" for name in outer),
-            "metric": metric,
+            "metric": metric.name,
             "series": row.rule,
             "x": row.parameters[inner],
-            **bounds(getattr(row, metric)),
+            **bounds(row.metrics.get(metric.name)),
         }
         for row in results.results
-        for metric in _RULE_PANELS
+        for metric in metrics
     ]
     panels = in_order(rows, "panel")
     if len(panels) > 4 or len({row["x"] for row in rows}) < 3:
@@ -142,7 +155,7 @@ def rule_curves(results: Results) -> Chart | None:
             "data": data(rows),
             "vconcat": [
                 {
-                    "transform": [{"filter": {"field": "metric", "equal": metric}}],
+                    "transform": [{"filter": {"field": "metric", "equal": metric.name}}],
                     "facet": {
                         "column": {
                             "field": "panel",
@@ -155,16 +168,15 @@ def rule_curves(results: Results) -> Chart | None:
                     "spec": {
                         "width": (width - 70) // len(panels) - 16,
                         "height": 130,
-                        "layer": curves(rows, inner, title, width, percent=metric != "cost"),
+                        "layer": curves(rows, inner, metric.label, width, percent=metric.is_share),
                     },
                 }
-                for index, (metric, title) in enumerate(_RULE_PANELS.items())
+                for index, metric in enumerate(metrics)
             ],
         }
 
-    return Chart(
-        "rules", f"Each rule's recall, false alarms and cost as {printable(inner)} varies, with 95% bands.", spec
-    )
+    shown = listing([metric.label for metric in metrics])
+    return Chart("rules", f"Each rule's {shown} as {printable(inner)} varies, with 95% bands.", spec)
 
 
 def losses(results: Results) -> Chart | None:
@@ -190,10 +202,10 @@ def losses(results: Results) -> Chart | None:
 
 def determined(results: Results) -> Chart | None:
     rows = [
-        {"label": RowLabels(results).short(each), "series": name.rpartition(".")[2], **bounds(share)}
+        {"label": RowLabels(results).short(each), "series": label, **bounds(each.measures[determined_key(label)])}
         for each in results.outcomes
-        for name, share in each.measures.items()
-        if name.startswith("trajectory.determined.")
+        for label in ALL_LABELS
+        if determined_key(label) in each.measures
     ]
     caption = "The share of episodes in which the surviving records leave a label only one possible value."
     return Chart("determined", caption, partial(dots, rows, "share of episodes determined")) if rows else None

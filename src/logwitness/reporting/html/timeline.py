@@ -21,19 +21,19 @@ from logwitness.reporting.html.chart import (
 from logwitness.sim.execution.truth import read_fault_intervals
 
 _BINS = 150
-_MOST_SPELLS = 80
+_MOST_INTERVALS = 80
 _MOST_LANES = 8
 
 
 def timeline(cell: Path, title: str, arrivals: Floats, unjudgeable: Bools) -> Chart | None:
-    spells = sorted(
+    intervals = sorted(
         (each for each in read_fault_intervals(cell) if each.start <= arrivals[-1]), key=lambda each: each.start
     )
-    if not spells or not arrivals[-1]:
+    if not intervals or not arrivals[-1]:
         return None
     end_s = (
-        max(spells[_MOST_SPELLS].start, float(arrivals[min(_BINS, len(arrivals) - 1)]))
-        if len(spells) > _MOST_SPELLS
+        max(intervals[_MOST_INTERVALS].start, float(arrivals[min(_BINS, len(arrivals) - 1)]))
+        if len(intervals) > _MOST_INTERVALS
         else float(arrivals[-1])
     )
     unit, unit_s = next(
@@ -42,10 +42,12 @@ def timeline(cell: Path, title: str, arrivals: Floats, unjudgeable: Bools) -> Ch
         if end_s >= 3 * size or size == 1
     )
     lanes: dict[str, list[Datum]] = defaultdict(list)
-    for spell in spells[: 10 * _MOST_SPELLS]:
-        if spell.start < end_s:
-            shown_end = min(max(spell.end, spell.start + end_s / 500), end_s)
-            lanes[spell.fault].append({"label": spell.fault, "from": spell.start / unit_s, "to": shown_end / unit_s})
+    for interval in intervals[: 10 * _MOST_INTERVALS]:
+        if interval.start < end_s:
+            shown_end = min(max(interval.end, interval.start + end_s / 500), end_s)
+            lanes[interval.fault].append(
+                {"label": interval.fault, "from": interval.start / unit_s, "to": shown_end / unit_s}
+            )
     bars = [bar for lane in sorted(lanes)[:_MOST_LANES] for bar in lanes[lane]]
 
     edges = np.linspace(0, end_s, min(_BINS, int(np.searchsorted(arrivals, end_s)) + 1) + 1)
@@ -62,7 +64,7 @@ def timeline(cell: Path, title: str, arrivals: Floats, unjudgeable: Bools) -> Ch
         span = {"x2": {"field": "to"}}
         lanes_high = max(18, 14 * label_lines(bars, width)) * min(len(lanes), _MOST_LANES)
         outages = {"x": x | {"axis": None}, "y": rows_axis(bars, width), **span}
-        spoilt = {
+        affected = {
             "x": x,
             "y": quantity("value", "unjudgeable", scale={"domain": [0, 1]}, axis={"tickCount": 2}),
             "y2": {"field": "zero"},
@@ -83,7 +85,7 @@ def timeline(cell: Path, title: str, arrivals: Floats, unjudgeable: Bools) -> Ch
                     "width": plot_width(width),
                     "height": 70,
                     "mark": {"type": "rect", "color": COLOURS[4]},
-                    "encoding": spoilt,
+                    "encoding": affected,
                 },
             ],
         }

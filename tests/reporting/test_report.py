@@ -9,7 +9,6 @@ from traces import LOOK_FIRST, chat, write
 
 import logwitness
 from logwitness.base.shipped import shipped
-from logwitness.reporting.html.of_run import write_report
 
 MARKUP = '<img src=x onerror="alert(1)"></svg><b id=injected>{{7*7}}'
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -53,7 +52,7 @@ def figures(page, table):
 
 def test_the_charts_are_drawn_and_the_numbers_are_those_of_the_results(tmp_path, visit):
     logwitness.run("isolation", {"episodes": 400}, out=tmp_path)
-    page, results = visit(write_report(tmp_path)), json.loads((tmp_path / "results.json").read_text())
+    page, results = visit(logwitness.report(tmp_path)), json.loads((tmp_path / "results.json").read_text())
 
     metrics = ["recall", "fpr", "review", "cost", "blame_right", "innocent_blamed"]
     for cells, row in zip(figures(page, "rules"), results["results"], strict=True):
@@ -81,7 +80,7 @@ def test_markup_in_a_name_is_shown_as_text(tmp_path, visit):
         "faults": [outage(stores=MARKUP, mtbf="50s", mttr="20s")],
     }
     logwitness.run(scenario(topologies={MARKUP: topology}, name=MARKUP, parameters={MARKUP: [1, 2, 3]}), out=tmp_path)
-    page = visit(write_report(tmp_path))
+    page = visit(logwitness.report(tmp_path))
     assert page.inner_text("h1") == page.inner_text(".card h3") == MARKUP
     assert all(ElementTree.parse(chart) for chart in (tmp_path / "charts").glob("*.svg"))
 
@@ -127,7 +126,7 @@ def test_an_audit_s_report_has_its_review_queue_and_shows_a_trace_s_markup_as_te
 def test_it_shows_only_the_parts_that_the_run_has(tmp_path, name, overrides, has, lacks):
     assert name in shipped("scenario")
     logwitness.run(name, overrides, out=tmp_path)
-    html = write_report(tmp_path).read_text(encoding="utf-8")
+    html = logwitness.report(tmp_path).read_text(encoding="utf-8")
     assert [part in html for part in has + lacks] == [True] * len(has) + [False] * len(lacks)
 
 
@@ -146,7 +145,7 @@ def test_its_size_does_not_grow_with_the_episodes(tmp_path):
     sizes = []
     for episodes in (3000, 30_000):
         logwitness.run(scenario(shared(outage(mtbf="20s", mttr="2s")), episodes=episodes), out=tmp_path)
-        sizes.append(write_report(tmp_path).stat().st_size)
+        sizes.append(logwitness.report(tmp_path).stat().st_size)
     assert sizes[1] < 1.1 * sizes[0] < 1_000_000
 
 

@@ -1,0 +1,67 @@
+"""Lost records by their cause, and how often each fault fired, in the terminal."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from logwitness.base.text import count
+from logwitness.base.units import show_percent, show_seconds
+from logwitness.reporting.labels import RowLabels
+from logwitness.reporting.layout import paragraph
+from logwitness.reporting.words import LISTED_APART, by_setting, cause_of_loss
+from logwitness.sim.results.model import Outcome, Results
+from logwitness.stores.faults import FAULT_KINDS
+
+_CAUSES_SHOWN = 3
+
+
+def show_losses(results: Results, *, details: bool) -> str:
+    outcomes = [outcome for outcome in results.outcomes if outcome.written]
+    if not outcomes:
+        return ""
+    if not details and (brief := _in_one_line(outcomes)):
+        return paragraph(brief)
+    labels, apart = RowLabels(results), details or len(by_setting(results)) <= LISTED_APART
+    groups: dict[str, list[Outcome]] = {}
+    for outcome in outcomes:
+        name = labels.sentence(outcome) if apart else f"{outcome.topology}, all settings together"
+        groups.setdefault(name, []).append(outcome)
+    told = [paragraph(f"{name}: {_sentence(results, group, details)}", "  ", "    ") for name, group in groups.items()]
+    return "\n".join(["", "Records lost by cause, and how often each fault fired:", *told])
+
+
+def _in_one_line(outcomes: list[Outcome]) -> str | None:
+    """Sum it up, if one kind of fault is the whole story and each topology met the same firings in every setting."""
+    causes = {loss.cause for outcome in outcomes for loss in outcome.losses}
+    firings = [firing for outcome in outcomes for firing in outcome.faults]
+    if len(causes) != 1 or causes != {firing.kind for firing in firings}:
+        return None
+    kind = FAULT_KINDS.get(causes.pop())
+    if not kind or not kind.plural or any(firing.unit != "time" for firing in firings):
+        return None
+    distinct = dict.fromkeys((outcome.topology, tuple(outcome.faults)) for outcome in outcomes)
+    if len(distinct) > len({outcome.topology for outcome in outcomes}):
+        return None
+    counts = [f"{topology} had {sum(firing.fired for firing in faults):,}" for topology, faults in distinct]
+    return f"{kind.plural.capitalize()} caused all loss: {', '.join(counts)}."
+
+
+def _sentence(results: Results, outcomes: Sequence[Outcome], details: bool) -> str:
+    episodes = sum(results.rows_of(outcome)[0].episodes for outcome in outcomes)
+    written = sum(outcome.written for outcome in outcomes)
+    losses: Counter[str] = Counter()
+    fired: Counter[tuple[str, str]] = Counter()
+    for outcome in outcomes:
+        for loss in outcome.losses:
+            losses[cause_of_loss(loss.place, loss.cause)] += loss.records
+        for firing in outcome.faults:
+            fired[firing.fault, firing.unit] += firing.fired
+    shown = losses.most_common(None if details else _CAUSES_SHOWN)
+    if len(shown) < len(losses):
+        shown.append(("otherwise", losses.total() - sum(records for _, records in shown)))
+    parts = [f"{', '.join(f'{show_percent(records / written)}% {cause}' for cause, records in shown) or 'none'}."]
+    if fired:
+        faults = [f"{fault} {'' if unit == 'time' else 'on '}{count(n, unit)}" for (fault, unit), n in fired.items()]
+        parts.append(f"Fired: {'; '.join(faults)}.")
+    if waited_s := sum(outcome.agents_waited_s for outcome in outcomes):
+        parts.append(f"Blocking held up the mean episode by {show_seconds(waited_s / episodes)}.")
+    return " ".join(parts)
