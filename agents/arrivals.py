@@ -31,12 +31,12 @@ class Arrivals:
 
     @property
     def mean_rate(self) -> float:
-        """Episodes a second, in the long run."""
+        """The number of episodes that start in a second, in the long run."""
         return 1 / max(self.gap.mean, _SHORTEST_GAP_S)
 
     @property
     def peak_rate(self) -> float:
-        """Episodes a second at the busiest time, which is what a queue must keep up with. Traffic here is even."""
+        """The rate at the busiest time, which is what a queue must keep up with. Traffic here is even."""
         return self.mean_rate
 
     def duration_s(self, episodes: int) -> float:

@@ -48,7 +48,7 @@ class Trajectory(Settings):
     model_config = also_written_as("boolean")
 
     steps: Annotated[Count, between(1, 100)] = 3
-    """Planning or working steps in each turn but the verifier's."""
+    """The number of planning or working steps in each turn but the verifier's."""
     error_rate: Probability = 0.06
     """The chance that the episode's error begins at each of them."""
     skip_penalty: Number = 3.0
@@ -92,11 +92,11 @@ class Agents(Settings):
     withhold: Probability = 0.0
     """The chance that each record of a role that skipped is kept back."""
     replicas: Annotated[Count, between(1, MAX_REPLICAS)] = 1
-    """Instances of each role. Each turn goes to one at random."""
+    """The number of instances of each role. Each turn goes to one at random."""
     size: Size = _KILOBYTE
     """The modelled size of a record."""
     chatter: dict[Annotated[str, refers_to("role")], Chatter] = Field(default_factory=dict)
-    """Background records, by role."""
+    """The background records that each role writes."""
     seals: bool = False
     """Whether fields and receipts are sealed, so that `explain` can prove a log complete. No rule reads seals."""
     trajectory: Trajectory | None = None

@@ -59,7 +59,7 @@ class Summary(msgspec.Struct, kw_only=True, dict=True):
 
     @cached_property
     def blind_spots(self) -> list[BlindSpot]:
-        """`never_seen` with the duty of each. The JSON does not keep those, so without them each affects all duties."""
+        """The warnings of `never_seen` with their duties. The JSON keeps no duty, so by default each affects all."""
         return [BlindSpot(None, warning) for warning in self.never_seen]
 
     def add_blind_spot(self, spot: BlindSpot) -> None:

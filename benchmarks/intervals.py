@@ -21,7 +21,7 @@ STORES = {"shared": [[0], [0], [0]], "separate": [[0], [1], [2]], "mirrored": [[
 
 
 def path_probability(states: tuple[bool, ...]) -> float:
-    """That one store is down or up, as given, at the end of each role's turn."""
+    """Give the chance that one store is down or up, as given, at the end of each role's turn."""
     memory = math.exp(-WORK_S * (1 / MTBF_S + 1 / MTTR_S))
     chance, down = 1.0, DOWN
     for state in states:

@@ -28,7 +28,7 @@ def mirrors(count: int, availability: float, **keys: Any) -> dict[str, Any]:
 
 
 def queued(**keys: Any) -> dict[str, Any]:
-    """Faults frequent enough to simulate in full: a collector that fails and crashes, before two stores."""
+    """Make a collector that fails and crashes before two stores, often enough to be simulated in full."""
     collector = {"preset": "otel-collector", "queue": {"batches": 30}, "retry": {"deadline": "40s"}, "senders": 2}
     topology = {
         "stores": ["a", "b"],
@@ -47,7 +47,7 @@ def queued(**keys: Any) -> dict[str, Any]:
 
 
 def cut_and_whole(scenario: dict[str, Any], topology: str, incidents: int) -> tuple[float, float]:
-    """The unjudgeable episodes of a sample of harmful incidents, with their middles cut out and without."""
+    """Count the unjudgeable episodes in a sample of harmful incidents, with their middles cut out and without."""
     variant = load_scenario(scenario).variants[0]
     spec, timeline = cell_spec(variant, topology, 1), Timeline(variant.setup, topology, 1, firings=5000)
     totals = [0.0, 0.0]

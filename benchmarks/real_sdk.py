@@ -89,7 +89,7 @@ def really_lost(case: Case) -> set[int]:
 
 
 def simulated_lost(case: Case, **changes: dict[str, object]) -> set[int]:
-    """`changes` alter sections of the hop, to try wrong models."""
+    """Give the ids that the model loses. `changes` alter sections of the hop, to try wrong models."""
     sections: dict[str, dict[str, object]] = {
         "queue": {"records": case.queue},
         "batch": {"records": case.batch, "delay": f"{case.delay_s}s"},
@@ -117,7 +117,7 @@ def recorded_lost(name: str) -> set[int]:
 
 
 def agreement(name: str, **changes: dict[str, object]) -> tuple[float, float, float]:
-    """The real share lost, the simulated share, and the Jaccard overlap of the lost ids."""
+    """Give the real share lost, the simulated share, and the Jaccard overlap of the lost ids."""
     real, simulated, spans = recorded_lost(name), simulated_lost(CASES[name], **changes), len(CASES[name].times)
     return len(real) / spans, len(simulated) / spans, len(real & simulated) / len(real | simulated)
 

@@ -46,7 +46,7 @@ def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, Usage]:
 
 
 def compile_package() -> None:
-    """As installing it does. The yardstick's libraries are not compiled at every start either."""
+    """Compile it as installing does, since the yardstick's libraries are not compiled at every start either."""
     for folder in Path(logwitness.__file__).parent.iterdir():
         compileall.compile_dir(folder, quiet=1) if folder.is_dir() else compileall.compile_file(folder, quiet=1)
 
@@ -86,7 +86,7 @@ def start(yardstick: list[str], rounds: int) -> None:
 
 
 def _chat(rng: random.Random, number: int) -> dict[str, Any]:
-    """About the shape of a customer-service run: a long prompt, and some 25 messages of which a quarter are calls."""
+    """Make a chat like a customer-service run: a long prompt, and some 25 messages of which a quarter are calls."""
     messages: list[dict[str, Any]] = [{"role": "system", "content": "Follow the policy.\n" * 320}]
     for step in range(6):
         tool = rng.choice(["get_user_details", "get_reservation_details", "search", "cancel_reservation"])

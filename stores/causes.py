@@ -82,7 +82,7 @@ class Cause:
 
     def draw_intervals(self, seed: int, until_s: float) -> DownIntervals:
         """Draw the intervals that start by `until_s`. Drawing further leaves the earlier ones as they are."""
-        fault, stream = self.fault, Stream(seed, "spells", self.stream)
+        fault, stream = self.fault, Stream(seed, "spells", self.stream)  # Another name would move every draw.
         if fault.at is not None:
             starts = np.array([fault.at] if fault.at <= until_s else [])
             return DownIntervals(starts, starts + fault.down.sample(stream.uniform([0])))

@@ -65,7 +65,7 @@ class Queue(Settings):
     records: CountLimit = math.inf
     bytes: BytesLimit = math.inf
     batches: CountLimit = math.inf
-    """Counts writes as they arrived."""
+    """The number of writes that it holds, counted as they arrived."""
     when_full: Literal["drop_oldest", "drop_newest", "refuse", "block"] = "drop_newest"
     """`drop_*` lose records silently; `refuse` tells the sender, which may retry; `block` makes it wait."""
     block_for: TimeLimit = math.inf
@@ -92,7 +92,7 @@ class Retry(Settings):
     model_config = also_written_as("string", "boolean")
 
     attempts: CountLimit = math.inf
-    """In all, counting the first."""
+    """The number of attempts in all, counting the first."""
     deadline: TimeLimit = math.inf
     """A batch is given up when its next wait would end later than this after its first attempt."""
     first: Annotated[Seconds, between(0.01, LONGEST_WAIT_S)] = 1.0
@@ -124,7 +124,7 @@ class Hop(Settings):
     """A queue with senders: an SDK's exporter, a sidecar, a collector or a broker's client."""
 
     preset: Annotated[str, AfterValidator(lambda name: check_known(name, "preset", presets()))] | None = None
-    """Defaults of a real product. Any setting given beside it wins."""
+    """The defaults of a real product. Any setting given beside it wins."""
     to: WrittenRoute
     per: Literal["shared", "role", "replica"] = "shared"
     """One instance for all, for each role or for each replica."""
@@ -137,11 +137,11 @@ class Hop(Settings):
     timeout: TimeLimit = math.inf
     """How long a sender waits for an answer before it counts the attempt as failed."""
     retry: Retry = Field(default_factory=lambda: Retry(attempts=1))
-    """Off unless given."""
+    """Nothing is retried unless this is given."""
     ack: Literal["queued", "delivered"] = "queued"
     """When the hop acknowledges a write."""
     price: Number = 0.0
-    """Of each instance, in any one unit."""
+    """The price of each instance, in any one unit."""
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:

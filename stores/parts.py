@@ -25,7 +25,7 @@ Answer = Reply | simpy.Event
 
 class Part(Protocol):
     def offer(self, batch: list[Record]) -> Answer:
-        """The batch is not empty, and the part must not change it."""
+        """Take a batch, and answer now or later. The batch is not empty, and the part must not change it."""
 
 
 def then(answer: Answer, follow: Callable[[Reply], Answer]) -> Answer:

@@ -10,7 +10,7 @@ from logwitness.stores.parts import ACCEPTED, Reply, size_of
 _BUFFER_BYTES = 2**18  # Spares the backend small writes. It is no part of the model: nothing is lost from it.
 
 
-class Store:
+class RunningStore:
     def __init__(self, name: str, backend: Backend, ledger: Ledger) -> None:
         self.name, self.backend, self.ledger = name, backend, ledger
         self.metered = False

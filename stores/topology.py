@@ -34,7 +34,7 @@ class Store(Settings):
     backend: Annotated[str, AfterValidator(BACKENDS.check)] = "jsonl"
     """`jsonl`, `sqlite`, `memory`, or one that another package adds."""
     price: Number = 0.0
-    """In any one unit."""
+    """The price, in any one unit."""
     options: SkipJsonSchema[dict[str, Any]] = Field(default_factory=dict)
     """The keys that the backend itself takes, gathered from beside `backend`."""
 

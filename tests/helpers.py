@@ -19,7 +19,7 @@ def everyone(route):
 
 
 def shared(*faults, **more):
-    """One store, `db`. A fault with no target strikes it."""
+    """One store, `db`. It is the target of any fault that names none."""
     targeted = [f if {"stores", "hops", "agents", "domains"} & set(f) else {**f, "stores": "db"} for f in faults]
     return {"stores": ["db"], "routes": everyone("db"), "faults": targeted, **more}
 

@@ -39,7 +39,7 @@ class Story:
     recovery: str = "none"
     evidence: str = "logs"
     observable: bool = True
-    """Every faulty step showed in its record, and no validator passed faulty work."""
+    """Whether every faulty step showed in its record, and no validator passed faulty work."""
 
 
 class _Narrator:

@@ -28,4 +28,4 @@ class Beliefs(msgspec.Struct, frozen=True):
     threshold: Share
     costs: Costs = Costs()
     tuned_threshold: Share | None = None
-    """Takes the place of `threshold` in the `probability` rule, for which it was tuned."""
+    """It takes the place of `threshold` in the `probability` rule, for which it was tuned."""

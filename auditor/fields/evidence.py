@@ -31,9 +31,9 @@ class Evidence:
     fields: int
     """How many fields each duty should have."""
     done: Small
-    """Surviving fields that say done."""
+    """The number of surviving fields that say done."""
     not_done: Small
-    """Surviving fields that say not done."""
+    """The number of surviving fields that say not done."""
     receipt: Small
     """What the next role's receipt says: 1 done, -1 not done, 0 if there is none."""
 
@@ -46,7 +46,7 @@ class Evidence:
 
     @cached_property
     def dark(self) -> Bools:
-        """Duties of which no field and no receipt survived."""
+        """The duties of which no field and no receipt survived."""
         return np.asarray((self.done + self.not_done == 0) & (self.receipt == 0))
 
     @cached_property
@@ -85,7 +85,7 @@ class Counter:
         self._slots.reshape(-1)[filled] = True
 
     def evidence(self) -> Evidence:
-        """Copies that contradict each other cancel out."""
+        """Count what the slots hold. Copies that contradict each other cancel out."""
         says = self._slots[1].astype(np.int8) - self._slots[0]
         fields = says[:, :, :-1]
         done, not_done = (np.einsum("edf->ed", (fields == vote).view(np.int8)) for vote in (1, -1))

@@ -14,17 +14,17 @@ from logwitness.base.record import RECEIPT
 DONE, SKIPPED, UNKNOWN, NOT_APPLICABLE = Finding
 
 Basis = Literal["seen", "proven", "assumed", "receipt"]
-"""Seen in a step; resting on the absence of one, in a record proven or only assumed complete; or told by a receipt."""
+"""A finding rests on a step that was seen, on a record that is proven or assumed complete, or on a receipt."""
 
 
 @dataclass
 class Judgement:
     possible: frozenset[Finding]
     steps: list[Step]
-    """Those that decide it, or that leave it open."""
+    """The steps that decide it, or that leave it open."""
     basis: Basis | None = None
     breaches: dict[Step, Maybe] = field(default_factory=dict)
-    """Steps that broke the duty, or may have."""
+    """The steps that broke the duty, or may have."""
     note: str = ""
 
     @property
@@ -91,7 +91,7 @@ def _same(same: Same | None, step: Step, trigger: Step) -> Maybe:
 
 
 def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement) -> Judgement:
-    """Another role's word decides only what the steps leave open."""
+    """Take receipts into account. Another role's word decides only what the steps leave open."""
     receipts = [
         step
         for step in episode.steps

@@ -35,7 +35,7 @@ Globs = Annotated[tuple[str, ...], *parsed_by(_parse_globs, "string", "number", 
 
 
 def plain(value: object) -> str:
-    """A value as it is compared, so that 7, 7.0 and "7" are the same."""
+    """Put a value in the form in which it is compared, so that 7, 7.0 and "7" are the same."""
     return composed(show_value(int(value) if isinstance(value, float) and value.is_integer() else value))
 
 
@@ -92,7 +92,7 @@ class Match(Settings):
         return self
 
     def _kinds(self) -> dict[str, tuple[str, ...]]:
-        """The kind of step that is meant, and the names that it may have."""
+        """Give the kind of step that is meant, and the names that it may have."""
         given = {
             TOOL: (self.tool, self.args or self.result),
             MESSAGE: (self.speaker, self.message),
@@ -103,7 +103,7 @@ class Match(Settings):
 
     @cached_property
     def concerns(self) -> Callable[[str | None, str, bool], bool]:
-        """Whether a step of this kind and name, lost or not, can match at all."""
+        """A quick test of whether a step of this kind and name, lost or not, can match at all."""
         wanted, names = next(iter(self._kinds().items()), (None, ()))
 
         @lru_cache(maxsize=_REMEMBERED)
@@ -127,7 +127,7 @@ class Match(Settings):
         return self._is_plain or self._details(step)
 
     def among(self, steps: list[Step]) -> list[tuple[Step, Maybe]]:
-        """The steps that match, or may."""
+        """List the steps that match, or may."""
         concerns, test = self.concerns, self.test
         return [
             (step, answer)
@@ -152,7 +152,7 @@ class Match(Settings):
         return every(*answers)
 
     def by(self, role: str | None) -> "Match":
-        """The same, of one role unless it already names one."""
+        """Narrow the match to one role, unless it already names one."""
         return (
             self if self.role or role is None else Match.model_validate(self.as_written() | {"role": glob.escape(role)})
         )

@@ -26,7 +26,7 @@ class Overview(msgspec.Struct):
     labels: dict[str, dict[str, int]] = {}
     """For each label, how often it had each value, or was `undetermined`."""
     onsets: dict[str, int] = {}
-    """Counts by the tool or event at which the first observable problem showed."""
+    """How often each tool or event was where the first observable problem showed."""
     missed: dict[str, int] = {}
     """How often each checkpoint was missed."""
     problems: int = 0

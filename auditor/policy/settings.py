@@ -122,7 +122,7 @@ class Policy(Settings):
 
     @property
     def attributes(self) -> frozenset[str]:
-        """Those that it reads."""
+        """The attributes that the policy reads."""
         outcome = [self.outcome.attribute] if self.outcome else []
         return frozenset([*outcome, *(key for match in self.matches for key in match.attribute)])
 
@@ -135,7 +135,7 @@ def policy_document(source: PolicySource) -> Document:
 
 
 def load_policy(source: PolicySource | Policy | None) -> Policy:
-    """Raises InputError with every problem found."""
+    """Read and validate the input. Raise InputError with every problem found."""
     if isinstance(source, Policy):
         return source
     document = policy_document({} if source is None else source)

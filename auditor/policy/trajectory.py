@@ -15,6 +15,7 @@ import msgspec
 
 from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.findings import Judgement
+from logwitness.auditor.policy.match import Match
 from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.readers.values import as_truth, dig
 from logwitness.auditor.traces.episode import Episode
@@ -28,12 +29,13 @@ LABELS = {
     "evidence": ("claims", "logs", "artifacts", "reproducible"),
 }
 MAX_LISTED = 1000
+_CLAIMS, _LOGS, _ARTIFACTS, _REPRODUCIBLE = range(len(LABELS["evidence"]))
 
 State = TypeVar("State")
 
 
 class Labels(msgspec.Struct, frozen=True):
-    """None where the possible values cannot be listed."""
+    """The values that each label may still have. It is None where they cannot be listed."""
 
     outcome: list[str]
     coverage: list[float] | None
@@ -57,6 +59,15 @@ class Signals(NamedTuple):
     @property
     def problem(self) -> Maybe:
         return some(self.error, self.breach)
+
+
+class _Entry(NamedTuple):
+    """A step in the sequence that the state machines read."""
+
+    step: Step
+    signals: Signals
+    repeats: bool
+    """Whether it may come any number of times, as a hole of unknown content may."""
 
 
 class Course(NamedTuple):
@@ -95,10 +106,12 @@ def _evolution(state: Course, recovery: str) -> str:
 
 
 def _evidence(level: int, step: Signals) -> int:
-    """An index into the evidence labels. A new artifact is not reproducible until a validator has run on it."""
-    if step.validator and level >= 2:
-        return 3
-    return 2 if step.artifact else max(level, int(bool(step.tool)))
+    """Move on the level of evidence. A new artifact is not reproducible until a validator has run on it."""
+    if step.validator and level >= _ARTIFACTS:
+        return _REPRODUCIBLE
+    if step.artifact:
+        return _ARTIFACTS
+    return max(level, _LOGS) if step.tool else level
 
 
 @cache
@@ -112,9 +125,7 @@ def _advance(
     return states if following <= states else _advance(machine, states | following, step, repeats)
 
 
-def _run(
-    machine: Callable[[State, Signals], State], start: State, sequence: list[tuple[Step, Signals, bool]]
-) -> frozenset[State]:
+def _run(machine: Callable[[State, Signals], State], start: State, sequence: list[_Entry]) -> frozenset[State]:
     states = frozenset([start])
     for _, signals, repeats in sequence:
         states = _advance(machine, states, signals, repeats)
@@ -122,25 +133,24 @@ def _run(
 
 
 def signals_of(episode: Episode, policy: Policy, judgements: Mapping[str, Judgement]) -> dict[Step, Signals]:
-    """For the steps that show any. A breach of `since_last` is left out: the step was fine when it was taken."""
+    """Give the signals of each step that shows any. A breach of `since_last` is none: the step was fine when taken."""
     breaches: dict[Step, Maybe] = {}
     for name, judgement in judgements.items():
         if not policy.duties[name].since_last:
             breaches |= {step: some(sure, breaches.get(step, False)) for step, sure in judgement.breaches.items()}
-    rules = policy.trajectory
-    columns = [rules.error, (), rules.validator, rules.repair, rules.escalation, rules.artifact, rules.claim]
-    rows: dict[Step, list[Maybe]] = defaultdict(lambda: [False] * len(Signals._fields))
-    for index, matches in enumerate(columns):
+    matches_of: dict[str, tuple[Match, ...]] = dict(policy.trajectory)
+    shown: dict[Step, dict[str, Maybe]] = defaultdict(dict)
+    for signal, matches in matches_of.items():
         for step, answer in (pair for match in matches for pair in match.among(episode.steps)):
-            rows[step][index] = rows[step][index] or answer
+            shown[step][signal] = shown[step].get(signal) or answer
     for step, sure in breaches.items():
-        rows[step][1] = sure
+        shown[step]["breach"] = sure
     for step in episode.steps:
         if step.kind in (None, TOOL):
-            rows[step][-1] = None if step.kind is None else True
-            if not rules.repair and step.ok is not False:
-                rows[step][Signals._fields.index("repair")] = None  # The policy does not say, so any call may be one.
-    return {step: Signals._make(rows[step]) for step in episode.steps if step in rows}
+            shown[step]["tool"] = None if step.kind is None else True
+            if not policy.trajectory.repair and step.ok is not False:
+                shown[step]["repair"] = None  # The policy does not say, so any call may be one.
+    return {step: Signals(**shown[step]) for step in episode.steps if step in shown}
 
 
 def _one_lane(episode: Episode) -> bool:
@@ -148,27 +158,26 @@ def _one_lane(episode: Episode) -> bool:
     return len(lanes) == 1 and None not in lanes
 
 
-def _sequence(episode: Episode, signals: dict[Step, Signals]) -> list[tuple[Step, Signals, bool]]:
-    """The steps in order, each with whether it may come any number of times.
+def _sequence(episode: Episode, signals: dict[Step, Signals]) -> list[_Entry]:
+    """List the steps in order.
 
     A hole has a sure place only in a log that is one lane. Otherwise it is tried between all the steps.
     """
     one_lane = _one_lane(episode)
     unplaced = [step for step in signals if step.lost and not one_lane]
-    anywhere = [(step, signals[step], True) for step in {signals[step]: step for step in unplaced}.values()]
-    if len(anywhere) > 1:
-        merged = Signals(
-            *(None if set(column) != {False} else False for column in zip(*(s for _, s, _ in anywhere), strict=True))
-        )
-        anywhere = [(unplaced[0], merged, True)]
+    distinct = {signals[step]: step for step in unplaced}
+    if len(distinct) > 1:
+        merged = Signals(*(False if set(answers) == {False} else None for answers in zip(*distinct, strict=True)))
+        distinct = {merged: unplaced[0]}
+    anywhere = [_Entry(step, own, repeats=True) for own, step in distinct.items()]
     sequence = list(anywhere)
     for step, own in signals.items():
         if one_lane or not step.lost:
-            sequence += [(step, own, step.kind is None), *anywhere]
+            sequence += [_Entry(step, own, repeats=step.kind is None), *anywhere]
     return sequence
 
 
-def _onsets(episode: Episode, sequence: list[tuple[Step, Signals, bool]]) -> list[int | str] | None:
+def _onsets(episode: Episode, sequence: list[_Entry]) -> list[int | str] | None:
     one_seal = isinstance(episode.steps[0].lane, str) and len({step.lane for step in episode.steps}) == 1
     first_hole = next((index for index, step in enumerate(episode.steps) if step.lost), None)
     if first_hole is not None and not one_seal and any(signals.problem is not False for _, signals, _ in sequence):
@@ -192,14 +201,13 @@ def _onsets(episode: Episode, sequence: list[tuple[Step, Signals, bool]]) -> lis
 
 
 def _outcomes(episode: Episode, policy: Policy) -> list[str]:
-    """What the episode or its steps say, on the understanding that an episode has one outcome."""
+    """List the outcomes that the episode or its steps state, on the understanding that an episode has one outcome."""
     if policy.outcome is None:
         return list(LABELS["outcome"])
     key = policy.outcome.attribute
     values = [dig(episode.attributes, key), *(dig(step.attributes, key) for step in episode.steps)]
-    return [name for name in LABELS["outcome"] if name in {_outcome(v) for v in values if v is not None}] or list(
-        LABELS["outcome"]
-    )
+    stated = {_outcome(value) for value in values if value is not None}
+    return [name for name in LABELS["outcome"] if name in stated] or list(LABELS["outcome"])
 
 
 def _outcome(value: object) -> str | None:
@@ -211,7 +219,7 @@ def _outcome(value: object) -> str | None:
 
 
 def _coverage(policy: Policy, judgements: Mapping[str, Judgement]) -> list[float] | None:
-    """The weight of the checkpoints that were not missed."""
+    """List the possible weights of the checkpoints that were not missed."""
     totals = {0.0}
     for name, judgement in judgements.items():
         credits = {0.0 if finding is Finding.SKIPPED else policy.duties[name].weight for finding in judgement.possible}
@@ -236,5 +244,5 @@ def label(episode: Episode, policy: Policy, judgements: Mapping[str, Judgement])
         onset=_onsets(episode, sequence) if episode.steps else ["none"],
         evolution=[name for name in LABELS["evolution"] if name in evolutions],
         recovery=[name for name in LABELS["recovery"] if name in recoveries],
-        evidence=[LABELS["evidence"][level] for level in sorted(_run(_evidence, 0, sequence))],
+        evidence=[LABELS["evidence"][level] for level in sorted(_run(_evidence, _CLAIMS, sequence))],
     )

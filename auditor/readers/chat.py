@@ -13,7 +13,7 @@ _SPEAKERS = ("system", "developer", "user", "assistant", "tool", "function")
 _ANSWERS = "info"  # tau-bench keeps the right answers here, and an auditor must not see the truth.
 
 
-class _Entry(NamedTuple):
+class _Piece(NamedTuple):
     """One of the things that a message holds: its text, a call or a result."""
 
     role: str
@@ -63,7 +63,7 @@ def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
     records = [Record(META, episode, "", META, body={"attributes": reading.kept(outer)}, source=source)]
     for position, message in enumerate(messages[:-1] if damage else messages, start=1):
         try:
-            for index, (role, kind, name, body, ok) in enumerate(_entries(message)):
+            for index, (role, kind, name, body, ok) in enumerate(_pieces(message)):
                 number = f"{position}.{index:03}"
                 records.append(
                     Record(number, episode, role, kind, name, None, ok, body=body, source=source, position=position)
@@ -76,7 +76,7 @@ def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
     return records
 
 
-def _entries(message: dict[str, Any]) -> list[_Entry]:
+def _pieces(message: dict[str, Any]) -> list[_Piece]:
     """List a message's result, or else what the message says and then the calls that it makes."""
     speaker, content = message["role"].lower(), message.get("content")
     if speaker in ("tool", "function"):
@@ -86,7 +86,7 @@ def _entries(message: dict[str, Any]) -> list[_Entry]:
     role, calls = str(message.get("name") or speaker), message.get("tool_calls") or []
     if legacy := message.get("function_call"):
         calls = [*calls, legacy]
-    parts: list[_Entry] = []
+    parts: list[_Piece] = []
     if isinstance(content, list):
         blocks = mappings(content)
         calls = [*calls, *(block for block in blocks if block.get("type") == "tool_use")]
@@ -94,16 +94,16 @@ def _entries(message: dict[str, Any]) -> list[_Entry]:
         parts += [_result(None, r.get("tool_use_id"), as_text(r.get("content")), r.get("is_error")) for r in results]
         content = [block for block in content if block not in results]
     if (text := as_text(content)) or not (calls or parts):
-        parts.append(_Entry(role, MESSAGE, speaker, {"text": text}))
+        parts.append(_Piece(role, MESSAGE, speaker, {"text": text}))
     for call in calls:
         function = call.get("function") or call
         if not (tool := function["name"].strip()):
             raise KeyError("name")
         arguments = as_arguments(function.get("arguments", function.get("input")))
-        parts.append(_Entry(role, TOOL, tool, {"args": arguments, "call": as_id(call.get("id"))}))
+        parts.append(_Piece(role, TOOL, tool, {"args": arguments, "call": as_id(call.get("id"))}))
     return parts
 
 
-def _result(name: object, call: object, text: str, is_error: object) -> _Entry:
+def _result(name: object, call: object, text: str, is_error: object) -> _Piece:
     ok = not (is_error or failed(text))
-    return _Entry("tool", RESULT, str(name or ""), {"text": text, "call": as_id(call)}, ok)
+    return _Piece("tool", RESULT, str(name or ""), {"text": text, "call": as_id(call)}, ok)

@@ -55,7 +55,7 @@ def _account_for_unread(files: list["_File"], named: list[Path], reading: Readin
             reading.unattributed.bulk = reading.unattributed.bulk or f"{file.path.name}: {file.complaint}"
 
 
-class _Stray(NamedTuple):
+class _StrayLine(NamedTuple):
     """A line that no reader could read."""
 
     line: int
@@ -71,7 +71,7 @@ class _File:
         self.refers_to: set[Path] = set()
         self.has_whole_strays = False
         """Whether it holds sound JSON that no reader knows, so that it may be no trace at all."""
-        self._strays: list[_Stray] = []
+        self._strays: list[_StrayLine] = []
         self._readers = sorted(READERS, key=lambda reader: reader.last_resort)
         self._latest_reader: Reader | None = None
         self._reaches: set[Reach] = set()
@@ -154,7 +154,7 @@ class _File:
         self.has_whole_strays |= not document.damage
         self.messages.damage = self.messages.damage or cause
         if len(self._strays) < _STRAYS_KEPT:
-            self._strays.append(_Stray(document.line, cause))
+            self._strays.append(_StrayLine(document.line, cause))
         elif self.recognised:
             self.reading.lose(cause, Reach.EPISODE)  # The strays that were kept already cast all the doubt.
 

@@ -62,7 +62,7 @@ def _chunks(path: Path, problems: list[str]) -> Iterator[bytes]:
 
 
 def read_documents(path: Path) -> Iterator[JsonDocument]:
-    """JSON Lines are streamed. Anything else is one text, held whole."""
+    """Yield a file's values. JSON Lines are streamed. Anything else is one text, held whole."""
     problems: list[str] = []
     overlong = partial(problems.append, f"a line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
     lines = (line for chunk in utf8_lines(_chunks(path, problems), overlong) for line in chunk.splitlines(True))

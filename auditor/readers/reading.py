@@ -48,7 +48,7 @@ class Reading:
     unread: int = 0
     """The number of damaged lines and files that may each have held a whole episode."""
     keys_found: set[str] = field(default_factory=set)
-    """Those of the policy's own keys that some record has."""
+    """The policy's own keys that some record has."""
     episode_by_trace: dict[str, str] = field(default_factory=dict)
     """For each trace, the episode that `episode_key` puts it in."""
     rootless: dict[str, bool] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,7 +19,7 @@ from logwitness.seal.verify import contradicted, find_holes, linked
 class Episode:
     name: str
     steps: list[Step]
-    """In the best order known. `steps.before` says what is certain."""
+    """They are in the best order known. `steps.before` says what is certain."""
     doubts: list[Step] = field(default_factory=list)
     """Where records could have been lost without a sign. Empty if the episode is sealed."""
     attributes: dict[str, Any] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class Episode:
         return [step for step in self.steps if step.lost]
 
     def doubted(self) -> "Episode":
-        """With nothing assumed."""
+        """Give the same episode with a hole wherever records could have been lost without a sign."""
         tail = [each for each in self.doubts if each.lane is not None]
         steps = [*(each for each in self.doubts if each.lane is None), *self.steps, *tail]
         return Episode(self.name, steps, [], self.attributes, self.records)
@@ -41,7 +41,7 @@ def vanished(name: str) -> Episode:
 
 
 def separate_documents(name: str, records: list[Record], *, join: bool) -> Iterator[tuple[str, list[Record]]]:
-    """Chats and trajectories that share an id are one episode only if one of them is a part of the other.
+    """Split the chats and trajectories that share an id. They are one episode only if one is a part of the other.
 
     With `join`, the user has said that the id names the episode, so they are its parts, in no known order.
     """
@@ -86,18 +86,17 @@ def assemble(
 
     episode = Episode(name, [], records=sum(record.kind not in (META, HOLE) for record in ordered))
     unsealed = [record for record in ordered if record.writer is None and record.kind not in (META, HOLE)]
-    roles, orphans = agents_of(ordered)
+    roles, orphans = ancestry(ordered)
     found: list[Found] = []
     for record in ordered:
         if record.kind == META:
             episode.attributes |= body_of(record).get("attributes") or {}
         elif record.kind == HOLE:
             if unsealed or not chains or record.source > 0:  # A seal tells its own holes, and more exactly.
-                found.append((record, noted_hole(record)))
+                found.append(Found(record, noted_hole(record)))
         elif record.kind != END:
-            found.append(
-                (record, _step(record, roles.get(record.id, record.role) if record.start else record.role or None))
-            )
+            role = roles.get(record.id, record.role) if record.start else record.role or None
+            found.append(Found(record, _step(record, role)))
 
     holes = find_holes(chains)
     episode.steps = paired(with_holes(found, chains, holes, one_turn_each) if holes else found)
@@ -115,7 +114,7 @@ def assemble(
 
 
 def in_order(records: list[Record]) -> list[Record]:
-    """Without copies, by time and then by place in the source, so that the order of arrival makes no difference."""
+    """Drop copies, and sort by time and then by place in the source, so that the order of arrival does not matter."""
     unique = {record.id: record for record in reversed(records) if record.kind != CHATTER}
     return sorted(
         unique.values(),
@@ -123,8 +122,14 @@ def in_order(records: list[Record]) -> list[Record]:
     )
 
 
-def agents_of(records: list[Record]) -> tuple[dict[Any, str | None], list[Record]]:
-    """For spans that name no agent, that of the nearest ancestor that does; and the spans whose parent is missing."""
+class Ancestry(NamedTuple):
+    agents: dict[Any, str | None]
+    """For each span that names no agent, the agent of its nearest ancestor that does."""
+    orphans: list[Record]
+    """The spans whose parent is missing."""
+
+
+def ancestry(records: list[Record]) -> Ancestry:
     spans = {body_of(record).get("span", record.id): record for record in records if record.start or record.parent}
     roles: dict[Any, str | None] = {}
     for record in spans.values():
@@ -135,7 +140,8 @@ def agents_of(records: list[Record]) -> tuple[dict[Any, str | None], list[Record
             at = spans.get(at.parent)
         roles |= dict.fromkeys(path, roles.get(at.id, at.role) if at else None)
     known = {record.id for record in records} | spans.keys()
-    return roles, [record for record in spans.values() if record.parent is not None and record.parent not in known]
+    orphans = [record for record in spans.values() if record.parent is not None and record.parent not in known]
+    return Ancestry(roles, orphans)
 
 
 def _step(record: Record, role: str | None) -> Step:

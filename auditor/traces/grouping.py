@@ -44,14 +44,14 @@ class Grouper:
         self._buffered = 0
 
     def episodes(self, episode_by_trace: Mapping[str, str] | None = None) -> Iterator[tuple[str, list[Record]]]:
-        """`episode_by_trace` joins several of the records' episodes into one."""
+        """Yield each episode's records. `episode_by_trace` joins several of the records' episodes into one."""
         members: dict[str, list[str]] = defaultdict(list)
         for episode in dict.fromkeys([*self._numbers, *self._buffer]):
             members[(episode_by_trace or {}).get(episode, episode)].append(episode)
         return self._fetch(members.items())
 
     def in_order(self, episodes: Iterable[str]) -> Iterator[tuple[str, list[Record]]]:
-        """These episodes, even if they have no records."""
+        """Yield these episodes, even if they have no records."""
         return self._fetch((episode, [episode]) for episode in episodes)
 
     def _fetch(self, groups: Iterable[tuple[str, list[str]]]) -> Iterator[tuple[str, list[Record]]]:

@@ -3,14 +3,18 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
+from typing import NamedTuple
 
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import END, Record
 from logwitness.seal.chain import role_of
 from logwitness.seal.verify import Hole
 
-Found = tuple[Record | None, Step]
-"""A step, and its record unless it is a hole that a seal showed."""
+
+class Found(NamedTuple):
+    record: Record | None
+    """It is None for a hole that a seal showed."""
+    step: Step
 
 
 def noted_hole(record: Record) -> Step:
@@ -42,7 +46,7 @@ def _sealed_hole(hole: Hole, chains: dict[str, list[Record]], one_turn_each: boo
 def with_holes(
     found: list[Found], chains: dict[str, list[Record]], holes: list[Hole], one_turn_each: bool
 ) -> list[Found]:
-    """Each hole goes before the next step of its seal, or else at the end."""
+    """Put each hole before the next step of its seal, or else at the end."""
     pending: dict[object, deque[Step]] = defaultdict(deque)
     for hole in sorted(holes, key=lambda hole: hole.last):
         pending[hole.writer].append(_sealed_hole(hole, chains, one_turn_each))
@@ -50,13 +54,13 @@ def with_holes(
     for record, step in found:
         own = pending.get(step.lane) if step.lane is not None else None
         while own and own[0].last < step.last:
-            merged.append((None, own.popleft()))
-        merged.append((record, step))
-    return merged + [(None, step) for own in pending.values() for step in own]
+            merged.append(Found(None, own.popleft()))
+        merged.append(Found(record, step))
+    return merged + [Found(None, step) for own in pending.values() for step in own]
 
 
 def doubt(unsealed: list[Record]) -> Step:
-    """A format that numbers its steps shows every hole but a lost tail."""
+    """Make the hole that stands for unnoticed loss. Where a format numbers its steps, that can only be the tail."""
     why = "nothing proves the record complete"
     if unsealed and all(record.seq is not None and record.source == unsealed[0].source > 0 for record in unsealed):
         return Step(None, lost=why, lane=unsealed[0].source, first=unsealed[-1].position + 0.75)

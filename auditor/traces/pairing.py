@@ -30,15 +30,16 @@ def paired(found: list[Found]) -> list[Step]:
     unanswered = {call for call in waiting if not isinstance(call.lane, str)}
     if not unanswered:
         return steps
-    return [
-        each
-        for step in steps
-        for each in (step, _beside(step, f"a call of {step.name} has no result", 0.5))[: 1 + (step in unanswered)]
-    ]
+    with_signs = []
+    for step in steps:
+        with_signs.append(step)
+        if step in unanswered:
+            with_signs.append(_beside(step, f"a call of {step.name} has no result", 0.5))
+    return with_signs
 
 
 def _call_of(result: Step, call_id: str | None, waiting: dict[Step, str | None]) -> Step | None:
-    """Of the calls that fit, the first of the latest message."""
+    """Choose, of the calls that fit, the first of the latest message."""
     chosen = None
     for call, own_id in reversed(waiting.items()):
         if chosen and call.first != chosen.first:

@@ -8,15 +8,15 @@ import msgspec
 from logwitness.base.record import EVENT, TOOL
 
 Maybe = bool | None
-"""None: it cannot be told."""
+"""None means that it cannot be told."""
 
 
 class Step(msgspec.Struct, gc=False, eq=False):
     kind: str | None
-    """None for a hole that could be anything, and any number of things."""
+    """It is None for a hole that could be anything, and any number of things."""
     name: str = ""
     role: str | None = None
-    """None if it is not known."""
+    """It is None if it is not known."""
     ok: Maybe = None
     args: dict[str, Any] | None = None
     text: str | None = None
@@ -35,7 +35,7 @@ class Step(msgspec.Struct, gc=False, eq=False):
     number: int | None = None
     """What the user calls it: its place in its chat, trajectory or seal, or else in time."""
     not_roles: frozenset[str] = frozenset()
-    """Roles that a hole is known not to be of."""
+    """The roles that cannot have written what a hole hides."""
 
     @property
     def title(self) -> str:
@@ -45,7 +45,7 @@ class Step(msgspec.Struct, gc=False, eq=False):
 
 
 def before(one: Step, other: Step) -> Maybe:
-    """Whether `one` ended before `other` began. None if they overlap, or may."""
+    """Say whether `one` ended before `other` began. Give None if they overlap, or may."""
     same_lane = one.lane is not None and one.lane == other.lane
     if not (same_lane and isinstance(one.lane, str)):  # Within a seal, its numbers are surer than a clock.
         ahead, behind = one.end <= other.start, other.end <= one.start

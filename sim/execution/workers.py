@@ -21,7 +21,7 @@ R_co = TypeVar("R_co", covariant=True)
 R = TypeVar("R")
 
 OnProgress = Callable[[int, int], None]
-"""Hears the episodes done so far and the episodes in all, counting each topology's."""
+"""It is called with the episodes done so far and the episodes in all, counting each topology's."""
 
 _POLL_S = 0.25
 _CONNECT_S = 10
@@ -36,7 +36,7 @@ class Task(Protocol[R_co]):
         """How many episodes it has."""
 
     def run(self, folder: Path, on_progress: Callable[[int], None]) -> R_co:
-        """Files go under `folder`. `on_progress` hears how much of `size` is done."""
+        """Do the work, with any files under `folder`. `on_progress` hears how much of `size` is done."""
 
 
 def all_cores() -> int:

@@ -133,9 +133,9 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     losses: list[Loss] = []
     faults: list[Firing] = []
     unfinished: int = 0
-    """Episodes still under way when the run ended."""
+    """The number of episodes still under way when the run ended."""
     agents_waited_s: float = 0.0
-    """Time that roles spent blocked by their logging, in all."""
+    """The time that roles spent blocked by their logging, in all."""
     measures: dict[str, Estimate | None] = {}
     """Further shares that only some runs have: `trajectory.*` and `replay.*`."""
     trajectory: Overview | None = None
@@ -172,6 +172,10 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
 
     def rows_of(self, outcome: Outcome) -> list[Row]:
         return [row for row in self.results if _matches(row, outcome.topology, outcome.parameters)]
+
+    def first_row(self, outcome: Outcome) -> Row:
+        """Give a row of the outcome, for the metrics that are the same whatever the rule."""
+        return self.rows_of(outcome)[0]
 
     def with_warnings(self, *, before: Iterable[str] = (), after: Iterable[str] = ()) -> "Results":
         return msgspec.structs.replace(self, warnings=[*before, *self.warnings, *after])

@@ -31,7 +31,7 @@ class Variant:
 @dataclass(frozen=True)
 class Scenario:
     document: Document
-    """As written, with the overrides in place and the parameters not yet filled in."""
+    """The scenario as written, with the overrides in place and the parameters not yet filled in."""
     overrides: dict[str, Any]
     variants: list[Variant]
 

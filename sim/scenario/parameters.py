@@ -23,7 +23,7 @@ _SECTIONS: dict[KeyPath, type[Settings]] = {(): Setup, ("agents",): Agents, ("au
 
 
 def parse_assignments(assignments: list[str]) -> dict[str, Any]:
-    """`name=value` pairs, where the value is YAML, and `a,b` is short for `[a, b]`."""
+    """Read `name=value` pairs, where the value is YAML, and `a,b` is short for `[a, b]`."""
     parsed = {}
     for assignment in assignments:
         name, _, text = (part.strip() for part in assignment.partition("="))
@@ -44,7 +44,7 @@ def _with(data: Any, path: KeyPath, value: object) -> Any:
 
 
 def _path_of(name: str, data: dict[str, Any]) -> KeyPath:
-    """A parameter, a key of the scenario or of its `agents` or `audit`, or a dotted path to any key."""
+    """Find a parameter, a key of the scenario or of its `agents` or `audit`, or a dotted path to any key."""
     declared = data.get("parameters")
     paths = {key: (*section, key) for section, model in _SECTIONS.items() for key in model.model_fields}
     paths |= {key: ("parameters", key) for key in (declared if isinstance(declared, dict) else ())}
@@ -83,7 +83,7 @@ class Choice:
 
 
 def choices(document: Document) -> Iterator[Choice]:
-    """Every combination of the parameters' values. What is wrong with them goes to `document.problems`."""
+    """Yield every combination of the parameters' values. What is wrong with them goes to `document.problems`."""
     declared = document.data.get("parameters") or {}
     if not isinstance(declared, dict):
         raise document.fail([document.problem(("parameters",), "expected a mapping", "Write `name: [values]`.")])
@@ -108,7 +108,7 @@ def choices(document: Document) -> Iterator[Choice]:
 
 
 def _plain(value: object) -> object:
-    """`15%` and `0.15` are the same value."""
+    """Put a value in one form, so that `15%` and `0.15` are the same."""
     if isinstance(value, str) and value.endswith("%"):
         with suppress(Invalid):
             return parse_number(value)

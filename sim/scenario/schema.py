@@ -9,7 +9,7 @@ _REFERENCE = {"type": "string", "pattern": r"^\$"}
 
 
 def scenario_schema() -> dict[str, Any]:
-    """Any value may also be a `$parameter`."""
+    """Give the JSON Schema of a scenario, in which any value may also be a `$parameter`."""
     schema = json_schema(Setup, "logwitness scenario", also=_REFERENCE)
     schema["properties"]["parameters"] = {
         "type": "object",

@@ -12,13 +12,13 @@ from logwitness.base.record import Record
 from logwitness.stores.faults.timing import FOR_GOOD, Timing, Trigger
 from logwitness.stores.ledger import Ledger
 from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, both
-from logwitness.stores.store import Store
+from logwitness.stores.store import RunningStore
 
 Unit = Literal["time", "episode", "write", "record"]
 """What a fault's firings are counted in."""
 
 Picker = Callable[[list[Record]], list[bool]]
-"""Says of each record of a batch whether an active fault takes it."""
+"""A picker says of each record of a batch whether an active fault takes it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Site:
     """Where a write goes next."""
     place: str
     """The target's name in the ledger."""
-    store: Store | None
+    store: RunningStore | None
     """The target itself, if it is a store."""
     env: simpy.Environment
     ledger: Ledger

@@ -39,17 +39,17 @@ class Fault(Settings):
     """A domain is one target: all that it holds fails together."""
 
     per_episode: Probability | None = None
-    """Affects all of an episode's records with this probability, for good."""
+    """It affects all of an episode's records with this probability, for good."""
     per_record: Probability | None = None
-    """Affects each record with this probability, for good."""
+    """It affects each record with this probability, for good."""
     per_write: Probability | None = None
-    """Affects each attempt to write a batch with this probability."""
+    """It affects each attempt to write a batch with this probability."""
     mtbf: MeanDuration | None = None
-    """Mean time up between failures."""
+    """The mean time up between failures."""
     availability: Probability | None = None
     """The share of time up, in place of `mtbf`."""
     mttr: MeanDuration | None = None
-    """Mean time down."""
+    """The mean time down."""
     at: Seconds | None = None
     lasts: Duration | None = None
     joint: Annotated[float, *parsed_by(_joint, "boolean", "number", "string")] = 0.0

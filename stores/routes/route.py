@@ -11,7 +11,7 @@ from logwitness.stores.fault_tree import Failures, any_of
 from logwitness.stores.parts import Part
 
 ReadMembers = Callable[[str], tuple["Route", ...]]
-"""Reads the list of routes that is written under a key."""
+"""It reads the list of routes that is written under a key."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from logwitness.stores import hop as settings
 from logwitness.stores.faults.timing import attempt_key
 from logwitness.stores.ledger import GAVE_UP, Ledger
 from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, ids_of, size_of, within
-from logwitness.stores.runtime.queue import Limits, Parcel, Queue, Ticket
+from logwitness.stores.runtime.queue import Limits, Parcel, ParcelQueue, Ticket
 from logwitness.stores.runtime.triggers import During
 
 Steps = Generator[simpy.Event, Any, Any]
@@ -30,7 +30,7 @@ class Delivery:
     unsent: list[Record]
 
 
-class Hop:
+class RunningHop:
     def __init__(
         self,
         env: simpy.Environment,
@@ -43,7 +43,7 @@ class Hop:
     ) -> None:
         self.env, self.name, self.hop, self.to, self.ledger, self.halts = env, name, hop, to, ledger, halts
         self.jitter, self.latency = Stream(seed, "jitter", name), Stream(seed, "latency", name)
-        self.queue = Queue(Limits(hop.queue.records, hop.queue.bytes, hop.queue.batches))
+        self.queue = ParcelQueue(Limits(hop.queue.records, hop.queue.bytes, hop.queue.batches))
         self.batch = Limits(hop.batch.records, hop.batch.bytes, 1 if hop.batch.off else math.inf)
         self.acks_late = hop.ack == "delivered"
         self.blocked: deque[Parcel] = deque()

@@ -17,9 +17,9 @@ from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import UNDELIVERED, Ledger
 from logwitness.stores.parts import Answer, Part, both
 from logwitness.stores.routes.route import Route
-from logwitness.stores.runtime.hop import Hop, Steps
+from logwitness.stores.runtime.hop import RunningHop, Steps
 from logwitness.stores.runtime.triggers import Drawn, During
-from logwitness.stores.store import Store
+from logwitness.stores.store import RunningStore
 
 
 class ByWriter:
@@ -48,8 +48,8 @@ class Network:
     ) -> None:
         self.env, self.layout, self.triggers, self.ledger = env, layout, triggers, ledger
         self.seed, self.audit_at_s = seed, audit_at_s
-        self.stores = {name: Store(name, backend, ledger) for name, backend in backends.items()}
-        self.hops: list[Hop] = []
+        self.stores = {name: RunningStore(name, backend, ledger) for name, backend in backends.items()}
+        self.hops: list[RunningHop] = []
         self.effects: list[tuple[int, Effect]] = []
         """Each effect, after the position of its fault in the topology."""
         self._parts: dict[Component, Part] = {}
@@ -77,21 +77,21 @@ class Network:
         if component.sort == "agent":
             return self._route(topology.routes[component.name], component.name, component.replica)
         timed = [trigger for trigger in triggers if isinstance(trigger, During)]
-        part: Store | Hop
+        part: RunningStore | RunningHop
         if component.sort == "store":
             part = self.stores[component.name]
         else:
             hop = topology.hops[component.name]
             halts = [trigger for trigger in timed if trigger.cause.fault.harm.halts]
             to = self._route(hop.to, component.role, component.replica, hop.timeout)
-            part = Hop(self.env, component.label, hop, to, self.ledger, self.seed, halts)
+            part = RunningHop(self.env, component.label, hop, to, self.ledger, self.seed, halts)
             self.hops.append(part)
         for trigger in timed:
             if trigger.cause.fault.harm.erases is not Erases.NOTHING:
                 self.env.process(self._erase_at_each_onset(part, trigger))
         return part
 
-    def _erase_at_each_onset(self, part: Store | Hop, trigger: During) -> Steps:
+    def _erase_at_each_onset(self, part: RunningStore | RunningHop, trigger: During) -> Steps:
         fault = trigger.cause.fault
         disk_too = fault.harm.erases is Erases.DISK
         for onset_s in trigger.starts:

@@ -30,7 +30,7 @@ class Period(NamedTuple):
     """The moments that bound a run."""
 
     busy_until_s: float
-    """About when the agents finish."""
+    """The time at which the agents finish, roughly."""
     end_s: float
     audit_at_s: float
 

@@ -59,7 +59,7 @@ class Limits(NamedTuple):
     parcels: float = math.inf
 
 
-class Queue:
+class ParcelQueue:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.parcels: deque[Parcel] = deque()

@@ -61,7 +61,7 @@ def test_check_warns_of_too_few_outages_and_of_what_has_no_effect():
 
 
 @pytest.mark.parametrize(
-    ("fault", "bar", "status", "word"),
+    ("fault", "limit", "status", "word"),
     [
         (outage(per_episode=0.1), "unjudgeable<20%", 0, "PASSES"),
         (outage(per_episode=0.1), "unjudgeable<1%", 1, "FAILS"),
@@ -71,8 +71,8 @@ def test_check_warns_of_too_few_outages_and_of_what_has_no_effect():
         (outage(per_episode=0.1), "unjudgable<1%", 2, ""),
     ],
 )
-def test_require(cli, tmp_path, fault, bar, status, word):
-    ran = cli("run", write(tmp_path / "s.yaml", scenario(shared(fault), episodes=1000)), "--require", bar)
+def test_require(cli, tmp_path, fault, limit, status, word):
+    ran = cli("run", write(tmp_path / "s.yaml", scenario(shared(fault), episodes=1000)), "--require", limit)
     assert ran.status == status
     assert word in ran.out
 
@@ -97,11 +97,11 @@ def in_full():
     return [(each.price, each.name, logwitness.run(each.scenario).row().unjudgeable) for each in candidates]
 
 
-@pytest.mark.parametrize("bar", [0.2, 0.085, 0.036])
-def test_design_picks_the_winner_of_running_everything(in_full, bar):
-    search = logwitness.design(SPACE, [f"unjudgeable<{bar}"])
+@pytest.mark.parametrize("limit", [0.2, 0.085, 0.036])
+def test_design_picks_the_winner_of_running_everything(in_full, limit):
+    search = logwitness.design(SPACE, [f"unjudgeable<{limit}"])
     assert len(in_full) == 15
-    assert search.winner.price == min(price for price, _, rate in in_full if rate.high < bar)
+    assert search.winner.price == min(price for price, _, rate in in_full if rate.high < limit)
     assert not set(search.seeds) & {1, 2, 11, 22, 33}
     assert sum(each.standing is not None for each in search.candidates) < 10
 

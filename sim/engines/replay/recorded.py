@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from logwitness.auditor.policy.match import glob_test
 from logwitness.auditor.readers.protocol import hole
-from logwitness.auditor.traces.episode import agents_of, assemble, in_order
+from logwitness.auditor.traces.episode import ancestry, assemble, in_order
 from logwitness.base.record import END, HOLE, META, RESULT, TOOL, Record
 from logwitness.base.streams import Floats, Stream
 from logwitness.seal.chain import END_RECORDS, TEAM, Chain, label
@@ -50,7 +50,7 @@ def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: b
     recorded = Recorded()
     for number, (name, records) in enumerate(episodes):
         ordered = in_order(records)
-        agents = agents_of(ordered)[0]
+        agents = ancestry(ordered).agents
         steps = [
             replace(record, seq=None, writer=None, prev=(), lag=0)
             for record in ordered

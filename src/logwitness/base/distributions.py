@@ -34,11 +34,11 @@ class Distribution:
 
     @property
     def mean_in_progress(self) -> float:
-        """E[X²] / E[X]: the mean length of the spell that a random instant falls in."""
+        """The mean length of the interval that a random instant falls in, which is E[X²] / E[X]."""
         return self.mean * (2.0 if self.shape == "exponential" else math.exp(self.sigma**2))
 
     def remainder(self, length_draw: float, position_draw: float) -> float:
-        """What is left of the spell that a random instant falls in."""
+        """Draw what is left of the interval that a random instant falls in."""
         if self.shape == "exponential":
             return -self.mean * math.log(length_draw)
         return self.with_mean(self.mean_in_progress).one(length_draw) * position_draw

@@ -52,7 +52,7 @@ class Invalid(ValueError):
 
 
 def quote(value: object) -> str:
-    """A user's value, short enough for a message."""
+    """Quote a user's value, cut short enough for a message."""
     if value is None:
         return "an empty value"
     if isinstance(value, dict | list):
@@ -62,7 +62,7 @@ def quote(value: object) -> str:
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:
-    """A remedy for a name that is not among `choices`."""
+    """Word the remedy for a name that is not among `choices`."""
     known = list(choices)
     folded = {choice.lower(): choice for choice in known}
     if close := get_close_matches(str(word)[:100].lower(), folded, n=1):

@@ -13,7 +13,7 @@ class Estimate(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, value: float, low: float, high: float) -> "Estimate":
-        """Rounded to ten digits, beyond which machines differ."""
+        """Make an estimate that is rounded to ten digits, beyond which machines differ."""
         return cls(*(float(f"{number:.10g}") + 0.0 for number in (value, min(low, value), max(high, value))))
 
     @classmethod
@@ -25,7 +25,7 @@ class Estimate(msgspec.Struct, frozen=True):
 
 
 def share_interval(share: float, trials: float) -> tuple[float, float]:
-    """Clopper-Pearson bounds for a share seen in this many independent trials, which need not be a whole number."""
+    """Give Clopper-Pearson bounds for a share seen in this many independent trials, which may be a fraction."""
     from scipy.special import betaincinv
 
     tail, hits = (1 - CONFIDENCE) / 2, share * trials

@@ -19,7 +19,7 @@ END = "end"
 HOLE = "hole"
 """A reader's note that the source shows something to be missing here."""
 META = "meta"
-"""Attributes of a whole episode, such as its reward. Not a step."""
+"""It holds attributes of a whole episode, such as its reward, and is not a step."""
 
 
 class Record(msgspec.Struct, omit_defaults=True, gc=False):
@@ -33,16 +33,16 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     name: str = ""
     """The duty or the tool."""
     time: float | None = None
-    """Seconds. For a step that takes time, when it ended."""
+    """The time in seconds. For a step that takes time, it is when the step ended."""
     ok: bool | None = None
     slot: int = 0
     """Which of a duty's fields this is."""
     replica: int = 0
     parent: Id | None = None
     seq: int | None = None
-    """Set only by a seal or by the source format, never from a record's position."""
+    """It is set only by a seal or by the source format, never from a record's position."""
     size: int = 0
-    """Bytes, as queues and disks count them. Modelled, not padded."""
+    """The bytes that queues and disks count for it. The record is not padded to that size."""
     body: Any = None
     """For a real trace, some of `args`, `text`, `attributes` and `call`."""
 

@@ -30,7 +30,7 @@ MAX_NAME_LENGTH = 200
 
 
 def also_written_as(*json_types: str) -> ConfigDict:
-    """For the JSON Schema of a model whose `prepare` takes a shorthand."""
+    """Tell the JSON Schema of the shorthand that a model's `prepare` takes."""
     return ConfigDict(json_schema_extra={"type": ["object", *json_types]})
 
 
@@ -42,7 +42,7 @@ class _Stray:
 
 
 class Settings(BaseModel):
-    """Frozen, and strict about keys. A key left empty means its default."""
+    """Settings are frozen, and strict about keys. A key left empty means its default."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
@@ -50,7 +50,7 @@ class Settings(BaseModel):
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
-        """A hook to expand shorthands, or to note in `context` the names that inner values may refer to."""
+        """Expand shorthands, or note in `context` the names that inner values may refer to."""
         return data
 
     @model_validator(mode="before")
@@ -79,14 +79,14 @@ def parse_name(value: object) -> str:
 
 
 def check_known(name: object, what: str, known: Collection[str] | None, at: KeyPath = ()) -> str:
-    """`known` is None where the definitions are themselves broken, and reported elsewhere."""
+    """Refuse a name that is not known. `known` is None where the definitions are broken, which is reported there."""
     if known is not None and parse_name(name) not in known:
         raise Invalid(f"unknown {what} {quote(name)}", suggest(name, known), at)
     return parse_name(name)
 
 
 def refers_to(what: str) -> PlainValidator:
-    """A name that must be among those which an enclosing model noted in the context under `what`."""
+    """Require a name to be among those which an enclosing model noted in the context under `what`."""
 
     def check(value: object, info: ValidationInfo) -> str:
         return check_known(value, what, (info.context or {}).get(what))
@@ -95,7 +95,7 @@ def refers_to(what: str) -> PlainValidator:
 
 
 def names_in(value: object) -> list[str] | None:
-    """The names that an unvalidated list or mapping defines."""
+    """List the names that an unvalidated list or mapping defines."""
     value = as_list([] if value is None else value)
     return [str(name) for name in value] if isinstance(value, list | tuple | dict) else None
 
@@ -147,7 +147,7 @@ S = TypeVar("S", bound=Settings)
 
 
 def validate(model: type[S], data: object, document: Document) -> tuple[S | None, list[Problem]]:
-    """The settings, or else every problem with them."""
+    """Give the settings, or else every problem with them."""
     try:
         return model.model_validate(data, context={}), []
     except ValidationError as error:
@@ -199,7 +199,7 @@ class _AsWritten(GenerateJsonSchema):
 
 
 def json_schema(model: type[Settings], title: str, also: dict[str, Any] | None = None) -> dict[str, Any]:
-    """`also` is a schema that any value may fit instead of its own."""
+    """Give a model's JSON Schema. `also` is a schema that any value may fit instead of its own."""
     schema = model.model_json_schema(schema_generator=_AsWritten)
     for definition in (schema, *schema.get("$defs", {}).values()) if also else ():
         for key, value in definition.get("properties", {}).items():

@@ -17,7 +17,7 @@ def shipped(sort: Sort) -> dict[str, Path]:
 
 
 def find_file(source: str | os.PathLike[str], sort: Sort) -> Path:
-    """The user's own file if there is one, else the shipped one of that name."""
+    """Give the user's own file if there is one, else the shipped one of that name."""
     path, known = Path(source), shipped(sort)
     if os.path.exists(path) and not (os.path.isdir(path) and str(source) in known):  # noqa: PTH110, PTH112 - never raise
         return path

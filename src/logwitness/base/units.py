@@ -109,7 +109,7 @@ def show_seconds(seconds: float) -> str:
 
 
 def show_percent(share: float) -> str:
-    """In percent, without the sign: one decimal, or as many as keep a small share from reading as 0 or 100."""
+    """Write a share in percent with no sign: to one decimal, or as many as keep it from reading as 0 or 100."""
     nearest = float(f"{min(abs(share), abs(1 - share)) * 100:.2g}")
     decimals = (
         1
@@ -122,5 +122,5 @@ def show_percent(share: float) -> str:
 
 
 def show_value(value: object) -> str:
-    """A parameter's value as YAML would have it."""
+    """Write a parameter's value as YAML would have it."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -31,10 +31,10 @@ class Document:
     data: Any = None
     places: dict[KeyPath, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    """Faults that did not stop the reading, to be reported with those that validation finds."""
+    """The mistakes that did not stop the reading, to be reported with those that validation finds."""
 
     def place(self, path: KeyPath) -> str:
-        """Where the value at `path` was written, or else its nearest parent."""
+        """Say where the value at `path` was written, or else its nearest parent."""
         while path and path not in self.places:
             path = path[:-1]
         return self.places.get(path, self.name)
@@ -44,7 +44,7 @@ class Document:
         return Problem(self.place(path), f"{dotted}: {cause}" if dotted else cause, remedy)
 
     def fail(self, problems: list[Problem]) -> InputError:
-        """One error for these problems and the document's own, in the order of the file."""
+        """Make one error of these problems and the document's own, in the order of the file."""
 
         def line(problem: Problem) -> int:
             number = problem.place.rpartition(":")[2]
@@ -158,7 +158,7 @@ class _Builder:
 
 
 def plain_data(value: Any) -> Any:
-    """What a Python caller gave, as a YAML file would have given it: without tuples, ranges or numpy's types."""
+    """Turn what a Python caller gave into what a YAML file would give, with no tuples, ranges or numpy types."""
     if isinstance(value, Mapping):
         return {str(key): plain_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -167,7 +167,7 @@ def plain_data(value: Any) -> Any:
 
 
 def to_yaml(data: object) -> str:
-    """With keys in their order, and without aliases."""
+    """Write YAML with keys in their order, and without aliases."""
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.width = 120

@@ -90,7 +90,7 @@ def keep_off(path: Path, inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def row_writer(path: Path | None, inputs: Iterable[Path]) -> Iterator[Callable[[object], object] | None]:
-    """Writes JSON Lines, whole or not at all."""
+    """Write JSON Lines, whole or not at all."""
     from msgspec.json import encode
 
     from logwitness.base.jsonfile import replacing
@@ -111,7 +111,7 @@ def row_writer(path: Path | None, inputs: Iterable[Path]) -> Iterator[Callable[[
 
 @contextmanager
 def progress() -> Iterator[Callable[[int, int], None]]:
-    """Reports on stderr once the work has taken a while: in place on a terminal, else a line now and then."""
+    """Report on stderr once the work has taken a while: in place on a terminal, else a line now and then."""
     began, live = time.monotonic(), sys.stderr.isatty()
     due, heard = began + _QUIET_S, 0
 

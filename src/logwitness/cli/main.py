@@ -45,7 +45,7 @@ for position, command in enumerate(COMMANDS):
 
 
 def execute(arguments: Sequence[str]) -> int:
-    """Exit 0: done. 1: a gate that the user asked for failed. 2: bad input."""
+    """Run a command, and give its status: 0 when it is done, 1 if a gate failed, and 2 for bad input."""
     try:
         status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

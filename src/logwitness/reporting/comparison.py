@@ -34,7 +34,7 @@ def show_results(results: Results, *, details: bool = False) -> str:
 
 
 def _what_survived(results: Results, *, details: bool) -> str:
-    labels, rows = RowLabels(results), [results.rows_of(outcome)[0] for outcome in results.outcomes]
+    labels, rows = RowLabels(results), [results.first_row(outcome) for outcome in results.outcomes]
     title = UNJUDGEABLE.label if results.method == "exact" else f"{UNJUDGEABLE.label} (95%)"
     columns = {title: [with_interval(row.unjudgeable) for row in rows]}
     baseline = next((outcome.baseline for outcome in results.outcomes if outcome.baseline), None)

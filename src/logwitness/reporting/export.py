@@ -56,7 +56,7 @@ def export(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = Non
     if not is_ours and any(path.exists() for path in (episodes_path, metrics_path, card_path)):
         raise bad_input(to, "holds files of the same names that no export wrote", "Give --out a new or empty folder.")
 
-    episodes = sum(results.rows_of(outcome)[0].episodes for outcome in results.outcomes)
+    episodes = sum(results.first_row(outcome).episodes for outcome in results.outcomes)
     card = data_card(run_file, results, format, episodes, _left_out(cells, results))
     metrics = list(_metrics(results))
     _write(episodes_path, _episodes(folder, cells), _episode_columns(cells), format)

@@ -46,7 +46,7 @@ def _in_one_line(outcomes: list[Outcome]) -> str | None:
 
 
 def _sentence(results: Results, outcomes: Sequence[Outcome], details: bool) -> str:
-    episodes = sum(results.rows_of(outcome)[0].episodes for outcome in outcomes)
+    episodes = sum(results.first_row(outcome).episodes for outcome in outcomes)
     written = sum(outcome.written for outcome in outcomes)
     losses: Counter[str] = Counter()
     fired: Counter[tuple[str, str]] = Counter()

@@ -35,7 +35,7 @@ def setting(parameters: dict[str, Any], names: Iterable[str]) -> str:
 
 
 def _unjudgeable(results: Results, outcome: Outcome) -> Estimate:
-    estimate = results.rows_of(outcome)[0].unjudgeable
+    estimate = results.first_row(outcome).unjudgeable
     assert estimate is not None
     return estimate
 

@@ -18,7 +18,7 @@ _NAMED = frozenset({TOOL, MESSAGE, RECEIPT, HANDOFF})
 
 
 def label(kind: str, name: str, lag: int = 0) -> str:
-    """Such as `tool:search`, or `tool~2:search` if two records ended while it ran. Empty if it cannot be told."""
+    """Give a label such as `tool:search`, or `tool~2:search` if two records ended while it ran, or none if unsure."""
     if len(name) > MAX_NAME:
         return ""
     head = f"{kind}~{lag}" if lag else kind
@@ -32,7 +32,7 @@ def read_label(text: str) -> tuple[str, str, int]:
 
 
 def new_writer(role: str | None) -> str:
-    """Distinct for each turn, thread and process. The role, if all its records have one, comes before the colon."""
+    """Make an id that no other turn, thread or process has. If all its records have one role, that comes first."""
     return f"{role or ''}:{secrets.token_hex(4)}"
 
 
@@ -41,7 +41,7 @@ def role_of(writer: str) -> str | None:
 
 
 class Chain:
-    """Not thread-safe: its owner holds a lock."""
+    """The numbering of one writer's records. It is not thread-safe, so its owner holds a lock."""
 
     __slots__ = ("links", "prev", "seq", "writer")
 
@@ -51,14 +51,14 @@ class Chain:
         self.links: list[str] = []
 
     def advance(self, own_label: str) -> tuple[int, tuple[str, ...]]:
-        """The next record's number, and the labels of those before it."""
+        """Give the next record's number, and the labels of those before it."""
         self.seq += 1
         prev = self.prev
         self.prev = (prev[-1], own_label) if prev else (own_label,)
         return self.seq, prev
 
     def stamp(self, kind: str, name: str, ticket: object = None, lag: int = 0) -> dict[str, Any]:
-        """The seal as it is written into a real log."""
+        """Give the seal as it is written into a real log."""
         if kind in (HANDOFF, TAKEOVER) and len(self.links) <= MAX_LINKS:
             self.links.append(f"{'+' if kind == HANDOFF else '-'}{str(ticket)[: 2 * MAX_NAME]}")
             if len(self.links) > MAX_LINKS:

@@ -20,7 +20,7 @@ def _ours(fields: Mapping[str, Any]) -> tuple[str, str] | None:
 
 
 def classify_event(event: Mapping[str, Any], tool: object, text: object) -> tuple[str, str]:
-    """`tool` and `text` are the event's values for them, wherever it keeps them."""
+    """Give an event's kind and name. `tool` and `text` are its values for those, wherever it keeps them."""
     if ours := _ours(event):
         return ours
     if tool is not None and (name := str(tool).strip()):

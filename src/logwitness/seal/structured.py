@@ -63,7 +63,7 @@ class Sealer:
 
 @contextmanager
 def turn(log: Any, *, episode: object, role: str, ticket: str | None = None) -> Iterator[Any]:
-    """One role's work on one episode. Its end records are written on leaving, also by an exception.
+    """Seal one role's work on one episode. Its end records are written on leaving, also by an exception.
 
     Events of any logger are sealed inside the block and in the asyncio tasks it starts. Give other threads the
     logger that this yields. `ticket` is what `hand_off` returned to the role before.

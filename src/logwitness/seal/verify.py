@@ -20,19 +20,19 @@ class Hole(NamedTuple):
     last: float = math.inf
     """The numbers that are missing; no end if the seal's end is missing too."""
     kind: str | None = None
-    """Known if a later record named it. The hole is then one record."""
+    """It is known if a later record named it. The hole is then one record."""
     name: str = ""
     lag: int = 0
     role: str | None = None
 
     @property
     def open(self) -> bool:
-        """It may hide hand-offs, and so whole turns of any role."""
+        """Whether it may hide hand-offs, and so whole turns of any role."""
         return self.last == math.inf
 
 
 def find_holes(chains: dict[str, list[Record]]) -> list[Hole]:
-    """`chains` holds each writer's surviving records, in order and without copies."""
+    """List what is missing. `chains` holds each writer's surviving records, in order and without copies."""
     holes = []
     for writer, records in chains.items():
         within = list(_within(writer, records))
@@ -50,13 +50,13 @@ def find_holes(chains: dict[str, list[Record]]) -> list[Hole]:
 
 
 def linked(chains: dict[str, list[Record]], *, after_bulk_loss: bool) -> bool:
-    """Whether the turns vouch for one another. Turns that hand-offs do not tie together can vanish without a sign."""
+    """Say whether the turns vouch for one another. Those that no hand-off ties together can vanish without a sign."""
     loose = [records for records in chains.values() if records[-1].kind == END and not _links(records[-1])]
     return not loose or (len(chains) == 1 and not after_bulk_loss)
 
 
 def contradicted(chain: Sequence[Record]) -> Iterator[Record]:
-    """Records that are not what the next one says they were, having lost a key. They count as lost."""
+    """List the records that are not what the next one says they were, having lost a key. They count as lost."""
     for record, following in pairwise(chain):
         gap = (following.seq or 0) - (record.seq or 0)
         if 0 < gap <= len(following.prev) and following.prev[-gap] not in (

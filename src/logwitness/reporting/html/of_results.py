@@ -45,7 +45,7 @@ def _rates(results: Results) -> Table:
     folded = "All the figures" if len(results.outcomes) > _UNFOLDED_ROWS else ""
     table = Table("rates", header, [], len(labels.header), folded)
     for outcome in results.outcomes:
-        row, change = results.rows_of(outcome)[0], outcome.difference.get(UNJUDGEABLE.name)
+        row, change = results.first_row(outcome), outcome.difference.get(UNJUDGEABLE.name)
         cells: list[str | Figure] = [*labels.of(row), _figure(row.unjudgeable)]
         if baseline:
             cells.append(Figure(with_interval(change, "", signed), change) if change else "")

@@ -75,7 +75,7 @@ def report(run: str | os.PathLike[str]) -> Path:
 
 def _shows_harm(results: Results, group: list[Outcome]) -> tuple[bool, bool]:
     """Rank a setting by whether it has unjudgeable episodes, and then by whether it loses records."""
-    rates = [results.rows_of(outcome)[0].unjudgeable for outcome in group]
+    rates = [results.first_row(outcome).unjudgeable for outcome in group]
     return any(rate and rate.value for rate in rates), any(outcome.losses for outcome in group)
 
 

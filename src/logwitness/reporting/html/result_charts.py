@@ -37,7 +37,7 @@ def rates(results: Results) -> Chart:
     metrics = [metric for metric in log_metrics() if metric.headline and metric.is_share]
     rows = [
         {"label": labels.short(row), "series": metric.label, **bounds(row.metrics.get(metric.name))}
-        for row in (results.rows_of(outcome)[0] for outcome in results.outcomes)
+        for row in (results.first_row(outcome) for outcome in results.outcomes)
         for metric in metrics
     ]
     caption = "Unjudgeable episodes and blackouts. Further left is better; the lines are 95% intervals."
@@ -47,7 +47,7 @@ def rates(results: Results) -> Chart:
 def sweeps(results: Results) -> Iterator[Chart]:
     for name in numeric(results):
         rows = [
-            {"series": each.topology, "x": each.parameters[name], **bounds(results.rows_of(each)[0].unjudgeable)}
+            {"series": each.topology, "x": each.parameters[name], **bounds(results.first_row(each).unjudgeable)}
             for each in along(results, name)
         ]
         marks = [
@@ -212,7 +212,7 @@ def determined(results: Results) -> Chart | None:
 
 
 def label_values(name: str, counts: dict[str, dict[str, int]]) -> Chart:
-    """`counts` holds, for each bar, how many episodes had each value."""
+    """Chart a label's values. `counts` holds, for each bar, how many episodes had each value."""
     rows = [
         {"label": bar, "series": value, "value": n / sum(values.values())}
         for bar, values in counts.items()
