@@ -1,0 +1,134 @@
+"""A kind of fault is defined in one place, and every engine then either models it or refuses it by name."""
+
+import pytest
+from helpers import behind, everyone, files_of, outage, read_lines, run_cell, scenario, shared
+from traces import write
+
+import logwitness
+from logwitness.stores.faults import FAULT_KINDS
+from logwitness.stores.faults.effect import Discard, Refuse
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults.harm import Erases, Harm
+from logwitness.stores.faults.timing import DRAWN, TIMED
+
+
+class Lockout(Fault):
+    timings = (*DRAWN, *TIMED)
+
+    def effect(self, site):
+        return Refuse(site)
+
+    @property
+    def harm(self):
+        return Harm(refuses=True, discards=False, by_record=True, reach_s=0)
+
+
+class Shredder(Fault):
+    """It says nothing about its harm."""
+
+    role: str
+
+    timings = (*DRAWN, *TIMED)
+
+    def effect(self, site):
+        return Discard(site, picks=lambda batch: [record.role == self.role for record in batch])
+
+
+class Reformat(Fault):
+    """It is `wipe`, written again."""
+
+    def effect(self, site):
+        return Refuse(site)
+
+    @property
+    def harm(self):
+        return Harm(refuses=True, discards=False, erases=Erases.DISK, halts=True, by_record=True, reach_s=0)
+
+
+@pytest.fixture(autouse=True)
+def _new_kinds(monkeypatch):
+    for name, kind in {"lockout": Lockout, "shredder": Shredder, "reformat": Reformat}.items():
+        monkeypatch.setitem(FAULT_KINDS, name, kind)
+
+
+def rare(fault):
+    written = scenario(shared(fault | {"availability": "99.9%", "mttr": "10m"}), horizon="30d", sample=2000)
+    del written["episodes"]
+    return written
+
+
+def test_one_that_states_its_harm_works_in_every_engine():
+    written = scenario(shared({"kind": "lockout", "per_episode": 0.2}), episodes=2000)
+    simulated = logwitness.run(written)
+    assert simulated.row().unjudgeable.low < 0.2 < simulated.row().unjudgeable.high
+    assert [(loss.place, loss.cause) for loss in simulated.outcome().losses] == [("db", "lockout")]
+    assert logwitness.exact(written).row().unjudgeable.value == pytest.approx(0.2)
+    assert logwitness.check(written).topologies[0].estimate == pytest.approx(0.2)
+    assert logwitness.check(written).warnings == []
+
+    sampled = logwitness.run(rare({"kind": "lockout"}))
+    assert sampled.row().unjudgeable.value == pytest.approx(0.001, rel=0.1)
+    assert sampled.outcome().horizon.contributions[0].kind == "lockout of db"
+
+
+def test_it_shows_in_gates_and_in_the_report(cli, tmp_path):
+    path = write(tmp_path / "s.yaml", scenario(shared({"kind": "lockout", "mtbf": "8s", "mttr": "2s"}), episodes=1000))
+    assert cli("run", path, "--workers", 1, "--require", "unjudgeable<50%").status == 0
+    failed = cli("run", path, "--workers", 1, "--require", "unjudgeable<5%", "--out", "run", "--report")
+    assert (failed.status, "FAILS" in failed.out, "lockout at db" in failed.prose) == (1, True, True)
+    assert "lockout of db: on average up for 8s" in (tmp_path / "run/report.html").read_text(encoding="utf-8")
+
+
+def test_one_that_says_nothing_of_its_harm_is_simulated_and_otherwise_feared():
+    fault = {"kind": "shredder", "role": "executor"}
+    topology = {
+        "stores": ["a", "b"],
+        "routes": everyone({"failover": ["a", "b"]}),
+        "faults": [fault | {"stores": "a", "per_episode": 1}],
+    }
+    row, checked = logwitness.run(scenario(topology)).row(), logwitness.check(scenario(topology))
+    assert (row.unjudgeable.value, row.lost.value) == pytest.approx((1, 1 / 3))
+    assert (checked.topologies[0].estimate, checked.topologies[0].weak_points[0].parts) == (1, ["a"])
+    assert "nothing says how far the harm of shredder reaches" in checked.warnings[0]
+    with pytest.raises(logwitness.InputError, match="`exact` cannot handle a fault of kind `shredder`"):
+        logwitness.exact(scenario(topology))
+    with pytest.raises(logwitness.InputError, match="`horizon` cannot be sampled with this `shredder`"):
+        logwitness.run(rare(fault))
+
+
+def test_its_own_keys_are_checked():
+    with pytest.raises(logwitness.InputError, match="'role' is missing"):
+        logwitness.check(scenario(shared({"kind": "shredder", "per_episode": 1})))
+    with pytest.raises(logwitness.InputError, match="only `shredder` takes this key"):
+        logwitness.check(scenario(shared(outage(per_episode=1, role="executor"))))
+
+
+ON_DISK = {"queue": {"storage": "disk"}, "retry": {"cap": "1s"}}
+WIPED = {
+    "a store": lambda kind: shared({"kind": kind, "at": "90s", "lasts": "10s"}),
+    "a queue on disk": lambda kind: behind(
+        ON_DISK, outage(at="50s", lasts="60s"), {"kind": kind, "hops": "hop", "at": "90s"}
+    ),
+    "an agent": lambda kind: shared({"kind": kind, "agents": "executor", "at": "90s", "lasts": "10s"}),
+}
+
+
+@pytest.mark.parametrize("target", WIPED)
+def test_wipe_under_another_name_loses_the_same_records(tmp_path, target):
+    cells = {kind: run_cell(tmp_path / kind, WIPED[target](kind)) for kind in ("wipe", "reformat")}
+    lost = {kind: read_lines(cell / "truth/ledger.jsonl") for kind, cell in cells.items()}
+    assert {entry["cause"] for entry in lost["reformat"]} == {"reformat"}
+    assert [entry | {"cause": "wipe"} for entry in lost["reformat"]] == lost["wipe"]
+    assert files_of(cells["reformat"] / "stores") == files_of(cells["wipe"] / "stores")
+    original, twin = (scenario(WIPED[target](kind)) for kind in cells)
+    assert logwitness.run(twin).results == logwitness.run(original).results
+    assert logwitness.check(twin).topologies == logwitness.check(original).topologies
+
+
+def test_at_random_times_it_too_takes_all_that_came_before(tmp_path):
+    """Draws are named after the kind, so the times are its own."""
+    cell = run_cell(tmp_path, shared({"kind": "reformat", "mtbf": "40s"}), drain="5s")
+    last_s = max(firing["start"] for firing in read_lines(cell / "truth/faults.jsonl"))
+    assert 0 <= min(record["time"] for record in read_lines(cell / "stores/db.jsonl")) - last_s < 2
+    with pytest.raises(logwitness.InputError, match="this `reformat`, whose harm reaches far in time"):
+        logwitness.run(rare({"kind": "reformat"}))
