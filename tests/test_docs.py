@@ -53,6 +53,22 @@ def test_the_examples_run(page, tmp_path):
                     run("sh", "-c", line, status=int("# exits 1" in line))
 
 
+def test_the_record_that_the_architecture_follows_is_real(cli, tmp_path):
+    page = text_of(ROOT / "docs/architecture.md")
+    (tmp_path / "tour.yaml").write_text(dict(BLOCK.findall(page))["yaml"], encoding="utf-8")
+    cell = tmp_path / "tour/cells" / logwitness.run("tour.yaml", out="tour").outcome().cells[0]
+    seen = cli("explain", cell, 0).prose + text_of(cell / "stores/a.jsonl") + text_of(cell / "truth/ledger.jsonl")
+    shown = re.findall(r"(?m)^   ```text\n   (.*)$", page)
+    assert len(shown) == 4
+    assert [line for line in shown if line not in seen] == []
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`(\w+/[\w/]+(?:/|\.py))`", text_of(ROOT / "docs/architecture.md"))
+    assert len(named) > 30
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
 def test_the_readme_shows_what_the_main_job_gives():
     results = logwitness.run("isolation", workers=2)
     assert answer(results) in " ".join(text_of(ROOT / "README.md").split())
