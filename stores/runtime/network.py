@@ -1,6 +1,7 @@
 """A topology built into live parts."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -29,9 +30,9 @@ class ByWriter:
         self.parts: dict[tuple[str, int], Part] = dict(parts.items())
 
     def offer(self, batch: list[Record]) -> Answer:
-        shares: dict[Part, list[Record]] = {}
+        shares: dict[Part, list[Record]] = defaultdict(list)
         for record in batch:
-            shares.setdefault(self.parts[record.role, record.replica], []).append(record)
+            shares[self.parts[record.role, record.replica]].append(record)
         return reduce(both, [part.offer(share) for part, share in shares.items()])
 
 
