@@ -53,7 +53,8 @@ def _model_of_any_kind() -> type[Fault]:
         for key, field in own_keys(kind).items()
     }
     known_kind = Annotated[str, AfterValidator(lambda name: check_known(name, "kind of fault", FAULT_KINDS))]
-    return create_model("Fault", __base__=Fault, kind=(known_kind, ...), **fields)
+    no_source = {"use_attribute_docstrings": False}  # Pydantic would search for it at every start, in vain.
+    return create_model("Fault", __base__=Fault, __cls_kwargs__=no_source, kind=(known_kind, ...), **fields)
 
 
 _ANY_KIND = _model_of_any_kind()
