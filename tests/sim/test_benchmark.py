@@ -5,7 +5,6 @@ import pytest
 from helpers import everyone, files_of, read_lines, scenario
 
 import logwitness
-from logwitness.reporting.export import export
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +15,7 @@ def benchmark(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def episodes(benchmark):
-    return read_lines(export(benchmark[0], form="jsonl")[0] / "episodes.jsonl")
+    return read_lines(logwitness.export(benchmark[0], format="jsonl").folder / "episodes.jsonl")
 
 
 def read_csv(path):
@@ -75,7 +74,7 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     topologies = {name: {"stores": "db", "routes": everyone("db")} for name in [*names, "plain, ü"]}
     logwitness.run(scenario(topologies=topologies, episodes=1, name="<script>*x*"), out=tmp_path)
     for table in ("episodes", "metrics"):
-        written = {row["topology"] for row in read_csv(export(tmp_path)[0] / f"{table}.csv")}
+        written = {row["topology"] for row in read_csv(logwitness.export(tmp_path).folder / f"{table}.csv")}
         assert written == {"plain, ü", *(f"'{name}" for name in names)}
     assert r"# \<script\>\*x\*" in (tmp_path / "dataset/README.md").read_text()
 

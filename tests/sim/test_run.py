@@ -3,7 +3,6 @@ import pytest
 from helpers import behind, everyone, files_of, outage, scenario, separate, shared
 
 import logwitness
-from logwitness.reporting.export import export
 from logwitness.sim.execution import job
 
 DOWN = outage(mtbf="60s", mttr="20s")
@@ -95,7 +94,7 @@ def test_a_cell_whose_store_was_deleted_is_made_again_and_not_exported(tmp_path)
     whole = files_of(tmp_path)
     (tmp_path / "cells/t_seed=1/stores/db.jsonl").unlink()
     with pytest.raises(logwitness.InputError, match="no longer hold what the run scored"):
-        export(tmp_path)
+        logwitness.export(tmp_path)
     logwitness.run(scenario(), out=tmp_path)
     assert files_of(tmp_path) == whole
 
