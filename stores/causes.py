@@ -58,7 +58,7 @@ class Cause:
     def refusing(self) -> frozenset[Component]:
         """The members whose senders may see a write fail. One that is only late can still make it time out."""
         harm = self.fault.harm
-        return self.members if harm.refuses or not harm.discards else frozenset()
+        return self.members if harm.refuses or harm.delay else frozenset()
 
     @property
     def losing(self) -> frozenset[Component]:

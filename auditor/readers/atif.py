@@ -17,6 +17,7 @@ _SPEAKERS = {"agent": "assistant"}
 
 class AtifReader(Reader):
     damage_reach = Reach.EPISODE
+    quotable = True
 
     def recognises(self, value: Any, reading: Reading) -> bool:
         return _is_trajectory(value)
@@ -91,7 +92,7 @@ class _Walk:
             if isinstance(step, dict) and (number := as_id(step.get("step_id")) or "").isdecimal() and len(number) < 10:
                 numbered.setdefault(int(number), step)
             else:
-                damage = self.reading.lose(f"a step of {self.episode} has no step_id", Reach.EPISODE)
+                damage = self.reading.note(f"a step of {self.episode} has no step_id")
         embedded = dict(enumerate(mappings(value.get("subagent_trajectories"))))
         if not prefix and any(step.get("is_copied_context") for step in numbered.values()):
             yield self.missing(f"{agent} continues a trajectory that was not found")
@@ -130,7 +131,7 @@ class _Walk:
         document = next(read_documents(path), None) if path else None
         if path and document and _is_trajectory(document.value):
             self.seen.add(path)
-            damage = document.damage and self.reading.lose(f"{path.name} is {document.damage}", Reach.EPISODE)
+            damage = document.damage and self.reading.note(f"{path.name} is {document.damage}")
             yield from self.trajectory(document.value, path, prefix, damage)
         else:
             yield self.missing(f"the trajectory {reference} is referred to and was not found")
@@ -151,7 +152,7 @@ class _Walk:
             yield hole(self.episode, f"a result in step {name} has no call", self.source, self.position)
         for index, call in enumerate(calls):
             if not isinstance(call, dict) or not (tool := first_of(call, ("function_name", "name"))):
-                why = self.reading.lose(f"a call in step {name} names no tool", Reach.EPISODE)
+                why = self.reading.note(f"a call in step {name} names no tool")
                 yield hole(self.episode, why, self.source, self.position)
                 continue
             own_ids = [call.get("tool_call_id")]

@@ -25,6 +25,7 @@ class _Piece(NamedTuple):
 
 class ChatReader(Reader):
     damage_reach = Reach.EPISODE
+    quotable = True
 
     def recognises(self, value: Any, reading: Reading) -> bool:
         return _messages(value) is not None
@@ -69,7 +70,7 @@ def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
                     Record(number, episode, role, kind, name, None, ok, body=body, source=source, position=position)
                 )
         except (KeyError, TypeError, AttributeError):
-            why = reading.lose(f"message {position} of {episode} lacks its role or a tool's name", Reach.EPISODE)
+            why = reading.note(f"message {position} of {episode} lacks its role or a tool's name")
             records.append(hole(episode, why, source, position))
     if damage or not messages:
         records.append(hole(episode, damage or "the list of messages is empty", source, len(messages)))

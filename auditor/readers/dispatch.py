@@ -8,10 +8,10 @@ from logwitness.auditor.readers import READERS
 from logwitness.auditor.readers.documents import JsonDocument, read_documents, trace_files
 from logwitness.auditor.readers.keys import names_a_tool
 from logwitness.auditor.readers.message_lines import MessageLines, read_chats
-from logwitness.auditor.readers.protocol import Reader
+from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.base.errors import InputError, Problem
-from logwitness.base.record import Record
+from logwitness.base.record import HOLE, Record
 
 _STRAYS_KEPT = 10_000
 _REMEDY = (
@@ -74,7 +74,7 @@ class _File:
         self._strays: list[_StrayLine] = []
         self._readers = sorted(READERS, key=lambda reader: reader.last_resort)
         self._latest_reader: Reader | None = None
-        self._reaches: set[Reach] = set()
+        self._readers_used: set[Reader] = set()
         self._guessed_damage = ""
         """The first torn line that a reader of last resort took for its own, although it may be of another format."""
 
@@ -108,7 +108,7 @@ class _File:
             return
         if reader := reader or self._reader_that_recognises(document.value):
             self._latest_reader = reader
-            self._reaches.add(reader.damage_reach)
+            self._readers_used.add(reader)
             yield self._records(reader, document)
         elif items := _wrapped_items(document.value):
             for item in items[:-1]:
@@ -130,20 +130,38 @@ class _File:
                 return None if reader.last_resort and amid_another_format else reader
         return None
 
-    def _records(self, reader: Reader, document: JsonDocument) -> Iterator[Record]:
-        self_contained = reader.damage_reach is Reach.EPISODE
+    def _records(self, reader: Reader, document: JsonDocument) -> list[Record]:
+        """Read a value, and see to it that any damage casts doubt, whether or not the reader does."""
+        reading, why = self.reading, ""
+        reading.not_understood = ""
         if document.damage:
-            reach = Reach.ANYWHERE if document.more_lost and not self_contained else Reach.EPISODE
-            why = self.reading.lose(document.damage, reach)
-            if reader.last_resort:
-                self._guessed_damage = self._guessed_damage or why
-            records = reader.read_damaged(document.value, self.reading, why)
-        else:
-            records = reader.read(document.value, self.reading)
+            why = reading.note(document.damage)
+            self._doubt_beyond(reader, document, why)
+        records = list(_as_far_as_it_goes(reader, document.value, reading, why))
+        if why and any(record.kind == HOLE for record in records):
+            why = ""
+        if reader.damage_reach is Reach.EPISODE:
+            if why := why or reading.not_understood:
+                sources = {record.episode: record.source for record in reversed(records)}
+                records += [hole(str(episode), why, source) for episode, source in sources.items()]
+            if reading.not_understood and not records:
+                reading.unread += 1
+            return records
+        if why and reader.damage_reach is Reach.RECORD:
+            reading.unattributed.add(why, Reach.RECORD)
         for record in records:
-            if not self_contained:
-                record.source = self.source  # It is a file's source that lets unattributed damage touch a record.
-            yield record
+            record.source = self.source  # Only what has a file as its source can be touched by unattributed damage.
+        return records
+
+    def _doubt_beyond(self, reader: Reader, document: JsonDocument, why: str) -> None:
+        """Doubt the episodes that the lost rest of a damaged value may have belonged to."""
+        unattributed = self.reading.unattributed
+        if document.more_lost and reader.damage_reach is not Reach.EPISODE:
+            unattributed.add(why, Reach.ANYWHERE)
+        if reader.damage_reach is Reach.ANYWHERE:
+            unattributed.bulk = unattributed.bulk or why
+        if reader.last_resort:
+            self._guessed_damage = self._guessed_damage or why
 
     def _note_stray(self, document: JsonDocument) -> None:
         value, unattributed = document.value, self.reading.unattributed
@@ -156,19 +174,28 @@ class _File:
         if len(self._strays) < _STRAYS_KEPT:
             self._strays.append(_StrayLine(document.line, cause))
         elif self.recognised:
-            self.reading.lose(cause, Reach.EPISODE)  # The strays that were kept already cast all the doubt.
+            self.reading.note(cause)  # The strays that were kept already cast all the doubt.
 
     def _account_for_strays(self) -> None:
         """Take each stray line to have been of whichever of the file's formats makes it worst."""
-        reaches = self._reaches or {Reach.EPISODE}
+        reaches = {reader.damage_reach for reader in self._readers_used} or {Reach.EPISODE}
         furthest = max(reaches)
         for stray in self._strays:
             self.reading.line = stray.line
             self.reading.lose(stray.cause, furthest)
         if reaches != {Reach.RECORD}:
             self.reading.unread += len(self._strays)
-        if self._guessed_damage and furthest is Reach.ANYWHERE:
-            self.reading.unattributed.bulk = self.reading.unattributed.bulk or self._guessed_damage
+        for reader in self._readers_used:
+            if self._guessed_damage and not reader.last_resort:
+                self.reading.unattributed.add(self._guessed_damage, reader.damage_reach)
+
+
+def _as_far_as_it_goes(reader: Reader, value: Any, reading: Reading, damage: str) -> Iterator[Record]:
+    """Yield a value's records. If it has a shape that the reader did not expect, the rest of it is lost."""
+    try:
+        yield from reader.read_damaged(value, reading, damage) if damage else reader.read(value, reading)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        reading.lose(f"not as its format should be ({error!r})")
 
 
 def _wrapped_items(value: Any) -> list[Any]:

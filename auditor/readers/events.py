@@ -36,7 +36,7 @@ class EventReader(Reader):
         try:
             yield _our_record(value, episode, reading) or _record(value, episode, reading)
         except Invalid as error:
-            yield hole(episode, reading.lose(error.cause, Reach.EPISODE), reading.source)
+            yield hole(episode, reading.note(error.cause), reading.source)
 
     def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
         episode, last = episode_of(value, reading) or "", list(value.values())[-1]

@@ -47,6 +47,7 @@ class _RawSpan(NamedTuple):
 
 class SpanReader(Reader):
     damage_reach = Reach.ANYWHERE  # One line holds a whole batch, of many traces.
+    quotable = True
 
     def recognises(self, value: Any, reading: Reading) -> bool:
         if not isinstance(value, dict):
@@ -59,7 +60,6 @@ class SpanReader(Reader):
         return _records(list(_raw_spans(value)), reading)
 
     def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
-        reading.unattributed.bulk = reading.unattributed.bulk or why
         return _records(list(_raw_spans(value))[:-1], reading)
 
     def finish(self, reading: Reading) -> None:
@@ -103,7 +103,7 @@ def _records(spans: list[_RawSpan], reading: Reading) -> Iterator[Record]:
             trace = first_of(raw, ("traceId", "traceID", "trace_id")) if isinstance(raw, dict) else None
             cause = "a span lacks its ids or its times"
             if isinstance(trace, str):
-                yield hole(_hex(trace, 32), reading.lose(cause, Reach.EPISODE), reading.source)
+                yield hole(_hex(trace, 32), reading.note(cause), reading.source)
             else:
                 reading.lose(cause, Reach.RECORD)
         else:

@@ -12,10 +12,16 @@ from logwitness.seal.chain import role_of
 
 
 class Reader(ABC):
-    """One format of trace. Whatever a reader leaves unsaid is taken to be the worst case."""
+    """One format of trace. Whatever a reader leaves unsaid is taken to be the worst case.
+
+    A value goes to the first reader that insists on it. Failing that it may be one message of a chat, and failing that
+    it goes to the first reader that recognises it.
+    """
 
     damage_reach: ClassVar[Reach] = Reach.ANYWHERE
-    """What an unreadable line of this format may have held."""
+    """What an unreadable line may have held. With `Reach.EPISODE`, records take `reading.new_document()` as source."""
+    quotable: ClassVar[bool] = False
+    """Whether a log event may quote the format, so that the reader never insists."""
     last_resort: ClassVar[bool] = False
     """Whether it recognises so much that it is asked last, and not at all in the middle of another format."""
 
@@ -25,15 +31,14 @@ class Reader(ABC):
 
     def insists(self, value: Any, reading: Reading) -> bool:
         """Say whether a JSON object or list is of this format, even if it looks like another one too."""
-        return False
+        return not self.quotable and self.recognises(value, reading)
 
     @abstractmethod
     def read(self, value: Any, reading: Reading) -> Iterable[Record]:
         """Turn a whole value into records. Whatever is not understood must be told to `reading.lose`."""
 
     def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterable[Record]:
-        """Read the beginning of a value that breaks off. By default none of it is trusted, and it may be anyone's."""
-        reading.unattributed.bulk = reading.unattributed.bulk or why
+        """Read the beginning of a value that breaks off. By default none of it is trusted."""
         reading.unread += 1
         return ()
 

@@ -15,7 +15,7 @@ class Reach(IntEnum):
     """What a damaged line may have held, and so which episodes it puts in doubt. Later ones reach further."""
 
     EPISODE = auto()
-    """It held one episode or a part of it, and nothing of any other."""
+    """It held a whole episode, so no other line has any part of that one."""
     RECORD = auto()
     """It held one record, of any episode. A seal would show that."""
     ANYWHERE = auto()
@@ -32,6 +32,12 @@ class UnattributedDamage:
     """So much is missing that it could hold a whole sealed turn."""
     step: str | None = None
     """A tool call survived without its episode, and no seal knows of it."""
+
+    def add(self, why: str, reach: Reach) -> None:
+        if reach is not Reach.EPISODE:
+            self.line = self.line or why
+        if reach is Reach.ANYWHERE:
+            self.bulk = self.bulk or why
 
 
 @dataclass
@@ -60,6 +66,8 @@ class Reading:
     path: Path = field(default_factory=Path)
     line: int = 0
     source: int = 0
+    not_understood: str = ""
+    """The last thing that was lost of the value which is being read."""
     nameless: int = 0
     """The number of its documents that had no id."""
     file_key: str | None = None
@@ -72,18 +80,15 @@ class Reading:
         self.path, self.source, self.nameless = path, source, 0
         self.file_key, self.latest_time, self.seen_at_latest_time = None, None, Counter()
 
-    def lose(self, cause: str, reach: Reach = Reach.ANYWHERE) -> str:
-        """Note that something on this line was not understood, and give the reason with its place.
-
-        A caller that says `Reach.EPISODE` must itself put a hole into that episode.
-        """
+    def note(self, cause: str) -> str:
+        """Report damage on this line, and give the reason with its place. The caller must put a hole where it is."""
         self.damage.note(f"{self.path}:{self.line}", cause)
-        why = f"{self.path.name}:{self.line}: {cause}"
-        if reach is not Reach.EPISODE:
-            self.unattributed.line = self.unattributed.line or why
-        if reach is Reach.ANYWHERE:
-            self.unattributed.bulk = self.unattributed.bulk or why
-        return why
+        return f"{self.path.name}:{self.line}: {cause}"
+
+    def lose(self, cause: str, reach: Reach = Reach.ANYWHERE) -> None:
+        """Report that something on this line was not understood, and doubt whatever it may have been part of."""
+        self.not_understood = self.note(cause)
+        self.unattributed.add(self.not_understood, reach)
 
     def new_document(self) -> int:
         """Give a source number to a document that holds a whole episode. Those are positive, and files negative."""

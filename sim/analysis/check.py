@@ -72,10 +72,10 @@ def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
     if others := sorted({cause.fault.kind for cause in causes if not takes_everything(cause)}):
         yield f"the shares leave out {listing(others)}, which only a run can weigh."
     if unstated := sorted({cause.fault.kind for cause in causes if cause.fault.harm is UNSTATED}):
-        yield f"nothing says how far the harm of {listing(unstated)} reaches, so the shares may be too low."
+        yield f"nothing says how far the harm of {listing(unstated)} reaches, so the worst is assumed."
     if unpredictable := sorted(
         {each.group.name for each in points.layout.topology.groups() if not each.group.predictable}
     ):
-        yield f"only a run can tell what {listing(unpredictable)} delivers, so the shares may be too high."
+        yield f"only a run can tell what {listing(unpredictable)} delivers, so the shares may be far off."
     if not points.complete:
         yield "there are more weak points, or larger ones, than are listed."

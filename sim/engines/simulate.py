@@ -9,7 +9,7 @@ import numpy as np
 from logwitness.auditor.rules import RULES, AnyRule
 from logwitness.sim.engines.sampled import SampledMeasurement, sampled_results
 from logwitness.sim.execution.disk import require_room
-from logwitness.sim.execution.folder import RunFolder
+from logwitness.sim.execution.folder import RunFolder, new_run_id
 from logwitness.sim.execution.job import CellTask, Job
 from logwitness.sim.execution.plan import CellNamer, cell_spec, share_agents
 from logwitness.sim.execution.score import Score
@@ -33,7 +33,7 @@ class Simulation:
 
     def run(self, *, keep_stores: bool) -> Results:
         variants, thresholds = self.scenario.variants, self._tune_thresholds()
-        namer = CellNamer(self.folder.path if self.folder else self.workers.folder)
+        namer = CellNamer(self.folder.run_id if self.folder else new_run_id)
         tasks: dict[_Key, list[CellTask]] = {}
         for key in self._keys():
             variant = variants[key.variant]
@@ -57,7 +57,7 @@ class Simulation:
 
     def _tune_thresholds(self) -> dict[_Key, float]:
         """Choose a threshold wherever the scenario asks for a tuned one, from the tuning seeds alone."""
-        namer = CellNamer(self.workers.folder)
+        namer = CellNamer(new_run_id)
         tasks: dict[_Key, list[CellTask]] = {}
         for key in self._keys():
             variant = self.scenario.variants[key.variant]

@@ -1,5 +1,8 @@
 """A run's folder. Cells appear in it whole or not at all, and `results.json` only once all of them are there."""
 
+import hashlib
+import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,8 +23,13 @@ from logwitness.sim.scenario.load import Scenario
 
 RESULTS = "results.json"
 _LOCK = ".logwitness.lock"
+_TOKEN = ".logwitness.token"
 REPORT = "report.html"
 CHARTS = "charts"
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(8)
 
 
 class RunFile(msgspec.Struct, kw_only=True):
@@ -57,6 +65,16 @@ class RunFolder:
             finally:
                 shutil.rmtree(self.staging, ignore_errors=True)
 
+    def run_id(self) -> str:
+        """Give an id that stays the same while this very folder is run again in the same place.
+
+        A copy of the folder gets another, and so does a new folder in its place, so neither can overwrite its stores.
+        """
+        token = self.path / _TOKEN
+        if not token.exists():
+            token.write_text(new_run_id())
+        return hashlib.sha256(token.read_bytes() + os.fsencode(self.path.resolve())).hexdigest()[:16]
+
     def begin(self, scenario: Scenario) -> None:
         """From here until `finish` the folder does not look finished."""
         for name in (RESULTS, REPORT):
@@ -76,6 +94,7 @@ class RunFolder:
             self.path.mkdir(parents=True, exist_ok=True)
             names = {entry.name for entry in self.path.iterdir()} - {
                 _LOCK,
+                _TOKEN,
                 self.staging.name,
                 f".{RUN_MARKER}.partial",
                 ".DS_Store",

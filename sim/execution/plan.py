@@ -2,8 +2,7 @@
 
 import hashlib
 import math
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -67,8 +66,9 @@ def cell_spec(
 class CellNamer:
     """Gives each cell a folder name that says what it is, and that no other cell has on any file system."""
 
-    def __init__(self, run_folder: Path) -> None:
-        self.run = hashlib.sha256(os.fsencode(run_folder.resolve())).hexdigest()[:16]
+    def __init__(self, run_id: Callable[[], str]) -> None:
+        """`run_id` is called only if some backend needs an address."""
+        self.run_id = cache(run_id)
         self.taken: set[str] = set()
 
     def task(self, spec: CellSpec) -> CellTask:
@@ -81,7 +81,7 @@ class CellNamer:
 
         stores = spec.layout.topology.stores
         if any(takes_address(BACKENDS[store.backend]) for store in stores.values()):
-            address = CellAddress(self.run, name, {store: settings.options for store, settings in stores.items()})
+            address = CellAddress(self.run_id(), name, {store: settings.options for store, settings in stores.items()})
             spec = replace(spec, manifest=msgspec.structs.replace(manifest, address=address))
         decisive = (_code_digest(), [metric.name for metric in METRICS], spec)
         return CellTask(name, spec, hashlib.sha256(repr(decisive).encode()).hexdigest()[:32])

@@ -8,11 +8,14 @@ from typing import Any, Self, TypedDict, TypeVar
 from logwitness.auditor.fields.beliefs import Beliefs
 from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
+from logwitness.base.errors import bad_input
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
 from logwitness.sim.results.intervals import subtract
 from logwitness.sim.results.metrics import LogMetric, Metric, log_metrics, rule_metrics
 from logwitness.sim.results.model import Firing, Horizon, Loss, Method, Outcome, Results, Row
+
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Quantity:
     ceiling: float = 1.0
     """The most that one episode can add to the numerator for each unit of the denominator."""
     zero_without_loss: bool = False
+    steady_denominator: bool = True
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,8 @@ class Subject:
 
     def _quantity(self, metric: Metric, key: str) -> Quantity:
         ceiling = metric.ceiling(self.beliefs.costs) if metric.ceiling else 1.0
-        return Quantity(key, ceiling, zero_without_loss=isinstance(metric, LogMetric) and metric.of_loss)
+        of_loss = isinstance(metric, LogMetric) and metric.of_loss
+        return Quantity(key, ceiling, zero_without_loss=of_loss, steady_denominator=metric.steady_denominator)
 
 
 class Details(TypedDict, total=False):
@@ -111,7 +116,7 @@ def _rows(measurement: Measurement) -> list[Row]:
     for rule in subject.rules:
         quantities = subject.quantities(rule)
         measured = {name: quantity for name, quantity in quantities.items() if quantity.key in measurement.keys}
-        known |= {quantity: measurement.estimate(quantity) for quantity in measured.values() if quantity not in known}
+        known |= {quantity: _in_range(measurement, quantity) for quantity in measured.values() if quantity not in known}
         row = Row.of(
             {name: known.get(quantity) for name, quantity in quantities.items()},
             topology=subject.topology,
@@ -123,6 +128,15 @@ def _rows(measurement: Measurement) -> list[Row]:
         )
         rows.append(row)
     return rows
+
+
+def _in_range(measurement: Measurement, quantity: Quantity) -> Estimate | None:
+    """Estimate a metric. Its interval would be wrong if it left the range that it states."""
+    estimate = measurement.estimate(quantity)
+    if estimate and not (0 <= estimate.value <= quantity.ceiling * (1 + _ROUNDING) and estimate.low <= estimate.high):
+        cause = f"came to {estimate.value:g}, and must be between 0 and {quantity.ceiling:g}"
+        raise bad_input(f"metric {quantity.key}", cause, "Keep its terms at 0 or more, and state its `ceiling`.")
+    return estimate
 
 
 def _outcome(measurement: M, baseline: M) -> Outcome:
@@ -152,4 +166,5 @@ def _on_what_was_not_measured(measurements: Sequence[Measurement], method: Metho
         for name, quantity in measurement.subject.quantities(measurement.subject.rules[0]).items()
         if quantity.key not in measurement.keys
     }
-    return [f"`{method}` cannot give {listing(list(missing))}. Use `logwitness run`."] if missing else []
+    engine, remedy = ("horizon", "`episodes`") if method == "weighted" else (method, "`logwitness run`")
+    return [f"`{engine}` cannot give {listing(list(missing))}. Use {remedy}."] if missing else []

@@ -107,7 +107,12 @@ class Metric:
     caption: str = ""
     """What to say under a chart of its own, if the label is not enough."""
     ceiling: Callable[[Costs], float] | None = None
-    """It gives the most that one episode can add, if the metric is not a share."""
+    """It gives the most that one episode can add, if the metric is not a share. None may add less than 0."""
+    steady_denominator: bool = False
+    """Whether its denominator is about as common outside outages as in them.
+
+    `horizon` needs that of a denominator which leaves some episodes out, and otherwise refuses the metric.
+    """
 
     @property
     def is_share(self) -> bool:
@@ -154,10 +159,18 @@ LOST = LogMetric(
     of_loss=True,
 )
 RECALL = RuleMetric(
-    name="recall", label="recall", terms=lambda calls: Ratio(calls.hits, calls.episodes.gap), headline=True
+    name="recall",
+    label="recall",
+    terms=lambda calls: Ratio(calls.hits, calls.episodes.gap),
+    headline=True,
+    steady_denominator=True,
 )
 FALSE_ALARMS = RuleMetric(
-    name="fpr", label="false alarms", terms=lambda calls: Ratio(calls.false_alarms, ~calls.episodes.gap), headline=True
+    name="fpr",
+    label="false alarms",
+    terms=lambda calls: Ratio(calls.false_alarms, ~calls.episodes.gap),
+    headline=True,
+    steady_denominator=True,
 )
 REVIEW = RuleMetric(name="review", label="sent to review", terms=lambda calls: Ratio(calls.said(Verdict.REVIEW)))
 COST = RuleMetric(
@@ -181,6 +194,7 @@ METRICS: list[Metric] = [
         name="blame_right",
         label="blame is right",
         terms=lambda calls: Ratio(calls.rightly_blamed, calls.said(Verdict.GAP)),
+        steady_denominator=True,
     ),
     RuleMetric(
         name="innocent_blamed",

@@ -20,7 +20,7 @@ from logwitness.stores.faults.timing import TIMED
 
 def takes_everything(cause: Cause) -> bool:
     """Say whether it takes all that its members are sent, for as long as it is active or for whole episodes."""
-    return not cause.fault.harm.selective and cause.fault.timing in (*TIMED, "per_episode")
+    return not cause.fault.harm.selective and cause.fault.timing in (*TIMED, "per_episode", "always")
 
 
 class WeakPoint(msgspec.Struct, frozen=True):
@@ -131,9 +131,12 @@ class WeakPoints:
     def _share(self, cause: Cause) -> float:
         """Give the share of episodes whose records the cause meets."""
         fault, busy_s = cause.fault, self.setup.horizon or self.setup.busy_s
+        reach_s = fault.harm.reach_s
         if fault.at is not None:
-            began_s = 0.0 if cause.reaches_back else fault.at
-            return max(0.0, min(fault.at + fault.down.mean, busy_s) - began_s) / busy_s if busy_s else 0.0
+            began_s = max(0.0, fault.at - cause.reach_s)
+            return max(0.0, min(fault.at + fault.down.mean + reach_s, busy_s) - began_s) / busy_s if busy_s else 0.0
+        if reach_s:
+            return min(1.0, cause.share + 2 * reach_s / cause.cycle_s) if fault.timing == "random" else 1.0
         if cause.reaches_back:  # A record is lost if the cause fires between its writing and the end.
             firings = busy_s / cause.cycle_s
             return max(cause.share, 1 + math.expm1(-firings) / firings if firings else 0.0)

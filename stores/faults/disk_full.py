@@ -3,6 +3,7 @@
 It loses what nobody retries until there is room. It does not lose what the target already holds.
 """
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from logwitness.base.record import Record
 from logwitness.base.settings import Bytes
 from logwitness.stores.faults.effect import Effect, Refuse, Site
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.harm import REFUSES, Harm
 from logwitness.stores.faults.timing import TIMED
 
 
@@ -39,7 +40,7 @@ class DiskFull(Fault):
     @property
     def harm(self) -> Harm:
         fills_up = self.capacity is not None
-        return Harm(refuses=True, discards=False, selective=fills_up, reach_s=0, cumulative=fills_up)
+        return replace(REFUSES, selective=fills_up, by_record=False, cumulative=fills_up)
 
     @property
     def stores_only(self) -> bool:

@@ -18,7 +18,7 @@ Unit = Literal["time", "episode", "write", "record"]
 """What a fault's firings are counted in."""
 
 Picker = Callable[[list[Record]], list[bool]]
-"""A picker says of each record of a batch whether an active fault takes it."""
+"""A picker is given the records that a fault's timing hits, and says of each whether the fault takes it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +71,8 @@ class Effect(ABC):
                 more, spared = _partition(spared, hits)
                 affected = affected + more
         if affected and self.picks:
-            return _partition(batch, self.picks(batch))
+            picked = {record.id for record in compress(affected, self.picks(affected))}
+            return _partition(batch, [record.id in picked for record in batch])
         return Split(affected, spared)
 
     def offer(self, batch: list[Record]) -> Answer:

@@ -1,7 +1,7 @@
 """What a fault can do to records, stated so that it can be reasoned about without a run."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from logwitness.base.distributions import Distribution
@@ -18,35 +18,39 @@ class Erases(Enum):
 
 @dataclass(frozen=True, kw_only=True)
 class Harm:
-    """Each default is the cautious answer, so a kind that says nothing is never taken for harmless.
+    """A kind states all of its harm or none of it, so nothing can be left out by mistake."""
 
-    `erases` and `halts` are carried out by the run itself, so they cannot be understated.
-    """
+    refuses: bool
+    """Whether it turns writes away and tells the sender, so that a retry or a failover can save them."""
+    discards: bool
+    """Whether it acknowledges writes and loses them, so that nothing upstream can save them."""
+    selective: bool
+    """Whether it spares some of the records that its timing hits. `check` then leaves it out, and says so."""
+    by_record: bool
+    """Whether a record's fate is the same whichever others came with it or before it. A run may then merge writes."""
+    reach_s: float
+    """How far from a firing the records that it refuses or discards can lie. `horizon` needs this to be 0."""
+    cumulative: bool
+    """Whether what it does depends on how long the run has gone on, as with a disk that fills. `horizon` refuses it."""
 
-    refuses: bool = True
-    """It turns writes away and tells the sender, so a retry or a failover can save them."""
-    discards: bool = True
-    """It acknowledges writes and loses them, so nothing upstream can save them."""
+    # The run itself carries these two out, so they cannot be understated.
     erases: Erases = Erases.NOTHING
-    """This is lost as the fault begins, so such a fault need not last."""
+    """What the target loses as the fault begins. Such a fault need not last."""
     halts: bool = False
-    """While it lasts a hop sends nothing, and neither do the hops that live in a targeted agent."""
-    selective: bool = False
-    """It takes only some of the records that it meets, or none, so only a run can tell how many."""
-    by_record: bool = False
-    """What happens to a record does not depend on which others came with it or before it."""
-    reach_s: float = math.inf
-    """How far from the time of a firing the records that it refuses or discards can lie."""
-    cumulative: bool = False
-    """What it does depends on the whole run, such as on how full a disk has become."""
+    """Whether a hop sends nothing while it lasts. That includes the hops that live in a targeted agent."""
+
     delay: Distribution | None = None
-    """How late it makes a write."""
+    """How late it makes a write, if its effect does that."""
 
     @property
     def only_refuses(self) -> bool:
-        """Whether it refuses each record that it hits, and does nothing else."""
-        plain = Harm(refuses=True, discards=False, halts=self.halts, by_record=True, reach_s=0)
-        return self == plain
+        """Whether it refuses each record that it hits, and does nothing else. `exact` needs that."""
+        return replace(self, halts=False) == REFUSES
 
 
-UNSTATED = Harm()
+REFUSES = Harm(refuses=True, discards=False, selective=False, by_record=True, reach_s=0, cumulative=False)
+"""The harm of a fault that refuses every record which its timing hits, and no other."""
+DISCARDS = replace(REFUSES, refuses=False, discards=True)
+"""The harm of a fault that discards every record which its timing hits, and no other."""
+UNSTATED = Harm(refuses=True, discards=True, selective=False, by_record=False, reach_s=math.inf, cumulative=True)
+"""The worst case, which is taken for a kind that says nothing."""

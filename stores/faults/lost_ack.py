@@ -3,10 +3,12 @@
 It loses nothing itself. A retry stores the records twice.
 """
 
+from dataclasses import replace
+
 from logwitness.base.record import Record
 from logwitness.stores.faults.effect import Effect, Site
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.harm import REFUSES, Harm
 from logwitness.stores.faults.timing import TIMED
 from logwitness.stores.parts import Answer, Reply, then
 
@@ -19,7 +21,7 @@ class LostAck(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=True, discards=False, selective=True, reach_s=0)
+        return replace(REFUSES, selective=True, by_record=False)
 
 
 class _LoseAck(Effect):

@@ -3,9 +3,11 @@
 It loses what nobody retries in time. It does not lose what the target already holds.
 """
 
+from dataclasses import replace
+
 from logwitness.stores.faults.effect import Effect, Refuse, Site
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.harm import REFUSES, Harm
 from logwitness.stores.faults.timing import DRAWN, TIMED
 
 
@@ -18,4 +20,4 @@ class Outage(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=True, discards=False, halts=True, by_record=True, reach_s=0)
+        return replace(REFUSES, halts=True)

@@ -3,10 +3,12 @@
 It loses the batch around the record. It does not lose other batches.
 """
 
+from dataclasses import replace
+
 from logwitness.base.record import Record
 from logwitness.stores.faults.effect import Effect, Site, Split
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.harm import REFUSES, Harm
 from logwitness.stores.faults.timing import TIMED
 from logwitness.stores.parts import Answer, Reply
 
@@ -20,7 +22,7 @@ class Poison(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=True, discards=False, reach_s=0)
+        return replace(REFUSES, by_record=False)
 
 
 class _RejectBatch(Effect):

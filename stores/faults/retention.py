@@ -4,10 +4,12 @@ It loses the records that are too old when the stores are read. It does not lose
 is known beforehand, so those records are simply never stored.
 """
 
+from dataclasses import replace
+
 from logwitness.base.settings import Seconds
 from logwitness.stores.faults.effect import Discard, Effect, Site
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.harm import DISCARDS, Harm
 
 
 class Retention(Fault):
@@ -22,7 +24,7 @@ class Retention(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=False, discards=True, selective=True, by_record=True, reach_s=0, cumulative=True)
+        return replace(DISCARDS, selective=True, cumulative=True)
 
     @property
     def stores_only(self) -> bool:

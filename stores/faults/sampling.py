@@ -5,7 +5,7 @@ It loses the records that it hits. It does not lose the rest of their batch.
 
 from logwitness.stores.faults.effect import Discard, Effect, Site
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.harm import DISCARDS, Harm
 from logwitness.stores.faults.timing import DRAWN, TIMED
 
 
@@ -17,4 +17,4 @@ class Sampling(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=False, discards=True, by_record=True, reach_s=0)
+        return DISCARDS

@@ -3,10 +3,12 @@
 It loses the records over the limit. It does not lose the rest of their batch.
 """
 
+from dataclasses import replace
+
 from logwitness.base.settings import Bytes
 from logwitness.stores.faults.effect import Discard, Effect, Site
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.harm import DISCARDS, Harm
 from logwitness.stores.faults.timing import TIMED
 
 
@@ -21,4 +23,4 @@ class SizeLimit(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=False, discards=True, selective=True, by_record=True, reach_s=0)
+        return replace(DISCARDS, selective=True)

@@ -29,7 +29,15 @@ class Slow(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=False, discards=False, selective=True, reach_s=0, delay=self.delay)
+        return Harm(
+            refuses=False,
+            discards=False,
+            selective=True,
+            by_record=False,
+            reach_s=0,
+            cumulative=False,
+            delay=self.delay,
+        )
 
 
 class _Delay(Effect):

@@ -5,13 +5,14 @@ that comes until the restart. It does not lose what came before the error.
 """
 
 import math
+from dataclasses import replace
 from typing import Annotated
 
 from logwitness.base.record import Record
 from logwitness.base.settings import Seconds, between
 from logwitness.stores.faults.effect import Discard, Effect, Site, Split
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.harm import DISCARDS, Harm
 from logwitness.stores.faults.timing import TIMED
 from logwitness.stores.parts import ACCEPTED, Answer, Reply, then
 
@@ -28,7 +29,7 @@ class Stuck(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=False, discards=True, selective=True, reach_s=self.restart_every)
+        return replace(DISCARDS, selective=True, by_record=False, reach_s=self.restart_every)
 
 
 class _StayStuck(Discard):

@@ -4,10 +4,12 @@ It loses the second half of the batch, unless that is retried. It does not lose 
 although that one's line is fused to the torn one.
 """
 
+from dataclasses import replace
+
 from logwitness.base.record import Record
 from logwitness.stores.faults.effect import Effect, Site, Split
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Harm
+from logwitness.stores.faults.harm import REFUSES, Harm
 from logwitness.stores.faults.timing import TIMED
 from logwitness.stores.parts import Answer, Reply
 
@@ -20,7 +22,7 @@ class TornWrite(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=True, discards=False, selective=True, reach_s=0)
+        return replace(REFUSES, selective=True, by_record=False)
 
     @property
     def stores_only(self) -> bool:

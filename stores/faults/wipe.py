@@ -3,9 +3,11 @@
 It loses everything that the target holds. It does not lose what is written once it is over.
 """
 
+from dataclasses import replace
+
 from logwitness.stores.faults.effect import Effect, Refuse, Site
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Erases, Harm
+from logwitness.stores.faults.harm import REFUSES, Erases, Harm
 from logwitness.stores.faults.timing import TIMED
 
 
@@ -17,4 +19,4 @@ class Wipe(Fault):
 
     @property
     def harm(self) -> Harm:
-        return Harm(refuses=True, discards=False, erases=Erases.DISK, halts=True, by_record=True, reach_s=0)
+        return replace(REFUSES, erases=Erases.DISK, halts=True)

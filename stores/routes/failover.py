@@ -5,12 +5,10 @@ It cannot see a silent loss: what a member acknowledges goes to no other member.
 
 from collections.abc import Sequence
 
-import simpy
-
 from logwitness.base.record import Record
 from logwitness.stores.fault_tree import Failures, all_of, any_of
 from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, then, within
-from logwitness.stores.routes.route import Group
+from logwitness.stores.routes.route import Group, RouteSite
 
 
 class Failover(Group):
@@ -23,10 +21,10 @@ class Failover(Group):
         """Share the time out, so that the last member is still tried before the sender gives up."""
         return timeout_s / len(self.members)
 
-    def build(self, env: simpy.Environment, members: Sequence[Part], timeout_s: float) -> Part:
+    def build(self, members: Sequence[Part], site: RouteSite) -> Part:
         part = members[-1]
         for primary in reversed(members[:-1]):
-            part = _WithBackup(primary, part, timeout_s)
+            part = _WithBackup(primary, part, site.timeout_s)
         return part
 
     def failures(self, members: Sequence[Failures]) -> Failures:

@@ -5,12 +5,10 @@ It waits for every member's answer, so a member that blocks holds up the others.
 
 from collections.abc import Sequence
 
-import simpy
-
 from logwitness.stores.fault_tree import Failures, all_of, any_of
 from logwitness.stores.parts import Part
 from logwitness.stores.routes.fanout import Fanout
-from logwitness.stores.routes.route import Group
+from logwitness.stores.routes.route import Group, RouteSite
 
 
 class Mirror(Group):
@@ -19,8 +17,8 @@ class Mirror(Group):
     caption = "writes to all"
     predictable = True
 
-    def build(self, env: simpy.Environment, members: Sequence[Part], timeout_s: float) -> Part:
-        return Fanout(env, members, need=1, wait_for_all=True)
+    def build(self, members: Sequence[Part], site: RouteSite) -> Part:
+        return Fanout(site.env, members, need=1, wait_for_all=True)
 
     def failures(self, members: Sequence[Failures]) -> Failures:
         lost = all_of(member.lost for member in members)

@@ -7,14 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-import simpy
-
 from logwitness.base.errors import Invalid
 from logwitness.base.units import parse_count
 from logwitness.stores.fault_tree import Failures, all_of, at_least
 from logwitness.stores.parts import Part
 from logwitness.stores.routes.fanout import Fanout
-from logwitness.stores.routes.route import Group, ReadMembers
+from logwitness.stores.routes.route import Group, ReadMembers, RouteSite
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,8 @@ class Quorum(Group):
     def caption(self) -> str:
         return f"needs {self.need} of {len(self.members)}"
 
-    def build(self, env: simpy.Environment, members: Sequence[Part], timeout_s: float) -> Part:
-        return Fanout(env, members, self.need, wait_for_all=False)
+    def build(self, members: Sequence[Part], site: RouteSite) -> Part:
+        return Fanout(site.env, members, self.need, wait_for_all=False)
 
     def failures(self, members: Sequence[Failures]) -> Failures:
         lost, spare = all_of(member.lost for member in members), len(members) - self.need

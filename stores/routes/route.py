@@ -7,11 +7,24 @@ from typing import Any, ClassVar, Self
 
 import simpy
 
+from logwitness.base.record import Record
 from logwitness.stores.fault_tree import Failures, any_of
 from logwitness.stores.parts import Part
 
 ReadMembers = Callable[[str], tuple["Route", ...]]
 """It reads the list of routes that is written under a key."""
+
+
+@dataclass(frozen=True)
+class RouteSite:
+    """All that a route's live part may use."""
+
+    env: simpy.Environment
+    seed: int
+    timeout_s: float
+    """What the route's `member_timeout_s` gave."""
+    drop: Callable[[list[Record]], None]
+    """It must be given any records that the route refuses or discards without offering them to a member."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,10 @@ class Group(ABC):
     Only then may a run merge writes, and only then do `exact` and `horizon` accept the route.
     """
 
+    def __init_subclass__(cls) -> None:
+        if cls.predictable and cls.failures is Group.failures:
+            raise TypeError(f"{cls.__name__} cannot be predictable unless it states its `failures`")
+
     @classmethod
     def parse(cls, written: Mapping[str, Any], read_members: ReadMembers) -> Self:
         """Make the route from a mapping that has exactly its keys. A bad value raises Invalid."""
@@ -45,8 +62,8 @@ class Group(ABC):
         return self.name
 
     @abstractmethod
-    def build(self, env: simpy.Environment, members: Sequence[Part], timeout_s: float) -> Part:
-        """Make the live part. `timeout_s` is what `member_timeout_s` gave."""
+    def build(self, members: Sequence[Part], site: RouteSite) -> Part:
+        """Make the live part."""
 
     def member_timeout_s(self, timeout_s: float) -> float:
         """Say how long each member may take to answer, when the sender waits for this long."""

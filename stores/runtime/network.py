@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import simpy
 
@@ -17,7 +17,7 @@ from logwitness.stores.faults.harm import Erases
 from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import UNDELIVERED, Ledger
 from logwitness.stores.parts import Answer, Part, both
-from logwitness.stores.routes.route import Route
+from logwitness.stores.routes.route import Route, RouteSite
 from logwitness.stores.runtime.hop import RunningHop, Steps
 from logwitness.stores.runtime.triggers import Drawn, During
 from logwitness.stores.store import RunningStore
@@ -131,7 +131,8 @@ class Network:
         # Writers with the same route share its part, so that their writes can be merged.
         key = (replace(route, members=()), timeout_s, *members)
         if key not in self._groups:
-            self._groups[key] = route.build(self.env, members, timeout_s)
+            drop = partial(self.ledger.drop, place="route", cause=route.name)
+            self._groups[key] = route.build(members, RouteSite(self.env, self.seed, timeout_s, drop))
         return self._groups[key]
 
     def _destination(self, name: str, role: str | None, replica: int | None) -> Part:

@@ -64,6 +64,7 @@ class Pipeline:
         self._merges_writes = (
             not layout.topology.hops
             and all(written.group.predictable for written in layout.topology.groups())
+            and not any(cause.fault.harm.delay for cause in causes)
             and all(cause.fault.harm.by_record and cause.fault.timing != "per_write" for cause in causes)
         )
         edges = [edge for timed in self.timed for edge in timed.intervals]

@@ -43,6 +43,17 @@ def test_two_runs_do_not_share_a_store(tmp_path, server):
     assert [(bucket, cell, store) for bucket, _, cell, store in server] == [("logs", cells[0].name, "db")] * 2
 
 
+def test_a_new_run_in_the_place_of_a_moved_one_leaves_its_stores_alone(tmp_path, server):
+    name = run_cell(tmp_path / "run", REMOTE, record_loss=0.5).name
+    run_cell(tmp_path / "run", REMOTE, record_loss=0.6)
+    assert len(server) == 1
+    cell = shutil.move(tmp_path / "run", tmp_path / "old") / "cells" / name
+    before = logwitness.audit_cell(cell).summary()
+    run_cell(tmp_path / "run", REMOTE)
+    assert logwitness.audit_cell(cell).summary() == before
+    assert before.unjudgeable > 50
+
+
 def test_a_key_that_the_backend_does_not_take_is_refused():
     with pytest.raises(logwitness.InputError, match=r"stores\.db\.bucket: unknown key"):
         logwitness.check(scenario(shared(stores={"db": {"backend": "jsonl", "bucket": "logs"}})))

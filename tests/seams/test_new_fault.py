@@ -1,5 +1,7 @@
 """A kind of fault is defined in one place, and every engine then either models it or refuses it by name."""
 
+from dataclasses import replace
+
 import pytest
 from helpers import behind, everyone, files_of, outage, read_lines, run_cell, scenario, shared
 from traces import write
@@ -8,7 +10,8 @@ import logwitness
 from logwitness.stores.faults import FAULT_KINDS
 from logwitness.stores.faults.effect import Discard, Refuse
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import Erases, Harm
+from logwitness.stores.faults.harm import DISCARDS, REFUSES, Erases, Harm
+from logwitness.stores.faults.slow import Slow
 from logwitness.stores.faults.timing import DRAWN, TIMED
 
 
@@ -20,7 +23,7 @@ class Lockout(Fault):
 
     @property
     def harm(self):
-        return Harm(refuses=True, discards=False, by_record=True, reach_s=0)
+        return REFUSES
 
 
 class Shredder(Fault):
@@ -42,7 +45,7 @@ class Reformat(Fault):
 
     @property
     def harm(self):
-        return Harm(refuses=True, discards=False, erases=Erases.DISK, halts=True, by_record=True, reach_s=0)
+        return replace(REFUSES, erases=Erases.DISK, halts=True)
 
 
 @pytest.fixture(autouse=True)
@@ -94,6 +97,48 @@ def test_one_that_says_nothing_of_its_harm_is_simulated_and_otherwise_feared():
         logwitness.exact(scenario(topology))
     with pytest.raises(logwitness.InputError, match="`horizon` cannot be sampled with this `shredder`"):
         logwitness.run(rare(fault))
+
+
+def test_it_picks_only_among_the_records_that_its_timing_hits():
+    written = scenario(shared({"kind": "shredder", "role": "executor", "per_episode": 0.1}), episodes=2000)
+    row = logwitness.run(written).row()
+    assert row.unjudgeable.value == pytest.approx(0.1, abs=0.02)
+    assert row.lost.value == pytest.approx(row.unjudgeable.value / 3)
+
+
+def test_a_harm_cannot_be_stated_in_part():
+    with pytest.raises(TypeError, match="'selective' and 'cumulative'"):
+        Harm(refuses=True, discards=False, by_record=True, reach_s=0)
+
+
+@pytest.mark.parametrize(
+    ("harm", "timing", "estimate"),
+    [
+        (replace(DISCARDS, reach_s=10), {"mtbf": "95s", "mttr": "5s"}, 0.05 + 0.2),
+        (replace(DISCARDS, reach_s=10), {"at": "100s", "lasts": "20s"}, 0.2),
+        (DISCARDS, {}, 1),
+        (replace(DISCARDS, discards=False), {"per_episode": 0.5}, 0),
+    ],
+    ids=["reaching, at random", "reaching, scripted", "always on", "harmless"],
+)
+def test_check_goes_by_the_harm_that_is_stated(monkeypatch, harm, timing, estimate):
+    monkeypatch.setattr(Lockout, "harm", harm)
+    monkeypatch.setattr(Lockout, "timings", (*Lockout.timings, "always"))
+    checked = logwitness.check(scenario(shared({"kind": "lockout", **timing})))
+    assert checked.topologies[0].estimate == pytest.approx(estimate)
+
+
+def test_writes_that_are_delayed_are_never_merged(monkeypatch):
+    class Late(Slow):
+        @property
+        def harm(self):
+            return replace(super().harm, by_record=True)
+
+    monkeypatch.setitem(FAULT_KINDS, "late", Late)
+    late, slow = (
+        logwitness.run(scenario(shared({"kind": kind, "delay": "60s"}), drain="40s")).row() for kind in ("late", "slow")
+    )
+    assert late.lost.value == slow.lost.value > 0.1
 
 
 def test_its_own_keys_are_checked():

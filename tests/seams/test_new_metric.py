@@ -1,6 +1,7 @@
 """A metric is one entry in the table, and then reaches rows, gates, tables and charts from every engine."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from helpers import outage, read_lines, scenario, separate, shared
@@ -67,6 +68,25 @@ def test_it_is_stored_shown_charted_and_exported(cli, tmp_path):
     assert "gaps cleared" in (tmp_path / "run/charts/missed.svg").read_text(encoding="utf-8")
     dataset = logwitness.export(tmp_path / "run", format="jsonl")
     assert read_lines(dataset.folder / "metrics.jsonl")[0]["missed"] == stored["missed"]["value"]
+
+
+def test_horizon_refuses_by_name_a_denominator_that_may_gather_in_outages():
+    METRICS[-2] = LogMetric(
+        name="spread", label="spread", terms=lambda each: Ratio(each.unknown_duties >= 2, each.unknown_duties >= 1)
+    )
+    METRICS[-1] = replace(MISSED, steady_denominator=True)
+    rare = {"horizon": "30d", "sample": 2000, "topologies": {"t": separate(outage(availability="99.9%", mttr="10m"))}}
+    results = logwitness.run(rare, require=["spread<1%"])
+    assert (results.row().spread, results.requirements[0].standing) == (None, "cannot tell")
+    assert results.warnings == ["`horizon` cannot give `spread`. Use `episodes`."]
+    assert results.row().missed.value == pytest.approx(1 - results.row().recall.value)
+
+
+@pytest.mark.parametrize("factor", [30, -1])
+def test_one_that_leaves_its_range_is_refused(factor):
+    METRICS[-2] = replace(DARK_DUTIES, terms=lambda episodes: Ratio(factor * episodes.unknown_duties))
+    with pytest.raises(logwitness.InputError, match=r"metric dark_duties: came to .* between 0 and 1"):
+        logwitness.run(WRITTEN)
 
 
 def test_an_engine_that_cannot_measure_it_says_so_by_name():

@@ -6,7 +6,7 @@ from traces import write
 
 import logwitness
 from logwitness.stores.fault_tree import Failures, all_of, any_of
-from logwitness.stores.parts import ACCEPTED, then
+from logwitness.stores.parts import ACCEPTED, Reply, then
 from logwitness.stores.routes import ROUTE_KINDS
 from logwitness.stores.routes.route import Group
 
@@ -19,7 +19,7 @@ class Gated(Group):
     caption = "copies on"
     predictable = True
 
-    def build(self, env, members, timeout_s):
+    def build(self, members, site):
         first, second = members
 
         class Live:
@@ -45,7 +45,7 @@ class Alternate(Group):
     keys = ("alternate",)
     example = "{alternate: [a, b]}"
 
-    def build(self, env, members, timeout_s):
+    def build(self, members, site):
         class Live:
             writes = 0
 
@@ -99,6 +99,31 @@ def test_one_that_says_nothing_of_its_failures_is_simulated_and_otherwise_feared
         logwitness.exact(scenario(topology))
     with pytest.raises(logwitness.InputError, match="`horizon` cannot be sampled with a route of kind `alternate`"):
         logwitness.run(rare("alternate"))
+
+
+def test_it_cannot_be_predictable_by_the_default_failures():
+    with pytest.raises(TypeError, match="unless it states its `failures`"):
+        type("Bold", (Alternate,), {"predictable": True})
+
+
+def test_what_it_refuses_by_itself_is_lost_in_its_name(monkeypatch):
+    class Curfew(Group):
+        keys = ("curfew",)
+
+        def build(self, members, site):
+            class Live:
+                def offer(self, batch):
+                    if site.env.now < 100:
+                        return members[0].offer(batch)
+                    site.drop(batch)
+                    return Reply(retry=batch, rejected=[])
+
+            return Live()
+
+    monkeypatch.setitem(ROUTE_KINDS, "curfew", Curfew)
+    outcome = logwitness.run(scenario({"stores": ["a"], "routes": everyone({"curfew": ["a"]})})).outcome()
+    [loss] = outcome.losses
+    assert (loss.place, loss.cause, loss.records / outcome.written) == ("route", "curfew", pytest.approx(0.52))
 
 
 def test_a_misspelt_route_is_told_of_it():

@@ -99,9 +99,10 @@ class _WeightedMeasurement(Measurement):
         spec = cell_spec(variant, topology, seed, own_rules)
         weighted, self.subject = _sample(variant, spec, workers, own_rules), spec.subject
         self.episodes = sum(window.size for stratum in weighted.strata for window in stratum.windows)
-        self.keys = sorted(key for key in weighted.keys if isinstance(key, str))
         of_metrics = {each.key: each for rule in self.subject.rules for each in self.subject.quantities(rule).values()}
-        self._estimates = {key: weighted.estimate(of_metrics.get(key, Quantity(key))) for key in self.keys}
+        quantities = [of_metrics.get(key, Quantity(key)) for key in weighted.keys if isinstance(key, str)]
+        self._estimates = {each.key: weighted.estimate(each) for each in quantities if weighted.can_bound(each)}
+        self.keys = sorted(self._estimates)
         self._details = _details(weighted, of_metrics[UNJUDGEABLE.name], targets)
 
     def estimate(self, quantity: Quantity) -> Estimate | None:

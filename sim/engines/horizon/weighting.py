@@ -18,12 +18,13 @@ from logwitness.sim.engines.horizon.timeline import Timeline
 from logwitness.sim.engines.horizon.window import Totals, WindowSums
 from logwitness.sim.results.builder import Quantity
 from logwitness.sim.results.intervals import UNSEEN_EVENTS
-from logwitness.sim.results.metrics import LOST
+from logwitness.sim.results.metrics import LOST, UNJUDGEABLE
 from logwitness.stores.ledger import Reason
 
 CUT_ERROR = 0.05
 """The error that is allowed on the time cut out while queues are backed up. benchmarks/rare.py measures it."""
 _FEW_WINDOWS = 4
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,13 @@ class Weighted:
             for index, stratum in enumerate(self.strata)
         )
         return Totals(*sum(by_stratum, np.zeros(2)))
+
+    def can_bound(self, quantity: Quantity) -> bool:
+        """The allowances are shares of time, so they do not hold for a denominator that gathers in outages."""
+        if quantity.steady_denominator:
+            return True
+        episodes = self.totals(UNJUDGEABLE.name).denominator
+        return self.totals(quantity.key).denominator >= episodes * (1 - _ROUNDING)
 
     def shares(self, quantity: Quantity) -> list[StratumShare]:
         top, bottom = self.totals(quantity.key)

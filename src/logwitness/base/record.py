@@ -54,7 +54,7 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     lag: int = 0
     """How many of those before it ended while it was under way."""
     source: int = 0
-    """Which document or file a reader found it in."""
+    """Where a reader found it: above 0 for a document that holds a whole episode, and below 0 for a file."""
     position: int = 0
     """Where, counted from 1. It orders records that have no times, and proves nothing about what is missing."""
 
