@@ -40,8 +40,10 @@ class EventReader(Reader):
 
     def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
         episode, last = episode_of(value, reading) or "", list(value.values())[-1]
-        if not isinstance(last, str) and as_id(last) == episode:  # The cut may have taken some of its digits.
-            reading.unattributed.line = reading.unattributed.line or why
+        lost_digits = not isinstance(last, str) and as_id(last) == episode
+        ran_into_the_next_record = episode.endswith("{")
+        if lost_digits or ran_into_the_next_record:
+            reading.unattributed.add(why, Reach.RECORD)
         else:
             yield hole(episode, why, reading.source)
 

@@ -30,6 +30,8 @@ class MessageLines:
             return False
         if self.by_episode or not document.salvaged:
             self.by_episode[episode_of(document.value, reading)].append(document.value)
+            if document.salvaged:
+                self.damage = self.damage or "a message was found in a damaged line"
         return True
 
 

@@ -305,3 +305,23 @@ def test_a_torn_line_in_a_file_of_two_formats_may_have_been_of_either(tmp_path, 
     lines.insert(0 if chat_comes == "first" else 2, json.dumps(CHATS[0]))
     (tmp_path / "t.jsonl").write_text("\n".join(lines) + "\n")
     assert findings(tmp_path) == {"good": "done", f"{1:032x}": "unknown"}
+
+
+@pytest.mark.parametrize("key", ["run_id", "ctx.job"])
+def test_a_line_cut_anywhere_and_joined_to_the_next_blames_nobody_falsely(tmp_path, key):
+    def line(episode, tool):
+        named = {"run_id": episode} if key == "run_id" else {"ctx": {"job": episode}}
+        return json.dumps(named | {"tool": tool})
+
+    policy, torn = LOOK_FIRST | {"keys": {"episode": key}}, line("run-17", "look")
+    for size in range(1, len(torn)):
+        lines = [line("run-15", "look"), torn[:size] + line("run-16", "look"), line("run-17", "write")]
+        (tmp_path / "t.jsonl").write_text("\n".join(lines) + "\n")
+        assert findings(tmp_path, policy)["run-17"] == "unknown", size
+
+
+def test_messages_out_of_a_torn_chat_are_not_judged_as_a_whole_one(tmp_path):
+    path = write(tmp_path / "t.jsonl", *({"session_id": "a", **message} for message in chat("look")["messages"]))
+    messages = [json.dumps(message) for message in chat("write")["messages"]]
+    path.write_text(path.read_text() + '{"id": "b", "messages": [' + ", ".join(messages)[:-5] + "\n")
+    assert set(findings(path).values()) == {"unknown"}
