@@ -98,7 +98,9 @@ class CellAudit:
         findings = dict(zip(self.evidence.duties, self.evidence.findings.T, strict=True))
         steps = self._tally() if self.manifest.policy else None
         if steps:
-            findings |= steps.findings
+            findings |= {
+                f"{name} (checkpoint)" if name in findings else name: each for name, each in steps.findings.items()
+            }
         calls = {name: verdicts.verdict for name, verdicts in self.verdicts.items()}
         summary = summarize(len(self.evidence), findings, calls)
         summary.learned, summary.damage, summary.warnings = self.fits, self.damage, self.warnings

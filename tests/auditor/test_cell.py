@@ -100,3 +100,12 @@ def test_the_totals_come_from_the_same_findings_as_the_table(cli, tmp_path):
     assert of_roles < summary["unjudgeable"]
     assert cli("audit", cell, "--fail-on", f"unknown>{(of_roles + 0.5) / 200}").status == 1
     assert cli("audit", cell, "--fail-on", f"{next(iter(rows[0]['checkpoints']))}.unknown>99%").status == 0
+
+
+def test_a_role_with_the_name_of_a_checkpoint_keeps_its_own_findings(tmp_path):
+    roles = ["planner", "first_artifact", "verifier"]
+    topology = shared(routes=dict.fromkeys(roles, "db"))
+    audit = logwitness.audit_cell(run_cell(tmp_path, topology, agents={"trajectory": True, "roles": roles}))
+    duties = audit.summary().duties
+    assert duties["first_artifact"]["skipped"] == (audit.evidence.findings[:, 1] == logwitness.Finding.SKIPPED).sum()
+    assert duties["first_artifact (checkpoint)"] != duties["first_artifact"]
