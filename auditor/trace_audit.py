@@ -9,6 +9,7 @@ from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.settings import Policy, PolicySource, load_policy
 from logwitness.auditor.readers.dispatch import read_traces
 from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.roster import read_roster
 from logwitness.auditor.summary import BlindSpot, Summary
 from logwitness.auditor.tally import Listener, Tally
 from logwitness.auditor.traces.episode import Episode, assemble, separate_documents, vanished
@@ -62,7 +63,7 @@ def audit_traces(
     policy: PolicySource | Policy | None = None,
     *,
     strict: bool = False,
-    roster: Iterable[object] | None = None,
+    roster: Iterable[object] | os.PathLike[str] | None = None,
     on_row: Callable[[dict[str, Any]], object] | None = None,
 ) -> Summary:
     """Judge real traces by a policy. With none, list what they hold.
@@ -71,12 +72,14 @@ def audit_traces(
         paths: Trace files, or folders of them.
         policy: A path, the name of a shipped policy, or a mapping such as the file would hold.
         strict: Make a finding unknown if it rests on a record that is only assumed complete.
-        roster: The ids of the episodes that were started. One with no record is then unjudgeable, not invisible.
+        roster: The ids of the episodes that were started, or a file of them. One with no record is then unjudgeable.
         on_row: Called with each episode's findings, the steps behind them and its trajectory labels.
 
     Raises:
         InputError: If the policy is wrong, or a file is in no known format.
     """
+    if isinstance(roster, str | os.PathLike):
+        roster = read_roster(Path(roster))
     listeners = [lambda case: on_row(case.row())] if on_row else []
     return audit_cases(Traces(paths, load_policy(policy)), strict, roster, listeners)
 

@@ -17,7 +17,12 @@ _REMEDY = "Write one episode id to a line, a JSON list of ids, or a table with a
 
 
 def read_roster(path: Path) -> list[str]:
-    text = decode(path.read_bytes()).strip()
+    try:
+        text = decode(path.read_bytes()).replace("\ufeff", "").strip()
+    except OSError as error:
+        raise bad_input(path, f"cannot be read: {error.strerror}", "Give the path of a roster file.") from None
+    if "\0" in text:
+        raise bad_input(path, "is not text; it may be compressed or a spreadsheet", _REMEDY)
     lines = [line.strip() for line in text.split("\n") if line.strip(" \t,;") and not line.startswith("#")]
     try:
         if text.startswith(("[", "{")):

@@ -325,3 +325,15 @@ def test_messages_out_of_a_torn_chat_are_not_judged_as_a_whole_one(tmp_path):
     messages = [json.dumps(message) for message in chat("write")["messages"]]
     path.write_text(path.read_text() + '{"id": "b", "messages": [' + ", ".join(messages)[:-5] + "\n")
     assert set(findings(path).values()) == {"unknown"}
+
+
+def test_a_roster_is_a_list_or_a_file_and_never_its_letters_or_its_compressed_bytes(tmp_path):
+    traces, roster = write(tmp_path / "t.jsonl", *CHATS), tmp_path / "roster.txt"
+    roster.write_bytes("good\nbad\n".encode("utf-8-sig") + "idle\ngone\n".encode("utf-8-sig"))
+    for given in ([*EXPECTED, "gone"], roster, str(roster)):
+        assert findings(traces, roster=given) == EXPECTED | {"gone": "unknown"}
+    roster.write_bytes(gzip.compress(b"good\n", mtime=1))
+    with pytest.raises(logwitness.InputError, match="is not text"):
+        findings(traces, roster=roster)
+    with pytest.raises(logwitness.InputError, match="cannot be read"):
+        findings(traces, roster="absent.txt")
