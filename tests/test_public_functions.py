@@ -38,6 +38,8 @@ def test_export_and_report_take_plain_strings_and_say_where_they_wrote(tmp_path)
     assert len((dataset.folder / "episodes.csv").read_text(encoding="utf-8").splitlines()) == 201
     with pytest.raises(logwitness.InputError, match="unknown format 'xlsx'"):
         logwitness.export(tmp_path / "run", format="xlsx")
+    with pytest.raises(logwitness.InputError, match="is a file"):
+        logwitness.export(tmp_path / "run", dataset.folder / "episodes.csv/inside")
     with pytest.raises(logwitness.InputError, match="run --out"):
         logwitness.report(tmp_path / "data")
 

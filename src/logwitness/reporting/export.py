@@ -51,6 +51,8 @@ def export(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = Non
     folder, to = RunFolder(Path(run)), Path(run, "dataset") if out is None else Path(out)
     run_file, results = folder.read()
     cells = folder.kept_cells(results)
+    if any(path.is_file() for path in (to, *to.parents)):
+        raise bad_input(to, "is a file, or lies inside one", "Give --out a new or empty folder.")
     episodes_path, metrics_path, card_path = to / f"episodes.{format}", to / f"metrics.{format}", to / CARD
     is_ours = card_path.is_file() and CARD_MARK in card_path.read_bytes()
     if not is_ours and any(path.exists() for path in (episodes_path, metrics_path, card_path)):
