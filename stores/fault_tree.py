@@ -32,7 +32,15 @@ class Gate:
     inputs: tuple["Event", ...]
 
 
-Event = Refusing | Losing | Gate
+@dataclass(frozen=True, eq=False)
+class Unless:
+    """It happens when `event` does and `exception` does not."""
+
+    event: "Event"
+    exception: "Event"
+
+
+Event = Refusing | Losing | Gate | Unless
 
 
 def at_least(count: int, events: Iterable[Event]) -> Event:

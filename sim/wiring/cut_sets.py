@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from itertools import combinations, islice
 
-from logwitness.stores.fault_tree import Event, Gate, Losing, Refusing
+from logwitness.stores.fault_tree import Event, Gate, Losing, Refusing, Unless
 
 MAX_ORDER = 6
 MAX_CUTS = 2000
@@ -23,8 +23,15 @@ class CutSets:
 
     def of(self, event: Event) -> list[Cut]:
         if event not in self._known:
-            self._known[event] = self._of_gate(event) if isinstance(event, Gate) else self._cuts_of_leaf(event)
+            self._known[event] = self._find(event)
         return self._known[event]
+
+    def _find(self, event: Event) -> list[Cut]:
+        if isinstance(event, Gate):
+            return self._of_gate(event)
+        if isinstance(event, Unless):
+            return [cut for cut in self.of(event.event) if not any(other <= cut for other in self.of(event.exception))]
+        return self._cuts_of_leaf(event)
 
     def _of_gate(self, gate: Gate) -> list[Cut]:
         inputs = [cuts for event in gate.inputs if (cuts := self.of(event))]

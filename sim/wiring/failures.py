@@ -6,7 +6,7 @@ from functools import cached_property
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.queues import Queues
 from logwitness.stores.component import Component, Writer
-from logwitness.stores.fault_tree import NEVER, Event, Failures, Losing, Refusing, all_of, any_of
+from logwitness.stores.fault_tree import NEVER, Event, Failures, Losing, Refusing, Unless, all_of, any_of
 from logwitness.stores.routes.route import Route
 
 
@@ -61,9 +61,11 @@ class Wiring:
         backs_up = self.queues.backs_up(component.name)
         lost_onward = any_of([onward.lost, onward.refused]) if backs_up else onward.lost
         pushes_back = hop.ack == "delivered" or (backs_up and hop.queue.when_full in ("block", "refuse"))
+        # A hop that is itself down acknowledges nothing, whatever lies behind it.
+        hidden = NEVER if pushes_back else Unless(lost_onward, own.refused)
         return Failures(
             lost=any_of([own.lost, lost_onward]),
             refused=any_of([own.refused, onward.refused]) if pushes_back else own.refused,
-            silent=any_of([own.silent, onward.silent if pushes_back else lost_onward]),
+            silent=any_of([own.silent, onward.silent, hidden]),
             blocked=onward.refused if backs_up and hop.queue.when_full == "block" else NEVER,
         )

@@ -7,7 +7,7 @@ import numpy as np
 from logwitness.sim.wiring.failures import Wiring
 from logwitness.stores.causes import Cause
 from logwitness.stores.component import Component
-from logwitness.stores.fault_tree import Event, Losing, Refusing
+from logwitness.stores.fault_tree import Event, Losing, Refusing, Unless
 
 
 class State:
@@ -26,6 +26,8 @@ class State:
             return event.component in self.refusing
         if isinstance(event, Losing):
             return event.component in self.losing
+        if isinstance(event, Unless):
+            return self.happens(event.event) and not self.happens(event.exception)
         if event not in self._gates:
             self._gates[event] = sum(map(self.happens, event.inputs)) >= event.count
         return self._gates[event]

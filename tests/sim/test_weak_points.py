@@ -84,3 +84,15 @@ def test_wiping_a_hop_does_not_take_what_it_has_already_passed_on():
     checked, simulated = both(behind({}, {"kind": "wipe", "hops": "hop", "at": "150s", "lasts": "20s"}))
     assert checked.estimate == pytest.approx(0.1)
     assert 0.1 <= simulated < 0.13
+
+
+@pytest.mark.parametrize(("fault", "share"), [(outage(per_episode=1), 0), ({"kind": "wipe", "at": "290s"}, 1)])
+def test_a_hop_that_fails_with_its_store_hides_no_outage_but_still_a_wipe(fault, share):
+    topology = failover(
+        fault | {"domains": "zone"},
+        hops={"hop": {"to": "a"}},
+        routes=everyone({"failover": ["hop", "b"]}),
+        domains={"zone": ["hop", "a"]},
+    )
+    checked, simulated = both(topology)
+    assert checked.estimate == simulated == share
