@@ -324,7 +324,8 @@ def test_messages_out_of_a_torn_chat_are_not_judged_as_a_whole_one(tmp_path):
     path = write(tmp_path / "t.jsonl", *({"session_id": "a", **message} for message in chat("look")["messages"]))
     messages = [json.dumps(message) for message in chat("write")["messages"]]
     path.write_text(path.read_text() + '{"id": "b", "messages": [' + ", ".join(messages)[:-5] + "\n")
-    assert set(findings(path).values()) == {"unknown"}
+    found = findings(path, {"duties": {"look": {"requires": "look"}}})
+    assert (found.pop("a"), set(found.values())) == ("done", {"unknown"})
 
 
 def test_a_roster_is_a_list_or_a_file_and_never_its_letters_or_its_compressed_bytes(tmp_path):
