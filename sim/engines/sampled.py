@@ -85,7 +85,7 @@ def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
     warnings = []
     if weak := list(dict.fromkeys(outcome.topology for outcome in outcomes if outcome.weak)):
         warnings.append(
-            f"Weak estimate for {listing(weak)}: too few outages happened, so the interval is widened. "
+            f"Weak estimate for {listing(weak)}: too few outages struck, so the interval is widened. "
             "Add episodes or seeds, or lengthen interarrival."
         )
     if seeds == 1:
