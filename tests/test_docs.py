@@ -12,7 +12,7 @@ from helpers import ROOT
 
 import logwitness
 from logwitness.auditor.policy.settings import Policy
-from logwitness.base.settings import json_schema
+from logwitness.base.schema import json_schema
 from logwitness.base.shipped import shipped
 from logwitness.reporting.html.result_charts import rates
 from logwitness.reporting.words import answer
@@ -97,3 +97,10 @@ def test_links_lead_somewhere():
                     page.name,
                     anchor,
                 )
+
+
+def test_the_schema_describes_a_key_by_the_docstring_under_its_field():
+    fault, match = scenario_schema()["$defs"]["Fault"], json_schema(Policy, "policy")["$defs"]["Match"]
+    assert fault["properties"]["mttr"]["description"] == "The mean time down."
+    assert fault["properties"]["max_size"]["description"] == "size_limit: Larger records are discarded."
+    assert match["properties"]["from"]["description"].startswith("Who said it")

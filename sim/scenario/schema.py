@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from logwitness.base.settings import json_schema
+from logwitness.base.schema import json_schema
 from logwitness.sim.scenario.settings import Setup
 
 _REFERENCE = {"type": "string", "pattern": r"^\$"}

@@ -1,11 +1,13 @@
 """The kinds of fault, and how a scenario's text becomes one. A new kind is one file and an entry in `FAULT_KINDS`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, PlainValidator, ValidationInfo, create_model
 from pydantic.fields import FieldInfo
 
 from logwitness.base.errors import Invalid
+from logwitness.base.schema import field_docs
 from logwitness.base.settings import check_known
 from logwitness.base.text import listing
 from logwitness.stores.faults.crash import Crash
@@ -45,16 +47,19 @@ def own_keys(kind: type[Fault]) -> dict[str, FieldInfo]:
     return {key: field for key, field in kind.model_fields.items() if key not in Fault.model_fields}
 
 
+def _describe(name: str, key: str, schema: dict[str, Any]) -> None:
+    schema["description"] = f"{name}: {field_docs(FAULT_KINDS[name]).get(key, 'a setting of its own.')}"
+
+
 def _model_of_any_kind() -> type[Fault]:
     """Make a model with the keys of all kinds, for the JSON Schema and to report on a fault whose kind is unknown."""
     fields: dict[str, Any] = {
-        key: (field.rebuild_annotation() | None, Field(None, description=f"{name}: {field.description}"))
+        key: (field.rebuild_annotation() | None, Field(None, json_schema_extra=partial(_describe, name, key)))
         for name, kind in FAULT_KINDS.items()
         for key, field in own_keys(kind).items()
     }
     known_kind = Annotated[str, AfterValidator(lambda name: check_known(name, "kind of fault", FAULT_KINDS))]
-    no_source = {"use_attribute_docstrings": False}  # Pydantic would search for it at every start, in vain.
-    return create_model("Fault", __base__=Fault, __cls_kwargs__=no_source, kind=(known_kind, ...), **fields)
+    return create_model("Fault", __base__=Fault, kind=(known_kind, ...), **fields)
 
 
 _ANY_KIND = _model_of_any_kind()

@@ -16,9 +16,7 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
-from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails
-from pydantic_core.core_schema import TupleSchema, WithDefaultSchema
 
 from logwitness.base import units
 from logwitness.base.distributions import Distribution, Shape
@@ -44,9 +42,7 @@ class _Stray:
 class Settings(BaseModel):
     """Settings are frozen, and strict about keys. A key left empty means its default."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True)
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
@@ -185,24 +181,3 @@ def _explain(error: ErrorDetails) -> tuple[KeyPath, str, str]:
     if wanted := _WANTED.get(kind.split("_")[0]):
         return path, f"expected {wanted[0]}, found {quote(value)}", wanted[1]
     return path, error["msg"], "`logwitness schema` lists every key."
-
-
-class _AsWritten(GenerateJsonSchema):
-    """Defaults are left out: they are held parsed, which is not how they are written."""
-
-    def default_schema(self, schema: WithDefaultSchema) -> dict[str, Any]:
-        return self.generate_inner(schema["schema"])
-
-    def tuple_schema(self, schema: TupleSchema) -> dict[str, Any]:
-        listed = super().tuple_schema(schema)
-        return {"anyOf": [listed, listed["items"]]}  # A list of one may be written without brackets.
-
-
-def json_schema(model: type[Settings], title: str, also: dict[str, Any] | None = None) -> dict[str, Any]:
-    """Give a model's JSON Schema. `also` is a schema that any value may fit instead of its own."""
-    schema = model.model_json_schema(schema_generator=_AsWritten)
-    for definition in (schema, *schema.get("$defs", {}).values()) if also else ():
-        for key, value in definition.get("properties", {}).items():
-            described = {"description": value.pop("description")} if "description" in value else {}
-            definition["properties"][key] = {**described, "anyOf": [value, also]}
-    return {"$schema": _AsWritten.schema_dialect, **schema, "title": title}

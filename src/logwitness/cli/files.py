@@ -28,7 +28,7 @@ def init(path: Path = Path("scenario.yaml"), /, *, like: str = "starter") -> Non
 def schema(of: Literal["scenario", "policy"] = "scenario", /) -> None:
     """Print the JSON Schema of a scenario or a policy, for an editor to check and complete it."""
     from logwitness.auditor.policy.settings import Policy
-    from logwitness.base.settings import json_schema
+    from logwitness.base.schema import json_schema
     from logwitness.sim.scenario.schema import scenario_schema
 
     print_json(scenario_schema() if of == "scenario" else json_schema(Policy, "logwitness policy"))
