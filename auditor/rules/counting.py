@@ -27,7 +27,7 @@ def missing_not_done(evidence: Evidence, beliefs: Beliefs) -> Verdicts:
 
 def _majority(against: Small, evidence: Evidence, test: str) -> Verdicts:
     gap = np.asarray((against > evidence.fields // 2).any(axis=1))
-    return Verdicts(gap.astype(np.int8), suspicion=against, explain=partial(_explain, test))
+    return Verdicts.of(gap, suspicion=against, explain=partial(_explain, test))
 
 
 def _explain(test: str, call: Verdicts, evidence: Evidence) -> str:

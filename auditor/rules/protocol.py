@@ -23,6 +23,9 @@ class Verdict(IntEnum):
     REVIEW = 2
 
 
+Explainer = Callable[["Verdicts", Evidence], str]
+
+
 @dataclass(frozen=True)
 class Verdicts:
     """A rule's calls, a row for each episode."""
@@ -32,14 +35,19 @@ class Verdicts:
     """A score for each duty. The highest is blamed for a gap, and ties share the blame."""
     probability: Floats | None = None
     """For each duty, the chance that it was skipped. Their sum is the chance of a gap."""
-    explain: "Callable[[Verdicts, Evidence], str] | None" = field(default=None, compare=False, repr=False)
+    explain: Explainer | None = field(default=None, compare=False, repr=False)
     """It is given one episode's verdict and evidence, and says why. By default the chances and the blame are told."""
 
     @classmethod
     def of(
-        cls, gap: Bools, suspicion: NDArray[np.float64 | np.int8] | None = None, probability: Floats | None = None
+        cls,
+        gap: Bools,
+        suspicion: NDArray[np.float64 | np.int8] | None = None,
+        probability: Floats | None = None,
+        explain: Explainer | None = None,
     ) -> "Verdicts":
-        return cls(np.asarray(gap).astype(np.int8), probability if suspicion is None else suspicion, probability)
+        suspicion = probability if suspicion is None else suspicion
+        return cls(np.asarray(gap).astype(np.int8), suspicion, probability, explain)
 
     def row(self, episode: int) -> "Verdicts":
         one = slice(episode, episode + 1)

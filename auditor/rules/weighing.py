@@ -32,7 +32,7 @@ def posterior(evidence: Evidence, beliefs: Beliefs) -> Floats:
 def past_threshold(chances: Floats, threshold: float) -> Verdicts:
     gap = chances.sum(axis=1) >= threshold - ROUNDING
     explain = partial(chances_in_words, reason=f"the threshold is {threshold:.1%}")
-    return Verdicts(gap.astype(np.int8), chances, chances, explain)
+    return Verdicts.of(gap, probability=chances, explain=explain)
 
 
 def probability(evidence: Evidence, beliefs: Beliefs) -> Verdicts:

@@ -18,7 +18,6 @@ from logwitness.base.units import show_value
 from logwitness.base.yamlfile import read_yaml
 from logwitness.sim.execution.cell import CellSpec
 from logwitness.sim.execution.job import CellTask
-from logwitness.sim.results.metrics import METRICS
 from logwitness.sim.scenario.load import Variant
 from logwitness.stores.backends import BACKENDS
 from logwitness.stores.backends.address import takes_address
@@ -83,7 +82,7 @@ class CellNamer:
         if any(takes_address(BACKENDS[store.backend]) for store in stores.values()):
             address = CellAddress(self.run_id(), name, {store: settings.options for store, settings in stores.items()})
             spec = replace(spec, manifest=msgspec.structs.replace(manifest, address=address))
-        decisive = (_code_digest(), [metric.name for metric in METRICS], spec)
+        decisive = (_code_digest(), spec)
         return CellTask(name, spec, hashlib.sha256(repr(decisive).encode()).hexdigest()[:32])
 
 

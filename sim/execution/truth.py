@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from logwitness.agents.script import NOBODY, Workload
 from logwitness.base.errors import bad_input
+from logwitness.base.record import encode_records
 from logwitness.base.streams import Ints
 from logwitness.sim.execution.cell import Cell
 from logwitness.sim.execution.score import MAKE_AGAIN
@@ -25,8 +26,6 @@ FAULTS = Path("truth", "faults.jsonl")
 _LINES_AT_ONCE = 50_000
 
 T = TypeVar("T")
-
-_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class TrueEpisode(msgspec.Struct, gc=False):
@@ -66,26 +65,26 @@ def _episode_lines(workload: Workload, skippers: NDArray[np.int8]) -> Iterator[b
     names = {NOBODY: None, **dict(enumerate(workload.agents.roles))}
     for first in range(0, len(skippers), _LINES_AT_ONCE):
         block = enumerate(skippers[first : first + _LINES_AT_ONCE].tolist(), start=first)
-        yield _encode_lines([TrueEpisode(episode, names[skipper]) for episode, skipper in block])
+        yield encode_records([TrueEpisode(episode, names[skipper]) for episode, skipper in block])
 
 
 def _ledger_lines(workload: Workload, blocks: Iterable[tuple[Reason, Ints]]) -> Iterator[bytes]:
     for (place, cause), ids in blocks:
         records = zip(ids.tolist(), workload.workflow.ids.episodes_of(ids).tolist(), strict=True)
-        yield _encode_lines([LedgerEntry(number, episode, place, cause) for number, episode in records])
+        yield encode_records([LedgerEntry(number, episode, place, cause) for number, episode in records])
 
 
 def _fault_lines(pipeline: Pipeline) -> Iterator[bytes]:
     for trigger in pipeline.timed:
         starts, ends = np.minimum(trigger.intervals, pipeline.period.end_s).round(6).tolist()
-        yield _encode_lines([FaultInterval(trigger.cause.label, *times) for times in zip(starts, ends, strict=True)])
+        yield encode_records([FaultInterval(trigger.cause.label, *times) for times in zip(starts, ends, strict=True)])
 
 
 def _trajectory_lines(workload: Workload, skippers: NDArray[np.int8]) -> Iterator[bytes]:
     for episode, skipper in enumerate(map(int, skippers)):
         labels = {"episode": episode, **vars(workload.story(episode, skipper))}
         del labels["legs"]
-        yield _encode_lines([labels])
+        yield encode_records([labels])
 
 
 def _read_lines(path: Path, model: type[T]) -> Iterator[T]:

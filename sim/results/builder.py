@@ -46,6 +46,10 @@ class Subject:
             found |= {metric.name: self._quantity(metric, metric.key(rule)) for metric in rule_metrics()}
         return found
 
+    def quantities_by_key(self) -> dict[str, Quantity]:
+        """Give the metrics of the log and of every rule, by the keys of their sums."""
+        return {quantity.key: quantity for rule in self.rules for quantity in self.quantities(rule).values()}
+
     def _quantity(self, metric: Metric, key: str) -> Quantity:
         ceiling = metric.ceiling(self.beliefs.costs) if metric.ceiling else 1.0
         of_loss = isinstance(metric, LogMetric) and metric.of_loss
@@ -146,7 +150,7 @@ def _outcome(measurement: M, baseline: M) -> Outcome:
         for name, quantity in subject.quantities().items()
         if not is_baseline
     }
-    of_metrics = {quantity.key for rule in subject.rules for quantity in subject.quantities(rule).values()}
+    of_metrics = subject.quantities_by_key()
     return Outcome(
         topology=subject.topology,
         parameters=subject.parameters,

@@ -99,7 +99,7 @@ class _WeightedMeasurement(Measurement):
         spec = cell_spec(variant, topology, seed, own_rules)
         weighted, self.subject = _sample(variant, spec, workers, own_rules), spec.subject
         self.episodes = sum(window.size for stratum in weighted.strata for window in stratum.windows)
-        of_metrics = {each.key: each for rule in self.subject.rules for each in self.subject.quantities(rule).values()}
+        of_metrics = self.subject.quantities_by_key()
         quantities = [of_metrics.get(key, Quantity(key)) for key in weighted.keys if isinstance(key, str)]
         self._estimates = {each.key: weighted.estimate(each) for each in quantities if weighted.can_bound(each)}
         self.keys = sorted(self._estimates)
