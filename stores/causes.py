@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -54,13 +55,13 @@ class Cause:
     def label(self) -> str:
         return f"{self.fault.kind} of {self.target}"
 
-    @property
+    @cached_property
     def refusing(self) -> frozenset[Component]:
         """The members whose senders may see a write fail. One that is only late can still make it time out."""
         harm = self.fault.harm
         return self.members if harm.refuses or harm.delay else frozenset()
 
-    @property
+    @cached_property
     def losing(self) -> frozenset[Component]:
         """The members that lose writes which they have acknowledged, so that no sender can make up for it."""
         return self.members if self.fault.harm.discards else self.erased_stores

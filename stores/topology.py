@@ -44,10 +44,12 @@ class Store(Settings):
             return data
         if "options" in data:
             raise Invalid("unknown key", "Write a backend's own keys beside `backend`.", ("options",))
+        if data.get("backend") is None:
+            return data  # The default backend takes no options.
         try:
-            keys = option_keys(BACKENDS[str(data.get("backend"))])
+            keys = option_keys(BACKENDS[str(data["backend"])])
         except Invalid:
-            return data  # It is the default backend, which takes none, or the `backend` field reports it.
+            return data  # The `backend` field reports it.
         options = {key: value for key, value in data.items() if key in keys}
         return {key: value for key, value in data.items() if key not in keys} | {"options": options}
 

@@ -51,7 +51,7 @@ class Case:
         signals = signals_of(self.considered, self.policy, self.judgements) if len(at) > 1 else {}
         return next((step for step in at if step in signals and signals[step].problem), at[0] if at else None)
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         return triage_verdict(self.findings)
 

@@ -33,7 +33,7 @@ def show_trajectories(results: Results, *, details: bool) -> str:
     if not outcomes:
         return ""
     names = _HEADLINE_LABELS + _OTHER_LABELS if details else _HEADLINE_LABELS
-    truth = _measures(results, outcomes, {name: measures.holds_truth_key(name) for name in names})
+    truth = {name: measures.holds_truth_key(name) for name in names}
     onset = measures.determined_key("onset")
     best = max(outcomes, key=lambda outcome: (outcome.measures[onset] or Estimate(0, 0, 0)).value)
     assert best.trajectory is not None
@@ -42,7 +42,9 @@ def show_trajectories(results: Results, *, details: bool) -> str:
             "Share of episodes in which a label can still be determined:",
             _measures(results, outcomes, {name: measures.determined_key(name) for name in names}),
         ),
-        lines("Share in which the true label is among those left:", truth) if details else "",
+        lines("Share in which the true label is among those left:", _measures(results, outcomes, truth))
+        if details
+        else "",
         lines(
             paragraph(f"{pass_fail_sentence(outcomes[0])} The logs show it for this share of the passes:"),
             _measures(results, outcomes, {"flaw shown": measures.SHOWN_DESPITE_PASS}),

@@ -38,8 +38,8 @@ def _column(rows: Sequence[Row], metrics: Sequence[Metric]) -> list[str]:
     figures = [[_rounded(metric, row.metrics.get(metric.name)) for row in rows] for metric in metrics]
     if _any_review(rows):
         figures.append([f"({_rounded(REVIEW, row.review or Estimate(0, 0, 0))})" for row in rows])
-    aligned = [[text.rjust(max(map(len, texts))) for text in texts] for texts in figures]
-    return [" ".join(cells) for cells in zip(*aligned, strict=True)]
+    widths = [max(map(len, texts)) for texts in figures]
+    return [" ".join(map(str.rjust, cells, widths)) for cells in zip(*figures, strict=True)]
 
 
 def _rounded(metric: Metric, estimate: Estimate | None) -> str:

@@ -201,8 +201,9 @@ def losses(results: Results) -> Chart | None:
 
 
 def determined(results: Results) -> Chart | None:
+    labels = RowLabels(results)
     rows = [
-        {"label": RowLabels(results).short(each), "series": label, **bounds(each.measures[determined_key(label)])}
+        {"label": labels.short(each), "series": label, **bounds(each.measures[determined_key(label)])}
         for each in results.outcomes
         for label in ALL_LABELS
         if determined_key(label) in each.measures
