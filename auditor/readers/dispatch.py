@@ -138,17 +138,14 @@ class _File:
             why = reading.note(document.damage)
             self._doubt_beyond(reader, document, why)
         records = list(_as_far_as_it_goes(reader, document.value, reading, why))
-        if why and any(record.kind == HOLE for record in records):
-            why = ""
+        damage_without_a_hole = why if why and not any(record.kind == HOLE for record in records) else ""
+
         if reader.damage_reach is Reach.EPISODE:
-            if why := why or reading.not_understood:
-                sources = {record.episode: record.source for record in reversed(records)}
-                records += [hole(str(episode), why, source) for episode, source in sources.items()]
             if reading.not_understood and not records:
                 reading.unread += 1
-            return records
-        if why and reader.damage_reach is Reach.RECORD:
-            reading.unattributed.add(why, Reach.RECORD)
+            return _with_holes(records, damage_without_a_hole or reading.not_understood)
+        if damage_without_a_hole and reader.damage_reach is Reach.RECORD:
+            reading.unattributed.add(damage_without_a_hole, Reach.RECORD)
         for record in records:
             record.source = self.source  # Only what has a file as its source can be touched by unattributed damage.
         return records
@@ -196,6 +193,14 @@ def _as_far_as_it_goes(reader: Reader, value: Any, reading: Reading, damage: str
         yield from reader.read_damaged(value, reading, damage) if damage else reader.read(value, reading)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         reading.lose(f"not as its format should be ({error!r})")
+
+
+def _with_holes(records: list[Record], why: str) -> list[Record]:
+    """Add a hole to each episode of these records, if there is a reason to."""
+    if not why:
+        return records
+    sources = {record.episode: record.source for record in reversed(records)}
+    return [*records, *(hole(str(episode), why, source) for episode, source in sources.items())]
 
 
 def _wrapped_items(value: Any) -> list[Any]:
