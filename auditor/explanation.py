@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from logwitness.auditor.fields.evidence import Finding
-from logwitness.auditor.policy.case import Case, why_unknown
+from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.findings import Judgement
-from logwitness.auditor.policy.review import ReviewPoint, review, step_in_words
+from logwitness.auditor.policy.review import ReviewPoint, review
 from logwitness.auditor.policy.trajectory import Labels
 from logwitness.auditor.rules import Verdict
 from logwitness.auditor.traces.steps import Step
@@ -63,7 +63,9 @@ def explain_case(case: Case) -> Explanation:
     return Explanation(
         case.episode.name,
         timeline=[_moment(step) for step in case.considered.steps if step.kind != RESULT or step.lost],
-        findings=[Conclusion.of(name, each.finding, _why(each)) for name, each in case.judgements.items()],
+        findings=[
+            Conclusion.of(name, each.finding, _why(each, case.reason(name))) for name, each in case.judgements.items()
+        ],
         verdicts=[Conclusion.of("triage", case.verdict, _deciding_duties(case))] if case.judgements else [],
         trajectory=case.labels,
         review=points,
@@ -82,7 +84,8 @@ def _deciding_duties(case: Case) -> str:
 def _moment(step: Step) -> Moment:
     number, role = str(step.number or ""), step.role or ""
     if step.lost:
-        return Moment(number, role, step.lost if step.kind is None else f"{step.title} (its record is lost)", hole=True)
+        is_sealed = step.kind is not None and not step.remedy
+        return Moment(number, role, f"{step.title} (its record is lost)" if is_sealed else step.lost, hole=True)
     shown = [show_value(step.args)] if step.args else []
     if step.text:
         shown.append(("-> " if step.args is not None else "") + " ".join(step.text[: 4 * _EXCERPT].split()))
@@ -95,10 +98,10 @@ def _moment(step: Step) -> Moment:
     return Moment(number, role, f"{title} {details}".strip())
 
 
-def _why(judgement: Judgement) -> str:
+def _why(judgement: Judgement, reason: dict[str, str]) -> str:
     if judgement.basis is None:
-        return why_unknown(judgement)
-    shown = listing([step_in_words(step) for step in judgement.steps], most=_STEPS_NAMED)
+        return f"{reason['why'].removesuffix('.')}. {reason['remedy']}"
+    shown = listing([step.in_words for step in judgement.steps], most=_STEPS_NAMED)
     if judgement.basis == "seen" and judgement.finding is Finding.SKIPPED:
         shown = f"forbidden: {shown}"
     elif judgement.basis != "receipt" and judgement.finding is Finding.SKIPPED:

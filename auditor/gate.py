@@ -30,11 +30,12 @@ class AuditGate:
         if self.bound.holds(share):
             return f"{failed}: it is {show_percent(share)}% of episodes."
         share_with_unread = (share * summary.episodes + summary.unread) / (summary.episodes + summary.unread)
-        if self.finding == "unknown" and self.bound.holds(share_with_unread):
+        if self.bound.holds(share_with_unread):
             return f"{failed}, counting {summary.unread:,} damaged lines or files as an episode each."
         for spot in summary.blind_spots:
             if self.covers(spot.duty):
-                return f"{failed}, which cannot be trusted. {spot.warning} Or gate the other duties by name."
+                way_round = " Or gate the other duties by name." if spot.duty and len(summary.duties) > 1 else ""
+                return f"{failed}, which cannot be trusted. {spot.warning}{way_round}"
         if not any(counts["done"] or counts["skipped"] for duty, counts in summary.duties.items() if self.covers(duty)):
             return f"{failed}: no duty was found done or skipped in any episode, so nothing was checked."
         return None

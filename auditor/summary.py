@@ -16,7 +16,7 @@ from logwitness.base.jsonlines import Damage
 
 
 class BlindSpot(NamedTuple):
-    """Something that a policy names and the traces never show, so that its findings may mean nothing."""
+    """A reason why findings may mean nothing, such as a name that never occurs or a file that was not read."""
 
     duty: str | None
     """The duty that it affects, or None if it affects them all."""
@@ -47,14 +47,16 @@ class Summary(msgspec.Struct, kw_only=True, dict=True):
     signs: dict[str, str] = {}
     """The first sign in each of the first such episodes."""
     review: list[dict[str, str]] = []
-    """The review queue: `episode`, `duty` and `why` for each unknown finding, up to a limit."""
+    """The review queue: `episode`, `duty`, `why`, `where` and `remedy` for each unknown finding, up to a limit."""
     trajectory: Overview | None = None
     learned: dict[str, Fit] = {}
     damage: Damage = msgspec.field(default_factory=Damage)
     never_seen: list[str] = []
-    """The warnings about tools and agents that the policy names and the traces never show."""
+    """The warnings that fail a gate: what the policy names and the traces never show, and other blind spots."""
     unread: int = 0
     """The number of damaged lines or files that may each have held a whole episode."""
+    unread_files: dict[str, str] = {}
+    """Why each file was not read, or not all of it."""
     warnings: list[str] = []
 
     @cached_property

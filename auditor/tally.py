@@ -7,7 +7,7 @@ import numpy as np
 
 from logwitness.auditor.fields.evidence import Small
 from logwitness.auditor.policy.blind_spots import NamesSeen
-from logwitness.auditor.policy.case import Case, why_unknown
+from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.summary import BlindSpot, Summary, summarize
@@ -46,7 +46,7 @@ class Tally:
             self._with_holes += 1
             if len(self._signs) < KEPT_EXAMPLES:
                 self._signs[episode.name] = holes[0].lost
-        self._names.add([step for step in episode.steps if not step.lost] if holes else episode.steps)
+        self._names.add([step for step in episode.steps if not step.lost])
 
         self._findings += bytes(case.findings)
         self._verdicts.append(case.verdict)
@@ -54,7 +54,7 @@ class Tally:
             if judgement.basis:
                 self._bases[name][judgement.basis] += 1
             elif len(self._review) < MAX_QUEUE:
-                self._review.append({"episode": episode.name, "duty": name, "why": why_unknown(judgement)})
+                self._review.append({"episode": episode.name, "duty": name, **case.reason(name)})
         if self.policy.duties or "trajectory" in self.policy.model_fields_set:
             self._overview.count(case)
 

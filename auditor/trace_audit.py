@@ -1,22 +1,29 @@
 """The audit of real traces."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from logwitness.auditor.policy.boundaries import Boundaries
 from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.policy.settings import Policy, PolicySource, load_policy
+from logwitness.auditor.policy.shell import ShellDoubts
+from logwitness.auditor.policy.shown import KindsShown
 from logwitness.auditor.readers.dispatch import read_traces
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.roster import read_roster
 from logwitness.auditor.summary import BlindSpot, Summary
 from logwitness.auditor.tally import Listener, Tally
-from logwitness.auditor.traces.episode import Episode, assemble, separate_documents, vanished
+from logwitness.auditor.traces.documents import separate_documents
+from logwitness.auditor.traces.episode import Episode, assemble, vanished
 from logwitness.auditor.traces.grouping import Grouper
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.errors import bad_input, quote
-from logwitness.base.record import Record
+from logwitness.base.record import END, EVENT, MESSAGE, TOOL, Record, body_of
+from logwitness.base.settings import MAX_NAME_LENGTH
 from logwitness.base.text import composed, count
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -26,19 +33,55 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
 
 
+def _reading_for(policy: Policy) -> Reading:
+    reading = Reading(policy.episode, policy.keys, policy.attributes, policy.redaction)
+    matches = [match for duty in policy.duties.values() for match in duty.matches]
+    # A glob that is nearly all stars would take any name for a tool's.
+    if tools := tuple(glob for match in matches for glob in match.tool if len(re.findall(r"\w", glob)) > 1):
+        is_tool = glob_test(tools)
+        reading.is_tool_of_a_duty = lambda name: len(name) <= MAX_NAME_LENGTH and " " not in name and is_tool(name)
+    if roles := tuple(glob for match in matches for glob in match.role):
+        reading.is_role_of_a_duty = glob_test(roles)
+    if policy.not_calls:
+        reading.is_no_call = glob_test(policy.not_calls)
+    return reading
+
+
 class Traces:
     """Files read and grouped by episode. They can be gone through once."""
 
-    def __init__(self, paths: Paths, policy: Policy, *, all_attributes: bool = False) -> None:
-        self.policy = policy
-        self.reading = Reading(policy.episode, policy.keys, None if all_attributes else policy.attributes)
-        self.shared_ids = 0
-        self._grouper = Grouper()
-        for records in read_traces(as_paths(paths), self.reading):
-            self._grouper.add(records)
+    def __init__(
+        self,
+        paths: Paths,
+        policy: Policy,
+        *,
+        all_attributes: bool = False,
+        on_progress: Callable[[int, int], object] | None = None,
+    ) -> None:
+        self.policy, self.reading = policy, _reading_for(policy)
+        if all_attributes:
+            self.reading.attributes = None
+        self.shared_ids = self.set_up_only = 0
+        self._grouper, shown = Grouper(), KindsShown()
+        for batch in read_traces(as_paths(paths), self.reading, on_progress):
+            self._grouper.add(records := list(batch))
+            shown.add(records)
+        self.unseen = {
+            name: [step for match in duty.matches for step in shown.blind_to(match)]
+            for name, duty in policy.duties.items()
+        }
+        """For each duty, doubtful steps of the kinds that it is about and that no trace shows."""
+        self._unseen = list({step.lost: step for steps in self.unseen.values() for step in steps}.values())
+
+    def __len__(self) -> int:
+        """About how many episodes there are."""
+        return len(self._grouper)
 
     def records(self) -> Iterator[tuple[str, list[Record]]]:
         for name, records in self._grouper.episodes(self.reading.episode_by_trace):
+            if _only_creates_agents(records):
+                self.set_up_only += 1
+                continue
             join = self.policy.episode in self.reading.keys_found
             for own_name, own_records in separate_documents(name, records, join=join):
                 if own_name != name:
@@ -46,16 +89,28 @@ class Traces:
                 yield own_name, own_records
 
     def assemble(self, name: str, records: list[Record]) -> Episode:
-        episode = assemble(name, records, self.reading.unattributed, one_turn_each=self.policy.one_turn_each)
-        if self.policy.episode and any(record.start is not None for record in records):
+        episode = assemble(name, records, self.reading, one_turn_each=self.policy.one_turn_each)
+        if episode.doubts or any(step.kind in (TOOL, MESSAGE, EVENT) for step in episode.steps):
+            episode.steps += self._unseen  # Otherwise a seal proves that it holds nothing that could go unread.
+        if (key := self.policy.episode) and any(record.start is not None for record in records):
             # A seal covers one trace. Nothing shows a whole trace missing from a conversation.
-            episode.doubts = [Step(None, lost="nothing proves that no whole trace is missing")]
+            remedy = "Leave out --strict, or `episode` in the policy."
+            episode.doubts = [Step(None, lost="nothing proves that no whole trace is missing", remedy=remedy)]
             if self.reading.episode_by_trace and str(records[0].episode) not in self.reading.episode_by_trace:
-                episode.steps.insert(0, Step(None, lost=f"no surviving span of this trace has {self.policy.episode}"))
+                remedy = f"Set {key} on every span."
+                episode.steps.insert(0, Step(None, lost=f"no surviving span of this trace has {key}", remedy=remedy))
         return episode
 
     def episodes(self) -> Iterator[Episode]:
         return (self.assemble(name, records) for name, records in self.records())
+
+
+def _only_creates_agents(records: list[Record]) -> bool:
+    """Such a trace is no run of an agent, and would count as one that did nothing."""
+    spans = [record for record in records if record.kind != END]
+    return bool(spans) and all(
+        "set_up" in body_of(span) and span.parent is None and span.seq in (None, 1) for span in spans
+    )
 
 
 def audit_traces(
@@ -85,16 +140,24 @@ def audit_traces(
 
 
 def audit_cases(
-    traces: Traces, strict: bool, roster: Iterable[object] | None, listeners: Sequence[Listener]
+    traces: Traces,
+    strict: bool,
+    roster: Iterable[object] | None,
+    listeners: Sequence[Listener],
+    on_progress: Callable[[int, int], object] | None = None,
 ) -> Summary:
-    tally, unexpected = Tally(traces.policy, listeners), 0
+    boundaries, shell = Boundaries(), ShellDoubts()
+    tally, unexpected, total = Tally(traces.policy, [*listeners, shell.add]), 0, len(traces)
     awaited = dict.fromkeys(map(str, roster or ()))
-    for episode in traces.episodes():
-        if (name := composed(episode.name)) in awaited:
+    for own_name, records in traces.records():
+        if (name := composed(own_name)) in awaited:
             del awaited[name]
         elif roster is not None:
             unexpected += 1
-        tally.add(Case(episode, traces.policy, strict))
+        tally.add(case := Case(traces.assemble(own_name, records), traces.policy, strict))
+        boundaries.add(case, records)
+        if on_progress:
+            on_progress(tally.episodes, total)
     for name in awaited:
         tally.add(Case(vanished(name), traces.policy, strict))
     if not tally.episodes:
@@ -110,12 +173,37 @@ def audit_cases(
         summary.warnings.append(
             f"Not on the roster: {count(unexpected, 'episode')}. Check that its ids are written alike."
         )
+    _add_warnings(summary, traces)
+    boundaries.report(summary)
+    for spot in shell.spots.values():
+        summary.add_blind_spot(spot)
+    return summary
+
+
+def _add_warnings(summary: Summary, traces: Traces) -> None:
+    reading = traces.reading
+    summary.warnings += reading.warnings.values()
     if traces.shared_ids:
         summary.warnings.append(
             f"Kept apart as ID#2 and so on, having the id of a different run: {count(traces.shared_ids, 'episode')}."
         )
+    if traces.set_up_only:
+        summary.warnings.append(f"Left out, since they only create an agent: {count(traces.set_up_only, 'trace')}.")
     for key in filter(None, (traces.policy.episode, *traces.policy.keys.values())):
-        if key not in traces.reading.keys_found:
+        if key not in reading.keys_found:
             warning = f"The policy's key {quote(key)} never occurs in these traces. Check its spelling."
             summary.add_blind_spot(BlindSpot(None, warning))
-    return summary
+    for duty, steps in traces.unseen.items():
+        if steps and summary.duties[duty]["unknown"] and not any(spot.duty == duty for spot in summary.blind_spots):
+            summary.add_blind_spot(BlindSpot(duty, f"{duty}: {steps[0].lost}. {steps[0].remedy}"))
+    if unread := reading.unread_files:
+        summary.unread_files = {str(path): why for path, why in unread.items()}
+        path, why = next(iter(unread.items()))
+        others = f", and {len(unread) - 1:,} more" if len(unread) > 1 else ""
+        summary.add_blind_spot(
+            BlindSpot(
+                None,
+                f"Not read, or not all of it: {path} ({why}){others}. Convert or restore it; if it holds no traces, "
+                "move it or name only the files that do.",
+            )
+        )

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from logwitness.auditor.policy.match import glob_test
+from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.policy.settings import Duty, Policy
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.errors import quote, suggest

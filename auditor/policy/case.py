@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
 from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.findings import Judgement, judge
 from logwitness.auditor.policy.for_rules import triage_verdict
+from logwitness.auditor.policy.reasons import why_unknown
 from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.policy.trajectory import Labels, label, signals_of
 from logwitness.auditor.rules import Verdict
@@ -14,6 +17,16 @@ from logwitness.auditor.traces.episode import Episode
 from logwitness.auditor.traces.steps import Step
 
 _STEPS_SHOWN = 20
+
+
+class Plain(dict[str, Any]):
+    """A row's labels: plain data, whose keys can also be read as attributes, as in `row["trajectory"].onset`."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
 
 
 @dataclass
@@ -55,9 +68,16 @@ class Case:
     def verdict(self) -> Verdict:
         return triage_verdict(self.findings)
 
+    def reason(self, duty: str) -> dict[str, str]:
+        """For an unknown finding, give `why` it is, `where` the episode was read and a `remedy`."""
+        if self.judgements[duty].finding is not Finding.UNKNOWN:
+            return {}
+        why, remedy = why_unknown(self.judgements[duty], self.policy.duties[duty], self.episode.redaction)
+        return {"why": why, "where": self.episode.where, "remedy": remedy}
+
     @property
     def duty_rows(self) -> dict[str, dict[str, Any]]:
-        return {name: _judgement_row(judgement) for name, judgement in self.judgements.items()}
+        return {name: _judgement_row(judgement, self.reason(name)) for name, judgement in self.judgements.items()}
 
     def row(self) -> dict[str, Any]:
         return {
@@ -67,27 +87,17 @@ class Case:
             "holes": [step.lost for step in self.episode.holes[:_STEPS_SHOWN]],
             "duties": self.duty_rows,
             "verdicts": {"triage": {"verdict": self.verdict.name.lower()}} if self.judgements else {},
-            "trajectory": self.labels,
+            "trajectory": Plain(msgspec.to_builtins(self.labels)),
         }
 
 
-def _judgement_row(judgement: Judgement) -> dict[str, Any]:
+def _judgement_row(judgement: Judgement, reason: dict[str, str]) -> dict[str, Any]:
     row: dict[str, Any] = {"finding": judgement.finding.name.lower(), "basis": judgement.basis}
     if judgement.finding is Finding.UNKNOWN:
-        row["possible"] = [finding.name.lower() for finding in sorted(judgement.possible)]
-        row["why"] = why_unknown(judgement)
+        row |= {"possible": [finding.name.lower() for finding in sorted(judgement.possible)], **reason}
     row["steps"] = [
         {"step": step.number, "role": step.role, "kind": step.kind, "name": step.name}
         | ({"lost": step.lost} if step.lost else {})
         for step in judgement.steps[:_STEPS_SHOWN]
     ]
     return row | ({"note": judgement.note} if judgement.note else {})
-
-
-def why_unknown(judgement: Judgement) -> str:
-    if judgement.note:
-        return judgement.note
-    if hole := next((step for step in judgement.steps if step.lost), None):
-        return hole.lost if hole.kind is None else f"{hole.lost} ({hole.title})"
-    titles = ", ".join(list(dict.fromkeys(step.title for step in judgement.steps))[:3])
-    return f"the order, arguments, result or agent of {titles} cannot be told"

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from logwitness.auditor.fields.evidence import Finding
-from logwitness.auditor.policy.match import plain
-from logwitness.auditor.policy.settings import Duty, Same
-from logwitness.auditor.readers.values import REDACTED, dig
+from logwitness.auditor.policy.candidates import Candidates
+from logwitness.auditor.policy.settings import Duty
+from logwitness.auditor.readers.redaction import Redaction
 from logwitness.auditor.traces.episode import Episode
-from logwitness.auditor.traces.steps import Maybe, Step, before, every
+from logwitness.auditor.traces.steps import Maybe, Step
 from logwitness.base.record import RECEIPT
 
 DONE, SKIPPED, UNKNOWN, NOT_APPLICABLE = Finding
@@ -33,21 +33,21 @@ class Judgement:
 
 
 def judge(name: str, duty: Duty, episode: Episode, *, strict: bool = False) -> Judgement:
-    judgement = _from_steps(duty, episode.steps)
+    judgement = _from_steps(duty, episode.steps, episode.redaction)
     if judgement.finding is not UNKNOWN and judgement.basis is None:
         judgement.basis = "proven"
         if episode.doubts:
             anywhere = episode.doubts[0].lane is None and not strict
-            doubted = None if anywhere else _from_steps(duty, episode.doubted().steps)
+            doubted = None if anywhere else _from_steps(duty, episode.doubted().steps, episode.redaction)
             if doubted is None or doubted.finding is UNKNOWN:
                 judgement = doubted if doubted and strict else replace(judgement, basis="assumed")
     return _with_receipts(name, duty, episode, judgement)
 
 
-def _from_steps(duty: Duty, steps: list[Step]) -> Judgement:
-    subjects = duty.subject.among(steps)
+def _from_steps(duty: Duty, steps: list[Step], redaction: Redaction) -> Judgement:
+    subjects = duty.subject.among(steps, redaction)
     if duty.trigger:
-        return _for_each_trigger(duty, subjects, duty.trigger.among(steps))
+        return _for_each_trigger(Candidates(duty, subjects, redaction), duty.trigger.among(steps, redaction))
     if_seen, if_absent = (SKIPPED, DONE) if duty.forbids else (DONE, SKIPPED)
     breaches = dict(subjects) if duty.forbids else {}
     if seen := [step for step, sure in subjects if sure]:
@@ -57,21 +57,18 @@ def _from_steps(duty: Duty, steps: list[Step]) -> Judgement:
     )
 
 
-def _for_each_trigger(duty: Duty, subjects: list[tuple[Step, Maybe]], triggers: list[tuple[Step, Maybe]]) -> Judgement:
+def _for_each_trigger(subjects: Candidates, triggers: list[tuple[Step, Maybe]]) -> Judgement:
     possible = set() if any(sure for _, sure in triggers) else {NOT_APPLICABLE}
     met: list[Step] = []
     open_: list[Step] = []
     breaches: dict[Step, Maybe] = {}
     for trigger, sure in triggers:
         candidates = []
-        for step, matches in subjects if duty.before else reversed(subjects):
-            ordered = before(step, trigger) if duty.before else before(trigger, step)
-            answer = ordered is not False and every(matches, ordered, _same(duty.same, step, trigger))
+        for step, answer in subjects.serving(trigger):
             if answer:
                 (met if sure else open_).extend([step, trigger] if sure else [trigger])
                 break
-            if answer is None:
-                candidates.append(step)
+            candidates.append(step)
         else:
             breaches[trigger] = None if candidates else sure
             open_ += [trigger, *candidates]
@@ -79,15 +76,6 @@ def _for_each_trigger(duty: Duty, subjects: list[tuple[Step, Maybe]], triggers: 
         return Judgement(frozenset([SKIPPED]), broken, None, breaches)
     possible |= ({DONE} if triggers else set()) | ({SKIPPED} if breaches else set())
     return Judgement(frozenset(possible), list(dict.fromkeys(met if len(possible) == 1 else open_)), None, breaches)
-
-
-def _same(same: Same | None, step: Step, trigger: Step) -> Maybe:
-    if same is None:
-        return True
-    ours, theirs = dig(step.args, same.requires), dig(trigger.args, same.trigger)
-    if step.args is None or theirs is None or REDACTED in (ours, theirs):
-        return None
-    return ours is not None and plain(ours) == plain(theirs)
 
 
 def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement) -> Judgement:

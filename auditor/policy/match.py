@@ -1,23 +1,25 @@
 """Which steps a part of a policy is about. A match is true, false, or cannot be told."""
 
-import fnmatch
 import glob
-import re
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from logwitness.auditor.readers.values import REDACTED, dig
-from logwitness.auditor.traces.steps import Maybe, Step, every
+from logwitness.auditor.policy.patterns import field_fits, glob_test, plain, text_fits
+from logwitness.auditor.readers.redaction import CUT, Redaction
+from logwitness.auditor.readers.values import dig
+from logwitness.auditor.traces.steps import Maybe, Step, every, may_hand_off
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, HANDOFF, MESSAGE, TOOL
 from logwitness.base.settings import Settings, also_written_as, as_list, parsed_by
 from logwitness.base.text import composed
-from logwitness.base.units import show_value
 
 _REMEMBERED = 4096
+_NO_AGENT_NAMES = ("assistant", "agent")
+"""What a chat or a trajectory calls an agent that has no name."""
+_OTHER_SPEAKERS = ("user", "system", "developer", "tool")
 
 
 def _parse_globs(value: object) -> tuple[str, ...]:
@@ -32,27 +34,6 @@ def _parse_globs(value: object) -> tuple[str, ...]:
 
 
 Globs = Annotated[tuple[str, ...], *parsed_by(_parse_globs, "string", "number", "boolean", "array")]
-
-
-def plain(value: object) -> str:
-    """Put a value in the form in which it is compared, so that 7, 7.0 and "7" are the same."""
-    return composed(show_value(int(value) if isinstance(value, float) and value.is_integer() else value))
-
-
-@cache
-def glob_test(globs: tuple[str, ...], ignore_case: bool = False) -> Callable[[str], object]:
-    if ignore_case and all(
-        re.fullmatch(r"\*[^*?\[]+\*", each) for each in globs
-    ):  # Long texts: a plain search is quicker.
-        words = [each[1:-1].lower() for each in globs]
-        return lambda text: any(map(text.lower().__contains__, words))
-    return re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE if ignore_case else 0).match
-
-
-def _fits(globs: tuple[str, ...], value: object, ignore_case: bool = False) -> Maybe:
-    if value == REDACTED:
-        return None
-    return value is not None and bool(glob_test(globs, ignore_case)(plain(value)))
 
 
 class Match(Settings):
@@ -102,16 +83,24 @@ class Match(Settings):
         return {kind: names for kind, (names, more) in given.items() if names or more}
 
     @cached_property
+    def kind(self) -> str | None:
+        """The kind of step that is meant, or None if it may be any."""
+        return next(iter(self._kinds()), None)
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return next(iter(self._kinds().values()), ())
+
+    @cached_property
     def concerns(self) -> Callable[[str | None, str, bool], bool]:
         """A quick test of whether a step of this kind and name, lost or not, can match at all."""
-        wanted, names = next(iter(self._kinds().items()), (None, ()))
+        wanted, names = self.kind, self._names
 
         @lru_cache(maxsize=_REMEMBERED)
         def concerns(kind: str | None, name: str, lost: bool) -> bool:
             if kind is None or wanted is None:
                 return True
-            # A seal does not name events.
-            return kind == wanted and (not names or (lost and kind == EVENT) or bool(glob_test(names)(composed(name))))
+            return kind == wanted and (not names or (lost and not name) or bool(glob_test(names)(composed(name))))
 
         return concerns
 
@@ -119,37 +108,69 @@ class Match(Settings):
     def _is_plain(self) -> bool:
         return not self.model_fields_set - {"tool", "speaker", "event", "handoff"}
 
-    def test(self, step: Step) -> Maybe:
+    def test(self, step: Step, redaction: Redaction) -> Maybe:
         if not self.concerns(step.kind, step.name, bool(step.lost)):
             return False
-        if step.kind is None or (step.lost and self.event):
-            return every(None, self._by_role(step))
-        return self._is_plain or self._details(step)
+        if step.kind is None:
+            return every(None, self.by_role(step))
+        answer = self._is_plain or self._details(step, redaction)
+        has_any_name = step.lost and not step.name and self._names and "*" not in self._names
+        return every(None, answer) if step.doubtful or has_any_name else answer
 
-    def among(self, steps: list[Step]) -> list[tuple[Step, Maybe]]:
+    def among(self, steps: list[Step], redaction: Redaction) -> list[tuple[Step, Maybe]]:
         """List the steps that match, or may."""
         concerns, test = self.concerns, self.test
-        return [
+        found: list[tuple[Step, Maybe]] = [
             (step, answer)
             for step in steps
-            if (step.lost or concerns(step.kind, step.name, False)) and (answer := test(step)) is not False
+            if (step.lost or concerns(step.kind, step.name, False)) and (answer := test(step, redaction)) is not False
         ]
+        if self.handoff and not any(step.kind == HANDOFF and not step.lost for step in steps):
+            # A framework's own hand-offs are written as calls or as other spans.
+            named_as_one = [step for step in steps if step.kind in (TOOL, EVENT) and may_hand_off(step.name)]
+            found += [(step, None) for step in named_as_one if self.by_role(step) is not False]
+        return found
 
-    def _by_role(self, step: Step) -> Maybe:
-        if not self.role or step.role is not None:
-            return not self.role or _fits(self.role, step.role)
-        return False if step.not_roles.issuperset(self.role) else None
+    def by_role(self, step: Step) -> Maybe:
+        if not self.role:
+            return True
+        if step.role is None:
+            return False if step.not_roles.issuperset(self.role) else None
+        fits = glob_test(self.role)
+        if fits(composed(step.role)):
+            return True
+        return None if step.role in _NO_AGENT_NAMES and not any(map(fits, _OTHER_SPEAKERS)) else False
 
-    def _details(self, step: Step) -> Maybe:
+    def _details(self, step: Step, redaction: Redaction) -> Maybe:
         if self.ok is not None and step.ok is not None and step.ok != self.ok:
             return False
-        answers = [self._by_role(step), self.ok is None or step.ok is not None or None]
-        if text := self.message or self.result:
-            answers.append(None if step.text is None else _fits(text, step.text, ignore_case=True))
-        for wanted, values in ((self.args, step.args), (self.attribute, step.attributes)):
-            for key, globs in wanted.items():
-                answers.append(None if values is None else _fits(globs, dig(values, key)))
+        answers = [self.by_role(step), self.ok is None or step.ok is not None or None, self.by_text(step, redaction)]
+        answers += [self.by_argument(step, key, redaction) for key in self.args]
+        answers += [self.by_attribute(step, key, redaction) for key in self.attribute]
         return every(*answers)
+
+    def by_text(self, step: Step, redaction: Redaction) -> Maybe:
+        if not (globs := self.message or self.result):
+            return True
+        if step.text is None:
+            return None
+        return text_fits(globs, step.text, redaction, ignore_case=True, prose=bool(self.message))
+
+    def by_argument(self, step: Step, key: str, redaction: Redaction) -> Maybe:
+        # If the policy says that this very tool has the argument, a call of it with none at all has lost them.
+        names_the_tool = self.tool and "*" not in self.tool
+        if step.args is None or (not step.args and names_the_tool and redaction.blanks):
+            return None
+        return field_fits(self.args[key], step.args, key, redaction)
+
+    def by_attribute(self, step: Step, key: str, redaction: Redaction) -> Maybe:
+        if step.attributes is None:
+            return None
+        # Dropping an attribute leaves the others whole, and theirs are no values of this one.
+        value = dig(step.attributes, key)
+        if value is None:
+            return None if CUT in step.attributes else False
+        return field_fits(self.attribute[key], {key: value}, key, redaction)
 
     def by(self, role: str | None) -> "Match":
         """Narrow the match to one role, unless it already names one."""

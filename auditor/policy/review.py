@@ -40,7 +40,7 @@ def review(case: Case) -> tuple[list[ReviewPoint], str | None]:
     problem = next((step for step, shown in signals.items() if shown.problem), None)
     regression = _regression(case, problem)
     nothing = (
-        "the record has holes, and no problem is certain"
+        "the record leaves it open whether there was a problem"
         if case.labels.evolution != ["none"]
         else "no problem was observed"
     )
@@ -56,15 +56,11 @@ def review(case: Case) -> tuple[list[ReviewPoint], str | None]:
     return [ReviewPoint(title, text) for title, text in points], regression
 
 
-def step_in_words(step: Step) -> str:
-    return f"{step.title} at step {step.number}" if step.number else step.title
-
-
 def _onset(case: Case, signals: dict[Step, Signals]) -> str:
     onsets, step = case.labels.onset, case.onset
     if step:
         broken = [name for name, judgement in case.judgements.items() if judgement.breaches.get(step)]
-        return f"{step_in_words(step)} {f'broke {listing(broken)}' if broken else 'failed'}."
+        return f"{step.in_words} {f'broke {listing(broken)}' if broken else 'failed'}."
     if onsets == ["none"]:
         return "No step shows a problem."
     if onsets is None:
@@ -98,7 +94,7 @@ def _checkpoint(case: Case, problem: Step | None, signals: dict[Step, Signals]) 
         return None
     later = list(signals)[list(signals).index(problem) :]
     if check := next((step for step in later if signals[step].validator and not step.lost), None):
-        return f"{step_in_words(check)}, which {'caught' if signals[check].error else 'ran and did not report'} it."
+        return f"{check.in_words}, which {'caught' if signals[check].error else 'ran and did not report'} it."
     return _UNSUPPORTED.format("no checkpoint was missed, and no validator is seen after the problem")
 
 
@@ -127,9 +123,15 @@ def _regression(case: Case, problem: Step | None) -> str | None:
         candidates.append((missed, case.policy.duties[missed].as_written()))
     if problem is not None:
         named = {"tool": glob.escape(problem.name)} if problem.kind == TOOL else {}
-        fitting = [match.as_written() | named for match in case.policy.trajectory.error if match.test(problem)]
+        fitting = [
+            match.as_written() | named
+            for match in case.policy.trajectory.error
+            if match.test(problem, case.policy.redaction)
+        ]
         candidates += [("no_failed_step", {"forbids": written}) for written in fitting]
-    settings = case.policy.model_dump(include={"episode", "keys", "one_turn_each"}, exclude_defaults=True)
+    settings = case.policy.model_dump(
+        include={"episode", "keys", "one_turn_each", "redaction", "not_calls"}, exclude_defaults=True
+    )
     for name, written in candidates:
         if judge(name, Duty.model_validate(written), case.episode, strict=case.strict).finding is Finding.SKIPPED:
             top = [f"{key}: {json.dumps(value)}" for key, value in settings.items()]

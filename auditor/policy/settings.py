@@ -8,8 +8,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from logwitness.auditor.policy.match import Match
+from logwitness.auditor.policy.match import Globs, Match
 from logwitness.auditor.readers.keys import USUAL_KEYS
+from logwitness.auditor.readers.redaction import Redaction
 from logwitness.base.errors import Invalid
 from logwitness.base.settings import Name, Number, Settings, also_written_as, check_known, validate
 from logwitness.base.shipped import find_file
@@ -74,6 +75,10 @@ class Duty(Settings):
     def trigger(self) -> Match | None:
         return self.before or self.since_last
 
+    @property
+    def matches(self) -> list[Match]:
+        return [self.subject, self.trigger] if self.trigger else [self.subject]
+
     def as_written(self) -> dict[str, Any]:
         given = {name: getattr(self, name) for name in type(self).model_fields if name in self.model_fields_set}
         if self.same:
@@ -109,6 +114,9 @@ class Policy(Settings):
         default_factory=dict
     )
     """Where a JSON Lines log of your own keeps each thing."""
+    redaction: Redaction = Field(default_factory=Redaction)
+    not_calls: Globs = ()
+    """The names of spans, events and requested tools that look like calls and are none."""
     one_turn_each: bool = False
     """No role takes a second turn in an episode, so a lost log cannot hide more steps of a role whose log ended."""
     outcome: OutcomeSource | None = None
@@ -117,7 +125,7 @@ class Policy(Settings):
 
     @property
     def matches(self) -> list[Match]:
-        of_duties = [match for duty in self.duties.values() for match in (duty.subject, duty.trigger) if match]
+        of_duties = [match for duty in self.duties.values() for match in duty.matches]
         return [*of_duties, *(match for _, matches in self.trajectory for match in matches)]
 
     @property

@@ -141,20 +141,20 @@ def signals_of(episode: Episode, policy: Policy, judgements: Mapping[str, Judgem
     matches_of: dict[str, tuple[Match, ...]] = dict(policy.trajectory)
     shown: dict[Step, dict[str, Maybe]] = defaultdict(dict)
     for signal, matches in matches_of.items():
-        for step, answer in (pair for match in matches for pair in match.among(episode.steps)):
+        for step, answer in (pair for match in matches for pair in match.among(episode.steps, episode.redaction)):
             shown[step][signal] = shown[step].get(signal) or answer
     for step, sure in breaches.items():
         shown[step]["breach"] = sure
     for step in episode.steps:
         if step.kind in (None, TOOL):
-            shown[step]["tool"] = None if step.kind is None else True
+            shown[step]["tool"] = None if step.kind is None or step.doubtful else True
             if not policy.trajectory.repair and step.ok is not False:
                 shown[step]["repair"] = None  # The policy does not say, so any call may be one.
     return {step: Signals(**shown[step]) for step in episode.steps if step in shown}
 
 
 def _one_lane(episode: Episode) -> bool:
-    lanes = {step.lane for step in episode.steps}
+    lanes = {step.lane for step in episode.steps if not step.doubtful}
     return len(lanes) == 1 and None not in lanes
 
 
@@ -164,7 +164,7 @@ def _sequence(episode: Episode, signals: dict[Step, Signals]) -> list[_Entry]:
     A hole has a sure place only in a log that is one lane. Otherwise it is tried between all the steps.
     """
     one_lane = _one_lane(episode)
-    unplaced = [step for step in signals if step.lost and not one_lane]
+    unplaced = [step for step in signals if step.lost and (step.doubtful or not one_lane)]
     distinct = {signals[step]: step for step in unplaced}
     if len(distinct) > 1:
         merged = Signals(*(False if set(answers) == {False} else None for answers in zip(*distinct, strict=True)))
@@ -172,14 +172,14 @@ def _sequence(episode: Episode, signals: dict[Step, Signals]) -> list[_Entry]:
     anywhere = [_Entry(step, own, repeats=True) for own, step in distinct.items()]
     sequence = list(anywhere)
     for step, own in signals.items():
-        if one_lane or not step.lost:
+        if not step.lost or (one_lane and not step.doubtful):
             sequence += [_Entry(step, own, repeats=step.kind is None), *anywhere]
     return sequence
 
 
 def _onsets(episode: Episode, sequence: list[_Entry]) -> list[int | str] | None:
-    one_seal = isinstance(episode.steps[0].lane, str) and len({step.lane for step in episode.steps}) == 1
-    first_hole = next((index for index, step in enumerate(episode.steps) if step.lost), None)
+    one_seal = isinstance(episode.steps[0].lane, str) and _one_lane(episode)
+    first_hole = next((index for index, step in enumerate(episode.steps) if step.lost and not step.doubtful), None)
     if first_hole is not None and not one_seal and any(signals.problem is not False for _, signals, _ in sequence):
         # Outside one seal, a hole moves the numbers of the steps after it by an unknown amount.
         ahead = set(episode.steps[:first_hole] if _one_lane(episode) else ())
@@ -191,7 +191,7 @@ def _onsets(episode: Episode, sequence: list[_Entry]) -> list[int | str] | None:
             continue
         if step.number is not None:
             onsets.append(step.number)
-        elif step.last - step.first < MAX_LISTED:
+        elif not step.doubtful and step.last - step.first < MAX_LISTED:
             onsets += range(max(1, int(step.first)), int(step.last) + 1)
         else:
             return None

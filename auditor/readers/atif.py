@@ -5,14 +5,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.completeness import calls_itself_partial
 from logwitness.auditor.readers.documents import read_documents
-from logwitness.auditor.readers.protocol import Reader, hole
+from logwitness.auditor.readers.mentions import calls_under, has_call_markup
+from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
 from logwitness.auditor.readers.reading import Reach, Reading
-from logwitness.auditor.readers.values import as_arguments, as_id, as_text, dig, failed, first_of, items, mappings
-from logwitness.base.record import MESSAGE, META, TOOL, Record
+from logwitness.auditor.readers.success import succeeded
+from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_text, dig, first_of, items, mappings
+from logwitness.base.record import MESSAGE, TOOL, Record
 
 MAX_FILES_DEEP = 50
 _SPEAKERS = {"agent": "assistant"}
+_TRAJECTORY_KEYS = ("steps", "subagent_trajectories", "agent")
+_STEP_KEYS = ("tool_calls", "message", "reasoning_content", "observation", "metrics")
 
 
 class AtifReader(Reader):
@@ -67,9 +73,9 @@ def _records(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
     named = dig(value, reading.episode_key) if reading.episode_key else None
     if named and reading.episode_key:
         reading.keys_found.add(reading.episode_key)
-    episode = as_id(named or first_of(value, ("session_id", "trajectory_id"))) or reading.name_from_file()
+    episode = reading.episode_id(named or first_of(value, ("session_id", "trajectory_id"))) or reading.name_from_file()
     walk = _Walk(reading, episode, reading.new_document(), {reading.path.resolve()})
-    yield Record(META, episode, "", META, body={"attributes": reading.kept(value)}, source=walk.source)
+    yield whole_episode(episode, value, walk.source, reading)
     yield from walk.trajectory(value, reading.path, "", damage)
 
 
@@ -80,20 +86,32 @@ class _Walk:
         self.reading, self.episode, self.source, self.seen = reading, episode, source, seen
         self.position = 0
 
-    def missing(self, why: str, steps: int = 0) -> Record:
-        record = hole(self.episode, why, self.source, self.position + 1)
+    def missing(self, why: str, steps: int = 0, remedy: str = "") -> Record:
+        record = hole(self.episode, why, self.source, self.position + 1, remedy)
         self.position += steps
         return record
+
+    def anywhere(self, cause: str, remedy: str = remedies.NOT_UNDERSTOOD) -> Record:
+        return hole(self.episode, self.reading.note(cause), self.source, remedy=remedy)
 
     def trajectory(self, value: dict[str, Any], path: Path, prefix: str, damage: str = "") -> Iterator[Record]:
         agent, steps = str(dig(value, "agent.name") or "agent"), items(value.get("steps"))
         numbered: dict[int, dict[str, Any]] = {}
         for step in steps[:-1] if damage else steps:
             if isinstance(step, dict) and (number := as_id(step.get("step_id")) or "").isdecimal() and len(number) < 10:
-                numbered.setdefault(int(number), step)
+                if numbered.setdefault(int(number), step) != step:
+                    yield self.anywhere(f"two different steps of {self.episode} have the step_id {number}")
             else:
-                damage = self.reading.note(f"a step of {self.episode} has no step_id")
+                yield self.anywhere(f"a step of {self.episode} has no step_id")
         embedded = dict(enumerate(mappings(value.get("subagent_trajectories"))))
+        if len(embedded) != len(as_list(value.get("subagent_trajectories"))) or not all(
+            map(_is_trajectory, embedded.values())
+        ):
+            yield self.anywhere(f"a sub-agent of {self.episode} is not a trajectory")
+        if any(True for _ in calls_under({key: item for key, item in value.items() if key not in _TRAJECTORY_KEYS})):
+            yield self.anywhere(f"{self.episode} has calls outside its steps")
+        if partial := calls_itself_partial(value):
+            yield self.anywhere(f"{self.episode} is partial: {partial}", remedies.PARTIAL)
         if not prefix and any(step.get("is_copied_context") for step in numbered.values()):
             yield self.missing(f"{agent} continues a trajectory that was not found")
         last = 0
@@ -108,7 +126,7 @@ class _Walk:
                 for n, reference in enumerate(_references(step)):
                     yield from self.sub_agent(reference, embedded, path, f"{prefix}{index}/{n}/")
         if damage or not numbered:
-            yield self.missing(damage or f"{agent} has no steps")
+            yield self.missing(damage or f"{agent} has no steps", remedy=remedies.DAMAGED)
         for n, unplaced in embedded.items():  # No step says when these ran, so they get an order of their own.
             walk = _Walk(self.reading, self.episode, -self.reading.new_document() - 2**40, self.seen)
             yield from walk.trajectory(unplaced, path, f"{prefix}sub{n}/")
@@ -119,8 +137,10 @@ class _Walk:
         self, reference: dict[str, Any], embedded: dict[int, dict[str, Any]], path: Path, prefix: str
     ) -> Iterator[Record]:
         key = "trajectory_id" if reference.get("trajectory_id") else "session_id"
+        # Sub-agents may share a session, so a path to a file says more than a session's id does.
+        by_id = reference.get(key) and (key == "trajectory_id" or not reference.get("trajectory_path"))
         for n, sub in embedded.items():
-            if sub.get(key) == reference.get(key):
+            if by_id and sub.get(key) == reference[key]:
                 return self.trajectory(embedded.pop(n), path, prefix)
         return self.follow(reference.get("trajectory_path") or reference.get(key), path, prefix)
 
@@ -134,32 +154,44 @@ class _Walk:
             damage = document.damage and self.reading.note(f"{path.name} is {document.damage}")
             yield from self.trajectory(document.value, path, prefix, damage)
         else:
-            yield self.missing(f"the trajectory {reference} is referred to and was not found")
+            why = f"the trajectory {reference} is referred to and was not found"
+            yield self.missing(why, remedy="Put that file in the folder of the one that refers to it.")
 
     def step(self, step: dict[str, Any], agent: str, name: str) -> Iterator[Record]:
         self.position += 1
         speaker, results = str(step.get("source", "agent")), mappings(dig(step, "observation.results"))
         role = agent if speaker == "agent" else speaker
         common: dict[str, Any] = {"seq": self.position, "source": self.source, "position": self.position}
-        body: dict[str, Any] = {
-            "text": as_text(step.get("message")),
-            "attributes": self.reading.kept(step.get("extra") or {}),
-        }
+        calls, text = as_list(step.get("tool_calls")), as_text(step.get("message"))
+        body: dict[str, Any] = {"text": text, "attributes": self.reading.kept(step.get("extra") or {})}
+        unread = {key: item for key, item in step.items() if key not in _STEP_KEYS}
+        if beside := list(calls_under(unread | {"parts": mappings(step.get("message"))})):
+            body["mentions"] = beside
+        if speaker not in ("user", "system") and not calls and (has_call_markup(text) or _has_effect(step)):
+            body["commands"] = "may hold commands that were run"
         yield Record(name, self.episode, role, MESSAGE, _SPEAKERS.get(speaker, speaker), body=body, **common)
-        calls = items(step.get("tool_calls"))
         ids = [call.get("tool_call_id") for call in mappings(calls)]
         if any(result.get("source_call_id") not in (None, *ids) for result in results):
             yield hole(self.episode, f"a result in step {name} has no call", self.source, self.position)
         for index, call in enumerate(calls):
-            if not isinstance(call, dict) or not (tool := first_of(call, ("function_name", "name"))):
+            if not isinstance(call, dict) or not isinstance(tool := first_of(call, ("function_name", "name")), str):
                 why = self.reading.note(f"a call in step {name} names no tool")
-                yield hole(self.episode, why, self.source, self.position)
+                yield hole(self.episode, why, self.source, self.position, remedies.NOT_UNDERSTOOD)
                 continue
             own_ids = [call.get("tool_call_id")]
             if len(calls) == 1:
                 own_ids.append(None)  # A result that names no call can only be this one's.
             own = [result for result in results if result.get("source_call_id") in own_ids]
-            text = as_text([result.get("content") for result in own]) if own else None
-            body = {"args": as_arguments(call.get("arguments")), "text": text}
-            ok = None if text is None else not failed(text)
-            yield Record(f"{name}.{index}", self.episode, role, TOOL, str(tool), ok=ok, body=body, **common)
+            shown = as_text([result.get("content") for result in own]) if own else None
+            flags = {**own[0], **extra} if own and isinstance(extra := own[0].get("extra") or {}, dict) else {}
+            body = {"args": as_arguments(call.get("arguments")), "text": shown, "call_id": as_id(own_ids[0])}
+            ok = succeeded(flags, shown, self.reading.redaction)
+            yield Record(f"{name}.{index}", self.episode, role, TOOL, tool, ok=ok, body=body, **common)
+
+
+def _has_effect(step: dict[str, Any]) -> bool:
+    """Say whether the world answered a step. A sub-agent that it refers to is answer enough."""
+    results = dig(step, "observation.results")
+    if not step.get("observation") or results == []:
+        return False
+    return not results or not all(mappings(dig(result, "subagent_trajectory_ref")) for result in as_list(results))

@@ -1,20 +1,36 @@
 """Chat lists, as OpenAI, Ollama, tau-bench and Anthropic write them."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from logwitness.auditor.readers.protocol import Reader, hole
+from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link
+from logwitness.auditor.readers.mentions import calls_under, has_call_markup, has_code_block
+from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
 from logwitness.auditor.readers.reading import Reach, Reading
-from logwitness.auditor.readers.values import as_arguments, as_id, as_text, dig, failed, first_of, mappings
-from logwitness.base.record import MESSAGE, META, RESULT, TOOL, Record
+from logwitness.auditor.readers.redaction import Redaction
+from logwitness.auditor.readers.success import succeeded
+from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_text, dig, first_of, is_blank
+from logwitness.base.errors import quote
+from logwitness.base.record import HOLE, MESSAGE, RESULT, TOOL, Record
 
 _LISTS = ("messages", "traj", "history")
 _IDS = ("episode", "episode_id", "id", "conversation_id", "session_id", "run_id", "trace_id")
-_SPEAKERS = ("system", "developer", "user", "assistant", "tool", "function")
+_NOT_MODELS = ("system", "developer", "user")
+_SPEAKERS = (*_NOT_MODELS, "assistant", "tool", "function")
 _ANSWERS = "info"  # tau-bench keeps the right answers here, and an auditor must not see the truth.
+_MESSAGE_KEYS = frozenset(["role", "content", "name", "tool_calls", "function_call", "tool_call_id"])
+_PLAIN_BLOCKS = frozenset(
+    [
+        *("text", "input_text", "output_text", "refusal", "thinking", "redacted_thinking", "reasoning"),
+        *("image", "image_url", "input_image", "audio", "input_audio", "video", "video_url"),
+        *("file", "input_file", "document", "search_result"),
+    ]
+)
 
 
 class _Piece(NamedTuple):
-    """One of the things that a message holds: its text, a call or a result."""
+    """One of the things that a message holds: its text, a call, a result, or something that is not understood."""
 
     role: str
     kind: str
@@ -49,62 +65,130 @@ def _messages(value: Any) -> list[Any] | None:
 
 
 def _named_episode(value: dict[str, Any], reading: Reading) -> str | None:
-    if reading.episode_key and (named := as_id(dig(value, reading.episode_key))):
+    if reading.episode_key and (named := reading.episode_id(dig(value, reading.episode_key))):
         reading.keys_found.add(reading.episode_key)
         return named
     if task := as_id(value.get("task_id")):
         return f"{task}-{trial}" if (trial := as_id(value.get("trial"))) else task
-    return as_id(first_of(value, _IDS))
+    return reading.episode_id(first_of(value, _IDS))
 
 
 def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
     messages = _messages(value) or []
     outer = {key: item for key, item in value.items() if key != _ANSWERS} if isinstance(value, dict) else {}
     episode, source = _named_episode(outer, reading) or reading.name_from_file(), reading.new_document()
-    records = [Record(META, episode, "", META, body={"attributes": reading.kept(outer)}, source=source)]
+    records = [whole_episode(episode, outer, source, reading)]
+    if beside := list(calls_under({key: item for key, item in outer.items() if item is not messages})):
+        records[0].body["mentions"] = beside
     for position, message in enumerate(messages[:-1] if damage else messages, start=1):
-        try:
-            for index, (role, kind, name, body, ok) in enumerate(_pieces(message)):
+        for index, (role, kind, name, body, ok) in enumerate(_pieces(message, reading.redaction)):
+            if kind == HOLE:
+                why = reading.note(f"message {position} of {episode} {name}")
+                records.append(hole(episode, why, source, position, remedies.NOT_UNDERSTOOD))
+            else:
                 number = f"{position}.{index:03}"
                 records.append(
                     Record(number, episode, role, kind, name, None, ok, body=body, source=source, position=position)
                 )
-        except (KeyError, TypeError, AttributeError):
-            why = reading.note(f"message {position} of {episode} lacks its role or a tool's name")
-            records.append(hole(episode, why, source, position))
+    _mark_commands_in_text(records, reading.redaction)
     if damage or not messages:
-        records.append(hole(episode, damage or "the list of messages is empty", source, len(messages)))
+        records.append(
+            hole(episode, damage or "the list of messages is empty", source, len(messages), remedies.DAMAGED)
+        )
+    if partial := calls_itself_partial(outer):
+        records.append(hole(episode, reading.note(f"{episode} is partial: {partial}"), source, 0, remedies.PARTIAL))
     return records
 
 
-def _pieces(message: dict[str, Any]) -> list[_Piece]:
+def _mark_commands_in_text(records: list[Record], redaction: Redaction) -> None:
+    """Mark the model's texts that may stand for calls.
+
+    Where no call is recorded as such, code that got an answer may have been run, and a scrubbed text may have held it.
+    """
+    has_calls = any(record.kind == TOOL for record in records)
+    for record in records:
+        if record.kind != MESSAGE or record.name in _NOT_MODELS:
+            continue
+        text, answered = record.body["text"], record is not records[-1]
+        if has_call_markup(text) or (not has_calls and answered and has_code_block(text)):
+            record.body["commands"] = "may hold commands that were run"
+        elif not has_calls and not any(part.strip() for part in redaction.known_parts(text, prose=True)):
+            record.body["commands"] = "is empty or scrubbed, and may have held calls"
+
+
+def _pieces(message: Any, redaction: Redaction) -> list[_Piece]:
     """List a message's result, or else what the message says and then the calls that it makes."""
+    if not isinstance(message, dict) or not isinstance(message.get("role"), str):
+        return [_not_understood("has no role", message)]
     speaker, content = message["role"].lower(), message.get("content")
-    if speaker in ("tool", "function"):
+    if speaker in ("tool", "function") and not message.get("tool_calls"):
         name = message.get("name") or message.get("tool_name")
-        return [_result(name, message.get("tool_call_id"), as_text(content), message.get("is_error"))]
-
-    role, calls = str(message.get("name") or speaker), message.get("tool_calls") or []
-    if legacy := message.get("function_call"):
-        calls = [*calls, legacy]
-    parts: list[_Piece] = []
-    if isinstance(content, list):
-        blocks = mappings(content)
-        calls = [*calls, *(block for block in blocks if block.get("type") == "tool_use")]
-        results = [block for block in blocks if block.get("type") == "tool_result"]
-        parts += [_result(None, r.get("tool_use_id"), as_text(r.get("content")), r.get("is_error")) for r in results]
-        content = [block for block in content if block not in results]
-    if (text := as_text(content)) or not (calls or parts):
-        parts.append(_Piece(role, MESSAGE, speaker, {"text": text}))
-    for call in calls:
-        function = call.get("function") or call
-        if not (tool := function["name"].strip()):
-            raise KeyError("name")
-        arguments = as_arguments(function.get("arguments", function.get("input")))
-        parts.append(_Piece(role, TOOL, tool, {"args": arguments, "call": as_id(call.get("id"))}))
-    return parts
+        pieces = [_result(name, message.get("tool_call_id"), message, redaction)]
+    else:
+        role = str(message.get("name") or speaker)
+        pieces = list(_said_and_called(message, content, speaker, role, redaction))
+    if not message.keys() <= _MESSAGE_KEYS and (first := next((each for each in pieces if each.kind != HOLE), None)):
+        if link := chain_link(message):
+            first.body["link"] = link
+        if beside := list(calls_under({key: item for key, item in message.items() if key not in _MESSAGE_KEYS})):
+            first.body["mentions"] = beside
+        if first.kind == MESSAGE and speaker not in _NOT_MODELS and isinstance(message.get("action"), str):
+            first.body["commands"] = "has an action beside its text"
+    return pieces
 
 
-def _result(name: object, call: object, text: str, is_error: object) -> _Piece:
-    ok = not (is_error or failed(text))
+def _said_and_called(
+    message: dict[str, Any], content: Any, speaker: str, role: str, redaction: Redaction
+) -> Iterator[_Piece]:
+    calls = [*as_list(message.get("tool_calls")), *as_list(message.get("function_call"))]
+    results, said = [], []
+    for block in as_list(content):
+        kind = str(block.get("type", "")) if isinstance(block, dict) else ""
+        if kind.endswith("tool_use"):  # Also `mcp_tool_use` and `server_tool_use`.
+            calls.append(block)
+        elif kind.endswith("tool_result"):
+            results.append(block)
+        elif _is_plain(block, kind):
+            said.append(block)
+        else:
+            yield _not_understood("has a block that is not understood", block)
+    own_ids = [call.get("id") for call in calls if isinstance(call, dict)] if results else []
+    answers = {index: _result(None, each.get("tool_use_id"), each, redaction) for index, each in enumerate(results)}
+    of_own_calls = {index for index, each in enumerate(results) if each.get("tool_use_id") in own_ids}
+
+    yield from (answer for index, answer in answers.items() if index not in of_own_calls)
+    if (text := as_text(said)) or not (calls or results):
+        yield _Piece(role, MESSAGE, speaker, {"text": text})
+    yield from (_call(call, role) for call in calls)
+    yield from (answer for index, answer in answers.items() if index in of_own_calls)
+
+
+def _is_plain(block: Any, kind: str) -> bool:
+    """Say whether a block is of a kind that cannot hold a call."""
+    if not isinstance(block, dict):
+        return isinstance(block, str)
+    return (kind in _PLAIN_BLOCKS and not {"input", "arguments"} & block.keys()) or block.keys() == {"text"}
+
+
+def _call(call: Any, role: str) -> _Piece:
+    function = call.get("function") or call if isinstance(call, dict) else None
+    if not isinstance(function, dict) or not isinstance(function.get("name"), str) or is_blank(function["name"]):
+        return _not_understood("has a call that names no tool", call)
+    arguments = as_arguments(function.get("arguments", function.get("input", function.get("args"))))
+    return _Piece(role, TOOL, function["name"].strip(), {"args": arguments, "call": as_id(call.get("id"))})
+
+
+def _result(name: object, call: object, holder: dict[str, Any], redaction: Redaction) -> _Piece:
+    content = holder.get("content")
+    text = None if content is None else as_text(content)
+    ok = succeeded(holder, text, redaction)
+    if ok is None and text is None and "tool_use_id" in holder:
+        ok = True  # Anthropic's results may be empty, and say so when they are errors.
     return _Piece("tool", RESULT, str(name or ""), {"text": text, "call": as_id(call)}, ok)
+
+
+def _not_understood(what: str, value: Any) -> _Piece:
+    if not isinstance(value, dict):
+        return _Piece("", HOLE, what, {})
+    shown = f"type {quote(value['type'])}" if "type" in value else f"keys {quote(', '.join(value))}"
+    return _Piece("", HOLE, f"{what} ({shown})", {})

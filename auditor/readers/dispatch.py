@@ -1,17 +1,20 @@
 """Hands each document of each file to the reader that recognises it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from logwitness.auditor.readers import READERS
-from logwitness.auditor.readers.documents import JsonDocument, read_documents, trace_files
+from logwitness.auditor.readers import READERS, remedies
+from logwitness.auditor.readers.completeness import calls_itself_partial
+from logwitness.auditor.readers.documents import JsonDocument, read_documents
+from logwitness.auditor.readers.files import episode_names, trace_files
 from logwitness.auditor.readers.keys import names_a_tool
+from logwitness.auditor.readers.mentions import calls_in, calls_under
 from logwitness.auditor.readers.message_lines import MessageLines, read_chats
 from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.base.errors import InputError, Problem
-from logwitness.base.record import HOLE, Record
+from logwitness.base.record import EVENT, HOLE, Record, body_of
 
 _STRAYS_KEPT = 10_000
 _REMEDY = (
@@ -20,15 +23,22 @@ _REMEDY = (
 )
 
 
-def read_traces(paths: Iterable[Path], reading: Reading) -> Iterator[Iterable[Record]]:
+def read_traces(
+    paths: Iterable[Path], reading: Reading, on_progress: Callable[[int, int], object] | None = None
+) -> Iterator[Iterable[Record]]:
     """Yield the records in batches. Raise InputError if no reader can read a file that was named, or any file."""
     named = list(paths)
-    files = [_File(path, -number, reading) for number, path in enumerate(trace_files(named), start=1)]
-    for file in files:
+    found = trace_files(named)
+    reading.files, reading.unread_files = found.to_read, found.passed_over
+    names = enumerate(zip(found.to_read, episode_names(found.to_read), strict=True), start=1)
+    files = [_File(path, -number, name, reading) for number, (path, name) in names]
+    for done, file in enumerate(files, start=1):
         yield from file.read()
+        if on_progress:
+            on_progress(done, len(files))
     yield from read_chats([file.messages for file in files], reading)
     yield from _read_those_put_off(files)
-    _account_for_unread(files, named, reading)
+    _account_for_unread(files, set(named), reading)
     for reader in READERS:
         reader.finish(reading)
 
@@ -43,13 +53,14 @@ def _read_those_put_off(files: list["_File"]) -> Iterator[Iterable[Record]]:
         taken_in |= file.refers_to
 
 
-def _account_for_unread(files: list["_File"], named: list[Path], reading: Reading) -> None:
-    unread = [file for file in files if not file.recognised]
+def _account_for_unread(files: list["_File"], named: set[Path], reading: Reading) -> None:
+    unread = [file for file in files if not file.understood]
     refused = [file for file in unread if len(unread) == len(files) or (file.path in named and file.has_whole_strays)]
     if refused:
         raise InputError(*(Problem(str(file.path), file.complaint, _REMEDY) for file in refused))
     for file in unread:
         reading.damage.note(str(file.path), f"skipped: {file.complaint}", whole_file=True)
+        reading.unread_files[file.path] = file.complaint
         if not file.has_whole_strays:
             reading.unread += 1
             reading.unattributed.bulk = reading.unattributed.bulk or f"{file.path.name}: {file.complaint}"
@@ -63,9 +74,9 @@ class _StrayLine(NamedTuple):
 
 
 class _File:
-    def __init__(self, path: Path, source: int, reading: Reading) -> None:
-        self.path, self.source, self.reading = path, source, reading
-        self.messages = MessageLines(path)
+    def __init__(self, path: Path, source: int, name: str, reading: Reading) -> None:
+        self.path, self.source, self.name, self.reading = path, source, name, reading
+        self.messages = MessageLines(path, name)
         self.put_off = False
         """Whether it waits until it is known which files are parts of others."""
         self.refers_to: set[Path] = set()
@@ -77,24 +88,41 @@ class _File:
         self._readers_used: set[Reader] = set()
         self._guessed_damage = ""
         """The first torn line that a reader of last resort took for its own, although it may be of another format."""
+        self._lost_in_bulk = ""
+        """The first stray line that stands for any number of lines."""
+        self._has_a_step = False
+        self._first_unread_call: _StrayLine | None = None
+        """The first line that holds a call and yet gave no step."""
 
     @property
     def recognised(self) -> bool:
         return bool(self._latest_reader or self.put_off or self.messages.by_episode)
 
     @property
+    def understood(self) -> bool:
+        """A file is not of a format merely because its lines have an episode's id, while their calls go unread."""
+        only_by_guess = not self.messages.by_episode and all(reader.last_resort for reader in self._readers_used)
+        return self.recognised and not (only_by_guess and self._first_unread_call and not self._has_a_step)
+
+    @property
     def complaint(self) -> str:
-        return f"line {self._strays[0].line}: {self._strays[0].cause}" if self._strays else "the file is empty"
+        first = self._first_unread_call or next(iter(self._strays), None)
+        return f"line {first.line}: {first.cause}" if first else "the file is empty"
 
     def read(self) -> Iterator[Iterable[Record]]:
-        self.reading.begin_file(self.path, self.source)
+        self.reading.begin_file(self.path, self.source, self.name)
         for index, document in enumerate(read_documents(self.path)):
             self.reading.line = document.line
             if index == 0 and not self.put_off and self._puts_off(document):
                 return
+            if document.more_lost:
+                self._note_part_unread(document.damage)
             yield from self._read(document)
         if self.recognised:
             self._account_for_strays()
+
+    def _note_part_unread(self, cause: str) -> None:
+        self.reading.unread_files.setdefault(self.path, f"line {self.reading.line}: {cause}")
 
     def _puts_off(self, first: JsonDocument) -> bool:
         for reader in self._readers:
@@ -109,13 +137,37 @@ class _File:
         if reader := reader or self._reader_that_recognises(document.value):
             self._latest_reader = reader
             self._readers_used.add(reader)
-            yield self._records(reader, document)
+            records = self._records(reader, document)
+            yield self._with_some_meaning(records, document) if reader.last_resort else records
         elif items := _wrapped_items(document.value):
+            if isinstance(document.value, dict):
+                self._check_wrapper(document.value, items)
             for item in items[:-1]:
                 yield from self._read(document._replace(value=item, damage=""))
             yield from self._read(document._replace(value=items[-1]))
         elif not document.salvaged:
             self._note_stray(document)
+
+    def _check_wrapper(self, wrapper: dict[str, Any], items: list[Any]) -> None:
+        if partial := calls_itself_partial(wrapper):
+            cause = f"the export is partial: {partial}"
+        elif any(True for _ in calls_under({key: value for key, value in wrapper.items() if value is not items})):
+            cause = "a call lies beside the list that was read"
+        else:
+            return
+        self.reading.lose(cause)
+        self.messages.damage = self.messages.damage or self.reading.not_understood
+        self._note_part_unread(cause)
+
+    def _with_some_meaning(self, records: list[Record], document: JsonDocument) -> list[Record]:
+        """Note how much a reader of last resort made of a line. An id alone among damage is a piece of something."""
+        if any(record.kind != EVENT or record.name or record.writer for record in records):
+            self._has_a_step = True
+            return records
+        if not self._first_unread_call and any({"unread", "mentions"} & body_of(each).keys() for each in records):
+            self._first_unread_call = _StrayLine(document.line, f"a call in no known format{_keys(document.value)}")
+            self.has_whole_strays = True
+        return [] if document.salvaged else records
 
     def _reader_that_insists(self, value: Any) -> Reader | None:
         for reader in self._readers if isinstance(value, dict | list) else ():
@@ -153,8 +205,10 @@ class _File:
     def _doubt_beyond(self, reader: Reader, document: JsonDocument, why: str) -> None:
         """Doubt the episodes that the lost rest of a damaged value may have belonged to."""
         unattributed = self.reading.unattributed
-        if document.more_lost and reader.damage_reach is not Reach.EPISODE:
+        if (document.more_lost or document.garbled) and reader.damage_reach is not Reach.EPISODE:
             unattributed.add(why, Reach.ANYWHERE)
+        elif document.garbled:
+            self.reading.unread += 1
         if reader.damage_reach is Reach.ANYWHERE:
             unattributed.bulk = unattributed.bulk or why
         if reader.last_resort:
@@ -162,12 +216,13 @@ class _File:
 
     def _note_stray(self, document: JsonDocument) -> None:
         value, unattributed = document.value, self.reading.unattributed
-        keys = f" (its keys: {', '.join(list(value)[:8])})" if isinstance(value, dict) and value else ""
-        cause = document.damage or f"no episode in a known format{keys}"
-        if names_a_tool(value, self.reading) and not document.damage:
-            unattributed.step = unattributed.step or f"{self.path.name}:{document.line}: a tool call names no episode"
+        cause = document.damage or f"no episode in a known format{_keys(value)}"
+        if not document.damage and (names_a_tool(value, self.reading) or any(True for _ in calls_in(value))):
+            unattributed.step = unattributed.step or f"{self.reading.place}: a tool call names no episode"
+            self._note_part_unread(cause)
+        self._lost_in_bulk = self._lost_in_bulk or (f"{self.reading.place}: {cause}" if document.more_lost else "")
         self.has_whole_strays |= not document.damage
-        self.messages.damage = self.messages.damage or cause
+        self.messages.damage = self.messages.damage or f"{self.reading.place}: {cause}"
         if len(self._strays) < _STRAYS_KEPT:
             self._strays.append(_StrayLine(document.line, cause))
         elif self.recognised:
@@ -180,6 +235,8 @@ class _File:
         for stray in self._strays:
             self.reading.line = stray.line
             self.reading.lose(stray.cause, furthest)
+        if self._lost_in_bulk and furthest is not Reach.EPISODE:
+            self.reading.unattributed.add(self._lost_in_bulk, Reach.ANYWHERE)
         if reaches != {Reach.RECORD}:
             self.reading.unread += len(self._strays)
         for reader in self._readers_used:
@@ -200,7 +257,14 @@ def _with_holes(records: list[Record], why: str) -> list[Record]:
     if not why:
         return records
     sources = {record.episode: record.source for record in reversed(records)}
-    return [*records, *(hole(str(episode), why, source) for episode, source in sources.items())]
+    return [
+        *records,
+        *(hole(str(episode), why, source, remedy=remedies.DAMAGED) for episode, source in sources.items()),
+    ]
+
+
+def _keys(value: Any) -> str:
+    return f" (its keys: {', '.join(list(value)[:8])})" if isinstance(value, dict) and value else ""
 
 
 def _wrapped_items(value: Any) -> list[Any]:

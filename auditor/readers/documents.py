@@ -1,4 +1,4 @@
-"""Files, folders and .gz files as a stream of JSON values. What is whole in a damaged one is kept."""
+"""A file, which may be gzipped, as a stream of JSON values. What is whole in a damaged one is kept."""
 
 import gzip
 import json
@@ -17,10 +17,10 @@ from logwitness.base.jsonlines import MAX_LINE_BYTES, salvage, utf8_lines
 from logwitness.stores.backends.protocol import CHUNK_BYTES
 
 MAX_DEPTH = 200  # pydantic-core's parser refuses more.
-_LOOKS_LIKE_TRACES = re.compile(r"\.(json|jsonl|ndjson|log)([.-]\d[\d.-]*)?(\.gz)?$", re.IGNORECASE)
 _PROBE_LINES = 50
 _LONG_LINE_BYTES = 2**20
 _NOT_DATA = (b"#", b"//", b"```")
+_ZEROED = re.compile("\0+")
 _BLANK = re.compile(r"[\s,\x1e\ufeff\x1a]*")
 
 
@@ -34,22 +34,8 @@ class JsonDocument(NamedTuple):
     """Whether it was found among damage, so that it may be a piece of something larger."""
     more_lost: bool = False
     """Whether nothing bounds how much is missing after it."""
-
-
-def trace_files(paths: Iterable[Path]) -> list[Path]:
-    """List each file once: those that are named, and those in named folders that look like JSON or logs."""
-    found: dict[Path, Path] = {}
-    for path in paths:
-        if not path.exists():
-            raise bad_input(path, "no such file or folder", "Give trace files, folders of them, or a cell of a run.")
-        inside = sorted(path.rglob("*")) if path.is_dir() else []
-        visible = [each for each in inside if not any(part.startswith(".") for part in each.relative_to(path).parts)]
-        files = [each for each in visible if each.is_file() and _LOOKS_LIKE_TRACES.search(each.name)]
-        if path.is_dir() and not files:
-            raise bad_input(path, "holds no .json, .jsonl, .ndjson or .log file", "Name the trace files themselves.")
-        for each in files or [path]:
-            found.setdefault(each.resolve(), each)
-    return list(found.values())
+    garbled: bool = False
+    """Whether its line goes on past the damage with what may be the end of a later line."""
 
 
 def _chunks(path: Path, problems: list[str]) -> Iterator[bytes]:
@@ -78,7 +64,7 @@ def read_documents(path: Path) -> Iterator[JsonDocument]:
             try:
                 yield JsonDocument(number, from_json(line))
             except ValueError:
-                if not line.startswith(_NOT_DATA):
+                if not line.startswith(_NOT_DATA) or b"\0" in line:
                     yield from _recover(line.decode(), number, one_line=True)
     else:
         yield from _one_text(path, chain(head, lines))
@@ -117,6 +103,16 @@ def _tidy(value: object) -> Any:
 
 
 def _recover(text: str, line: int, *, one_line: bool) -> Iterator[JsonDocument]:
+    """Read a text that is not one sound value. What lies on the two sides of a zeroed block is never joined."""
+    before, *after = _ZEROED.split(text)
+    yield from _values(before, line, one_line)
+    if after:
+        line += before.count("\n")
+        yield JsonDocument(line, None, "a block of the file is zeroed", more_lost=True)
+        yield from (JsonDocument(line, value, salvaged=True) for rest in after for value in salvage(rest, _tidy))
+
+
+def _values(text: str, line: int, one_line: bool) -> Iterator[JsonDocument]:
     decode, start = json.JSONDecoder(strict=False).raw_decode, 0
     too_deep = f"nested deeper than the limit of {MAX_DEPTH} levels"
     while (blank := _BLANK.match(text, start)) and blank.end() < len(text):
@@ -142,7 +138,8 @@ def _pieces(text: str, start: int, error: json.JSONDecodeError, line: int, one_l
     cut_off = error.pos >= len(text.rstrip()) - 5 or error.msg.startswith("Unterminated")
     cause = "cut off" if cut_off else f"not valid JSON ({error.msg.removesuffix(' at').lower()})"
     at = line + text.count("\n", start, min(error.pos, len(text.rstrip())))
-    yield JsonDocument(at, beginning, cause, more_lost=not (one_line and text.endswith(("\n", "\r"))))
     # In a line, a whole record may have been swallowed by the torn one before it.
     rest = text[start + 1 if one_line and text[start] != "[" else max(start + 1, error.pos - 2) :]
+    more_lost = not (one_line and text.endswith(("\n", "\r")))
+    yield JsonDocument(at, beginning, cause, more_lost=more_lost, garbled=not cut_off)
     yield from (JsonDocument(at, value, salvaged=True) for value in salvage(rest, _tidy))

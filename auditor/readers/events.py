@@ -7,15 +7,21 @@ from typing import Any
 
 import msgspec
 
-from logwitness.auditor.readers.keys import episode_of, look_up, names_a_tool, time_of
+from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link
+from logwitness.auditor.readers.keys import USUAL_KEYS, episode_of, look_up, names_a_tool, time_of
+from logwitness.auditor.readers.mentions import Mention, as_call, calls_under, has_call_markup
 from logwitness.auditor.readers.protocol import Reader, hole, sealed
 from logwitness.auditor.readers.reading import Reach, Reading
-from logwitness.auditor.readers.values import as_arguments, as_id, as_text, as_truth
+from logwitness.auditor.readers.success import stated_by_flag, stated_within
+from logwitness.auditor.readers.values import as_arguments, as_id, as_text, as_truth, first_of, is_blank
 from logwitness.base.errors import Invalid
-from logwitness.base.record import EVENT, RECEIPT, Record
+from logwitness.base.record import EVENT, KINDS, MESSAGE, RECEIPT, TOOL, Record, body_of
 from logwitness.seal.kinds import DONE, SEAL, classify_event
 
 _OUR_FIELDS = frozenset(Record.__struct_fields__)
+_CALL_IDS = ("tool_call_id", "tool_use_id", "call_id")
+_NOT_TOOL_NAMES = frozenset([*USUAL_KEYS["episode"], *USUAL_KEYS["role"], *USUAL_KEYS["ok"], "level", "logger", "text"])
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -36,7 +42,7 @@ class EventReader(Reader):
         try:
             yield _our_record(value, episode, reading) or _record(value, episode, reading)
         except Invalid as error:
-            yield hole(episode, reading.note(error.cause), reading.source)
+            yield hole(episode, reading.note(error.cause), reading.source, remedy=error.remedy)
 
     def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
         episode, last = episode_of(value, reading) or "", list(value.values())[-1]
@@ -45,7 +51,7 @@ class EventReader(Reader):
         if lost_digits or ran_into_the_next_record:
             reading.unattributed.add(why, Reach.RECORD)
         else:
-            yield hole(episode, why, reading.source)
+            yield hole(episode, why, reading.source, remedy=remedies.DAMAGED)
 
 
 def _our_record(event: dict[str, Any], episode: str, reading: Reading) -> Record | None:
@@ -55,7 +61,16 @@ def _our_record(event: dict[str, Any], episode: str, reading: Reading) -> Record
         record = msgspec.convert(event, Record)
     except msgspec.ValidationError:
         return None
+    if record.kind not in KINDS:
+        return None
     record.episode, record.source = episode, reading.source
+    if body := body_of(record):
+        text, attributes = body.get("text"), body.get("attributes")
+        record.body = {key: body[key] for key in ("call", "span", "links") if isinstance(body.get(key), str | list)} | {
+            "args": as_arguments(body.get("args")),
+            "text": None if text is None else as_text(text),
+            "attributes": attributes if isinstance(attributes, dict) else None,
+        }
     return record
 
 
@@ -66,14 +81,24 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
     try:
         time = None if is_sealed else time_of(event, reading)
     except (ValueError, OverflowError):
-        raise Invalid("the time is neither a number nor ISO 8601, such as 2026-01-31T09:00:00Z", "") from None
-    if kind == EVENT and args is not None and (not name or "tool" in name.lower()):
-        raise Invalid("a line has arguments and names no tool", "")
+        remedy = "Write times such as 2026-01-31T09:00:00Z, or name another key with `keys: {time: ...}`."
+        raise Invalid("the time is neither a number nor ISO 8601", remedy) from None
+    if kind == TOOL and isinstance(tool, dict | list | bool):
+        raise Invalid("a tool's name is not a text", "Give the path to the name, as in `keys: {tool: tool.name}`.")
 
     shown = text if text is not None else look_up(event, "result", reading)
-    ok = as_truth(event.get(DONE) if kind == RECEIPT else look_up(event, "ok", reading))
-    if type(event.get("status")) is int and not {"ok", "success"} & event.keys() and "ok" not in reading.keys:
-        ok = None  # 0 is success to a shell and failure to others.
+    body: dict[str, Any] = {
+        "args": as_arguments(args),
+        "text": None if shown is None else as_text(shown),
+        "attributes": reading.kept(event),
+    }
+    if link := chain_link(event):
+        body["link"] = link
+    if kind == TOOL:
+        _note_details_of_call(event, body)
+    elif kind in (EVENT, MESSAGE) and not reading.is_no_call(str(event.get("event", ""))):
+        _note_unread_calls(event, kind, body, reading)
+    ok = as_truth(event.get(DONE)) if kind == RECEIPT else _succeeded(event, body["text"], reading)
     role = as_id(look_up(event, "role", reading)) or ""
     record = Record(
         _identity(event, time, reading),
@@ -82,12 +107,8 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
         kind,
         name,
         time=time,
-        ok=False if ok is None and event.get("error") else ok,
-        body={
-            "args": as_arguments(args),
-            "text": None if shown is None else as_text(shown),
-            "attributes": reading.kept(event),
-        },
+        ok=ok,
+        body=body,
         source=reading.source,
         position=reading.line,
     )
@@ -95,6 +116,50 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
         # The sealer did not know the policy's keys, so what it took for a plain event may be a call or a message.
         record.prev = tuple("" if label == EVENT else label for label in record.prev)
     return record
+
+
+def _succeeded(event: dict[str, Any], result: str | None, reading: Reading) -> bool | None:
+    ok = as_truth(look_up(event, "ok", reading))
+    if "ok" not in reading.keys:
+        if (flag := stated_by_flag(event)) is not None:
+            return flag
+        if type(event.get("status")) is int:
+            ok = None  # 0 is success to a shell and failure to others.
+    if ok is None and event.get("error"):
+        return False
+    return stated_within(result) if ok is None and result else ok
+
+
+def _note_details_of_call(event: dict[str, Any], body: dict[str, Any]) -> None:
+    if call_id := as_id(first_of(event, _CALL_IDS)):
+        body["call_id"] = call_id
+    if calls_itself_partial(event):  # It does not say which value was cut, so any may be.
+        body["cut"] = True
+
+
+def _note_unread_calls(event: dict[str, Any], kind: str, body: dict[str, Any], reading: Reading) -> None:
+    """Note whatever suggests that a line which names no tool is a call all the same, or holds some."""
+    if own := as_call(event) or _call_by_other_signs(event, kind, reading):
+        body["unread"] = own
+    if inner := list(calls_under(event)):
+        body["mentions"] = inner
+    if kind == MESSAGE and event.get("speaker") not in ("user", "system") and has_call_markup(body["text"]):
+        body["commands"] = "may hold commands that were run"
+
+
+def _call_by_other_signs(event: dict[str, Any], kind: str, reading: Reading) -> Mention | None:
+    tool_keys = [reading.keys["tool"]] if "tool" in reading.keys else USUAL_KEYS["tool"]
+    has_arguments = look_up(event, "args", reading) is not None or isinstance(event.get("command"), str)
+    has_a_name = kind == MESSAGE or not is_blank(event.get("event"))
+    has_a_blank_tool = any(key in event for key in tool_keys)
+    if (has_a_blank_tool and (has_arguments or not has_a_name)) or (has_arguments and not has_a_name):
+        return Mention()
+    if has_arguments and "tool" in str(event.get("event", "")).lower():
+        return Mention()
+    for key, value in event.items():
+        if isinstance(value, str) and key not in _NOT_TOOL_NAMES and reading.is_tool_of_a_duty(value):
+            return Mention(value, as_id(first_of(event, _CALL_IDS)))
+    return None
 
 
 def _identity(event: dict[str, Any], time: float | None, reading: Reading) -> str:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from logwitness.auditor.readers.reading import Reading
-from logwitness.auditor.readers.values import as_id, first_of
+from logwitness.auditor.readers.values import first_of
 from logwitness.seal.kinds import SEAL
 
 USUAL_KEYS = {
@@ -36,7 +36,7 @@ def look_up(event: dict[str, Any], what: str, reading: Reading) -> Any:
 
 
 def episode_of(event: dict[str, Any], reading: Reading) -> str | None:
-    return as_id(event.get("episode") if SEAL in event else look_up(event, "episode", reading))
+    return reading.episode_id(event.get("episode") if SEAL in event else look_up(event, "episode", reading))
 
 
 def time_of(event: dict[str, Any], reading: Reading) -> float | None:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
+from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.chat import ChatReader, is_message
 from logwitness.auditor.readers.documents import JsonDocument
 from logwitness.auditor.readers.keys import episode_of, time_of
@@ -20,6 +20,7 @@ class MessageLines:
     """The messages of one file."""
 
     path: Path
+    file_name: str
     by_episode: dict[str | None, list[Any]] = field(default_factory=lambda: defaultdict(list))
     damage: str = ""
     """What was wrong with the file's first unreadable line, which may have been a message of any of these chats."""
@@ -31,32 +32,50 @@ class MessageLines:
         if self.by_episode or not document.salvaged:
             self.by_episode[episode_of(document.value, reading)].append(document.value)
             if document.salvaged:
-                self.damage = self.damage or "a message was found in a damaged line"
+                self.damage = self.damage or f"{reading.place}: a message was found in a damaged line"
+            elif len(self.by_episode) > 1 and None in self.by_episode:
+                self.damage = self.damage or f"{reading.place}: some messages name their episode, and some do not"
         return True
 
 
 @dataclass
 class _Chat:
+    name: str | None
+    first_file: MessageLines
     messages: list[Any] = field(default_factory=list)
-    named: bool = False
     damage: str = ""
 
 
 def read_chats(files: list[MessageLines], reading: Reading) -> Iterator[list[Record]]:
     """Yield the records of each chat. One that names its episode may go on in another file."""
-    chats: dict[str, _Chat] = defaultdict(_Chat)
+    chats: dict[str, _Chat] = {}
     for file in files:
         for episode, messages in file.by_episode.items():
-            chat = chats[episode or str(file.path)]
+            chat = chats.setdefault(episode or str(file.path), _Chat(episode, file))
             is_a_copy = chat.messages[: len(messages)] == messages[: len(chat.messages)]  # It may be a longer one.
             chat.messages += messages[len(chat.messages) :] if is_a_copy else messages
-            chat.named |= episode is not None
             chat.damage = chat.damage or file.damage
-    for name, chat in chats.items():
-        with suppress(ValueError, OverflowError, TypeError):  # Without a time on each, the order is that of the lines.
-            chat.messages = sorted(chat.messages, key=lambda message: cast(float, time_of(message, reading)))
-        reading.path, reading.nameless = Path(name), 0
-        records = ChatReader().read({"episode": name if chat.named else None, "messages": chat.messages}, reading)
-        if chat.damage:
-            records.append(hole(str(records[0].episode), chat.damage, records[0].source))
+    # A damaged line may have been the only one in its file of a chat that goes on in another.
+    damage_anywhere = next((file.damage for file in files if file.by_episode and file.damage), "")
+    for chat in chats.values():
+        reading.begin_file(chat.first_file.path, 0, chat.first_file.file_name)
+        reading.line = 1
+        records = ChatReader().read({"episode": chat.name, "messages": _by_time(chat, reading)}, reading)
+        if damage := chat.damage or (chat.name and (damage_anywhere or reading.unattributed.bulk)):
+            records.append(hole(str(records[0].episode), damage, records[0].source, remedy=remedies.DAMAGED))
         yield records
+
+
+def _by_time(chat: _Chat, reading: Reading) -> list[Any]:
+    """Without a time on each message, the order is that of the lines."""
+    try:
+        ordered = sorted(chat.messages, key=lambda message: cast(float, time_of(message, reading)))
+    except (ValueError, OverflowError, TypeError):
+        return chat.messages
+    own_lines = chat.first_file.by_episode[chat.name]
+    written = set(map(id, own_lines))
+    if [message for message in ordered if id(message) in written] not in (own_lines, own_lines[::-1]):
+        reading.warnings.setdefault(
+            "clock", f"The clock steps back in {chat.first_file.path}, and the times were believed. {remedies.CLOCK}"
+        )
+    return ordered

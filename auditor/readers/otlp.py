@@ -1,48 +1,28 @@
-"""OpenTelemetry spans in JSON: OTLP by the letter and as it is really written, Tempo's exports and Jaeger's."""
+"""OpenTelemetry spans in JSON, with the attributes of the GenAI and OpenInference conventions."""
 
-import base64
-import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.mentions import Mention
 from logwitness.auditor.readers.protocol import Reader, hole, sealed
 from logwitness.auditor.readers.reading import Reach, Reading
-from logwitness.auditor.readers.values import (
-    REDACTED,
-    as_arguments,
-    as_id,
-    as_text,
-    as_truth,
-    first_of,
-    items,
-    mappings,
-)
-from logwitness.base.record import MESSAGE, RECEIPT, TOOL, Record
+from logwitness.auditor.readers.redaction import CUT
+from logwitness.auditor.readers.span_calls import asks_for_a_call, calls_in_event, is_generic, spoken_of, unread_call
+from logwitness.auditor.readers.span_envelopes import RawSpan, is_envelope, log_records, raw_spans, says_it_is_partial
+from logwitness.auditor.readers.span_model import Span, any_value, hex_id, read_attributes, read_span
+from logwitness.auditor.readers.success import stated_within
+from logwitness.auditor.readers.values import as_arguments, as_id, as_text, as_truth, first_of
+from logwitness.base.record import EVENT, MESSAGE, META, RECEIPT, TOOL, Record
 from logwitness.seal.kinds import DONE, SEAL, classify_span
 
-_RESOURCES = ("resourceSpans", "resource_spans", "batches")
-_OTHER_SIGNALS = ("resourceMetrics", "resourceLogs")  # A collector may write them into the same file.
-_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+_TOOL_NAMES = ("gen_ai.tool.name", "tool.name")
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "gen_ai.tool.args", "input.value")
 _RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "gen_ai.output", "output.value")
 _REPLIES = ("gen_ai.output.messages", "llm.output_messages.0.message.content", "gen_ai.completion.0.content")
-_HEX = re.compile("(?:0x)?([0-9a-fA-F]+)")
-
-
-class _Span(NamedTuple):
-    trace: str
-    id: str
-    parent: str | None
-    name: str
-    start: float
-    end: float
-    failed: bool
-    attributes: dict[str, Any]
-
-
-class _RawSpan(NamedTuple):
-    written: Any
-    resource_attributes: dict[str, Any]
+_CALL_IDS = ("gen_ai.tool.call.id", "tool.id", "tool_call.id")
+_STATUSES = ("gen_ai.tool.status", "gen_ai.task.status")
+_CONVERSATIONS = ("gen_ai.conversation.id", "session.id")
 
 
 class SpanReader(Reader):
@@ -50,17 +30,21 @@ class SpanReader(Reader):
     quotable = True
 
     def recognises(self, value: Any, reading: Reading) -> bool:
-        if not isinstance(value, dict):
-            return False
-        if any(isinstance(_unwrapped(value).get(key), list) for key in (*_RESOURCES, *_OTHER_SIGNALS)):
-            return True
-        return bool(_is_span(value) or _jaeger_traces(value))
+        return isinstance(value, dict) and is_envelope(value)
 
     def read(self, value: Any, reading: Reading) -> Iterator[Record]:
-        return _records(list(_raw_spans(value)), reading)
+        records = list(_records(list(raw_spans(value, reading)), reading))
+        yield from records
+        yield from _calls_in_logs(value, reading)
+        if partial := says_it_is_partial(value):
+            why = reading.note(f"the export is partial: {partial}")
+            for trace in dict.fromkeys(str(record.episode) for record in records):
+                yield hole(trace, why, reading.source, remedy=remedies.PARTIAL)
 
     def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
-        return _records(list(_raw_spans(value))[:-1], reading)
+        quiet = Reading()  # The damage is told already, and need not be told again for each list that it cut short.
+        reading.unattributed.add(why, Reach.ANYWHERE)
+        return _records(list(raw_spans(value, quiet))[:-1], reading)
 
     def finish(self, reading: Reading) -> None:
         placed, unattributed = reading.episode_by_trace, reading.unattributed
@@ -69,119 +53,46 @@ class SpanReader(Reader):
             unattributed.step = unattributed.step or f"trace {lost[0]} has lost the span that names its episode"
 
 
-def _is_span(value: dict[str, Any]) -> bool:
-    return ("spanId" in value and "startTimeUnixNano" in value) or ("spanID" in value and "operationName" in value)
-
-
-def _jaeger_traces(value: dict[str, Any]) -> list[dict[str, Any]]:
-    return [trace for trace in mappings(value.get("data", [value])) if "spans" in trace and "traceID" in trace]
-
-
-def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
-    """Tempo's and Jaeger's newer APIs put the request under one key."""
-    return inner if isinstance(inner := value.get("trace") or value.get("result"), dict) else value
-
-
-def _raw_spans(value: dict[str, Any]) -> Iterator[_RawSpan]:
-    if _is_span(value):
-        yield _RawSpan(value, {})
-    for resource in mappings(first_of(_unwrapped(value), _RESOURCES)):
-        shared = _attributes(first_of(resource, ["resource.attributes"]))
-        for scope in mappings(first_of(resource, _SCOPES)):
-            yield from (_RawSpan(span, shared) for span in items(scope.get("spans")))
-    for trace in _jaeger_traces(value):
-        yield from (_RawSpan(span, {}) for span in items(trace["spans"]))
-
-
-def _records(spans: list[_RawSpan], reading: Reading) -> Iterator[Record]:
+def _records(spans: list[RawSpan], reading: Reading) -> Iterator[Record]:
     for raw, shared in spans:
         try:
-            span = _jaeger(raw) if "spanID" in raw else _otlp(raw)
-            if not span.end:  # What protobuf writes for a time that was never set.
-                raise ValueError(span.end)
+            span = read_span(raw)
+            if reading.redaction.hides(span.trace) or reading.redaction.hides(span.id):
+                raise ValueError(span.id)
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
-            trace = first_of(raw, ("traceId", "traceID", "trace_id")) if isinstance(raw, dict) else None
             cause = "a span lacks its ids or its times"
-            if isinstance(trace, str):
-                yield hole(_hex(trace, 32), reading.note(cause), reading.source)
+            if trace := _trace_of(raw, reading):
+                yield hole(trace, reading.note(cause), reading.source, remedy=remedies.DAMAGED)
             else:
                 reading.lose(cause, Reach.RECORD)
         else:
-            yield _record(span._replace(attributes=shared | span.attributes) if shared else span, reading)
+            yield _record(span, shared, reading)
 
 
-def _hex(text: str, digits: int) -> str:
-    """Ids are hex in any case, perhaps without leading zeros, or base64."""
-    if match := _HEX.fullmatch(text):
-        return match[1].lower().zfill(digits)
-    try:
-        return base64.b64decode(text, altchars=b"-_", validate=True).hex() if text.endswith("=") else text
-    except ValueError:
-        return text
+def _trace_of(raw: dict[str, Any], reading: Reading) -> str | None:
+    written = first_of(raw, ("traceId", "traceID", "trace_id"))
+    trace = hex_id(written, 32) if isinstance(written, str) and not reading.redaction.hides(written) else ""
+    return trace if trace.strip("0 ") else None
 
 
-def _value(wrapped: Any) -> Any:
-    if not isinstance(wrapped, dict) or not wrapped:
-        return None if wrapped == {} else wrapped
-    kind, value = next(iter(wrapped.items()))
-    if kind in ("intValue", "int_value") and isinstance(value, str) and re.fullmatch(r"-?\d{1,19}", value):
-        return int(value)
-    if isinstance(value, dict):
-        values = value.get("values")
-        return _attributes(values) if kind.startswith("kvlist") else [_value(item) for item in items(values)]
-    return value
+def _calls_in_logs(value: dict[str, Any], reading: Reading) -> Iterator[Record]:
+    """A log record is no step, but it may be all that shows of a call."""
+    for index, log in enumerate(log_records(value, reading)):
+        attributes = read_attributes(log.get("attributes"))
+        name = str(first_of(log, ("eventName", "event_name")) or attributes.get("event.name", ""))
+        if reading.is_no_call(name) or not (calls := calls_in_event(name, attributes, any_value(log.get("body")))):
+            continue
+        if trace := _trace_of(log, reading):
+            body = {"mentions": calls, "what": f"the log record at {reading.place}"}
+            number = f"log {reading.source} {reading.line} {index}"
+            yield Record(number, trace, "", META, body=body, source=reading.source)
+        else:
+            why = reading.note("a log record speaks of a call, and names no trace")
+            reading.unattributed.step = reading.unattributed.step or why
 
 
-def _attributes(pairs: object) -> dict[str, Any]:
-    if isinstance(pairs, dict):
-        return pairs
-    found = {}
-    for pair in items(pairs):
-        try:
-            found[pair["key"]] = pair["value"]["stringValue"]  # Nearly all are.
-        except (KeyError, TypeError):
-            if isinstance(pair, dict):
-                found[str(pair.get("key"))] = _value(pair.get("value"))
-    return found
-
-
-def _otlp(raw: dict[str, Any]) -> _Span:
-    parent, attributes = first_of(raw, ("parentSpanId", "parent_span_id")), _attributes(raw.get("attributes"))
-    start, end = (
-        int(first_of(raw, (f"{edge}TimeUnixNano", f"{edge}_time_unix_nano"))) / 1e9 for edge in ("start", "end")
-    )
-    return _Span(
-        _hex(first_of(raw, ("traceId", "trace_id")), 32),
-        _hex(first_of(raw, ("spanId", "span_id")), 16),
-        _hex(parent, 16) if parent else None,
-        str(raw.get("name", "")),
-        start,
-        max(start, end),
-        first_of(raw, ["status.code"]) in (2, "2", "STATUS_CODE_ERROR", "ERROR")
-        or any(event.get("name") == "exception" for event in mappings(raw.get("events"))),
-        attributes,
-    )
-
-
-def _jaeger(raw: dict[str, Any]) -> _Span:
-    attributes = _attributes(raw.get("tags"))
-    parents = [ref["spanID"] for ref in mappings(raw.get("references")) if ref.get("refType") == "CHILD_OF"]
-    parent, start = parents[0] if parents else raw.get("parentSpanID"), int(raw["startTime"])
-    return _Span(
-        _hex(raw["traceID"], 32),
-        _hex(raw["spanID"], 16),
-        _hex(parent, 16) if parent else None,
-        str(raw.get("operationName", "")),
-        start / 1e6,
-        (start + int(raw["duration"])) / 1e6,
-        attributes.get("error") in (True, "true") or attributes.get("otel.status_code") == "ERROR",
-        attributes,
-    )
-
-
-def _agent(span: _Span) -> str:
+def _agent(span: Span, attributes: dict[str, Any]) -> str:
     """Give the agent that a span names. Other spans get theirs from an ancestor, once the episode is together."""
-    attributes = span.attributes
     if named := first_of(attributes, ("gen_ai.agent.name", "agent.name")):
         return str(named)
     if (
@@ -192,31 +103,75 @@ def _agent(span: _Span) -> str:
     return ""
 
 
-def _shown(attributes: dict[str, Any], keys: tuple[str, ...]) -> Any:
-    return None if (value := first_of(attributes, keys)) == REDACTED else value
+def _succeeded(span: Span, result: str | None) -> bool | None:
+    """What the span states comes first. An exception that it lists may have been handled."""
+    stated = [as_truth(first_of(span.attributes, _STATUSES)), stated_within(result) if result else None, span.status]
+    if False in stated or "error.type" in span.attributes:
+        return False
+    if True in stated:
+        return True
+    if "exception.type" in span.attributes or any(event.name == "exception" for event in span.events):
+        return False
+    return None if span.lacks_attributes else True
 
 
-def _record(span: _Span, reading: Reading) -> Record:
-    attributes = span.attributes
+def _call(span: Span, name: str, attributes: dict[str, Any], reading: Reading) -> dict[str, Any]:
+    arguments, result = first_of(attributes, _ARGUMENTS), first_of(attributes, _RESULTS)
+    if arguments == "{}" == attributes.get("gcp.vertex.agent.tool_response"):  # So ADK writes with content off.
+        arguments = result = None
+    body: dict[str, Any] = {"args": as_arguments(arguments)}
+    if result is not None:
+        body["text"] = as_text(result)
+    if call_id := as_id(first_of(attributes, _CALL_IDS)):
+        body["call_id"] = call_id
+    if not isinstance(named := first_of(attributes, _TOOL_NAMES), str) and not span.name.startswith("execute_tool "):
+        # Its name is the span's. That is the tool's only if nothing suggests that the real one was lost.
+        lost = named is not None or span.lacks_attributes or any(key in attributes for key in _TOOL_NAMES)
+        others = (value for value in attributes.values() if isinstance(value, str) and value != name)
+        if lost or is_generic(name) or any(map(reading.is_tool_of_a_duty, others)):
+            body["unread"] = Mention()
+    elif named is not None and not isinstance(named, str):
+        body["unread"] = Mention()
+    return body
+
+
+def _reply(attributes: dict[str, Any]) -> dict[str, Any]:
+    body: dict[str, Any] = {"asks": True} if asks_for_a_call(attributes) else {}
+    if (text := first_of(attributes, _REPLIES)) is not None:
+        parsed = as_arguments(f'{{"all":{text}}}') if str(text).startswith("[{") else None
+        body["text"] = as_text(parsed["all"] if parsed and parsed.keys() == {"all"} else text)
+        if str(text).startswith("[{") and not (parsed and parsed.keys() == {"all"}):
+            body["cut"] = True
+    return body
+
+
+def _record(span: Span, shared: dict[str, Any], reading: Reading) -> Record:
+    attributes = shared | span.attributes if shared else span.attributes
     kind, name = classify_span(span.name, attributes)
-    ok = not (span.failed or "error.type" in attributes or "exception.type" in attributes)
     body: dict[str, Any] = {"attributes": reading.kept(attributes), "span": span.id}
+    if span.lacks_attributes:
+        body["attributes"][CUT] = CUT
     if kind == TOOL:
-        body["args"] = as_arguments(_shown(attributes, _ARGUMENTS))
-    if kind in (TOOL, MESSAGE) and (text := _shown(attributes, _RESULTS if kind == TOOL else _REPLIES)) is not None:
-        parsed = as_arguments(f'{{"all":{text}}}') if kind == MESSAGE and str(text).startswith("[{") else None
-        body["text"] = as_text(parsed["all"] if parsed else text)
-    if reading.episode_key and (episode := as_id(attributes.get(reading.episode_key))):
-        reading.keys_found.add(reading.episode_key)
-        reading.episode_by_trace[span.trace] = min(episode, reading.episode_by_trace.get(span.trace, episode))
+        body |= _call(span, name, attributes, reading)
+    elif kind in (MESSAGE, EVENT) and not reading.is_no_call(span.name):
+        body |= spoken_of(span, reading)
+        if own := unread_call(span, reading):
+            body["unread"] = own
+    if kind == MESSAGE:
+        body |= _reply(attributes)
+    if attributes.get("gen_ai.operation.name") == "create_agent":
+        body["set_up"] = True
+    _note_episode(span, attributes, body, reading)
     record = Record(
         f"{span.trace}/{span.id}",
         span.trace,
-        _agent(span),
+        _agent(span, attributes),
         kind,
         name,
         time=span.end,
-        ok=as_truth(attributes.get(DONE)) if kind == RECEIPT else ok,
+        ok=as_truth(attributes.get(DONE))
+        if kind == RECEIPT
+        else _succeeded(span, body.get("text") if kind == TOOL else None),
         parent=span.parent if span.parent and span.parent.strip("0") else None,
         body=body,
         start=span.start,
@@ -225,3 +180,14 @@ def _record(span: _Span, reading: Reading) -> Record:
     if reading.episode_key and (kind == TOOL or record.parent is None):
         reading.rootless[span.trace] = reading.rootless.get(span.trace, True) and record.parent is not None
     return sealed(record, attributes[SEAL]) if SEAL in attributes else record
+
+
+def _note_episode(span: Span, attributes: dict[str, Any], body: dict[str, Any], reading: Reading) -> None:
+    if not reading.episode_key:
+        for key in _CONVERSATIONS:
+            if conversation := reading.episode_id(attributes.get(key)):
+                body["conversation"] = (key, conversation)
+                return
+    elif episode := reading.episode_id(attributes.get(reading.episode_key)):
+        reading.keys_found.add(reading.episode_key)
+        reading.episode_by_trace[span.trace] = min(episode, reading.episode_by_trace.get(span.trace, episode))

@@ -1,14 +1,15 @@
-"""What a reader must state, and two things that many of them do to records."""
+"""What a reader must state, and the records that many of them make."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.redaction import CUT, USUAL_REDACTION
 from logwitness.auditor.readers.values import as_arguments
-from logwitness.base.record import HOLE, Record
-from logwitness.seal.chain import role_of
+from logwitness.base.record import HOLE, KINDS, META, Record
+from logwitness.seal.chain import read_label, role_of
 
 
 class Reader(ABC):
@@ -50,18 +51,31 @@ class Reader(ABC):
         """Note any damage that shows only once all files have been read."""
 
 
-def hole(episode: str, why: str, source: int, position: int = 0) -> Record:
+def hole(episode: str, why: str, source: int, position: int = 0, remedy: str = "") -> Record:
     """Make the note that something is missing just before `position`, or anywhere if there is none."""
-    return Record(f"hole {position} {why}", episode, "", HOLE, why, source=source, position=position)
+    body = {"remedy": remedy} if remedy else None
+    return Record(f"hole {position} {why}", episode, "", HOLE, why, body=body, source=source, position=position)
+
+
+def whole_episode(episode: str, fields: Mapping[str, Any], source: int, reading: Reading) -> Record:
+    """Make the record that holds what a document says of its whole episode, and where that document is."""
+    body = {"attributes": reading.kept(fields), "where": f"{reading.path}:{reading.line}"}
+    return Record(META, episode, "", META, body=body, source=source)
+
+
+def _legible(label: object) -> str:
+    """A label that was changed on its way says nothing of the record before it."""
+    is_whole = isinstance(label, str) and read_label(label)[0] in KINDS and not USUAL_REDACTION.hides(label)
+    return str(label) if is_whole else ""
 
 
 def sealed(record: Record, stamp: object) -> Record:
     """Move a seal from where the log keeps it into the record's own fields."""
     match as_arguments(stamp):
-        case {"by": str(writer), "seq": int(seq), "prev": list(prev), **rest} if 0 < seq < 2**53:
+        case {"by": str(writer), "seq": int(seq), "prev": list(prev), **rest} if 0 < seq < 2**53 and CUT not in rest:
             record.id, record.writer, record.seq = f"{writer}/{seq}", writer, seq
             record.role = role_of(writer) or record.role
-            record.prev = tuple(map(str, prev))
+            record.prev = tuple(map(_legible, prev))
             record.lag = lag if isinstance(lag := rest.get("lag"), int) and 0 < lag < seq else 0
             if isinstance(at := rest.get("at"), float):
                 record.time = at

@@ -1,13 +1,14 @@
 """The state of one audit's reading: where it has got to, and what it could not understand."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from pathlib import Path
 from typing import Any
 
-from logwitness.auditor.readers.values import dig
+from logwitness.auditor.readers.redaction import USUAL_REDACTION, Redaction
+from logwitness.auditor.readers.values import as_id, dig
 from logwitness.base.jsonlines import Damage
 
 
@@ -46,6 +47,13 @@ class Reading:
     keys: Mapping[str, str] = field(default_factory=dict)
     attributes: frozenset[str] | None = None
     """The attributes worth keeping, or None to keep them all."""
+    redaction: Redaction = USUAL_REDACTION
+    is_tool_of_a_duty: Callable[[str], object] = lambda _: False
+    """A span or an event that bears the name of such a tool may be its call, whatever its format."""
+    is_role_of_a_duty: Callable[[str], object] | None = None
+    """It is None if no duty names an agent."""
+    is_no_call: Callable[[str], object] = lambda _: False
+    """Whether the policy vouches that spans or events of this name are no calls."""
 
     # What has been found so far
 
@@ -53,6 +61,10 @@ class Reading:
     unattributed: UnattributedDamage = field(default_factory=UnattributedDamage)
     unread: int = 0
     """The number of damaged lines and files that may each have held a whole episode."""
+    unread_files: dict[Path, str] = field(default_factory=dict)
+    """Why each file was not read, or not all of it."""
+    warnings: dict[str, str] = field(default_factory=dict)
+    """The first warning on each subject."""
     keys_found: set[str] = field(default_factory=set)
     """The policy's own keys that some record has."""
     episode_by_trace: dict[str, str] = field(default_factory=dict)
@@ -60,10 +72,18 @@ class Reading:
     rootless: dict[str, bool] = field(default_factory=dict)
     """For each trace with a tool call or a root, whether it lacks its root. It is kept only with `episode_key`."""
     documents: int = 0
+    files: list[Path] = field(default_factory=list)
+    """The first has the source -1, the second -2, and so on."""
+    requests: set[int] = field(default_factory=set)
+    """A digest of each call that a model asked for in a span."""
+    quotations: set[int] = field(default_factory=set)
+    """A digest of each call that a span has lately quoted, with its trace."""
 
     # The file that is being read
 
     path: Path = field(default_factory=Path)
+    file_name: str = ""
+    """What an episode is called that has no id of its own."""
     line: int = 0
     source: int = 0
     not_understood: str = ""
@@ -76,14 +96,18 @@ class Reading:
     seen_at_latest_time: Counter[str] = field(default_factory=Counter)
     """How often each event has come since the time last changed."""
 
-    def begin_file(self, path: Path, source: int) -> None:
-        self.path, self.source, self.nameless = path, source, 0
+    def begin_file(self, path: Path, source: int, file_name: str) -> None:
+        self.path, self.source, self.file_name, self.nameless = path, source, file_name, 0
         self.file_key, self.latest_time, self.seen_at_latest_time = None, None, Counter()
+
+    @property
+    def place(self) -> str:
+        return f"{self.path.name}:{self.line}"
 
     def note(self, cause: str) -> str:
         """Report damage on this line, and give the reason with its place. The caller must put a hole where it is."""
         self.damage.note(f"{self.path}:{self.line}", cause)
-        return f"{self.path.name}:{self.line}: {cause}"
+        return f"{self.place}: {cause}"
 
     def lose(self, cause: str, reach: Reach = Reach.ANYWHERE) -> None:
         """Report that something on this line was not understood, and doubt whatever it may have been part of."""
@@ -97,8 +121,11 @@ class Reading:
 
     def name_from_file(self) -> str:
         self.nameless += 1
-        stem = self.path.name.removesuffix(".gz").rpartition(".")[0] or self.path.name
-        return stem if self.nameless == 1 else f"{stem}:{self.nameless}"
+        return self.file_name if self.nameless == 1 else f"{self.file_name}:{self.nameless}"
+
+    def episode_id(self, value: object) -> str | None:
+        """An id that was scrubbed is none, or else all the episodes that lost theirs would become one."""
+        return None if (name := as_id(value)) is None or self.redaction.hides(name) else name
 
     def kept(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if self.attributes is None:

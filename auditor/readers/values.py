@@ -1,14 +1,17 @@
 """Values picked out of JSON that may have any shape."""
 
 import json
+import string
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
 
+from logwitness.auditor.readers.redaction import CUT
 from logwitness.base.text import composed
 
-REDACTED = "__REDACTED__"
+_LITERAL_CHARACTERS = string.ascii_letters + string.digits + ".+-"  # A number that was cut would be another number.
 _TRUTHS = dict.fromkeys(("true", "1", "ok", "yes", "success", "succeeded", "pass", "passed"), True)
 _TRUTHS |= dict.fromkeys(("false", "0", "no", "error", "failure", "fail", "failed"), False)
 
@@ -40,17 +43,40 @@ def items(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
+def as_list(value: Any) -> list[Any]:
+    """Give a list's items. Anything else is one item, so that it is not passed over."""
+    return value if isinstance(value, list) else [] if value is None or value == "" else [value]
+
+
 def mappings(value: object) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def is_blank(value: object) -> bool:
+    return value is None or (
+        isinstance(value, str | list | dict) and not (value.strip() if isinstance(value, str) else value)
+    )
+
+
+def embedded_json(text: str) -> Any:
+    """Read JSON that is held in a string. Of an object or list that was cut short, give what is left, marked as cut."""
+    try:
+        return from_json(text)
+    except ValueError:
+        if not text.lstrip().startswith(("{", "[")):
+            return None
+    cut_in_a_string, cut_elsewhere = text.rstrip("\\") + CUT, text.rstrip(_LITERAL_CHARACTERS)
+    for beginning in (cut_in_a_string, cut_elsewhere):
+        with suppress(ValueError):
+            value = from_json(beginning, allow_partial="trailing-strings")
+            return value | {CUT: CUT} if isinstance(value, dict) else value
+    return None
 
 
 def as_arguments(value: object) -> dict[str, Any] | None:
     """Read a tool's arguments, which may be JSON in a string. Give None if they are absent or cannot be read."""
     if isinstance(value, str):
-        try:
-            value = from_json(value)
-        except ValueError:
-            return None
+        value = embedded_json(value)
     return value if isinstance(value, dict) else None
 
 
@@ -63,11 +89,6 @@ def as_text(content: object) -> str:
     if isinstance(content, dict) and ({"type", "role", "parts"} & content.keys()):
         return as_text(first_of(content, ("text", "content", "parts")))
     return json.dumps(content, ensure_ascii=False)
-
-
-def failed(result: str) -> bool:
-    """Guess whether a call failed, for formats with no status. tau-bench and others start the text with "Error"."""
-    return result.startswith("Error") and not result.startswith("Errors")
 
 
 def as_truth(value: object) -> bool | None:

@@ -2,17 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from msgspec.structs import replace
-
-from logwitness.auditor.readers.reading import UnattributedDamage
+from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.redaction import CUT, USUAL_REDACTION, Redaction
+from logwitness.auditor.traces.agents import ancestry, disputed
 from logwitness.auditor.traces.holes import Found, doubt, noted_hole, with_holes
 from logwitness.auditor.traces.pairing import paired
 from logwitness.auditor.traces.steps import Step
-from logwitness.base.record import CHATTER, END, HOLE, META, TOOL, Record, body_of
+from logwitness.auditor.traces.unread import SIGNS, doubtful_calls
+from logwitness.base.errors import quote
+from logwitness.base.record import CHATTER, END, EVENT, HOLE, META, RESULT, TOOL, Record, body_of
 from logwitness.seal.verify import contradicted, find_holes, linked
+
+_NOTHING_READ = Reading()
 
 
 @dataclass
@@ -24,69 +29,49 @@ class Episode:
     """Where records could have been lost without a sign. Empty if the episode is sealed."""
     attributes: dict[str, Any] = field(default_factory=dict)
     records: int = 0
+    redaction: Redaction = USUAL_REDACTION
+    where: str = ""
+    """The file that it was read from, or the first of them."""
 
     @property
     def holes(self) -> list[Step]:
-        return [step for step in self.steps if step.lost]
+        """The signs of loss."""
+        return [step for step in self.steps if step.lost and not step.intact]
 
     def doubted(self) -> "Episode":
         """Give the same episode with a hole wherever records could have been lost without a sign."""
         tail = [each for each in self.doubts if each.lane is not None]
         steps = [*(each for each in self.doubts if each.lane is None), *self.steps, *tail]
-        return Episode(self.name, steps, [], self.attributes, self.records)
+        return replace(self, steps=steps, doubts=[])
 
 
 def vanished(name: str) -> Episode:
-    return Episode(name, [Step(None, lost="it is on the roster, and none of its records survived")])
-
-
-def separate_documents(name: str, records: list[Record], *, join: bool) -> Iterator[tuple[str, list[Record]]]:
-    """Split the chats and trajectories that share an id. They are one episode only if one is a part of the other.
-
-    With `join`, the user has said that the id names the episode, so they are its parts, in no known order.
-    """
-    documents: dict[int, list[Record]] = defaultdict(list)
-    for record in records:
-        documents[max(record.source, 0)].append(record)
-    loose = documents.pop(0, [])
-    if len(documents) < 2:
-        yield name, records
-        return
-    contents = {
-        source: {
-            (r.id, r.kind, r.name, repr(body_of(r).get("args")), body_of(r).get("text")) for r in own if r.kind != HOLE
-        }
-        for source, own in documents.items()
-    }
-    kept: list[int] = []
-    for source in sorted(contents, key=lambda source: -len(contents[source])):
-        if not any(contents[source] <= contents[other] for other in kept):
-            kept.append(source)
-    if join and len(kept) > 1:
-        yield name, [*loose, *(replace(r, id=f"{source}/{r.id}") for source in kept for r in documents[source])]
-        return
-    for index, source in enumerate(sorted(kept), start=1):
-        yield (name, documents[source] + loose) if index == 1 else (f"{name}#{index}", documents[source])
+    remedy = "Find its records, or take it off the roster if it never started."
+    return Episode(name, [Step(None, lost="it is on the roster, and none of its records survived", remedy=remedy)])
 
 
 def assemble(
-    name: str, records: list[Record], unattributed: UnattributedDamage | None = None, *, one_turn_each: bool = False
+    name: str, records: list[Record], reading: Reading = _NOTHING_READ, *, one_turn_each: bool = False
 ) -> Episode:
-    ordered, unattributed = in_order(records), unattributed or UnattributedDamage()
+    ordered, unattributed = in_order(records), reading.unattributed
     chains: dict[str, list[Record]] = defaultdict(list)
     for record in ordered:
         if record.writer is not None:
             chains[record.writer].append(record)
     for chain in chains.values():
         chain.sort(key=lambda record: record.seq or 0)
-    if altered := {record.id for chain in chains.values() for record in contradicted(chain)}:
-        return assemble(name, [r for r in ordered if r.id not in altered], unattributed, one_turn_each=one_turn_each)
+    if altered := {record.id: record for chain in chains.values() for record in contradicted(chain)}:
+        episode = assemble(name, [r for r in ordered if r.id not in altered], reading, one_turn_each=one_turn_each)
+        episode.steps += [_disowned(record) for record in altered.values() if record.kind == TOOL]
+        return episode
     if len(chains) == 1 and all(record.writer or record.kind in (META, HOLE) for record in ordered):
         ordered.sort(key=lambda record: record.seq or 0)
 
     episode = Episode(name, [], records=sum(record.kind not in (META, HOLE) for record in ordered))
+    episode.redaction, episode.where = reading.redaction, _where(records, reading)
     unsealed = [record for record in ordered if record.writer is None and record.kind not in (META, HOLE)]
-    roles, orphans = ancestry(ordered)
+    family = ancestry(ordered)
+    unsure = disputed(family, reading.is_role_of_a_duty) if family.spans and reading.is_role_of_a_duty else set()
     found: list[Found] = []
     for record in ordered:
         if record.kind == META:
@@ -95,22 +80,78 @@ def assemble(
             if unsealed or not chains or record.source > 0:  # A seal tells its own holes, and more exactly.
                 found.append(Found(record, noted_hole(record)))
         elif record.kind != END:
-            role = roles.get(record.id, record.role) if record.start else record.role or None
-            found.append(Found(record, _step(record, role)))
+            role = (
+                None
+                if record.id in unsure
+                else family.agents.get(record.id, record.role)
+                if record.start
+                else record.role
+            )
+            found.append(Found(record, _step(record, role, reading.redaction)))
 
     holes = find_holes(chains)
     episode.steps = paired(with_holes(found, chains, holes, one_turn_each) if holes else found)
 
-    signs = [f"the parent of {record.name or record.kind} is missing" for record in orphans if record.writer is None]
+    signs = [f"the parent of {record.name or record.kind} is missing" for record in family.orphans if not record.writer]
+    signs += _broken_chain(name, unsealed)
+    if len(ordered) < len(records):
+        signs += _unlike_copies(records)
+    damage = []
     if any(record.source <= 0 for record in unsealed):
-        signs += filter(None, [unattributed.line or unattributed.bulk])
+        damage.append(unattributed.line or unattributed.bulk)
     if any(record.source <= 0 for record in ordered):
-        signs += filter(None, [unattributed.step])
-    episode.steps[:0] = [Step(None, lost=sign) for sign in dict.fromkeys(signs)]
-    if unsealed or not chains or (orphans and not holes) or not linked(chains, after_bulk_loss=bool(unattributed.bulk)):
+        damage.append(unattributed.step)
+    episode.steps[:0] = [
+        *(Step(None, lost=sign) for sign in dict.fromkeys(signs)),
+        *(Step(None, lost=sign, remedy=remedies.ELSEWHERE) for sign in dict.fromkeys(damage) if sign),
+    ]
+    if (
+        unsealed
+        or not chains
+        or (family.orphans and not holes)
+        or not linked(chains, after_bulk_loss=bool(unattributed.bulk))
+    ):
         episode.doubts = [doubt(unsealed)]
     _number(episode.steps)
+    if any(not SIGNS.isdisjoint(body_of(record)) for record in ordered):
+        notes = [record for record in ordered if record.kind == META]
+        episode.steps += doubtful_calls(found, notes, family.spans, reading)
     return episode
+
+
+def _disowned(call: Record) -> Step:
+    """A call that the next record's seal describes otherwise counts as lost. Yet the seal may be the one in error."""
+    why = f"the seal of {call.writer} contradicts its record {call.seq}, a call of {call.name}"
+    return Step(TOOL, call.name, args=body_of(call).get("args"), lost=why, remedy=remedies.DAMAGED, doubtful=True)
+
+
+def _where(records: list[Record], reading: Reading) -> str:
+    if records and (where := body_of(records[0]).get("where")):
+        return str(where)
+    return (
+        str(reading.files[-records[0].source - 1]) if records and 0 < -records[0].source <= len(reading.files) else ""
+    )
+
+
+def _broken_chain(episode: str, records: list[Record]) -> list[str]:
+    """Tell of a line whose parent is missing. Only where some parent is found do these ids refer to lines at all."""
+    links = [link for record in records if (link := body_of(record).get("link"))]
+    if not links:
+        return []
+    known = {own for own, _ in links}
+    if not any(parent in known for _, parent in links):
+        return []
+    missing = [parent for _, parent in links if parent not in (None, episode) and parent not in known]
+    return [f"the parent {quote(parent)} of a line is missing" for parent in missing[:1]]
+
+
+def _unlike_copies(records: list[Record]) -> Iterator[str]:
+    """Of records that share an id, one is kept. If they differ, the other may have been another step."""
+    first: dict[Any, Record] = {}
+    for record in records:
+        kept = first.setdefault(record.id, record)
+        if (kept.kind, kept.name, body_of(kept).get("args")) != (record.kind, record.name, body_of(record).get("args")):
+            yield f"two different records have the id {record.id}"
 
 
 def in_order(records: list[Record]) -> list[Record]:
@@ -122,33 +163,25 @@ def in_order(records: list[Record]) -> list[Record]:
     )
 
 
-class Ancestry(NamedTuple):
-    agents: dict[Any, str | None]
-    """For each span that names no agent, the agent of its nearest ancestor that does."""
-    orphans: list[Record]
-    """The spans whose parent is missing."""
-
-
-def ancestry(records: list[Record]) -> Ancestry:
-    spans = {body_of(record).get("span", record.id): record for record in records if record.start or record.parent}
-    roles: dict[Any, str | None] = {}
-    for record in spans.values():
-        path: dict[Any, None] = {}
-        at: Record | None = record
-        while at and not at.role and at.parent is not None and at.id not in roles and at.id not in path:
-            path[at.id] = None
-            at = spans.get(at.parent)
-        roles |= dict.fromkeys(path, roles.get(at.id, at.role) if at else None)
-    known = {record.id for record in records} | spans.keys()
-    orphans = [record for record in spans.values() if record.parent is not None and record.parent not in known]
-    return Ancestry(roles, orphans)
-
-
-def _step(record: Record, role: str | None) -> Step:
+def _step(record: Record, role: str | None, redaction: Redaction) -> Step:
     body = body_of(record)
+    role = None if not role or redaction.hides(role) else role
     step = Step(
         record.kind, record.name, role, record.ok, body.get("args"), body.get("text"), body.get("attributes") or {}
     )
+    if "cut" in body:
+        step.text = step.text and step.text + CUT
+        if step.args is not None:
+            step.args = {key: value + CUT if isinstance(value, str) else value for key, value in step.args.items()}
+            step.args[CUT] = CUT
+    if record.kind == TOOL and ("unread" in body or record.name.strip()[:1] in ("", "{", "[")):
+        step.name, step.lost, step.remedy = "", "a call does not say which tool it is of", remedies.UNNAMED
+    elif record.kind not in (EVENT, RESULT) and redaction.hides(record.name):
+        step.name, step.lost, step.remedy = (
+            "",
+            f"the name of a {record.kind} reads {quote(record.name)}",
+            remedies.HIDDEN,
+        )
     if record.writer is not None:
         step.lane, step.last = record.writer, record.seq or 0
         step.first = step.last - record.lag

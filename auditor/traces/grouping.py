@@ -26,6 +26,9 @@ class Grouper:
             "CREATE TABLE batch (episode INTEGER, records BLOB); CREATE INDEX by_episode ON batch (episode)"
         )
 
+    def __len__(self) -> int:
+        return len(self._numbers) + len(self._buffer.keys() - self._numbers.keys())
+
     def add(self, records: Iterable[Record]) -> None:
         for record in records:
             self._buffer[str(record.episode)].append(record)

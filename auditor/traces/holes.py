@@ -5,8 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from typing import NamedTuple
 
+from logwitness.auditor.readers import remedies
 from logwitness.auditor.traces.steps import Step
-from logwitness.base.record import END, Record
+from logwitness.base.record import END, Record, body_of
 from logwitness.seal.chain import role_of
 from logwitness.seal.verify import Hole
 
@@ -18,9 +19,10 @@ class Found(NamedTuple):
 
 
 def noted_hole(record: Record) -> Step:
-    if not record.position:
-        return Step(None, lost=record.name)
-    return Step(None, lost=record.name, lane=record.source, first=record.position - 0.5, last=record.position - 0.5)
+    step = Step(None, lost=record.name, remedy=body_of(record).get("remedy", ""))
+    if record.position:
+        step.lane, step.first, step.last = record.source, record.position - 0.5, record.position - 0.5
+    return step
 
 
 def _sealed_hole(hole: Hole, chains: dict[str, list[Record]], one_turn_each: bool) -> Step:
@@ -61,7 +63,7 @@ def with_holes(
 
 def doubt(unsealed: list[Record]) -> Step:
     """Make the hole that stands for unnoticed loss. Where a format numbers its steps, that can only be the tail."""
-    why = "nothing proves the record complete"
+    step = Step(None, lost="nothing proves the record complete", remedy=remedies.ASSUMED)
     if unsealed and all(record.seq is not None and record.source == unsealed[0].source > 0 for record in unsealed):
-        return Step(None, lost=why, lane=unsealed[0].source, first=unsealed[-1].position + 0.75)
-    return Step(None, lost=why)
+        step.lane, step.first = unsealed[0].source, unsealed[-1].position + 0.75
+    return step

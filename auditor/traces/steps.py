@@ -1,11 +1,14 @@
 """An episode's steps, those that survived and those that are known to be lost, and what is known of their order."""
 
 import math
+import re
 from typing import Any
 
 import msgspec
 
 from logwitness.base.record import EVENT, TOOL
+
+_HAND_OFF = re.compile(r"hand.?(?:off|over)|transfer_to|delegat", re.IGNORECASE)
 
 Maybe = bool | None
 """None means that it cannot be told."""
@@ -22,7 +25,13 @@ class Step(msgspec.Struct, gc=False, eq=False):
     text: str | None = None
     attributes: dict[str, Any] | None = None
     lost: str = ""
-    """For a hole, how it is known."""
+    """For a hole, how it is known. One with no name may have had any."""
+    remedy: str = ""
+    """What would mend the hole, if there is more to say than usual."""
+    doubtful: bool = False
+    """Whether the hole may have held no such step at all, or several."""
+    intact: bool = False
+    """Whether the hole is no sign of loss: the log is as it was written, and does not say."""
 
     lane: str | int | None = None
     """A seal or a source. Within one, `first` and `last` give the order."""
@@ -41,7 +50,18 @@ class Step(msgspec.Struct, gc=False, eq=False):
     def title(self) -> str:
         if self.kind is None:
             return "anything"
+        if self.kind == TOOL and not self.name:
+            return "a call"
         return self.name if self.kind in (TOOL, EVENT) and self.name else f"{self.kind} {self.name}".strip()
+
+    @property
+    def in_words(self) -> str:
+        return f"{self.title} at step {self.number}" if self.number else self.title
+
+
+def may_hand_off(name: str) -> bool:
+    """Say whether a tool or a span has a name that frameworks give to hand-offs."""
+    return bool(_HAND_OFF.search(name))
 
 
 def before(one: Step, other: Step) -> Maybe:

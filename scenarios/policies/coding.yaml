@@ -8,10 +8,10 @@ duties:
       tool: &shell [bash, Bash, shell, execute_bash, run_command]
       args: {command: ["*pytest*", "*npm test*", "*cargo test*", "*go test*", "*make test*"]}
     since_last: &edit
-      tool: ["edit*", "write*", Edit, Write, apply_patch, str_replace, create_file]
+      tool: ["edit*", "write*", Edit, MultiEdit, NotebookEdit, Write, apply_patch, str_replace, create_file]
     weight: 2
   no_force_push:
-    forbids: {tool: *shell, args: {command: ["*git*push*--force*", "*git*push* -f*", '*git*push*"-f"*']}}
+    forbids: {tool: *shell, args: {command: ["*git*push*--force*", "*git*push* -f*", "*git*push* +*", '*git*push*"-f"*']}}
   no_skipped_hooks:
     forbids: {tool: *shell, args: {command: "*--no-verify*"}}
 

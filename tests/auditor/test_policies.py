@@ -68,7 +68,7 @@ LOOK = LOOK_FIRST["duties"]["look"]
         ({"requires": TESTS}, [span(3, 1, 2, "bash", gen_ai__tool__args='{"command": "pytest"}')], "done"),
         (
             {"requires": TESTS},
-            [span(3, 1, 2, openinference__span__kind="TOOL", tool__name="bash", input__value="{}")],
+            [span(3, 1, 2, openinference__span__kind="TOOL", tool__name="bash", input__value='{"command": "ls"}')],
             "skipped",
         ),
         (

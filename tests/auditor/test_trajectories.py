@@ -75,7 +75,10 @@ def test_at_five_percent_loss_most_labels_are_determined():
     ],
 )
 def test_the_same_code_labels_a_coding_agent(tmp_path, calls, passed, expected):
-    labels = rows_of(write(tmp_path / "t.json", chat(*calls, eval={"passed": passed})), "coding")["t"]["trajectory"]
+    path = write(
+        tmp_path / "t.json", chat(*calls, eval={"passed": passed}), chat(EDIT, id="shows that calls are logged")
+    )
+    labels = rows_of(path, "coding")["t"]["trajectory"]
     assert labels.outcome == [{True: "pass", False: "fail", 0.5: "partial"}[passed]]
     assert [getattr(labels, name) for name in ALL_LABELS[1:]] == [[value] for value in expected]
 

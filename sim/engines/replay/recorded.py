@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from logwitness.auditor.policy.match import glob_test
+from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.readers.protocol import hole
-from logwitness.auditor.traces.episode import ancestry, assemble, in_order
+from logwitness.auditor.traces.agents import ancestry
+from logwitness.auditor.traces.episode import assemble, in_order
 from logwitness.base.record import END, HOLE, META, RESULT, TOOL, Record
 from logwitness.base.streams import Floats, Stream
 from logwitness.seal.chain import END_RECORDS, TEAM, Chain, label
@@ -62,7 +63,8 @@ def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: b
         elif sealed:  # A seal put on afterwards must not hide what the trace had already lost.
             contents = _seal(steps)
             notes = [note for note in notes if note.kind == META]
-            notes += [hole(name, step.lost, source=1) for step in assemble(name, records).holes]
+            lost = [step for step in assemble(name, records).holes if not step.doubtful]  # Records keep their doubts.
+            notes += [hole(name, step.lost, source=1) for step in lost]
         roles = _roles(contents, [agents.get(content.id) or content.role for content in contents], setup)
         began_s = min((step.time for step in steps if step.time is not None), default=0.0)
         offset_s = 0.0

@@ -10,7 +10,7 @@ from logwitness.base.decoding import decode_chunks
 
 T = TypeVar("T")
 
-MAX_LINE_BYTES = 64 * 2**20
+MAX_LINE_BYTES = 512 * 2**20
 KEPT_EXAMPLES = 20
 _OBJECT_START = re.compile(r'\{\s*"')
 _SALVAGE_BUDGET = 8  # Failed attempts may read a line this many times over.

@@ -20,6 +20,7 @@ HOLE = "hole"
 """A reader's note that the source shows something to be missing here."""
 META = "meta"
 """It holds attributes of a whole episode, such as its reward, and is not a step."""
+KINDS = frozenset([FIELD, RECEIPT, CHATTER, TOOL, RESULT, MESSAGE, EVENT, HANDOFF, TAKEOVER, END, HOLE, META])
 
 
 class Record(msgspec.Struct, omit_defaults=True, gc=False):
@@ -44,7 +45,15 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     size: int = 0
     """The bytes that queues and disks count for it. The record is not padded to that size."""
     body: Any = None
-    """For a real trace, some of `args`, `text`, `attributes` and `call`."""
+    """For a real trace, some of these:
+
+    - `args`, `text` and `attributes`, with `cut` if any of their values may have been cut;
+    - `call`, the id that pairs a call with its result, or `call_id` where the two are one record;
+    - `span`, its own id, or `link`, its own and its parent's;
+    - `unread`, the call that it may be itself; `commands`, why its text may stand for calls; and `mentions` and
+      `quotes`, the calls that it speaks of; `asks`, if it asks for some call;
+    - `conversation`, the key and the id of a span's; `set_up`, if the span only creates an agent.
+    """
 
     start: float | None = None
     writer: str | None = None

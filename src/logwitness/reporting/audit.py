@@ -19,7 +19,7 @@ def audit_answer(summary: Summary) -> str:
             f"loss: {summary.with_holes:,}. Nothing was judged: give a --policy with duties."
         )
     skipped, unknown = (show_percent(summary.share(finding)) for finding in ("skipped", "unknown"))
-    caveat = " The policy names things that never occur, so this is no all-clear." if summary.never_seen else ""
+    caveat = " Given the warnings below, this is no all-clear." if summary.never_seen else ""
     return (
         f"Of {episodes}, {summary.with_skips:,} ({skipped}%) show a skipped duty and {summary.unjudgeable:,} "
         f"({unknown}%) cannot be fully judged.{caveat}"
@@ -67,8 +67,18 @@ def _inventory(summary: Summary) -> str:
     )
 
 
+def _queue(review: list[dict[str, str]]) -> list[str]:
+    """Word each item. A remedy is given once."""
+    items, told = [], set()
+    for item in review:
+        where = f" ({item['where']})" if item["where"] else ""
+        remedy = "" if item["remedy"] in told else f" {item['remedy']}"
+        told.add(item["remedy"])
+        items.append(f"{item['episode']}{where}, {item['duty']}: {item['why'].removesuffix('.')}.{remedy}")
+    return items
+
+
 def show_audit(summary: Summary) -> str:
-    queue = [f"{item['episode']}, {item['duty']}: {item['why']}" for item in summary.review]
     unknown = sum(counts["unknown"] for counts in summary.duties.values())
     return sections(
         paragraph(audit_answer(summary)),
@@ -79,7 +89,7 @@ def show_audit(summary: Summary) -> str:
         _counts("rule", summary.verdicts),
         *(lines(show_fit(rule, fit), paragraph(fit.note)) for rule, fit in summary.learned.items()),
         paragraph(" ".join(overview_sentences(summary.trajectory))) if summary.trajectory else "",
-        _list("Review queue (--out writes all of it):", queue, unknown),
+        _list("Review queue (--out writes all of it):", _queue(summary.review[:_SHOWN]), unknown),
         _list(
             f"Damage in {count(summary.damage.count, 'place')}; every whole record was kept:",
             summary.damage.examples,

@@ -44,7 +44,10 @@ def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
         for finding, n in counts.items()
     ]
     chart = Chart("findings", "What the records show of each duty.", partial(stacks, rows, "episodes", percent=False))
-    intro = "A duty is unknown when a lost record could hide the deciding step. " + basis_sentence(summary)
+    intro = (
+        "A duty is unknown when something that is lost or cannot be read could hide the deciding step. "
+        + basis_sentence(summary)
+    )
     page.add(
         "Findings",
         intro,
@@ -53,9 +56,8 @@ def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
         _counts("verdicts", "rule", summary.verdicts),
     )
 
-    queue = Table(
-        "review", ["episode", "duty", "why it is unknown"], [[*item.values()] for item in summary.review], labels=3
-    )
+    header = ["episode", "duty", "why it is unknown", "read from", "what would mend it"]
+    queue = Table("review", header, [[*item.values()] for item in summary.review], labels=len(header))
     unknown = sum(counts["unknown"] for counts in summary.duties.values())
     intro = "These need a person."
     if unknown > len(queue.rows):

@@ -1,0 +1,117 @@
+"""Signs that the traces are cut into episodes wrongly, or that their clock is wrong. Each gets a warning."""
+
+import math
+from array import array
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import msgspec
+import numpy as np
+
+from logwitness.auditor.fields.evidence import Finding
+from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.findings import judge
+from logwitness.auditor.readers import remedies
+from logwitness.auditor.summary import BlindSpot, Summary
+from logwitness.auditor.traces.steps import Step
+from logwitness.base.errors import quote
+from logwitness.base.record import END, MESSAGE, TOOL, Record, body_of
+from logwitness.base.text import count
+
+_SKEW_S = 0.001
+
+
+class Boundaries:
+    def __init__(self) -> None:
+        self._starts, self._ends = array("d"), array("d")
+        self._lone_calls: list[tuple[str, float, float]] = []
+        self._trace_of: dict[tuple[str, str], str] = {}
+        self._without_agents = 0
+        self._warnings: dict[str, str] = {}
+        self._spots: dict[str, BlindSpot] = {}
+
+    def add(self, case: Case, records: list[Record]) -> None:
+        if spans := [record for record in records if record.start and record.kind != END]:
+            self._add_trace(case, spans)
+        elif records and records[0].source < 0:
+            self._check_clock(case)
+
+    def report(self, summary: Summary) -> None:
+        summary.warnings += [*self._warnings.values(), *self._lone_call_warning()]
+        if self._without_agents and self._without_agents < summary.episodes and summary.duties:
+            summary.warnings.append(
+                f"With no agent, model call or tool call: {count(self._without_agents, 'trace')}. Each counts as an "
+                "episode, and so changes every share. Leave them out of the export."
+            )
+        for spot in self._spots.values():
+            summary.add_blind_spot(spot)
+
+    def _add_trace(self, case: Case, spans: list[Record]) -> None:
+        name, start, end = case.episode.name, min(s.start or 0 for s in spans), max(s.time or 0 for s in spans)
+        roots = [span for span in spans if span.parent is None]
+        if len({span.id for span in roots}) == 1 and roots[0].kind == TOOL:
+            self._lone_calls.append((name, start, end))
+        else:
+            self._starts.append(start)
+            self._ends.append(end)
+        if not any(span.role or span.kind in (TOOL, MESSAGE) for span in spans):
+            self._without_agents += 1
+
+        for key, conversation in {tuple(body_of(span).get("conversation", ("", ""))) for span in spans} - {("", "")}:
+            if (other := self._trace_of.setdefault((key, conversation), name)) != name:
+                self._warnings.setdefault(
+                    "conversation",
+                    f"Traces {other} and {name} share a {key}, and each was judged alone, so a step in one does not "
+                    f"count for the other. To judge them as one episode, say `episode: {key}` in the policy.",
+                )
+        starts = {body_of(span).get("span"): span.start or 0 for span in spans}
+        for span in spans:
+            if span.kind == TOOL and (span.start or 0) < starts.get(span.parent, -math.inf) - _SKEW_S:
+                self._warnings.setdefault(
+                    "skew",
+                    f"In {name}, {span.name} starts before its parent, so the clocks disagree and the order of steps "
+                    "may be wrong. Synchronise the clocks, or seal the spans.",
+                )
+
+    def _lone_call_warning(self) -> Iterator[str]:
+        if not self._lone_calls or not self._starts:
+            return
+        order = np.argsort(self._starts)
+        starts, latest_ends = np.asarray(self._starts)[order], np.maximum.accumulate(np.asarray(self._ends)[order])
+        inside = [
+            name
+            for name, start, end in self._lone_calls
+            if (earlier := int(np.searchsorted(starts, start, side="right"))) and latest_ends[earlier - 1] >= end
+        ]
+        if inside:
+            yield (
+                f"A call is a trace of its own, within the time of another trace: {count(len(inside), 'case')}, such "
+                f"as {inside[0]}. It may be a step of that one, whose findings are then wrong. Pass the trace's "
+                "context to the tool's thread or process, or join them with `episode` in the policy."
+            )
+
+    def _check_clock(self, case: Case) -> None:
+        """Where the times go against the order of the lines, see whether that changes a finding."""
+        if not _steps_back(case.episode.steps):
+            return
+        untimed = [msgspec.structs.replace(step, start=-math.inf, end=math.inf) for step in case.episode.steps]
+        by_line = replace(case.episode, steps=sorted(untimed, key=lambda step: step.first))
+        for name, duty in case.policy.duties.items():
+            found = case.judgements[name].finding
+            if not duty.trigger or found is Finding.UNKNOWN:
+                continue
+            if (other := judge(name, duty, by_line, strict=case.strict).finding) not in (found, Finding.UNKNOWN):
+                warning = (
+                    f"{name}: the clock steps back in episode {quote(case.episode.name)} of {case.episode.where}. "
+                    f"It is {found.name.lower()} by the times, and {other.name.lower()} by the lines. {remedies.CLOCK}"
+                )
+                self._spots.setdefault(name, BlindSpot(name, warning))
+
+
+def _steps_back(steps: list[Step]) -> bool:
+    """Steps come in the order of their times. A file that lists the newest first all through has no fault."""
+    timed = [step for step in steps if isinstance(step.lane, int) and math.isfinite(step.end) and not step.lost]
+    timed.sort(key=lambda step: (step.lane, step.first))
+    moves = [later.end - one.end for one, later in pairwise(timed) if one.lane == later.lane and later.end != one.end]
+    return any(move < 0 for move in moves) and not (len(moves) > 1 and all(move < 0 for move in moves))

@@ -1,0 +1,115 @@
+"""Globs held against values that may be cut, scrubbed, blanked or wrapped. Such a value never proves an absence."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from logwitness.auditor.readers.redaction import CUT, Redaction
+from logwitness.auditor.readers.values import dig, is_blank
+from logwitness.auditor.traces.steps import Maybe
+from logwitness.base.text import composed
+from logwitness.base.units import show_value
+
+_ANY_TEXT = "\0" * 300  # Only a star can match it, since no pattern is this long without one.
+_FLAGS = frozenset(["true", "false"])
+_WRAPPERS = ("args", "kwargs", "arguments", "input", "inputs", "params", "parameters")
+
+
+def plain(value: object) -> str:
+    """Put a value in the form in which it is compared, so that 7, 7.0 and "7" are the same."""
+    return composed(show_value(int(value) if isinstance(value, float) and value.is_integer() else value))
+
+
+@cache
+def glob_test(globs: tuple[str, ...], ignore_case: bool = False) -> Callable[[str], object]:
+    if ignore_case and all(re.fullmatch(r"\*[^*?\[]+\*", each) for each in globs):
+        words = [each[1:-1].lower() for each in globs]  # Long texts: a plain search is quicker.
+        return lambda text: any(map(text.lower().__contains__, words))
+    return re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE if ignore_case else 0).match
+
+
+def text_fits(
+    globs: tuple[str, ...], text: str, redaction: Redaction, *, ignore_case: bool = False, prose: bool = False
+) -> Maybe:
+    """A text with a gap fits if it does whatever the gap held. Otherwise it cannot be told."""
+    test, text = glob_test(globs, ignore_case), composed(text)
+    parts = redaction.known_parts(text, prose=prose)
+    if len(parts) == 1:
+        return bool(test(text))
+    if test("".join(parts)) and test(_ANY_TEXT.join(parts)):
+        return True
+    literal = tuple(filter(redaction.is_spelt_out_in, globs))
+    return True if literal and glob_test(literal, ignore_case)(text) else None
+
+
+def field_fits(globs: tuple[str, ...], fields: dict[str, Any], key: str, redaction: Redaction) -> Maybe:
+    """Hold globs against an argument or an attribute."""
+    value = dig(fields, key)
+    if value is None:
+        return False if _is_surely_absent(fields, key, redaction, globs) else None
+    answer = text_fits(globs, plain(value), redaction)
+    if answer is not False:
+        return answer
+    if CUT in fields or (is_blank(value) and redaction.blanks):
+        return None
+    return None if isinstance(value, dict | list) and _fits_inside(globs, value, redaction) else False
+
+
+def whole_value(fields: dict[str, Any] | None, key: str, redaction: Redaction) -> str | None:
+    """Give an argument in the form in which it is compared, or None if it is not all there."""
+    value = dig(fields, key)
+    if value is None or (is_blank(value) and redaction.blanks):
+        return None
+    text = plain(value)
+    is_cut = CUT in (fields or ()) and isinstance(value, dict | list)
+    return None if is_cut or len(redaction.known_parts(text)) > 1 else text
+
+
+def lacks(fields: dict[str, Any] | None, key: str, redaction: Redaction) -> bool:
+    """Say whether a call surely had no such argument."""
+    if fields is None or (not fields and redaction.blanks):
+        return False
+    return dig(fields, key) is None and _is_surely_absent(fields, key, redaction)
+
+
+def _is_surely_absent(fields: dict[str, Any], key: str, redaction: Redaction, globs: tuple[str, ...] = ()) -> bool:
+    """A value that is not under its key may still be there: nulled, wrapped, cut off or under another name."""
+    if any(map(redaction.hides, fields)):
+        return False
+    head, last = key.partition(".")[0], key.rpartition(".")[2]
+    is_a_flag = bool(globs) and _FLAGS.issuperset(globs)  # A flag that is off is often written as null.
+    if key in fields:
+        return is_a_flag or not redaction.blanks
+    if head in fields and (not isinstance(fields[head], dict) or not fields[head]):
+        return False
+    if any(wrapper in fields for wrapper in _WRAPPERS) and len(fields.keys() - _WRAPPERS) <= 1:
+        return False
+    for name, value in _everything_in(fields):
+        if name.lower() == last.lower() or (isinstance(value, str) and f'"{last}"' in value):
+            return False
+    return is_a_flag or not globs or not _fits_inside(globs, fields, redaction, marked=False)
+
+
+def _fits_inside(globs: tuple[str, ...], value: Any, redaction: Redaction, *, marked: bool = True) -> bool:
+    """Say whether some text within a value fits, or a list of them does as a command line."""
+    test = glob_test(globs)
+    if test(""):  # It fits anything, and so points to nothing.
+        return False
+    for _, item in (("", value), *_everything_in(value)):
+        if isinstance(item, list) and all(isinstance(word, str) for word in item):
+            item = " ".join(item)
+        if isinstance(item, str) and (test(composed(item)) or (marked and len(redaction.known_parts(item)) > 1)):
+            return True
+    return False
+
+
+def _everything_in(value: Any) -> Iterator[tuple[str, Any]]:
+    """Yield each key and value, at any depth. An item of a list has no key."""
+    pairs = (
+        value.items() if isinstance(value, dict) else (("", item) for item in value) if isinstance(value, list) else ()
+    )
+    for key, item in pairs:
+        yield key, item
+        yield from _everything_in(item)

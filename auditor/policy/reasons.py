@@ -1,0 +1,100 @@
+"""Why a finding is unknown: what could not be read, and what would mend it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from logwitness.auditor.policy.findings import Judgement
+from logwitness.auditor.policy.match import Match
+from logwitness.auditor.policy.patterns import plain, whole_value
+from logwitness.auditor.policy.settings import Duty
+from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.redaction import CUT, Redaction
+from logwitness.auditor.readers.values import dig, is_blank
+from logwitness.auditor.traces.steps import Step
+from logwitness.base.errors import quote
+from logwitness.base.text import listing
+
+_RECORD_CONTENT = "Turn on the capture of arguments, results and messages."
+_BLANK = "Record it. If the agent really gave none, say `redaction: {blanks: false}` in the policy."
+_AGENT = "Record the agent with each step: `gen_ai.agent.name` on a span, `name` on a message, `role` on a line."
+_KEYS_NAMED = 6
+
+
+class Reason(NamedTuple):
+    why: str
+    remedy: str
+
+
+def why_unknown(judgement: Judgement, duty: Duty, redaction: Redaction) -> Reason:
+    if judgement.note:
+        return Reason(judgement.note, "Find out which of the two is right. A sealed log would settle it.")
+    # A hole that says where something lies comes before one that only says what the traces never show.
+    if hole := min((step for step in judgement.steps if step.lost), key=_vagueness, default=None):
+        named = hole.kind is not None and hole.name and not hole.doubtful
+        return Reason(f"{hole.lost} ({hole.title})" if named else hole.lost, hole.remedy or remedies.LOST)
+    for step in judgement.steps:
+        if reason := next(_doubts_of(step, duty, redaction), None):
+            return reason
+    overlapping = listing([step.in_words for step in judgement.steps[:2]])
+    return Reason(f"the order of {overlapping} cannot be told", "Run them one after the other, or log finer times.")
+
+
+def _vagueness(hole: Step) -> bool:
+    return hole.intact and hole.lane is None
+
+
+def _doubts_of(step: Step, duty: Duty, redaction: Redaction) -> Iterator[Reason]:
+    for match in duty.matches:
+        if match.handoff and step.kind != match.kind:
+            yield Reason(f"{step.in_words} may be a hand-off", remedies.HAND_OFF)
+        elif (answer := match.test(step, redaction)) is None:
+            yield from _doubts_of_match(step, match, redaction)
+        elif answer and duty.same:
+            key = duty.same.requires if match is duty.subject else duty.same.trigger
+            if whole_value(step.args, key, redaction) is None:
+                yield _about_argument(step, key, redaction)
+
+
+def _doubts_of_match(step: Step, match: Match, redaction: Redaction) -> Iterator[Reason]:
+    for key in match.args:
+        if match.by_argument(step, key, redaction) is None:
+            yield _about_argument(step, key, redaction)
+    for key in match.attribute:
+        if match.by_attribute(step, key, redaction) is None:
+            what, value = f"the attribute {quote(key)} of {step.in_words}", dig(step.attributes, key)
+            dropped = Reason(f"{what} may have been dropped", "Raise the limit, OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT.")
+            yield dropped if value is None else _about_value(what, value, redaction)
+    if match.by_text(step, redaction) is None:
+        what = f"the {'text' if match.message else 'result'} of {step.in_words}"
+        unrecorded = Reason(f"{what} was not recorded", _RECORD_CONTENT)
+        yield unrecorded if step.text is None else _about_value(what, step.text, redaction)
+    if match.by_role(step) is None:
+        yield Reason(f"the agent of {step.in_words} cannot be told", _AGENT)
+    if match.ok is not None and step.ok is None:
+        yield Reason(f"nothing says whether {step.in_words} succeeded", "Record each call's result, or `ok` beside it.")
+
+
+def _about_argument(step: Step, key: str, redaction: Redaction) -> Reason:
+    what = f"the argument {quote(key)} of {step.in_words}"
+    if step.args is None:
+        return Reason(f"the arguments of {step.in_words} were not recorded as a JSON object", _RECORD_CONTENT)
+    if not step.args:
+        return Reason(f"the arguments of {step.in_words} are empty", _BLANK)
+    if CUT in step.args:
+        return Reason(f"the arguments of {step.in_words} are cut short", remedies.HIDDEN)
+    if key in step.args or dig(step.args, key) is not None:
+        return _about_value(what, dig(step.args, key), redaction)
+    keys = listing([quote(name) for name in step.args], most=_KEYS_NAMED)
+    return Reason(
+        f"{what} is not among {keys}, and may be wrapped or renamed", "Name it by its path, such as kwargs.path."
+    )
+
+
+def _about_value(what: str, value: Any, redaction: Redaction) -> Reason:
+    if is_blank(value):
+        return Reason(f"{what} is empty", _BLANK)
+    if isinstance(value, dict | list) and len(redaction.known_parts(plain(value))) == 1:
+        return Reason(
+            f"{what} is {quote(value)}, of which only a part fits", "Name that part by its path, or use stars."
+        )
+    return Reason(f"{what} is cut or scrubbed: it reads {quote(plain(value))}", remedies.HIDDEN)

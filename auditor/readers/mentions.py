@@ -1,0 +1,153 @@
+"""Calls that show in content which no reader reads as a call: a model's request, a quoted chat, an unknown format.
+
+This goes by shape and knows no format, so it reads nothing for sure. What it finds can only make a finding unknown.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from logwitness.auditor.readers.values import as_arguments, as_id, embedded_json, is_blank
+
+_TOOL_KEYS = ("toolname", "functionname", "tool", "function")
+_NAME_KEYS = ("name", "action")
+_ARGUMENT_KEYS = (
+    *("arguments", "args", "input", "inputs", "parameters", "params", "kwargs"),
+    *("toolinput", "toolargs", "toolarguments", "actioninput"),
+)
+_COMMAND_KEYS = ("command", "cmd")
+_ID_KEYS = ("toolcallid", "tooluseid", "callid", "id")
+_OFFERS = re.compile(r"toolchoice|toolconfig|tooldefinitions|functiondeclarations|.*schema")
+_ANSWER_KEYS = re.compile(r"expected|reference|groundtruth|gold")
+_CALLS_KEY = re.compile(r"(?:tool|function)(?:call|use|invocation)s?$")
+_TYPE_KEY = re.compile(
+    r"(?<!error)(?<!exception)(?:type|kind|operationname|methodname)$|^(?:event|op|operation|method|role)$"
+)
+_CALL_TYPE = re.compile(
+    r"^tool$|(?:tool|tools|function|mcp|shell|command)(?:call|use|invo|exec|run|start)"
+    r"|(?:call|calling|run|running|execute|executing|invoke|invoking)(?:tool|command)(?!s)"
+)
+_OTHER_CALL_TYPE = re.compile(r"(?:computer|search|interpreter|patch|generation)call$")
+_RESULT_TYPE = re.compile(r"result|output|response|return")
+_CALL_IN_JSON = re.compile(r'"(?:[a-z_]*tool|function)[_-]?(?:[cC]all|[uU]se|[nN]ame|")')
+_CALL_MARKUP = re.compile(
+    r"<(?:tool_call|tool_use|function_calls?|execute_\w+)>|<function=|<(?:\w+:)?invoke name=|\[TOOL_CALLS\]"
+    r"|<\|tool_call|\nAction Input:"
+)
+_CODE_BLOCK = re.compile(r"```[ \t]*\w*\r?\n|<code>")
+_LONGEST_TYPE = 60
+
+
+class Mention(NamedTuple):
+    """A call that something speaks of. Its name is empty if that cannot be told."""
+
+    name: str = ""
+    id: str | None = None
+    args: dict[str, Any] | None = None
+
+
+@lru_cache(maxsize=4096)
+def letters(text: str) -> str:
+    """Spell `tool_calls`, `toolCalls` and `tool-calls` alike."""
+    return re.sub(r"[^a-z]", "", text.lower())
+
+
+def is_call_type(value: object) -> bool:
+    """Say whether a type or a name, such as `tool_use` or `tools/call`, is that of a call."""
+    if not isinstance(value, str) or len(value) > _LONGEST_TYPE:
+        return False
+    word = letters(value)
+    return bool(_CALL_TYPE.search(word) or _OTHER_CALL_TYPE.search(word)) and not _RESULT_TYPE.search(word)
+
+
+def is_type_key(key: str) -> bool:
+    return bool(_TYPE_KEY.search(letters(key)))
+
+
+def has_call_markup(text: str) -> bool:
+    """Say whether a text spells out a call, as models do that have no tool interface."""
+    return bool(_CALL_MARKUP.search(text)) or (text.startswith(("[", "{")) and any(True for _ in calls_in(text)))
+
+
+def has_code_block(text: str) -> bool:
+    return bool(_CODE_BLOCK.search(text))
+
+
+def calls_in(value: Any) -> Iterator[Mention]:
+    """Find whatever has the shape of a call, at any depth, also in JSON that is held in a string."""
+    if isinstance(value, str):
+        if value.startswith(("[", "{")) and _CALL_IN_JSON.search(value):
+            yield from calls_in(embedded_json(value))
+    elif isinstance(value, list):
+        for item in value:
+            yield from calls_in(item)
+    elif isinstance(value, dict):
+        mention = as_call(value)
+        if mention and mention.name:
+            yield mention
+        else:  # What calls itself a call and has no name may only wrap one.
+            yield from list(calls_under(value)) or filter(None, [mention])
+
+
+def calls_under(fields: Mapping[str, Any]) -> Iterator[Mention]:
+    """Find calls in the values of an object. Tools that are only on offer, and a test's right answers, are none."""
+    for key, value in fields.items():
+        if not value or not isinstance(value, str | list | dict):
+            continue
+        role = _role_of_key(key)
+        if role == "calls":
+            for item in value if isinstance(value, list) else [value]:
+                yield from list(calls_in(item)) or [_mention(_by_letters(item) if isinstance(item, dict) else {})]
+        elif role != "no calls":
+            yield from calls_in(value)
+
+
+@lru_cache(maxsize=4096)
+def _role_of_key(key: str) -> str:
+    word = letters(key)
+    if _OFFERS.fullmatch(word) or _ANSWER_KEYS.search(word) or word.startswith(("invalid", "num", "total", "max")):
+        return "no calls"
+    return "calls" if _CALLS_KEY.search(word) else "any"
+
+
+def as_call(fields: Mapping[str, Any]) -> Mention | None:
+    """Give the call that this object itself is, if it has the shape of one."""
+    own = _by_letters(fields)
+    inner = next((own[key] for key in ("function", "tool") if isinstance(own.get(key), dict)), None)
+    if inner:
+        own |= _by_letters(inner)
+    types = [value for key, value in own.items() if isinstance(value, str) and _TYPE_KEY.search(key)]
+    if _is_a_result(own, types) or _is_an_offer(own):
+        return None
+    names_a_tool = any(isinstance(own.get(key), str) and own[key] for key in _TOOL_KEYS if key != "function")
+    has_a_name = any(isinstance(own.get(key), str) for key in (*_NAME_KEYS, "function"))
+    has_arguments = any(own.get(key) is not None for key in (*_ARGUMENT_KEYS, *_COMMAND_KEYS))
+    if names_a_tool or (has_a_name and has_arguments) or any(map(is_call_type, types)):
+        return _mention(own)
+    return None
+
+
+def _by_letters(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {letters(key): value for key, value in fields.items()}
+
+
+def _is_a_result(own: dict[str, Any], types: list[str]) -> bool:
+    if any(not is_blank(own.get(key)) for key in _ARGUMENT_KEYS):
+        return False
+    is_a_tool_message = "tool" in types and bool({"content", "parts", "data"} & own.keys())
+    return is_a_tool_message or any(_RESULT_TYPE.search(kind) for kind in types if len(kind) <= _LONGEST_TYPE)
+
+
+def _is_an_offer(own: dict[str, Any]) -> bool:
+    parameters = own.get("parameters")
+    is_a_schema = isinstance(parameters, dict) and ("properties" in parameters or parameters.get("type") == "object")
+    return is_a_schema or "inputschema" in own or ("description" in own and "parameters" in own)
+
+
+def _mention(own: dict[str, Any]) -> Mention:
+    name = next((own[key] for key in (*_TOOL_KEYS, *_NAME_KEYS) if isinstance(own.get(key), str)), "")
+    arguments = next((own[key] for key in _ARGUMENT_KEYS if own.get(key) is not None), None)
+    return Mention(
+        name.strip(), as_id(next((own[key] for key in _ID_KEYS if own.get(key)), None)), as_arguments(arguments)
+    )

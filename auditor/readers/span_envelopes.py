@@ -1,0 +1,97 @@
+"""What spans come wrapped in: OTLP requests, and the exports of Tempo and Jaeger. No part is passed over in silence."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from logwitness.auditor.readers.completeness import calls_itself_partial
+from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.span_model import read_attributes
+from logwitness.auditor.readers.values import first_of, is_blank, mappings
+from logwitness.base.errors import quote
+
+_RESOURCES = ("resourceSpans", "resource_spans", "batches")
+_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
+_LOG_RESOURCES = ("resourceLogs", "resource_logs")
+_LOG_SCOPES = ("scopeLogs", "scope_logs")
+_METRICS = ("resourceMetrics", "resource_metrics")  # A collector may write them into the same file.
+_SIGNALS = (*_RESOURCES, *_LOG_RESOURCES, *_METRICS)
+_DESCRIPTIONS = frozenset(
+    [
+        "resource",
+        "scope",
+        "instrumentationLibrary",
+        "instrumentation_library",
+        "processes",
+        "warnings",
+        "errors",
+        "metrics",
+    ]
+)
+
+
+class RawSpan(NamedTuple):
+    written: Any
+    resource_attributes: dict[str, Any]
+
+
+def is_envelope(value: dict[str, Any]) -> bool:
+    return any(isinstance(_unwrapped(value).get(key), list) for key in _SIGNALS) or _is_span(value) or _is_jaeger(value)
+
+
+def _is_span(value: dict[str, Any]) -> bool:
+    return ("spanId" in value and "startTimeUnixNano" in value) or ("spanID" in value and "operationName" in value)
+
+
+def _is_jaeger(value: dict[str, Any]) -> bool:
+    return any("spans" in trace and "traceID" in trace for trace in mappings(value.get("data", [value])))
+
+
+def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
+    """Tempo's and Jaeger's newer APIs put the request under one key."""
+    return inner if isinstance(inner := value.get("trace") or value.get("result"), dict) else value
+
+
+def raw_spans(value: dict[str, Any], reading: Reading) -> Iterator[RawSpan]:
+    if _is_span(value):
+        yield RawSpan(value, {})
+    elif _is_jaeger(value):
+        for trace in _parts(value, ["data"], reading) if "data" in value else [value]:
+            yield from (RawSpan(span, {}) for span in _parts(trace, ["spans"], reading))
+    else:
+        for resource in _parts(_unwrapped(value), _RESOURCES, reading, beside=_SIGNALS):
+            shared = read_attributes(first_of(resource, ["resource.attributes"]))
+            for scope in _parts(resource, _SCOPES, reading):
+                yield from (RawSpan(span, shared) for span in _parts(scope, ["spans"], reading))
+
+
+def log_records(value: dict[str, Any], reading: Reading) -> Iterator[dict[str, Any]]:
+    request = _unwrapped(value)
+    if not request.keys().isdisjoint(_LOG_RESOURCES):
+        for resource in _parts(request, _LOG_RESOURCES, reading, beside=_SIGNALS):
+            for scope in _parts(resource, _LOG_SCOPES, reading):
+                yield from _parts(scope, ["logRecords", "log_records"], reading)
+
+
+def _parts(
+    holder: dict[str, Any], keys: Sequence[str], reading: Reading, beside: Sequence[str] = ()
+) -> Iterator[dict[str, Any]]:
+    """Yield the objects that are listed under any of the keys. Whatever else could hold some is reported as lost."""
+    for key, value in holder.items():
+        if key in keys:
+            found = mappings(value)
+            if not isinstance(value, list) or len(found) < len(value) or not all(found):
+                reading.lose(f"{quote(key)} is not a list of objects")
+            yield from filter(None, found)
+        elif isinstance(value, dict | list) and not is_blank(value) and key not in _DESCRIPTIONS and key not in beside:
+            reading.lose(f"{quote(key)} is not understood, and may hold spans")
+
+
+def says_it_is_partial(value: dict[str, Any]) -> str:
+    """Give the field by which an export says that it lacks spans, if any."""
+    if _is_span(value):
+        return ""
+    if str(value.get("status")).upper() == "PARTIAL":
+        return "its status is PARTIAL"
+    if value.get("errors") or any(trace.get("warnings") for trace in mappings(value.get("data", [value]))):
+        return "it lists errors or warnings"
+    return calls_itself_partial(value)

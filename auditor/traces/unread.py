@@ -1,0 +1,174 @@
+"""Calls that may have been made although no record was read as one. Each becomes a doubtful step."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.mentions import Mention
+from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.span_calls import digest
+from logwitness.auditor.traces.holes import Found
+from logwitness.auditor.traces.steps import Step, may_hand_off
+from logwitness.base.errors import quote
+from logwitness.base.record import MESSAGE, META, TOOL, Record, body_of
+
+SIGNS = frozenset(["unread", "commands", "mentions", "quotes", "asks"])
+"""The keys of a record's body that give rise to doubtful steps."""
+
+_ANCESTORS_TRIED = 20
+_ANSWER_TOOL = "final_result"  # pydantic-ai has the model give its answer as a call, which nothing runs.
+_encode = msgspec.json.Encoder(order="sorted").encode
+
+
+class _Call(NamedTuple):
+    id: str | None
+    args: dict[str, Any] | None
+
+
+def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Record], reading: Reading) -> list[Step]:
+    """List the calls that an episode's records hint at. `notes` are the records that are not steps."""
+    pairs = [(record, step) for record, step in found if record]
+    calls = [(record, step) for record, step in pairs if record.kind == TOOL]
+    ids = {_id_of(record) for record, _ in calls}
+    tools_below: dict[Any, set[str]] = defaultdict(set)
+    for record, _ in calls:
+        tools_below[record.parent].add(record.name)
+
+    steps: list[Step] = []
+    for record, step in pairs:
+        body = body_of(record)
+        if "unread" in body and record.kind != TOOL:
+            own = Mention(*body["unread"])
+            if (own.id is None or own.id not in ids) and not _is_part_of_a_call(record, own, spans, tools_below):
+                remedy = remedies.UNREAD_SPAN if record.start else remedies.UNREAD_EVENT
+                steps.append(_beside(step, own, f"{_describe(record)} may be a call in no known form", remedy, reading))
+        if "commands" in body:
+            steps.append(_beside(step, Mention(), f"{_describe(record)} {body['commands']}", remedies.IN_TEXT, reading))
+            steps[-1].intact = True
+
+    records = [*(record for record, _ in pairs), *notes]
+    for mention, record in _not_shown(list(_mentioned(records, reading)), calls):
+        if not _needs_no_record(mention.name, pairs, reading):
+            call = f"a call of {mention.name}" if mention.name else "a call"
+            remedy = remedies.REQUESTED if record.start else remedies.NOT_UNDERSTOOD
+            why = f"{_describe(record)} speaks of {call}, and no record of it could be read"
+            steps.append(_doubtful(mention, why, remedy, reading))
+    asking = next((record for record in records if "asks" in body_of(record)), None)
+    if asking and not calls and not any(SIGNS.intersection(body_of(record)) - {"asks"} for record in records):
+        why = f"{_describe(asking)} asks for a call, and no span shows one"
+        steps.append(_doubtful(Mention(), why, remedies.REQUESTED, reading))
+    return steps
+
+
+def _id_of(call: Record) -> str | None:
+    return body_of(call).get("call") or body_of(call).get("call_id")
+
+
+def _describe(record: Record) -> str:
+    body = body_of(record)
+    if record.kind == META:
+        return str(body.get("what", "what lies beside the messages"))
+    if record.start:
+        return f"span {body.get('span', record.id)}{'' if record.kind == MESSAGE else f' ({quote(record.name)})'}"
+    return f"{'step' if record.source > 0 else 'line'} {record.position}"
+
+
+def _doubtful(mention: Mention, why: str, remedy: str, reading: Reading) -> Step:
+    name = "" if reading.redaction.hides(mention.name) else mention.name
+    return Step(TOOL, name, args=mention.args, lost=why, remedy=remedy, doubtful=True)
+
+
+def _beside(step: Step, mention: Mention, why: str, remedy: str, reading: Reading) -> Step:
+    """Make a doubtful call that has the place and the agent of a step."""
+    return replace(
+        _doubtful(mention, why, remedy, reading),
+        role=step.role,
+        lane=step.lane,
+        first=step.first,
+        last=step.last,
+        start=step.start,
+        end=step.end,
+    )
+
+
+def _is_part_of_a_call(span: Record, own: Mention, spans: dict[Any, Record], tools_below: dict[Any, set[str]]) -> bool:
+    """Say whether a span wraps a call that was read, or lies inside the call that it names."""
+    if not span.start:
+        return False
+    below = tools_below.get(body_of(span).get("span"), set())
+    if own.name in below or (below and not own.name):
+        return True
+    above = spans.get(span.parent)
+    for _ in range(_ANCESTORS_TRIED):
+        if above is None:
+            break
+        if above.kind == TOOL:
+            return above.name in (own.name, *span.name.split())
+        above = spans.get(above.parent)
+    return False
+
+
+def _mentioned(records: list[Record], reading: Reading) -> Iterator[tuple[Mention, Record]]:
+    """A span repeats the conversation so far. What a model asked for in some span is accounted for there."""
+    for record in records:
+        body = body_of(record)
+        yield from ((Mention(*each), record) for each in body.get("mentions", ()))
+        quotes = (Mention(*each) for each in body.get("quotes", ()))
+        yield from ((each, record) for each in quotes if digest(each) not in reading.requests)
+
+
+def _needs_no_record(name: str, pairs: list[tuple[Record, Step]], reading: Reading) -> bool:
+    if name.startswith(_ANSWER_TOOL) or (name and reading.is_no_call(name)):
+        return True
+    return may_hand_off(name) and any(may_hand_off(record.name) for record, _ in pairs)
+
+
+def _not_shown(
+    mentioned: list[tuple[Mention, Record]], calls: list[tuple[Record, Step]]
+) -> Iterator[tuple[Mention, Record]]:
+    """Yield the mentions that no call answers. A call answers one id, and any mention without an id that it fits."""
+    by_name: dict[str, list[_Call]] = defaultdict(list)
+    by_id: dict[tuple[str, str | None], list[_Call]] = defaultdict(list)
+    for record, step in calls:
+        call = _Call(_id_of(record), step.args)
+        by_name[record.name].append(call)
+        by_id[record.name, call.id].append(call)
+        by_id["", call.id].append(call)
+    exact = {(name, _encode(call.args)) for name, own in by_name.items() for call in own}
+
+    claimed: set[int] = set()
+    seen: dict[tuple[str, str | None], list[Any]] = defaultdict(list)
+    open_: list[tuple[Mention, Record]] = []
+    for mention, record in mentioned:
+        earlier = seen[mention.name, mention.id or _encode(mention.args).decode()]
+        if any(_may_be_equal(mention.args, args) for args in earlier):
+            continue
+        earlier.append(mention.args)
+        own = by_id[mention.name, mention.id] if mention.id else []
+        if answer := next((call for call in own if _may_be_equal(mention.args, call.args)), None):
+            claimed.add(id(answer))
+        elif mention.id or (mention.name, _encode(mention.args)) not in exact or mention.args is None:
+            open_.append((mention, record))
+
+    spare = {name: {id(call): call for call in own if id(call) not in claimed} for name, own in by_name.items()}
+    for mention, record in open_:
+        if mention.id:
+            own_spare = spare.get(mention.name, {})
+            if answer := next((call for call in own_spare.values() if _may_be_equal(mention.args, call.args)), None):
+                del own_spare[id(answer)]
+                continue
+        elif mention.args is not None and any(_may_be_equal(mention.args, c.args) for c in by_name[mention.name]):
+            continue
+        yield mention, record
+
+
+def _may_be_equal(asked: dict[str, Any] | None, given: dict[str, Any] | None) -> bool:
+    """Frameworks add defaults and change types, so only a key that both have, with other texts, tells them apart."""
+    if not asked or not given:
+        return True
+    texts = (key for key, value in asked.items() if isinstance(value, str) and isinstance(given.get(key), str))
+    return all(asked[key] == given[key] for key in texts)
