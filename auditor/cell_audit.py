@@ -12,7 +12,8 @@ import msgspec
 import numpy as np
 
 from logwitness.auditor.fields.evidence import Counter, Evidence, Finding
-from logwitness.auditor.fields.manifest import MANIFEST, Manifest, read_manifest
+from logwitness.auditor.fields.manifest import Manifest, read_manifest
+from logwitness.auditor.fields.stores import blind_spot, describe, nothing_readable, open_stores
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.settings import Policy, load_policy
 from logwitness.auditor.rules import RULES, AnyRule, Fit, Verdict, Verdicts, apply_rule
@@ -43,6 +44,8 @@ class CellAudit:
     verdicts: dict[str, Verdicts] = field(default_factory=dict)
     fits: dict[str, Fit] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    unreadable: dict[str, Exception] = field(default_factory=dict)
+    """Why each store that could not be read to its end could not. What it did give is in the evidence."""
 
     def judge(self, name: str, rule: AnyRule) -> Verdicts:
         verdicts, fit = apply_rule(name, rule, self.evidence, self.manifest.beliefs)
@@ -51,9 +54,13 @@ class CellAudit:
         return verdicts
 
     def records(self) -> Iterator[list[Record]]:
-        """Read the stores again."""
+        """Read the stores again. One that fails only now must not pass for one that lost its records."""
         for name, backend in self.backends.items():
-            yield from scan_records(backend, name, Damage())
+            try:
+                yield from scan_records(backend, name, Damage())
+            except Exception as error:
+                if name not in self.unreadable:
+                    raise OSError(f"{name}: {describe(error)}") from error
 
     @cached_property
     def policy(self) -> Policy:
@@ -83,8 +90,12 @@ class CellAudit:
 
     def step_summary(self, listeners: Sequence[Listener] = ()) -> Summary:
         """Sum up the steps alone, as if they were real traces."""
-        summary = self._tally(listeners).summary()
+        return self._with_harm_to_stores(self._tally(listeners).summary())
+
+    def _with_harm_to_stores(self, summary: Summary) -> Summary:
         summary.damage = self.damage
+        for name, error in self.unreadable.items():
+            summary.add_blind_spot(blind_spot(name, error))
         return summary
 
     def _tally(self, listeners: Sequence[Listener] = ()) -> Tally:
@@ -103,10 +114,10 @@ class CellAudit:
             }
         calls = {name: verdicts.verdict for name, verdicts in self.verdicts.items()}
         summary = summarize(len(self.evidence), findings, calls)
-        summary.learned, summary.damage, summary.warnings = self.fits, self.damage, self.warnings
+        summary.learned, summary.warnings = self.fits, list(self.warnings)
         if steps:
             summary.tools, summary.trajectory = steps.tools, steps.trajectory
-        return summary
+        return self._with_harm_to_stores(summary)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield a row for each episode, with the evidence and finding on each duty, and each rule's verdict."""
@@ -168,30 +179,48 @@ def _calls(verdicts: Verdicts, duties: tuple[str, ...]) -> Iterator[dict[str, An
 def read_stores(
     manifest: Manifest, backends: Mapping[str, Backend], on_records: Callable[[list[Record]], None] | None = None
 ) -> CellAudit:
-    """Count the evidence. No rule has been applied yet."""
+    """Count the evidence in stores that must all be readable, as a run's are. No rule has been applied yet."""
     counter, damage = Counter(manifest.roster.count, manifest.duties, manifest.fields), Damage()
     for name, backend in backends.items():
         for records in scan_records(backend, name, damage):
             counter.add(records)
             if on_records:
                 on_records(records)
-        if counter.strays:
-            damage.note(name, f"{count(counter.strays, 'record')} fit no episode, duty or field of the manifest")
-            counter.strays = 0
     return CellAudit(manifest, counter.evidence(), damage, backends)
 
 
-def open_stores(cell: Path) -> tuple[Manifest, dict[str, Backend]]:
+def _read_what_can_be_read(cell: Path) -> CellAudit:
     manifest = read_manifest(cell)
-    try:
-        return manifest, manifest.backends(cell)
-    except Invalid as error:
-        raise bad_input(cell / MANIFEST, error.cause, "Install the package that provides it.") from None
+    backends, unreadable = open_stores(manifest, cell)
+    counter, damage = Counter(manifest.roster.count, manifest.duties, manifest.fields), Damage()
+    records_read = 0
+    for name, backend in backends.items():
+        try:
+            for records in scan_records(backend, name, damage):
+                counter.add(records)
+                records_read += len(records)
+        except Exception as error:  # A backend's driver may raise anything.
+            unreadable[name] = error
+        if counter.strays:
+            damage.note(name, f"{count(counter.strays, 'record')} fit no episode, duty or field of the manifest")
+            counter.strays = 0
+    if not records_read and unreadable and len(unreadable) == len(manifest.stores):
+        raise nothing_readable(manifest, cell, unreadable)
+    for name, why in unreadable.items():
+        damage.note(name, describe(why), whole_file=True)
+    return CellAudit(manifest, counter.evidence(), damage, backends, unreadable=unreadable)
 
 
 def audit_cell(cell: str | os.PathLike[str], rules: Mapping[str, AnyRule] | None = None) -> CellAudit:
-    """Apply the manifest's rules, and any given here, to what the cell's stores hold now."""
-    audit, own = read_stores(*open_stores(Path(cell))), rules or {}
+    """Apply the manifest's rules, and any given here, to what the cell's stores hold now.
+
+    If only some stores can be read, the audit goes on, and its summary has a warning for each of the others.
+
+    Raises:
+        InputError: If it is not a cell, or none of its store files can be read.
+        OSError: If no store can be read, and a backend from another package has failed.
+    """
+    audit, own = _read_what_can_be_read(Path(cell)), rules or {}
     for name in dict.fromkeys([*audit.manifest.rules, *own]):
         try:
             rule = own.get(name) or RULES[name]

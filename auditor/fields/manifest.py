@@ -60,10 +60,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         return list((self.policy or {}).get("duties") or ())
 
     def backends(self, cell: Path) -> dict[str, Backend]:
-        return {
-            store: open_backend(BACKENDS[backend], cell / "stores" / file_name(store), self._address_of(store))
-            for store, backend in self.stores.items()
-        }
+        return {store: self.backend(cell, store) for store in self.stores}
+
+    def backend(self, cell: Path, store: str) -> Backend:
+        return open_backend(BACKENDS[self.stores[store]], cell / "stores" / file_name(store), self._address_of(store))
 
     def _address_of(self, store: str) -> StoreAddress | None:
         if self.address is msgspec.UNSET:

@@ -9,21 +9,27 @@ from logwitness.base.record import Record
 from logwitness.stores.backends.protocol import Backend
 
 _DECODER = msgspec.json.Decoder(Record)
+_IN_EVERY_RECORD = b'"id":'
 _UNREADABLE = (ValueError, RecursionError)
 
 
 def scan_records(backend: Backend, name: str, damage: Damage) -> Iterator[list[Record]]:
-    """Yield every whole record, in batches, and note what had to be skipped."""
+    """Yield every whole record, in batches, and note what had to be skipped.
+
+    Raises:
+        OSError: If the store cannot be read to its end, after yielding all that could be read; or if it holds
+            something, but not so much as a torn record.
+    """
+    failure: OSError | None = None
 
     def chunks() -> Iterator[bytes]:
+        nonlocal failure
         try:
             yield from backend.scan()
-        except FileNotFoundError:
-            damage.note(name, "the store is missing", whole_file=True)
         except OSError as error:
-            damage.note(name, f"the store cannot be read in full: {error.strerror or error}", whole_file=True)
+            failure = error
 
-    line = 1
+    line, places_before, any_record = 1, damage.count, False
     for chunk in utf8_lines(chunks(), lambda: damage.note(name, f"a line is longer than {MAX_LINE_BYTES:,} bytes")):
         try:
             yield _DECODER.decode_lines(chunk)
@@ -31,6 +37,11 @@ def scan_records(backend: Backend, name: str, damage: Damage) -> Iterator[list[R
             lines = enumerate(chunk.split(b"\n"), start=line)
             yield [record for at, text in lines for record in _read_line(text, name, at, damage)]
         line += chunk.count(b"\n")
+        any_record = any_record or _IN_EVERY_RECORD in chunk
+    if failure:
+        raise failure
+    if damage.count > places_before and not any_record:
+        raise OSError("nothing in it looks like a record")
 
 
 def _read_line(line: bytes, name: str, number: int, damage: Damage) -> list[Record]:
