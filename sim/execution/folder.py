@@ -5,27 +5,31 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from logwitness.auditor.cell_audit import CellAudit
+from logwitness.auditor.cell_audit import CellAudit, audit_cell
 from logwitness.auditor.fields.manifest import MANIFEST, RUN_MARKER
 from logwitness.base.errors import InputError, bad_input
-from logwitness.base.jsonfile import FORMAT, read_json, to_json, write_whole
+from logwitness.base.jsonfile import FORMAT, read_json, to_json
+from logwitness.base.output import HIDDEN, REPORT_MARK, Output
+from logwitness.sim.execution.cell_files import add_digests, changed_files, put_cell, remove_cell
 from logwitness.sim.execution.job import CellTask
-from logwitness.sim.execution.score import Score, file_sizes, read_score
+from logwitness.sim.execution.score import SCORE, Score, read_score
 from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Results, read_results
 from logwitness.sim.scenario.load import Scenario
 
 RESULTS = "results.json"
-_LOCK = ".logwitness.lock"
-_TOKEN = ".logwitness.token"
 REPORT = "report.html"
 CHARTS = "charts"
+_TOKEN = f"{HIDDEN}.token"
+_JSON_MARK = rb'{\s*"format": \d+,'
+_SVG_MARK = rb'<svg [^>]*class="marks"'
+_PNG_MARK = rb"\x89PNG"
 
 
 def new_run_id() -> str:
@@ -45,19 +49,16 @@ class RunFile(msgspec.Struct, kw_only=True):
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.path, self.cells, self.staging = path, path / "cells", path / ".logwitness-unfinished"
+        self.path, self.cells, self.staging = path, path / "cells", path / f"{HIDDEN}-unfinished"
+        self.output = Output(path)
 
     @contextmanager
     def locked(self) -> Iterator["RunFolder"]:
         """Take the folder for one run. An earlier run in it stays whole until `begin`."""
-        from filelock import FileLock, Timeout
-
         self._claim()
-        try:
-            lock = FileLock(self.path / _LOCK, blocking=False).acquire()
-        except Timeout:
-            raise bad_input(self.path, "another run is writing here", "Wait for it, or use another --out.") from None
-        with lock:
+        with self.output.locked():
+            self.presume_files_without_digests()
+            self.output.require_replaceable(self.path / RUN_MARKER, self.path / RESULTS)
             shutil.rmtree(self.staging, ignore_errors=True)
             self.staging.mkdir()
             try:
@@ -75,30 +76,41 @@ class RunFolder:
             token.write_text(new_run_id())
         return hashlib.sha256(token.read_bytes() + os.fsencode(self.path.resolve())).hexdigest()[:16]
 
+    def presume_files_without_digests(self) -> None:
+        """If the run came without digests, take the files that look like its results and its report for ours."""
+        presume_ours = self.output.presume_ours
+        if presume_ours(self.path / RUN_MARKER, _JSON_MARK) | presume_ours(self.path / RESULTS, _JSON_MARK):
+            presume_ours(self.path / REPORT, REPORT_MARK)
+            for chart in (self.path / CHARTS).glob("*.svg"):
+                if chart.with_suffix(".png").exists() and presume_ours(chart, _SVG_MARK):
+                    presume_ours(chart.with_suffix(".png"), _PNG_MARK)
+
     def begin(self, scenario: Scenario) -> None:
         """From here until `finish` the folder does not look finished."""
-        for name in (RESULTS, REPORT):
-            (self.path / name).unlink(missing_ok=True)
-        for chart in (self.path / CHARTS).glob("*.svg"):  # They would show the run that is being replaced.
-            if chart.with_suffix(".png").exists() and b'class="marks"' in chart.read_bytes()[:300]:
-                chart.with_suffix(".png").unlink()
-                chart.unlink()
+        self._remove_cells_without_digests()
+        # The report and its charts would show the run that is being replaced.
+        for path in (self.path / RESULTS, self.path / REPORT, *(self.path / CHARTS).glob("*")):
+            self.output.remove(path)
         document = scenario.document
         run = RunFile(text=document.text, overrides=scenario.overrides, scenario=document.data)
-        write_whole(self.path / RUN_MARKER, to_json(run))
+        self.output.write(self.path / RUN_MARKER, to_json(run))
         self.cells.mkdir(exist_ok=True)
+
+    def _remove_cells_without_digests(self) -> None:
+        """None of them can be reused, and only the earlier results tell them from a user's copies."""
+        if self.path / RESULTS in self.output.digests:
+            return
+        with suppress(InputError):  # No run has finished here.
+            for cell in self._cells_of(self.read()[1]):
+                if cell / SCORE not in self.output.digests:
+                    add_digests(self.output, cell)
+                    remove_cell(self.output, cell)
 
     def _claim(self) -> None:
         remedy = "Give --out a new or empty folder."
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            names = {entry.name for entry in self.path.iterdir()} - {
-                _LOCK,
-                _TOKEN,
-                self.staging.name,
-                f".{RUN_MARKER}.partial",
-                ".DS_Store",
-            }
+            names = {entry.name for entry in self.path.iterdir() if not entry.name.startswith(HIDDEN)} - {".DS_Store"}
         except OSError as error:
             raise bad_input(self.path, f"cannot be used as a folder: {error.strerror}", remedy) from None
         if RUN_MARKER in names:
@@ -107,49 +119,57 @@ class RunFolder:
             raise bad_input(self.path, "holds files and is not a logwitness run, so it is left alone", remedy)
 
     def resume(self, task: CellTask, *, with_stores: bool) -> Score | None:
-        """Give the score of this very cell, if an earlier run finished it."""
+        """Give the score of this very cell, if an earlier run finished it and it is unchanged since."""
+        cell = self.cells / task.name
         try:
-            score = read_score(self.cells / task.name)
+            score = read_score(cell)
         except InputError:
             return None
-        if score.fingerprint != task.fingerprint:
+        if score.fingerprint != task.fingerprint or not self.output.digests.is_unchanged(cell / SCORE):
             return None
-        # Its stores may never have been kept, or somebody may since have deleted or edited a file.
-        if with_stores and (not score.files or score.files != file_sizes(self.cells / task.name)):
+        # Its stores may never have been kept, or a file may since have been deleted, edited or damaged.
+        if with_stores and (not score.files or changed_files(self.output, cell)):
             return None
         return score
 
     def adopt(self, name: str) -> None:
         """Move a finished cell into place."""
-        self._discard(name)
-        (self.staging / name).rename(self.cells / name)
-
-    def _discard(self, name: str) -> None:
-        if (self.cells / name).exists():
-            shutil.rmtree((self.cells / name).rename(self.staging / f"{name}.old"))
+        put_cell(self.output, self.staging / name, self.cells / name)
 
     def finish(self, results: Results) -> None:
         """Remove the cells that an earlier scenario left, and write the results."""
-        cells = {name for outcome in results.outcomes for name in outcome.cells}
-        for path in self.cells.iterdir():
-            if path.name not in cells and any((path / part).exists() for part in (MANIFEST, "truth")):
-                self._discard(path.name)
-        write_whole(self.path / RESULTS, results.to_json().encode())
+        ever_made = {folder for path in self.output.digests.paths() for folder in path.parents}
+        for cell in (ever_made & set(self.cells.iterdir())) - set(self._cells_of(results)):
+            remove_cell(self.output, cell)
+        self.output.write(self.path / RESULTS, results.to_json().encode())
 
     def read(self) -> tuple[RunFile, Results]:
         run = read_json(self.path / RUN_MARKER, RunFile, "Name a folder made with `logwitness run --out`.")
         if not (self.path / RESULTS).exists():
             raise bad_input(self.path, "the run did not finish", "Repeat its command; finished cells are kept.")
-        return run, read_results(self.path / RESULTS, "Repeat the run's command; finished cells are kept.")
+        return run, read_results(self.path / RESULTS, "Delete it and repeat the run; finished cells are kept.")
 
-    def is_as_scored(self, cell: Path, audit: CellAudit) -> bool:
-        """Say whether the stores hold what was scored. They do not if they were in memory, or have been changed."""
-        unjudgeable, _ = read_score(cell).sums[UNJUDGEABLE.name]
-        return bool(audit.evidence.dark.any(axis=1).sum() == sum(unjudgeable))
+    def audit_as_scored(self, cell: Path) -> CellAudit:
+        """Audit a cell, but refuse one that has changed since it was scored, or whose stores were in memory."""
+
+        def refusal(why: str) -> InputError:
+            cause = f"its files and stores no longer hold what the run scored ({why})"
+            return bad_input(cell, cause, "Repeat the run's command, with backends that keep their contents.")
+
+        if changed := changed_files(self.output, cell):
+            raise refusal(f"{changed[0].relative_to(cell).as_posix()} is changed or missing")
+        # A store that is kept elsewhere has no digest.
+        audit, (unjudgeable, _) = audit_cell(cell), read_score(cell).sums[UNJUDGEABLE.name]
+        if audit.unreadable or audit.evidence.dark.any(axis=1).sum() != sum(unjudgeable):
+            raise refusal("; ".join(audit.damage.examples[:2]) or "edited")
+        return audit
+
+    def _cells_of(self, results: Results) -> list[Path]:
+        return [self.cells / Path(name).name for outcome in results.outcomes for name in outcome.cells]
 
     def kept_cells(self, results: Results) -> list[Path]:
         """Give the folder of every cell, if the run kept their store contents."""
-        cells = [self.cells / Path(name).name for outcome in results.outcomes for name in outcome.cells]
+        cells = self._cells_of(results)
         if not cells or not all((cell / MANIFEST).exists() for cell in cells):
             raise bad_input(self.path, "this run does not hold all its episodes", "Run it again, keeping the stores.")
         return cells

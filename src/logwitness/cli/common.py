@@ -1,6 +1,5 @@
 """Arguments and output that several commands share."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -39,6 +38,7 @@ Assignments = Annotated[
 Json = Annotated[bool, Parameter(help="Print one JSON document and nothing else.", show_default=False)]
 Details = Annotated[bool, Parameter(help="Show every interval, cause of loss and figure on blame.", show_default=False)]
 
+_ROWS_MARK = rb'{"episode":[^\n]*"unjudgeable":'
 _QUIET_S = 2.0
 _BETWEEN_LINES_S = 10.0
 
@@ -90,22 +90,17 @@ def keep_off(path: Path, inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def row_writer(path: Path | None, inputs: Iterable[Path]) -> Iterator[Callable[[object], object] | None]:
-    """Write JSON Lines, whole or not at all."""
+    """Write JSON Lines, whole or not at all. No other command can write the file meanwhile."""
     from msgspec.json import encode
 
-    from logwitness.base.jsonfile import replacing
+    from logwitness.base.output import OutputFile
 
     if path is None:
         yield None
         return
     keep_off(path, inputs)
-    if path.is_file():
-        with path.open("rb") as earlier:
-            if (head := earlier.read(4096)) and not re.match(rb'{"episode":.*"unjudgeable":', head):
-                raise bad_input(
-                    path, "holds something other than an earlier audit, and is left alone", "Name a new file."
-                )
-    with replacing(path) as file:
+    output = OutputFile(path, _ROWS_MARK)
+    with output.locked(), output.writing() as file:
         yield lambda row: file.write(encode(row) + b"\n")
 
 

@@ -49,20 +49,23 @@ def design(
         out: Where to write the winner as a scenario. Only an earlier winner that is still unedited is replaced.
         workers: Processes to use; by default one for each core.
     """
-    from logwitness.base.jsonfile import write_whole
+    from logwitness.base.output import OutputFile
     from logwitness.base.yamlfile import to_yaml
     from logwitness.reporting.decisions import show_search
     from logwitness.sim.analysis.design import design as search_for
     from logwitness.sim.execution.workers import all_cores
 
+    # A winner's first line vouches for the rest, so an edit shows even where it has no digest.
     if out.exists() and (held := out.read_bytes()) != _signed(held.partition(b"\n")[2]):
         raise bad_input(out, "already exists, and is left alone", "Name another file with --out.")
-    with progress() as report:
+    winner_file = OutputFile(out, _MARK.encode())
+    with winner_file.locked(), progress() as report:
         search = search_for(
             scenario, require or (), overrides(assignments), workers=workers or all_cores(), on_progress=report
         )
-    if search.winner:
-        write_whole(out, _signed(to_yaml(search.winner.scenario).encode()))
+        if search.winner:
+            with winner_file.writing() as file:
+                file.write(_signed(to_yaml(search.winner.scenario).encode()))
     if json:
         print_json(search)
     else:

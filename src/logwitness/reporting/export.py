@@ -6,15 +6,15 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, BinaryIO, Literal, NamedTuple, get_args
 
 import msgspec
 
-from logwitness.auditor.cell_audit import any_unknown, audit_cell
+from logwitness.auditor.cell_audit import any_unknown
 from logwitness.auditor.fields.manifest import read_manifest
 from logwitness.auditor.policy.overview import ALL_LABELS
 from logwitness.base.errors import bad_input, quote
-from logwitness.base.jsonfile import replacing, write_whole
+from logwitness.base.output import Output
 from logwitness.base.units import show_value
 from logwitness.reporting.data_card import CARD_MARK, data_card
 from logwitness.sim.execution.folder import RunFolder
@@ -23,6 +23,7 @@ from logwitness.sim.results.model import Results
 
 Format = Literal["csv", "jsonl"]
 CARD = "README.md"
+_TABLE_MARK = rb'{"topology":"[^\n]*","parameters":{|\xef\xbb\xbftopology,'
 
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_LEFT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠']|[\t\r]|[\d\s.,:/%eE+-]*\d[\d\s.,:/%eE+-]*$|(?i:true|false)$")  # noqa: RUF001
@@ -44,7 +45,7 @@ def export(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = Non
         format: The format of the two tables, `csv` or `jsonl`.
 
     Raises:
-        InputError: If the run is not whole, or `out` holds files that no export wrote.
+        InputError: If the run is not whole, or if a file in the way is not ours or has been changed.
     """
     if format not in get_args(Format):
         raise bad_input("format", f"unknown format {quote(format)}", "Use csv or jsonl.")
@@ -54,34 +55,33 @@ def export(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = Non
     if any(path.is_file() for path in (to, *to.parents)):
         raise bad_input(to, "is a file, or lies inside one", "Give --out a new or empty folder.")
     episodes_path, metrics_path, card_path = to / f"episodes.{format}", to / f"metrics.{format}", to / CARD
-    is_ours = card_path.is_file() and CARD_MARK in card_path.read_bytes()
-    if not is_ours and any(path.exists() for path in (episodes_path, metrics_path, card_path)):
-        raise bad_input(to, "holds files of the same names that no export wrote", "Give --out a new or empty folder.")
+    output = Output(to)
+    for path, mark in ((episodes_path, _TABLE_MARK), (metrics_path, _TABLE_MARK), (card_path, CARD_MARK)):
+        output.presume_ours(path, mark)
+        output.require_replaceable(path)
 
     episodes = sum(results.first_row(outcome).episodes for outcome in results.outcomes)
-    card = data_card(run_file, results, format, episodes, _left_out(cells, results))
+    card = data_card(run_file, results, format, episodes, _left_out(folder, cells, results))
     metrics = list(_metrics(results))
-    _write(episodes_path, _episodes(folder, cells), _episode_columns(cells), format)
-    _write(metrics_path, metrics, _keys(metrics), format)
-    write_whole(card_path, card.encode())
+    with output.locked():
+        with output.writing(episodes_path) as file:
+            _write_table(file, _episodes(folder, cells), _episode_columns(cells), format)
+        with output.writing(metrics_path) as file:
+            _write_table(file, metrics, _keys(metrics), format)
+        output.write(card_path, card.encode())
     return Dataset(to, episodes)
 
 
-def _left_out(cells: Sequence[Path], results: Results) -> list[str]:
+def _left_out(folder: RunFolder, cells: Sequence[Path], results: Results) -> list[str]:
     """List the rules of the run that this installation cannot apply again."""
-    known = audit_cell(cells[0]).verdicts
+    known = folder.audit_as_scored(cells[0]).verdicts
     return [row.rule for row in results.rows_of(results.outcomes[0]) if row.rule not in known]
 
 
 def _episodes(folder: RunFolder, cells: Sequence[Path]) -> Iterator[dict[str, Any]]:
     for cell in cells:
-        audit = audit_cell(cell)
+        audit = folder.audit_as_scored(cell)
         manifest = audit.manifest
-        if not folder.is_as_scored(cell, audit):
-            cause = (
-                f"its stores no longer hold what the run scored ({'; '.join(audit.damage.examples[:2]) or 'edited'})"
-            )
-            raise bad_input(cell, cause, "Repeat the run's command, with backends that keep their contents.")
         setting = {"topology": manifest.topology, "parameters": manifest.parameters, "seed": manifest.seed}
         for row, skipped in zip(audit.rows(), read_skips(cell, manifest.roster.count), strict=True):
             row.pop("checkpoints", None)  # The data set is about the roles' duties, as the run's metrics are.
@@ -142,13 +142,12 @@ def _csv_cell(value: object) -> object:
     return f"'{text}" if _NOT_LEFT_AS_TEXT.match(text) else text
 
 
-def _write(path: Path, rows: Iterable[dict[str, Any]], columns: list[str], form: Format) -> None:
-    with replacing(path) as file:
-        if form == "jsonl":
-            file.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
-            return
-        # The byte order mark is what tells Excel that the file is UTF-8.
-        with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as text:
-            writer = csv.writer(text)
-            writer.writerow(columns)
-            writer.writerows([_csv_cell(flat.get(column)) for column in columns] for flat in map(_flat, rows))
+def _write_table(file: BinaryIO, rows: Iterable[dict[str, Any]], columns: list[str], form: Format) -> None:
+    if form == "jsonl":
+        file.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
+        return
+    # The byte order mark is what tells Excel that the file is UTF-8.
+    with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as text:
+        writer = csv.writer(text)
+        writer.writerow(columns)
+        writer.writerows([_csv_cell(flat.get(column)) for column in columns] for flat in map(_flat, rows))

@@ -5,11 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from logwitness.auditor.cell_audit import audit_cell
 from logwitness.auditor.cell_explanation import explain_episodes
 from logwitness.auditor.fields.manifest import MANIFEST
 from logwitness.base.errors import InputError
-from logwitness.base.jsonfile import write_whole
 from logwitness.base.text import listing
 from logwitness.base.yamlfile import to_yaml
 from logwitness.reporting.data_card import repeat_command
@@ -22,7 +20,7 @@ from logwitness.reporting.html.timeline import timeline
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.sweeps import swept
 from logwitness.reporting.words import by_setting, setting
-from logwitness.sim.execution.folder import CHARTS, REPORT, RunFolder
+from logwitness.sim.execution.folder import CHARTS, REPORT, RunFile, RunFolder
 from logwitness.sim.results.model import Outcome, Results
 from logwitness.sim.scenario.load import load_scenario
 from logwitness.sim.scenario.settings import Setup
@@ -38,10 +36,24 @@ def report(run: str | os.PathLike[str]) -> Path:
     """Write a run's `report.html`, and each chart as SVG and PNG under `charts/`. Give the path of the report.
 
     Raises:
-        InputError: If the folder is not a finished run, or its `report.html` is not an earlier report.
+        InputError: If the folder is not a finished run, or if a file in the way is not ours or has been changed.
     """
     folder = RunFolder(Path(run))
-    run_file, results = folder.read()
+    folder.read()  # No lock file is to be left in a folder that is not a run.
+    with folder.output.locked():
+        page = _page(folder, *folder.read())
+        files = {folder.path / REPORT: page.html().encode()}
+        for chart in page.charts:
+            files[folder.path / CHARTS / f"{chart.name}.svg"] = chart.svg().encode()
+            files[folder.path / CHARTS / f"{chart.name}.png"] = chart.png()
+        folder.presume_files_without_digests()
+        folder.output.require_replaceable(*files)
+        for path, data in files.items():
+            folder.output.write(path, data)
+    return folder.path / REPORT
+
+
+def _page(folder: RunFolder, run_file: RunFile, results: Results) -> Page:
     page = of_results.start(results)
     telling = max(by_setting(results), key=lambda group: _shows_harm(results, group))
     try:
@@ -66,11 +78,7 @@ def report(run: str | os.PathLike[str]) -> Path:
         Code(f"{repeat_command(run_file)} --report"),
         Code(run_file.text or to_yaml(run_file.scenario), "The scenario"),
     )
-    page.write(folder.path / REPORT)
-    for chart in page.charts:
-        write_whole(folder.path / CHARTS / f"{chart.name}.svg", chart.svg().encode())
-        write_whole(folder.path / CHARTS / f"{chart.name}.png", chart.png())
-    return folder.path / REPORT
+    return page
 
 
 def _shows_harm(results: Results, group: list[Outcome]) -> tuple[bool, bool]:
@@ -109,8 +117,11 @@ def _add_cells(page: Page, folder: RunFolder, results: Results, outcomes: list[O
     for outcome in outcomes[:_MOST_CELLS]:
         if not outcome.cells or not ((cell := folder.cells / Path(outcome.cells[0]).name) / MANIFEST).exists():
             continue
-        audit, title = audit_cell(cell), RowLabels(results).short(outcome)
-        if not folder.is_as_scored(cell, audit):
+        title = RowLabels(results).short(outcome)
+        try:
+            audit = folder.audit_as_scored(cell)
+        except (InputError, OSError):
+            page.notes.append(f"{title} has no timeline or episodes here: its cell no longer holds what was scored.")
             continue
         dark = np.asarray(audit.evidence.dark.any(axis=1))
         if setup:

@@ -8,16 +8,14 @@ from markupsafe import Markup, escape
 
 from logwitness import __version__
 from logwitness.auditor.explanation import Explanation
-from logwitness.base.errors import bad_input
 from logwitness.base.estimate import Estimate
-from logwitness.base.jsonfile import write_whole
+from logwitness.base.output import REPORT_MARK, OutputFile
 from logwitness.base.text import printable
 from logwitness.reporting.explanation import show_labels
 from logwitness.reporting.html.chart import NARROW, WIDE, Chart
 from logwitness.reporting.html.diagram import BOX_WIDTH, Diagram
 
 MAX_TABLE_ROWS = 1000
-_MARK = b'<meta name="generator" content="logwitness'
 
 TERMS = {
     "episode": "One task, from its start to its report.",
@@ -135,14 +133,11 @@ class Page:
         return template.render(values, terms={term: meaning for term, meaning in TERMS.items() if term in body})
 
     def write(self, path: Path) -> None:
-        require_replaceable(path)
-        write_whole(path, self.html().encode())
+        output, html = OutputFile(path, REPORT_MARK), self.html()
+        with output.locked(), output.writing() as file:
+            file.write(html.encode())
 
 
 def require_replaceable(path: Path) -> None:
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as file:
-            if _MARK not in file.read(1000):
-                raise bad_input(
-                    path, "holds something other than an earlier report, and is left alone", "Name a new file."
-                )
+    """Refuse now, before long work, what `Page.write` would refuse at its end."""
+    OutputFile(path, REPORT_MARK)
