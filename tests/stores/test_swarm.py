@@ -8,7 +8,7 @@ from helpers import read_lines, run_cell
 from swarm import STORES, draw
 
 import logwitness
-from logwitness.auditor.cell_audit import open_stores
+from logwitness.auditor.fields.manifest import read_manifest
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import encode_records
 from logwitness.stores.backends.scan import scan_records
@@ -16,7 +16,7 @@ from logwitness.stores.faults import FAULT_KINDS
 
 
 def contents(cell):
-    backends = open_stores(cell)[1]
+    backends = read_manifest(cell).backends(cell)
     return [record for name in backends for batch in scan_records(backends[name], name, Damage()) for record in batch]
 
 
