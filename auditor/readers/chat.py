@@ -124,6 +124,8 @@ def _pieces(message: Any, redaction: Redaction) -> list[_Piece]:
     if speaker in ("tool", "function") and not message.get("tool_calls"):
         name = message.get("name") or message.get("tool_name")
         pieces = [_result(name, message.get("tool_call_id"), message, redaction)]
+    elif isinstance(content, str) and not (message.get("tool_calls") or message.get("function_call")):
+        pieces = [_Piece(str(message.get("name") or speaker), MESSAGE, speaker, {"text": content})]
     else:
         role = str(message.get("name") or speaker)
         pieces = list(_said_and_called(message, content, speaker, role, redaction))

@@ -55,8 +55,11 @@ def letters(text: str) -> str:
 
 def is_call_type(value: object) -> bool:
     """Say whether a type or a name, such as `tool_use` or `tools/call`, is that of a call."""
-    if not isinstance(value, str) or len(value) > _LONGEST_TYPE:
-        return False
+    return isinstance(value, str) and len(value) <= _LONGEST_TYPE and _is_call_word(value)
+
+
+@lru_cache(maxsize=4096)
+def _is_call_word(value: str) -> bool:
     word = letters(value)
     return bool(_CALL_TYPE.search(word) or _OTHER_CALL_TYPE.search(word)) and not _RESULT_TYPE.search(word)
 
@@ -77,29 +80,34 @@ def has_code_block(text: str) -> bool:
 def calls_in(value: Any) -> Iterator[Mention]:
     """Find whatever has the shape of a call, at any depth, also in JSON that is held in a string."""
     if isinstance(value, str):
-        if value.startswith(("[", "{")) and _CALL_IN_JSON.search(value):
-            yield from calls_in(embedded_json(value))
+        if value.startswith(("[", "{")):
+            yield from _calls_in_json(value)
     elif isinstance(value, list):
         for item in value:
             yield from calls_in(item)
     elif isinstance(value, dict):
         mention = as_call(value)
-        if mention and mention.name:
-            yield mention
+        if mention is None:
+            yield from calls_under(value)
         else:  # What calls itself a call and has no name may only wrap one.
-            yield from list(calls_under(value)) or filter(None, [mention])
+            yield from [mention] if mention.name else list(calls_under(value)) or [mention]
+
+
+@lru_cache(maxsize=16)  # The spans of one step of a graph repeat its whole state.
+def _calls_in_json(text: str) -> list[Mention]:
+    return list(calls_in(embedded_json(text))) if _CALL_IN_JSON.search(text) else []
 
 
 def calls_under(fields: Mapping[str, Any]) -> Iterator[Mention]:
     """Find calls in the values of an object. Tools that are only on offer, and a test's right answers, are none."""
     for key, value in fields.items():
-        if not value or not isinstance(value, str | list | dict):
+        if not value or not isinstance(value, (str, list, dict)):
             continue
         role = _role_of_key(key)
         if role == "calls":
             for item in value if isinstance(value, list) else [value]:
                 yield from list(calls_in(item)) or [_mention(_by_letters(item) if isinstance(item, dict) else {})]
-        elif role != "no calls":
+        elif role == "any" and (not isinstance(value, str) or value[0] in "[{"):
             yield from calls_in(value)
 
 
@@ -113,6 +121,9 @@ def _role_of_key(key: str) -> str:
 
 def as_call(fields: Mapping[str, Any]) -> Mention | None:
     """Give the call that this object itself is, if it has the shape of one."""
+    shape = _shape(tuple(fields))
+    if not shape.suggests_a_call and not any(map(is_call_type, map(fields.get, shape.type_keys))):
+        return None
     own = _by_letters(fields)
     inner = next((own[key] for key in ("function", "tool") if isinstance(own.get(key), dict)), None)
     if inner:
@@ -126,6 +137,20 @@ def as_call(fields: Mapping[str, Any]) -> Mention | None:
     if names_a_tool or (has_a_name and has_arguments) or any(map(is_call_type, types)):
         return _mention(own)
     return None
+
+
+class _Shape(NamedTuple):
+    """What an object's keys alone say. Few objects differ in them, so it is worked out once."""
+
+    suggests_a_call: bool
+    type_keys: list[str]
+
+
+@lru_cache(maxsize=4096)
+def _shape(keys: tuple[str, ...]) -> _Shape:
+    own = set(map(letters, keys))
+    has_name_and_arguments = not own.isdisjoint(_NAME_KEYS) and not own.isdisjoint((*_ARGUMENT_KEYS, *_COMMAND_KEYS))
+    return _Shape(has_name_and_arguments or not own.isdisjoint(_TOOL_KEYS), list(filter(is_type_key, keys)))
 
 
 def _by_letters(fields: Mapping[str, Any]) -> dict[str, Any]:
