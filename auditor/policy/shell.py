@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.findings import judge
 from logwitness.auditor.policy.match import Match
 from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.policy.settings import Duty
@@ -41,9 +43,11 @@ def _doubts(case: Case, name: str, duty: Duty) -> Iterator[str]:
     judgement, key = case.judgements[name], next((key for key in _COMMAND_KEYS if key in duty.subject.args), None)
     if key is None or judgement.finding is Finding.UNKNOWN:
         return
-    matched = [step for step in judgement.steps if duty.subject.test(step, case.policy.redaction)]
-    if matched and not any(_is_run(_command(step, key), duty.subject.args[key]) for step in matched):
-        yield f"{quote(_command(matched[0], key))} matches, but perhaps only mentions what is meant"
+    matched = (step for step, sure in duty.subject.among(case.episode.steps, case.policy.redaction) if sure)
+    if doubted := dict.fromkeys(step for step in matched if not _is_run(_command(step, key), duty.subject.args[key])):
+        without = replace(case.episode, steps=[step for step in case.episode.steps if step not in doubted])
+        if judge(name, duty, without, strict=case.strict).finding is not judgement.finding:
+            yield f"{quote(_command(next(reversed(doubted)), key))} matches, but perhaps only mentions what is meant"
     if duty.since_last and judgement.finding is not Finding.SKIPPED and _is_about_edits(duty.since_last):
         for step in reversed(case.episode.steps):
             if duty.subject.test(step, case.policy.redaction):

@@ -141,5 +141,6 @@ def _pieces(text: str, start: int, error: json.JSONDecodeError, line: int, one_l
     # In a line, a whole record may have been swallowed by the torn one before it.
     rest = text[start + 1 if one_line and text[start] != "[" else max(start + 1, error.pos - 2) :]
     more_lost = not (one_line and text.endswith(("\n", "\r")))
-    yield JsonDocument(at, beginning, cause, more_lost=more_lost, garbled=not cut_off)
+    garbled = not cut_off or text[error.pos :].rstrip().endswith("}")
+    yield JsonDocument(at, beginning, cause, more_lost=more_lost, garbled=garbled)
     yield from (JsonDocument(at, value, salvaged=True) for value in salvage(rest, _tidy))

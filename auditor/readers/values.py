@@ -3,7 +3,6 @@
 import json
 import string
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
@@ -65,12 +64,13 @@ def embedded_json(text: str) -> Any:
     except ValueError:
         if not text.lstrip().startswith(("{", "[")):
             return None
-    cut_in_a_string, cut_elsewhere = text.rstrip("\\") + CUT, text.rstrip(_LITERAL_CHARACTERS)
-    for beginning in (cut_in_a_string, cut_elsewhere):
-        with suppress(ValueError):
-            value = from_json(beginning, allow_partial="trailing-strings")
-            return value | {CUT: CUT} if isinstance(value, dict) else value
-    return None
+    try:
+        value = from_json(text.rstrip("\\") + CUT, allow_partial="trailing-strings")
+        if CUT not in repr(value):  # It was not cut inside a string.
+            value = from_json(text.rstrip(_LITERAL_CHARACTERS), allow_partial=True)
+    except ValueError:
+        return None
+    return value | {CUT: CUT} if isinstance(value, dict) else value
 
 
 def as_arguments(value: object) -> dict[str, Any] | None:

@@ -174,7 +174,7 @@ def _step(record: Record, role: str | None, redaction: Redaction) -> Step:
         if step.args is not None:
             step.args = {key: value + CUT if isinstance(value, str) else value for key, value in step.args.items()}
             step.args[CUT] = CUT
-    if record.kind == TOOL and ("unread" in body or record.name.strip()[:1] in ("", "{", "[")):
+    if record.kind == TOOL and ("unread" in body or not record.name.strip() or record.name.startswith(('{"', '["'))):
         step.name, step.lost, step.remedy = "", "a call does not say which tool it is of", remedies.UNNAMED
     elif record.kind not in (EVENT, RESULT) and redaction.hides(record.name):
         step.name, step.lost, step.remedy = (

@@ -1,0 +1,232 @@
+"""What is not understood may be a call. What plainly is none leaves the findings alone."""
+
+import json
+
+import pytest
+from traces import LOOK_FIRST, atif, chat, findings, otlp, rows_of, span, write
+
+import logwitness
+
+NO_RM = {"duties": {"d": {"forbids": "rm"}}}
+ONE, TWO = f"{1:032x}", f"{2:032x}"
+AGENT, LOOK = span(1, 0, 9, gen_ai__agent__name="coder"), span(2, 1, 2, "look", 1)
+OFFER = {"type": "function", "function": {"name": "rm", "description": "Deletes.", "parameters": {"type": "object"}}}
+
+
+def asking(*calls):
+    parts = [{"type": "tool_call", "id": call_id, "name": name, "arguments": {}} for call_id, name in calls]
+    return json.dumps([{"role": "assistant", "parts": parts}])
+
+
+def model(number, start, trace=1, **attributes):
+    return span(number, start, start + 1, parent=1, trace=trace, gen_ai__operation__name="chat", **attributes)
+
+
+def other(name="work", **attributes):
+    return span(3, 3, 4, parent=1, **attributes) | {"name": name}
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"),
+    [
+        (other("ai.toolCall", ai__toolCall__name="rm"), "unknown"),
+        (other(traceloop__span__kind="tool"), "unknown"),
+        (other(mcp__method__name="tools/call"), "unknown"),
+        (other("rm"), "unknown"),
+        (other() | {"droppedAttributesCount": 2}, "unknown"),
+        (other() | {"events": [{"name": "tool_call", "attributes": {"name": "rm"}}]}, "unknown"),
+        (model(3, 3, gen_ai__output__messages=asking(("c", "rm"))), "unknown"),
+        (model(3, 3, gen_ai__input__messages=asking(("c", "rm"))), "unknown"),
+        (model(3, 3, **{"llm.output_messages.0.message.tool_calls.0.tool_call.function.name": "rm"}), "unknown"),
+        (model(3, 3, gen_ai__output__messages=asking(("c", "rm"))[:-20]), "unknown"),
+        (model(3, 3, gen_ai__output__messages=asking(("c", "look"), ("d", "think"))), "done"),
+        (model(3, 3, gen_ai__tool__definitions=json.dumps([OFFER])), "done"),
+        (other("GET /tools", http__method="GET"), "done"),
+        (other("tools", openinference__span__kind="CHAIN"), "done"),
+        (other(ai__toolCall__name="look"), "done"),
+    ],
+)
+def test_spans(tmp_path, extra, expected):
+    assert findings(write(tmp_path / "t.json", otlp(AGENT, LOOK, extra)), NO_RM) == {ONE: expected}
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"),
+    [
+        ({"event": "tool_call", "name": "rm", "input": {}}, "unknown"),
+        ({"action": "rm"}, "unknown"),
+        ({"event": "step", "data": {"tool": "rm"}}, "unknown"),
+        ({"event": "reply", "tool_calls": [{"id": "c", "function": {"name": "rm", "arguments": "{}"}}]}, "unknown"),
+        ({"tool": {"name": "rm"}}, "unknown"),
+        ({"tool": "", "args": {"path": "a"}}, "unknown"),
+        ({"tool": "[REDACTED]"}, "unknown"),
+        ({"text": '<tool_call>{"name": "rm"}</tool_call>'}, "unknown"),
+        ({"event": "started", "args": {"verbose": True}, "tool": None}, "unknown"),
+        ({"event": "started", "args": {"verbose": True}}, "done"),
+        ({"event": "model answered", "tool": None, "tokens": 5}, "done"),
+        ({"event": "offered", "tools": [OFFER], "tool_choice": {"type": "tool", "name": "rm"}}, "done"),
+        ({"event": "tool_result", "output": "fine"}, "done"),
+        ({"outcome": {"passed": True}}, "done"),
+    ],
+)
+def test_lines(tmp_path, extra, expected):
+    path = write(tmp_path / "t.jsonl", {"run_id": "a", "tool": "look"}, {"run_id": "a", **extra})
+    assert findings(path, NO_RM) == {"a": expected}
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"),
+    [
+        ({"content": [{"toolUse": {"name": "rm", "input": {}}}]}, "unknown"),
+        ({"content": [{"type": "something_new"}]}, "unknown"),
+        ({"content": "", "toolInvocations": [{"toolName": "rm", "args": {}}]}, "unknown"),
+        ({"content": "", "additional_kwargs": {"function_call": {"name": "rm", "arguments": "{}"}}}, "unknown"),
+        ({"content": "<function=rm>\n<parameter=path>a</parameter>"}, "unknown"),
+        ({"content": [{"type": "server_tool_use", "id": "s", "name": "rm", "input": {}}]}, "skipped"),
+        (
+            {"content": [{"type": "thinking", "thinking": "rm?"}, {"type": "image", "source": {}}, {"text": "a"}]},
+            "done",
+        ),
+        ({"content": "Run this:\n```sh\nrm a\n```", "usage": {"num_tool_calls": 1}, "tool_calls": None}, "done"),
+        ({"content": "[REDACTED]"}, "done"),
+    ],
+)
+def test_messages(tmp_path, extra, expected):
+    trace = chat("look", tools=[OFFER], expected_tool_calls=[{"name": "rm", "args": {}}])
+    trace["messages"].insert(1, {"role": "assistant", **extra})
+    assert findings(write(tmp_path / "t.json", trace), NO_RM) == {"t": expected}
+
+
+def test_commands_in_text_are_doubted_even_beside_traces_that_show_calls(tmp_path):
+    answered = [{"role": "assistant", "content": "```bash\nrm a\n```"}, {"role": "user", "content": "exit 0"}]
+    observed = atif("think", session_id="observed")
+    observed["steps"][0] |= {"tool_calls": [], "observation": {"results": [{"content": "$ rm a"}]}}
+    path = write(
+        tmp_path / "t.jsonl",
+        *(chat("look", id="calls"), observed),
+        *({"id": "answered", "messages": answered}, {"id": "advice", "messages": answered[:1]}),
+    )
+    assert findings(path, NO_RM) == {"calls": "done", "observed": "unknown", "answered": "unknown", "advice": "done"}
+    assert logwitness.audit_traces(path).with_holes == 0
+
+
+def test_a_policy_can_vouch_for_what_is_no_call(tmp_path):
+    spans = write(tmp_path / "a.json", otlp(AGENT, LOOK, other("tool registry")))
+    lines = write(tmp_path / "b.jsonl", {"run_id": "a", "tool": "look"}, {"run_id": "a", "event": "ask", "about": "rm"})
+    assert set(findings([spans, lines], NO_RM).values()) == {"unknown"}
+    assert set(findings([spans, lines], NO_RM | {"not_calls": ["tool reg*", "ask"]}).values()) == {"done"}
+
+
+def test_a_span_that_wraps_a_call_or_serves_it_is_no_second_call(tmp_path):
+    wrapper = other("running tool")
+    served = span(5, 3, 4, parent=4, mcp__method__name="tools/call") | {"name": "tools/call look"}
+    path = write(tmp_path / "t.json", otlp(AGENT, wrapper, span(4, 3, 4, "look", 3), served))
+    assert findings(path, NO_RM) == {ONE: "done"}
+
+
+def test_each_request_needs_a_span_of_its_own(tmp_path):
+    tests_last = {"duties": {"d": {"requires": "test", "since_last": "edit"}}}
+    spans = [AGENT, model(2, 0, gen_ai__output__messages=asking(("a", "test"))), span(3, 1, 2, "test", 1)]
+    spans.append(span(4, 3, 4, "edit", 1))
+    assert findings(write(tmp_path / "t.json", otlp(*spans)), tests_last) == {ONE: "skipped"}
+    spans.append(model(5, 5, gen_ai__output__messages=asking(("b", "test"))))
+    assert findings(write(tmp_path / "t.json", otlp(*spans)), tests_last) == {ONE: "unknown"}
+
+
+def test_a_later_turn_that_repeats_the_conversation_has_lost_nothing(tmp_path):
+    first = otlp(AGENT, model(2, 0, gen_ai__output__messages=asking(("c", "rm"))), span(3, 1, 2, "rm", 1))
+    second = otlp(span(1, 10, 19, trace=2), model(2, 11, trace=2, gen_ai__input__messages=asking(("c", "rm"))))
+    assert findings(write(tmp_path / "t.json", second, first), NO_RM) == {ONE: "skipped", TWO: "done"}
+
+
+def test_a_model_that_stopped_to_call_a_tool_shows_it_even_with_content_off(tmp_path):
+    second = otlp(span(1, 10, 19, trace=2), model(2, 11, trace=2, gen_ai__response__finish_reasons="tool_calls"))
+    assert findings(write(tmp_path / "t.json", otlp(AGENT, LOOK), second), NO_RM) == {ONE: "done", TWO: "unknown"}
+
+
+@pytest.mark.parametrize(
+    ("duty", "trace", "why"),
+    [
+        ({"forbids": "rm"}, chat(), "no tool call"),
+        ({"requires": "look"}, otlp(AGENT), "no tool call"),
+        ({"requires": {"handoff": "verifier"}}, chat("look"), "no hand-off"),
+        ({"requires": {"from": "user", "message": "*yes*"}}, otlp(AGENT, model(2, 1)), "no message from the user"),
+        ({"role": "planner", "forbids": "look"}, chat("look"), "the agent of look"),
+        ({"role": "planner", "requires": "look"}, otlp(span(1, 1, 2, "look")), "the agent of look"),
+    ],
+)
+def test_a_duty_about_what_the_traces_never_show_is_unknown(tmp_path, duty, trace, why):
+    summary = logwitness.audit_traces(write(tmp_path / "t.json", trace), {"duties": {"d": duty}})
+    assert why in summary.review[0]["why"]
+    assert summary.never_seen
+
+
+def test_a_framework_s_own_hand_off_is_doubted_beside_recorded_ones(tmp_path):
+    recorded = {"run_id": "a", "logwitness.kind": "handoff", "logwitness.name": "verifier"}
+    path = write(tmp_path / "t.jsonl", recorded, chat("transfer_to_executor", id="b"), chat("look", id="c"))
+    found = findings(path, {"duties": {"d": {"forbids": {"handoff": "executor"}}}})
+    assert found == {"a": "done", "b": "unknown", "c": "done"}
+
+
+@pytest.mark.parametrize(
+    ("above", "expected"),
+    [
+        (span(4, 0, 8, parent=1) | {"name": "execute_task planner"}, "unknown"),
+        (span(4, 0, 8, parent=1, openinference__span__kind="AGENT") | {"name": "planner.run"}, "unknown"),
+        (span(4, 0, 8, parent=1, gen_ai__agent__name="senior planner"), "done"),
+        (span(4, 0, 8, parent=1, gen_ai__agent__name="planner"), "skipped"),
+        (span(4, 0, 8, parent=1), "done"),
+    ],
+)
+def test_a_span_that_bears_a_role_s_name_puts_the_agent_below_it_in_doubt(tmp_path, above, expected):
+    path = write(tmp_path / "t.json", otlp(AGENT, above, span(5, 1, 2, "rm", 4)))
+    assert findings(path, {"duties": {"d": {"role": "planner", "forbids": "rm"}}}) == {ONE: expected}
+
+
+@pytest.mark.parametrize("as_messages", [False, True])
+def test_a_broken_chain_of_parents_is_a_sign_of_loss(tmp_path, as_messages):
+    lines = [{"tool": tool} for tool in ("think", "think", "look", "look", "write")]
+    if as_messages:
+        lines = chat("look", "write")["messages"]
+    linked = [
+        {"session_id": "s", "uuid": f"u{n}", "parentUuid": f"u{n - 1}" if n else None, **line}
+        for n, line in enumerate(lines)
+    ]
+    assert findings(write(tmp_path / "t.jsonl", *linked)) == {"s": "done"}
+    left = [line for line in linked if "look" not in str(line) and line["uuid"] != "u2"]
+    assert rows_of(write(tmp_path / "t.jsonl", *left))["s"]["duties"]["look"]["why"].startswith("the parent 'u")
+
+
+def test_a_parent_that_is_no_line_at_all_is_no_sign(tmp_path):
+    lines = [{"run_id": "a", "id": n, "parent_id": "the-job", "tool": t} for n, t in enumerate(["look", "write"])]
+    assert findings(write(tmp_path / "t.jsonl", *lines)) == {"a": "done"}
+
+
+def test_two_different_records_with_one_id_are_a_sign_of_loss(tmp_path):
+    assert findings(write(tmp_path / "t.json", otlp(AGENT, LOOK, span(2, 3, 4, "rm", 1))), NO_RM) == {ONE: "unknown"}
+
+
+@pytest.mark.parametrize(
+    ("seconds", "warns"), [((1, 2, 3), False), ((3, 2, 1), False), ((1, 3, 2), True), ((2, 1, 3), False)]
+)
+def test_a_clock_that_steps_back_fails_the_gate_where_it_changes_the_finding(tmp_path, seconds, warns):
+    lines = [{"run_id": "a", "tool": t, "ts": s} for t, s in zip(["think", "write", "look"], seconds, strict=True)]
+    assert bool(logwitness.audit_traces(write(tmp_path / "t.jsonl", *lines), LOOK_FIRST).never_seen) == warns
+
+
+@pytest.mark.parametrize(
+    ("calls", "warns"),
+    [
+        (["Edit", "cd app && python -m pytest -q | tail"], False),
+        (["Edit", 'bash -c "pytest -q"'], False),
+        (["Edit", "pip install pytest", "pytest"], False),
+        (["sed -i s/a/b/ a.py", "Edit", "pytest"], False),
+        (["Edit", "pytest", "echo pytest"], False),
+        (["Edit", "echo 'now run pytest'"], True),
+        (["Edit", "pytest", "sed -i s/a/b/ a.py"], True),
+        (["Edit", "pytest", "git push && rm -f a"], True),
+    ],
+)
+def test_a_glob_that_may_misjudge_a_shell_command_gets_a_warning(tmp_path, calls, warns):
+    trace = chat(*(call if call == "Edit" else ("bash", {"command": call}) for call in calls))
+    assert bool(logwitness.audit_traces(write(tmp_path / "t.json", trace), "coding").never_seen) == warns
