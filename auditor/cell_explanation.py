@@ -7,6 +7,7 @@ from logwitness.auditor.cell_audit import CellAudit
 from logwitness.auditor.explanation import Conclusion, Explanation, Moment, explain_case
 from logwitness.auditor.fields.evidence import Evidence, Finding
 from logwitness.auditor.fields.manifest import Manifest
+from logwitness.auditor.fields.stores import blind_spot
 from logwitness.auditor.policy.review import ReviewPoint
 from logwitness.auditor.rules import Verdict
 from logwitness.auditor.rules.protocol import chances_in_words
@@ -37,6 +38,7 @@ def _explain(audit: CellAudit, episode: int, records: list[Record]) -> Explanati
             told.review.append(ReviewPoint("Seal", holes or "It proves the log complete."))
     told.findings[:0] = _findings(manifest, audit.evidence.row(episode))
     told.verdicts = [_verdict(audit, rule, episode) for rule in audit.verdicts]
+    told.review[:0] = [ReviewPoint("Not read", blind_spot(*each).warning) for each in audit.unreadable.items()]
     return told
 
 

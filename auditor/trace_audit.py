@@ -12,7 +12,7 @@ from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.policy.settings import Policy, PolicySource, load_policy
 from logwitness.auditor.policy.shell import ShellDoubts
 from logwitness.auditor.policy.shown import KindsShown
-from logwitness.auditor.readers.dispatch import read_traces
+from logwitness.auditor.readers.all_files import read_traces
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.roster import read_roster
 from logwitness.auditor.summary import BlindSpot, Summary

@@ -47,7 +47,7 @@ def command(*arguments: object) -> str:
 
 def digests(folder: Path) -> Iterator[str]:
     for path in sorted(folder.rglob("*")):
-        if path.is_file():
+        if path.is_file() and not path.name.startswith(".logwitness"):
             content = CODE_FINGERPRINT.sub(b"", path.read_bytes())
             yield f"{hashlib.sha256(content).hexdigest()[:16]} {path}\n"
 

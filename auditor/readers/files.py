@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from logwitness.base.errors import bad_input
+from logwitness.base.output import KEPT
 
 _LOOKS_LIKE_TRACES = re.compile(r"\.(json|jsonl|ndjson|log)([.-]\d[\d.-]*)?(\.gz)?$", re.IGNORECASE)
 _NEVER_TRACES = re.compile(
@@ -47,7 +48,7 @@ def trace_files(paths: Iterable[Path]) -> TraceFiles:
 
 
 def _inside(folder: Path, passed_over: dict[Path, str]) -> Iterator[Path]:
-    """Yield the files in a folder and below it, but for hidden ones. Links are followed, each folder once."""
+    """Yield the files in a folder and below it, but for hidden ones and our old output. Links are followed, each folder once."""
 
     def note(error: OSError) -> None:
         passed_over[Path(error.filename)] = f"the folder cannot be listed: {error.strerror}"
@@ -56,7 +57,7 @@ def _inside(folder: Path, passed_over: dict[Path, str]) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder, onerror=note, followlinks=True):
         is_new = (real := os.path.realpath(parent)) not in seen
         seen.add(real)
-        folders[:] = sorted(name for name in folders if is_new and not name.startswith("."))
+        folders[:] = sorted(name for name in folders if is_new and not name.startswith(".") and name != KEPT)
         yield from (Path(parent, name) for name in files if is_new and not name.startswith("."))
 
 

@@ -64,13 +64,17 @@ def embedded_json(text: str) -> Any:
     except ValueError:
         if not text.lstrip().startswith(("{", "[")):
             return None
+    value = _beginning_of(text.rstrip("\\") + CUT)
+    if CUT not in repr(value):  # It was not cut inside a string.
+        value = _beginning_of(text.rstrip(_LITERAL_CHARACTERS))
+    return value | {CUT: CUT} if isinstance(value, dict) else value
+
+
+def _beginning_of(text: str) -> Any:
     try:
-        value = from_json(text.rstrip("\\") + CUT, allow_partial="trailing-strings")
-        if CUT not in repr(value):  # It was not cut inside a string.
-            value = from_json(text.rstrip(_LITERAL_CHARACTERS), allow_partial=True)
+        return from_json(text, allow_partial="trailing-strings")
     except ValueError:
         return None
-    return value | {CUT: CUT} if isinstance(value, dict) else value
 
 
 def as_arguments(value: object) -> dict[str, Any] | None:
