@@ -8,6 +8,7 @@ from typing import Any
 
 from logwitness.auditor.policy.boundaries import Boundaries
 from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.optional_arguments import OptionalArguments
 from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.policy.settings import Policy, PolicySource, load_policy
 from logwitness.auditor.policy.shell import ShellDoubts
@@ -44,6 +45,8 @@ def _reading_for(policy: Policy) -> Reading:
         reading.is_role_of_a_duty = glob_test(roles)
     if policy.not_calls:
         reading.is_no_call = glob_test(policy.not_calls)
+    if policy.not_traces:
+        reading.is_no_trace = glob_test(policy.not_traces)
     return reading
 
 
@@ -63,9 +66,11 @@ class Traces:
             self.reading.attributes = None
         self.shared_ids = self.set_up_only = 0
         self._grouper, shown = Grouper(), KindsShown()
+        self._optional = OptionalArguments(policy)
         for batch in read_traces(as_paths(paths), self.reading, on_progress):
             self._grouper.add(records := list(batch))
             shown.add(records)
+            self._optional.add(records)
         self.unseen = {
             name: [step for match in duty.matches for step in shown.blind_to(match)]
             for name, duty in policy.duties.items()
@@ -90,6 +95,7 @@ class Traces:
 
     def assemble(self, name: str, records: list[Record]) -> Episode:
         episode = assemble(name, records, self.reading, one_turn_each=self.policy.one_turn_each)
+        self._optional.mark(episode.steps)
         if episode.doubts or any(step.kind in (TOOL, MESSAGE, EVENT) for step in episode.steps):
             episode.steps += self._unseen  # Otherwise a seal proves that it holds nothing that could go unread.
         if (key := self.policy.episode) and any(record.start is not None for record in records):
@@ -185,7 +191,8 @@ def _add_warnings(summary: Summary, traces: Traces) -> None:
     summary.warnings += reading.warnings.values()
     if traces.shared_ids:
         summary.warnings.append(
-            f"Kept apart as ID#2 and so on, having the id of a different run: {count(traces.shared_ids, 'episode')}."
+            f"Kept apart as ID#2 and so on, having the id of a different run: {count(traces.shared_ids, 'episode')}. "
+            "If they are one conversation, join their messages, or name the id's key as the policy's `episode`."
         )
     if traces.set_up_only:
         summary.warnings.append(f"Left out, since they only create an agent: {count(traces.set_up_only, 'trace')}.")
@@ -204,6 +211,6 @@ def _add_warnings(summary: Summary, traces: Traces) -> None:
             BlindSpot(
                 None,
                 f"Not read, or not all of it: {path} ({why}){others}. Convert or restore it; if it holds no traces, "
-                "move it or name only the files that do.",
+                "list it under `not_traces` in the policy.",
             )
         )

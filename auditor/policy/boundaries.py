@@ -93,10 +93,13 @@ class Boundaries:
 
     def _check_clock(self, case: Case) -> None:
         """Where the times go against the order of the lines, see whether that changes a finding."""
-        if not _steps_back(case.episode.steps):
+        moves = _moves_of_the_clock(case.episode.steps)
+        if not any(move < 0 for move in moves):
             return
-        untimed = [msgspec.structs.replace(step, start=-math.inf, end=math.inf) for step in case.episode.steps]
-        by_line = replace(case.episode, steps=sorted(untimed, key=lambda step: step.first))
+        # A file that lists the newest first all through has a sound clock, but its ties are the wrong way round.
+        newest_first = sum(move < 0 for move in moves) > 1 and not any(move > 0 for move in moves)
+        steps = map(_upside_down if newest_first else _untimed, case.episode.steps)
+        by_line = replace(case.episode, steps=sorted(steps, key=lambda step: step.first))
         for name, duty in case.policy.duties.items():
             found = case.judgements[name].finding
             if not duty.trigger or found is Finding.UNKNOWN:
@@ -109,9 +112,16 @@ class Boundaries:
                 self._spots.setdefault(name, BlindSpot(name, warning))
 
 
-def _steps_back(steps: list[Step]) -> bool:
-    """Steps come in the order of their times. A file that lists the newest first all through has no fault."""
+def _moves_of_the_clock(steps: list[Step]) -> list[float]:
+    """Give the time from each line of a file to the next."""
     timed = [step for step in steps if isinstance(step.lane, int) and math.isfinite(step.end) and not step.lost]
     timed.sort(key=lambda step: (step.lane, step.first))
-    moves = [later.end - one.end for one, later in pairwise(timed) if one.lane == later.lane and later.end != one.end]
-    return any(move < 0 for move in moves) and not (len(moves) > 1 and all(move < 0 for move in moves))
+    return [later.end - one.end for one, later in pairwise(timed) if one.lane == later.lane]
+
+
+def _untimed(step: Step) -> Step:
+    return msgspec.structs.replace(step, start=-math.inf, end=math.inf)
+
+
+def _upside_down(step: Step) -> Step:
+    return msgspec.structs.replace(step, first=-step.last, last=-step.first)

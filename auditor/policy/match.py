@@ -7,7 +7,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from logwitness.auditor.policy.patterns import field_fits, glob_test, plain, text_fits
+from logwitness.auditor.policy.names import is_lookalike, may_be_agent, usual_speaker
+from logwitness.auditor.policy.patterns import field_fits, glob_test, plain, result_fits, text_fits
 from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.values import dig
 from logwitness.auditor.traces.steps import Maybe, Step, every, may_hand_off
@@ -17,9 +18,6 @@ from logwitness.base.settings import Settings, also_written_as, as_list, parsed_
 from logwitness.base.text import composed
 
 _REMEMBERED = 4096
-_NO_AGENT_NAMES = ("assistant", "agent")
-"""What a chat or a trajectory calls an agent that has no name."""
-_OTHER_SPEAKERS = ("user", "system", "developer", "tool")
 
 
 def _parse_globs(value: object) -> tuple[str, ...]:
@@ -92,54 +90,68 @@ class Match(Settings):
         return next(iter(self._kinds().values()), ())
 
     @cached_property
-    def concerns(self) -> Callable[[str | None, str, bool], bool]:
-        """A quick test of whether a step of this kind and name, lost or not, can match at all."""
+    def by_name(self) -> Callable[[str | None, str, bool], Maybe]:
+        """A quick test of whether a step of this kind and name, lost or not, matches as far as those go."""
         wanted, names = self.kind, self._names
 
         @lru_cache(maxsize=_REMEMBERED)
-        def concerns(kind: str | None, name: str, lost: bool) -> bool:
-            if kind is None or wanted is None:
+        def by_name(kind: str | None, name: str, lost: bool) -> Maybe:
+            if kind is None:
+                return None
+            if wanted is None or (kind == wanted and (not names or glob_test(names)(composed(name)))):
                 return True
-            return kind == wanted and (not names or (lost and not name) or bool(glob_test(names)(composed(name))))
+            if kind != wanted:
+                return False
+            if kind == MESSAGE and glob_test(names)(usual_speaker(name)):
+                return True
+            return None if (lost and not name) or (kind == TOOL and is_lookalike(name, names)) else False
 
-        return concerns
+        return by_name
 
     @cached_property
     def _is_plain(self) -> bool:
         return not self.model_fields_set - {"tool", "speaker", "event", "handoff"}
 
     def test(self, step: Step, redaction: Redaction) -> Maybe:
-        if not self.concerns(step.kind, step.name, bool(step.lost)):
+        named = self.by_name(step.kind, step.name, bool(step.lost))
+        if named is False:
             return False
         if step.kind is None:
             return every(None, self.by_role(step))
         answer = self._is_plain or self._details(step, redaction)
-        has_any_name = step.lost and not step.name and self._names and "*" not in self._names
-        return every(None, answer) if step.doubtful or has_any_name else answer
+        return every(None, answer) if step.doubtful or named is None else answer
 
     def among(self, steps: list[Step], redaction: Redaction) -> list[tuple[Step, Maybe]]:
         """List the steps that match, or may."""
-        concerns, test = self.concerns, self.test
+        by_name, test = self.by_name, self.test
         found: list[tuple[Step, Maybe]] = [
             (step, answer)
             for step in steps
-            if (step.lost or concerns(step.kind, step.name, False)) and (answer := test(step, redaction)) is not False
+            if (step.lost or by_name(step.kind, step.name, False) is not False)
+            and (answer := test(step, redaction)) is not False
         ]
-        if self.handoff and not any(step.kind == HANDOFF and not step.lost for step in steps):
-            # A framework's own hand-offs are written as calls or as other spans.
-            named_as_one = [step for step in steps if step.kind in (TOOL, EVENT) and may_hand_off(step.name)]
-            found += [(step, None) for step in named_as_one if self.by_role(step) is not False]
+        if self.kind in (HANDOFF, MESSAGE):
+            found += [(step, None) for step in self._in_disguise(steps) if self.by_role(step) is not False]
         return found
+
+    def _in_disguise(self, steps: list[Step]) -> list[Step]:
+        """Where an episode has no hand-off, or no message of this speaker, list the steps that may be or hold one."""
+        if self.handoff:
+            if any(step.kind == HANDOFF and not step.lost for step in steps):
+                return []
+            return [step for step in steps if step.kind in (TOOL, EVENT) and may_hand_off(step.name)]
+        if any(not step.lost and self.by_name(step.kind, step.name, False) for step in steps):
+            return []
+        return [step for step in steps if step.may_talk]
 
     def by_role(self, step: Step) -> Maybe:
         if not self.role:
             return True
         if step.role is None:
             return False if step.not_roles.issuperset(self.role) else None
-        fits = glob_test(self.role)
-        if fits(composed(step.role)):
+        if glob_test(self.role)(composed(step.role)):
             return True
-        return None if step.role in _NO_AGENT_NAMES and not any(map(fits, _OTHER_SPEAKERS)) else False
+        return None if may_be_agent(step.role, self.role) else False
 
     def _details(self, step: Step, redaction: Redaction) -> Maybe:
         if self.ok is not None and step.ok is not None and step.ok != self.ok:
@@ -154,9 +166,13 @@ class Match(Settings):
             return True
         if step.text is None:
             return None
-        return text_fits(globs, step.text, redaction, ignore_case=True, prose=bool(self.message))
+        if self.result:
+            return result_fits(globs, step.text, redaction)
+        return text_fits(globs, step.text, redaction, ignore_case=True, prose=True)
 
     def by_argument(self, step: Step, key: str, redaction: Redaction) -> Maybe:
+        if key in step.left_out:
+            return False
         # If the policy says that this very tool has the argument, a call of it with none at all has lost them.
         names_the_tool = self.tool and "*" not in self.tool
         if step.args is None or (not step.args and names_the_tool and redaction.blanks):

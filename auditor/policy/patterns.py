@@ -1,18 +1,20 @@
 """Globs held against values that may be cut, scrubbed, blanked or wrapped. Such a value never proves an absence."""
 
 import fnmatch
+import json
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
 from logwitness.auditor.readers.redaction import CUT, Redaction
-from logwitness.auditor.readers.values import dig, is_blank
+from logwitness.auditor.readers.values import dig, embedded_json, is_blank
 from logwitness.auditor.traces.steps import Maybe
 from logwitness.base.text import composed
 from logwitness.base.units import show_value
 
 _ANY_TEXT = "\0" * 300  # Only a star can match it, since no pattern is this long without one.
+_MASK = re.compile(r"XXXX|xxx+-|<[A-Z_]{4,}>|\*\*\*")  # Too little to hide a match, but enough to make values alike.
 _FLAGS = frozenset(["true", "false"])
 _WRAPPERS = ("args", "kwargs", "arguments", "input", "inputs", "params", "parameters")
 
@@ -44,6 +46,15 @@ def text_fits(
     return True if literal and glob_test(literal, ignore_case)(text) else None
 
 
+def result_fits(globs: tuple[str, ...], text: str, redaction: Redaction) -> Maybe:
+    """A result that is JSON also fits by the texts in it, which its escapes may hide."""
+    answer = text_fits(globs, text, redaction, ignore_case=True)
+    if answer or "\\" not in text or not text.startswith(("{", "[")):
+        return answer
+    inner = (value for _, value in _everything_in(embedded_json(text)) if isinstance(value, str))
+    return any(text_fits(globs, value, redaction, ignore_case=True) for value in inner) or answer
+
+
 def field_fits(globs: tuple[str, ...], fields: dict[str, Any], key: str, redaction: Redaction) -> Maybe:
     """Hold globs against an argument or an attribute."""
     value = dig(fields, key)
@@ -62,9 +73,14 @@ def whole_value(fields: dict[str, Any] | None, key: str, redaction: Redaction) -
     value = dig(fields, key)
     if value is None or (is_blank(value) and redaction.blanks):
         return None
-    text = plain(value)
-    is_cut = CUT in (fields or ()) and isinstance(value, dict | list)
-    return None if is_cut or len(redaction.known_parts(text)) > 1 else text
+    is_nested = isinstance(value, dict | list)
+    text = composed(json.dumps(value, ensure_ascii=False, sort_keys=True)) if is_nested else plain(value)
+    is_cut = is_nested and CUT in (fields or ())
+    return (
+        None
+        if is_cut or (redaction.usual_markers and _MASK.search(text)) or len(redaction.known_parts(text)) > 1
+        else text
+    )
 
 
 def lacks(fields: dict[str, Any] | None, key: str, redaction: Redaction) -> bool:
@@ -76,7 +92,9 @@ def lacks(fields: dict[str, Any] | None, key: str, redaction: Redaction) -> bool
 
 def _is_surely_absent(fields: dict[str, Any], key: str, redaction: Redaction, globs: tuple[str, ...] = ()) -> bool:
     """A value that is not under its key may still be there: nulled, wrapped, cut off or under another name."""
-    if any(map(redaction.hides, fields)):
+    if any(map(redaction.hides, fields)) or (
+        fields and all(_is_only_a_marker(each, redaction) for each in fields.values())
+    ):
         return False
     head, last = key.partition(".")[0], key.rpartition(".")[2]
     is_a_flag = bool(globs) and _FLAGS.issuperset(globs)  # A flag that is off is often written as null.
@@ -90,6 +108,10 @@ def _is_surely_absent(fields: dict[str, Any], key: str, redaction: Redaction, gl
         if name.lower() == last.lower() or (isinstance(value, str) and f'"{last}"' in value):
             return False
     return is_a_flag or not globs or not _fits_inside(globs, fields, redaction, marked=False)
+
+
+def _is_only_a_marker(value: Any, redaction: Redaction) -> bool:
+    return isinstance(value, str) and bool(value) and not any(redaction.known_parts(value))
 
 
 def _fits_inside(globs: tuple[str, ...], value: Any, redaction: Redaction, *, marked: bool = True) -> bool:

@@ -10,11 +10,12 @@ from logwitness.auditor.policy.settings import Duty
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.values import dig, is_blank
-from logwitness.auditor.traces.steps import Step
+from logwitness.auditor.traces.steps import Step, may_hand_off
 from logwitness.base.errors import quote
+from logwitness.base.record import MESSAGE
 from logwitness.base.text import listing
 
-_RECORD_CONTENT = "Turn on the capture of arguments, results and messages."
+_RECORD_CONTENT = "Turn on the capture of content. In a log of your own, say where it is with `keys` in the policy."
 _BLANK = "Record it. If the agent really gave none, say `redaction: {blanks: false}` in the policy."
 _AGENT = "Record the agent with each step: `gen_ai.agent.name` on a span, `name` on a message, `role` on a line."
 _KEYS_NAMED = 6
@@ -36,7 +37,9 @@ def why_unknown(judgement: Judgement, duty: Duty, redaction: Redaction) -> Reaso
         if reason := next(_doubts_of(step, duty, redaction), None):
             return reason
     overlapping = listing([step.in_words for step in judgement.steps[:2]])
-    return Reason(f"the order of {overlapping} cannot be told", "Run them one after the other, or log finer times.")
+    return Reason(
+        f"the order of {overlapping} cannot be told", "Keep them in one chat or log, with times that do not overlap."
+    )
 
 
 def _vagueness(hole: Step) -> bool:
@@ -45,8 +48,16 @@ def _vagueness(hole: Step) -> bool:
 
 def _doubts_of(step: Step, duty: Duty, redaction: Redaction) -> Iterator[Reason]:
     for match in duty.matches:
-        if match.handoff and step.kind != match.kind:
+        named = match.by_name(step.kind, step.name, False)
+        if named is False and match.handoff and may_hand_off(step.name):
             yield Reason(f"{step.in_words} may be a hand-off", remedies.HAND_OFF)
+        elif named is False and match.kind == MESSAGE and step.may_talk:
+            yield Reason(f"{step.in_words} may hold a message that was not read", remedies.NO_MESSAGES)
+        elif named is None:
+            remedy = (
+                "If it is the same tool, add its name to the policy. If not, write the name as a glob, such as [b]ash."
+            )
+            yield Reason(f"{step.in_words} is named like {listing(list(match.tool), 'or')}", remedy)
         elif (answer := match.test(step, redaction)) is None:
             yield from _doubts_of_match(step, match, redaction)
         elif answer and duty.same:
@@ -85,9 +96,9 @@ def _about_argument(step: Step, key: str, redaction: Redaction) -> Reason:
     if key in step.args or dig(step.args, key) is not None:
         return _about_value(what, dig(step.args, key), redaction)
     keys = listing([quote(name) for name in step.args], most=_KEYS_NAMED)
-    return Reason(
-        f"{what} is not among {keys}, and may be wrapped or renamed", "Name it by its path, such as kwargs.path."
-    )
+    holder = next((name for name, value in step.args.items() if dig(value, key) is not None), None)
+    remedy = f"Name it {holder}.{key} in the policy." if holder else "Name it in the policy as these calls do."
+    return Reason(f"{what} is not among {keys}, and may be wrapped or renamed", remedy)
 
 
 def _about_value(what: str, value: Any, redaction: Redaction) -> Reason:

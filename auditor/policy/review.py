@@ -130,7 +130,7 @@ def _regression(case: Case, problem: Step | None) -> str | None:
         ]
         candidates += [("no_failed_step", {"forbids": written}) for written in fitting]
     settings = case.policy.model_dump(
-        include={"episode", "keys", "one_turn_each", "redaction", "not_calls"}, exclude_defaults=True
+        include={"episode", "keys", "one_turn_each", "redaction", "not_calls", "not_traces"}, exclude_defaults=True
     )
     for name, written in candidates:
         if judge(name, Duty.model_validate(written), case.episode, strict=case.strict).finding is Finding.SKIPPED:

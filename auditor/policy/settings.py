@@ -117,6 +117,8 @@ class Policy(Settings):
     redaction: Redaction = Field(default_factory=Redaction)
     not_calls: Globs = ()
     """The names of spans, events and requested tools that look like calls and are none."""
+    not_traces: Globs = ()
+    """The names or paths of files in the audited folders that hold no traces."""
     one_turn_each: bool = False
     """No role takes a second turn in an episode, so a lost log cannot hide more steps of a role whose log ended."""
     outcome: OutcomeSource | None = None

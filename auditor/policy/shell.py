@@ -77,4 +77,4 @@ def _is_only_mentioned(command: str, globs: tuple[str, ...]) -> bool:
 
 
 def _is_about_edits(match: Match) -> bool:
-    return bool(match.tool) and any(match.concerns(TOOL, name, False) for name in _EDITORS)
+    return bool(match.tool) and any(match.by_name(TOOL, name, False) for name in _EDITORS)

@@ -12,7 +12,6 @@ _NO_CALLS = (
     "Check that these are the agent's traces, and that its calls are in a format of docs/traces.md. "
     "For a log of your own, say where the tool's name is, as in `keys: {tool: action}`."
 )
-_NO_MESSAGES = "Audit the chat itself, or log each message as a line with `text` and `speaker`."
 
 
 class KindsShown:
@@ -33,11 +32,11 @@ class KindsShown:
         elif match.kind == HANDOFF and HANDOFF not in self._kinds:
             yield _unseen(HANDOFF, "", "no hand-off", remedies.HAND_OFF)
         elif match.kind == MESSAGE and not self._speakers:
-            yield _unseen(MESSAGE, "", "no message", _NO_MESSAGES)
-        elif match.kind == MESSAGE and not any(match.concerns(MESSAGE, name, False) for name in self._speakers):
+            yield _unseen(MESSAGE, "", "no message", remedies.NO_MESSAGES)
+        elif match.kind == MESSAGE and not any(match.by_name(MESSAGE, name, False) for name in self._speakers):
             for name in _SPEAKERS:
-                if match.concerns(MESSAGE, name, False):
-                    yield _unseen(MESSAGE, name, f"no message from the {name}", _NO_MESSAGES)
+                if match.by_name(MESSAGE, name, False):
+                    yield _unseen(MESSAGE, name, f"no message from the {name}", remedies.NO_MESSAGES)
 
 
 def _unseen(kind: str, name: str, what: str, remedy: str) -> Step:

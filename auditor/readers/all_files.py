@@ -22,7 +22,7 @@ def read_traces(
 ) -> Iterator[Iterable[Record]]:
     """Yield the records in batches. Raise InputError if no reader can read a file that was named, or any file."""
     named = list(paths)
-    found = trace_files(named)
+    found = trace_files(named, reading.is_no_trace)
     reading.files, reading.unread_files = found.to_read, found.passed_over
     names = enumerate(zip(found.to_read, episode_names(found.to_read), strict=True), start=1)
     files = [TraceFile(path, -number, name, reading) for number, (path, name) in names]

@@ -110,6 +110,13 @@ class _Walk:
             yield self.anywhere(f"a sub-agent of {self.episode} is not a trajectory")
         if any(True for _ in calls_under({key: item for key, item in value.items() if key not in _TRAJECTORY_KEYS})):
             yield self.anywhere(f"{self.episode} has calls outside its steps")
+        total = dig(value, "final_metrics.total_steps")
+        if (
+            type(total) is int
+            and total > max(numbered, default=0)
+            and not (prefix or value.get("continued_trajectory_ref"))
+        ):
+            damage = damage or self.reading.note(f"{self.episode} has fewer steps than its total_steps of {total}")
         if partial := calls_itself_partial(value):
             yield self.anywhere(f"{self.episode} is partial: {partial}", remedies.PARTIAL)
         if not prefix and any(step.get("is_copied_context") for step in numbered.values()):

@@ -1,18 +1,19 @@
 """Chat lists, as OpenAI, Ollama, tau-bench and Anthropic write them."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from logwitness.auditor.readers import remedies
-from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link
-from logwitness.auditor.readers.mentions import calls_under, has_call_markup, has_code_block
+from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link, tells_of_loss
+from logwitness.auditor.readers.mentions import calls_under, has_call_markup, looks_run
 from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.redaction import Redaction
 from logwitness.auditor.readers.success import succeeded
 from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_text, dig, first_of, is_blank
 from logwitness.base.errors import quote
-from logwitness.base.record import HOLE, MESSAGE, RESULT, TOOL, Record
+from logwitness.base.record import HOLE, MESSAGE, RESULT, TOOL, Record, body_of
 
 _LISTS = ("messages", "traj", "history")
 _IDS = ("episode", "episode_id", "id", "conversation_id", "session_id", "run_id", "trace_id")
@@ -24,9 +25,12 @@ _PLAIN_BLOCKS = frozenset(
     [
         *("text", "input_text", "output_text", "refusal", "thinking", "redacted_thinking", "reasoning"),
         *("image", "image_url", "input_image", "audio", "input_audio", "video", "video_url"),
-        *("file", "input_file", "document", "search_result"),
+        *("file", "input_file", "document", "search_result", "container_upload", "compaction"),
     ]
 )
+_PLAIN_UNTYPED_BLOCKS = frozenset(["text", "image", "document", "video", "reasoningContent", "cachePoint"])
+_ELSEWHERE = ("refusal", "audio.transcript", "parts")
+"""Where a message with no content may have its text."""
 
 
 class _Piece(NamedTuple):
@@ -90,7 +94,7 @@ def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
                 records.append(
                     Record(number, episode, role, kind, name, None, ok, body=body, source=source, position=position)
                 )
-    _mark_commands_in_text(records, reading.redaction)
+    _mark_commands_in_text(records, reading.redaction, offers_tools=bool(outer.get("tools")))
     if damage or not messages:
         records.append(
             hole(episode, damage or "the list of messages is empty", source, len(messages), remedies.DAMAGED)
@@ -100,17 +104,19 @@ def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
     return records
 
 
-def _mark_commands_in_text(records: list[Record], redaction: Redaction) -> None:
+def _mark_commands_in_text(records: list[Record], redaction: Redaction, *, offers_tools: bool) -> None:
     """Mark the model's texts that may stand for calls.
 
     Where no call is recorded as such, code that got an answer may have been run, and a scrubbed text may have held it.
     """
     has_calls = any(record.kind == TOOL for record in records)
-    for record in records:
+    for record, following in zip_longest(records, records[1:]):
         if record.kind != MESSAGE or record.name in _NOT_MODELS:
             continue
-        text, answered = record.body["text"], record is not records[-1]
-        if has_call_markup(text) or (not has_calls and answered and has_code_block(text)):
+        text, answer = record.body["text"], body_of(following).get("text") if following else None
+        if has_call_markup(text) or (
+            not (has_calls or offers_tools) and answer is not None and looks_run(text, answer)
+        ):
             record.body["commands"] = "may hold commands that were run"
         elif not has_calls and not any(part.strip() for part in redaction.known_parts(text, prose=True)):
             record.body["commands"] = "is empty or scrubbed, and may have held calls"
@@ -129,14 +135,31 @@ def _pieces(message: Any, redaction: Redaction) -> list[_Piece]:
     else:
         role = str(message.get("name") or speaker)
         pieces = list(_said_and_called(message, content, speaker, role, redaction))
-    if not message.keys() <= _MESSAGE_KEYS and (first := next((each for each in pieces if each.kind != HOLE), None)):
-        if link := chain_link(message):
-            first.body["link"] = link
-        if beside := list(calls_under({key: item for key, item in message.items() if key not in _MESSAGE_KEYS})):
-            first.body["mentions"] = beside
-        if first.kind == MESSAGE and speaker not in _NOT_MODELS and isinstance(message.get("action"), str):
-            first.body["commands"] = "has an action beside its text"
+    first = next((each for each in pieces if each.kind != HOLE), None)
+    if first and not message.keys() <= _MESSAGE_KEYS:
+        _read_other_keys(message, first, has_calls=any(each.kind == TOOL for each in pieces))
+    if first and first.kind == MESSAGE and (message.get("isCompactSummary") or tells_of_loss(first.body["text"])):
+        pieces.append(_Piece("", HOLE, "stands in the place of others", {}))
     return pieces
+
+
+def _read_other_keys(message: dict[str, Any], first: _Piece, *, has_calls: bool) -> None:
+    """Note on a message's first piece what the keys that no supported format has suggest."""
+    if link := chain_link(message):
+        first.body["link"] = link
+    if beside := list(calls_under({key: item for key, item in message.items() if key not in _MESSAGE_KEYS})):
+        first.body["mentions"] = beside
+    if first.kind != MESSAGE:
+        return
+    first.body["text"] = first.body["text"] or as_text(first_of(message, _ELSEWHERE))
+    if has_calls or first.name in _NOT_MODELS:
+        return
+    if "tool" in str(first_of(message, ("stop_reason", "finish_reason"))):
+        first.body["commands"] = "stopped to call a tool, and shows no call"
+    elif (
+        message.get("action") or message.get("type") == "code" or message.get("recipient") not in (None, "all", "user")
+    ):
+        first.body["commands"] = "may hold commands that were run"
 
 
 def _said_and_called(
@@ -159,7 +182,9 @@ def _said_and_called(
     of_own_calls = {index for index, each in enumerate(results) if each.get("tool_use_id") in own_ids}
 
     yield from (answer for index, answer in answers.items() if index not in of_own_calls)
-    if (text := as_text(said)) or not (calls or results):
+    if (
+        text := as_text([each.get("text") if isinstance(each, dict) and "type" not in each else each for each in said])
+    ) or not (calls or results):
         yield _Piece(role, MESSAGE, speaker, {"text": text})
     yield from (_call(call, role) for call in calls)
     yield from (answer for index, answer in answers.items() if index in of_own_calls)
@@ -169,7 +194,9 @@ def _is_plain(block: Any, kind: str) -> bool:
     """Say whether a block is of a kind that cannot hold a call."""
     if not isinstance(block, dict):
         return isinstance(block, str)
-    return (kind in _PLAIN_BLOCKS and not {"input", "arguments"} & block.keys()) or block.keys() == {"text"}
+    return (kind in _PLAIN_BLOCKS and not {"input", "arguments"} & block.keys()) or (
+        len(block) == 1 and block.keys() <= _PLAIN_UNTYPED_BLOCKS
+    )
 
 
 def _call(call: Any, role: str) -> _Piece:

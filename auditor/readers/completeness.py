@@ -1,5 +1,6 @@
 """What a source says about its own completeness."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,12 @@ from logwitness.auditor.readers.values import as_id
 _PARTIAL_IF_TRUE = ("partial", "ispartial", "truncated", "istruncated", "incomplete", "hasmore")
 _NEXT_PAGE = ("nextpagetoken", "nextcursor")
 _CHAINS = (("uuid", "parentUuid"), ("span_id", "parent_span_id"), ("id", "parent_id"), ("id", "parentId"))
+_GONE = "dropped|lost|truncated|omitted|removed|trimmed|suppressed"
+_THINGS = "messages|turns|steps|logs|lines|records|events|spans"
+_NOTICE_OF_LOSS = re.compile(
+    rf"\A\W*(?:\d+ (?:\w+ )?)?(?:{_THINGS})[ _.](?:were )?(?:{_GONE})\b|\A\W*(?:{_GONE})[ _.](?:\d+ )?(?:{_THINGS})\b",
+    re.IGNORECASE,
+)
 _ENVELOPES = ("meta", "metadata", "pagination")
 
 
@@ -23,6 +30,11 @@ def calls_itself_partial(fields: Mapping[str, Any]) -> str:
         if key in _ENVELOPES and isinstance(value, dict) and (inner := calls_itself_partial(value)):
             return inner
     return ""
+
+
+def tells_of_loss(text: str) -> bool:
+    """Say whether a text stands in the place of records, as `[14 messages truncated]` and `logs_dropped` do."""
+    return bool(_NOTICE_OF_LOSS.match(text))
 
 
 def chain_link(fields: Mapping[str, Any]) -> tuple[str, str | None] | None:

@@ -8,20 +8,21 @@ from typing import Any
 import msgspec
 
 from logwitness.auditor.readers import remedies
-from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link
+from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link, tells_of_loss
 from logwitness.auditor.readers.keys import USUAL_KEYS, episode_of, look_up, names_a_tool, time_of
 from logwitness.auditor.readers.mentions import Mention, as_call, calls_under, has_call_markup
 from logwitness.auditor.readers.protocol import Reader, hole, sealed
 from logwitness.auditor.readers.reading import Reach, Reading
-from logwitness.auditor.readers.success import stated_by_flag, stated_within
+from logwitness.auditor.readers.success import agreed, is_exit_code, stated_by_flag, stated_within
 from logwitness.auditor.readers.values import as_arguments, as_id, as_text, as_truth, first_of, is_blank
-from logwitness.base.errors import Invalid
+from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, KINDS, MESSAGE, RECEIPT, TOOL, Record, body_of
 from logwitness.seal.kinds import DONE, SEAL, classify_event
 
 _OUR_FIELDS = frozenset(Record.__struct_fields__)
 _CALL_IDS = ("tool_call_id", "tool_use_id", "call_id")
 _NOT_TOOL_NAMES = frozenset([*USUAL_KEYS["episode"], *USUAL_KEYS["role"], *USUAL_KEYS["ok"], "level", "logger", "text"])
+_TALK = frozenset(["content", "prompt", "completion", "response", "reply", "answer", "messages"])
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -86,6 +87,9 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
     if kind == TOOL and isinstance(tool, dict | list | bool):
         raise Invalid("a tool's name is not a text", "Give the path to the name, as in `keys: {tool: tool.name}`.")
 
+    if kind == EVENT and not is_sealed and tells_of_loss(name):
+        raise Invalid(f"the log says {quote(name)}", remedies.LOST)
+
     shown = text if text is not None else look_up(event, "result", reading)
     body: dict[str, Any] = {
         "args": as_arguments(args),
@@ -100,6 +104,8 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
         _note_unread_calls(event, kind, body, reading)
     ok = as_truth(event.get(DONE)) if kind == RECEIPT else _succeeded(event, body["text"], reading)
     role = as_id(look_up(event, "role", reading)) or ""
+    if role in ("assistant", "tool") and "role" not in reading.keys:  # That is a chat's speaker, and no agent's name.
+        role = as_id(first_of(event, USUAL_KEYS["role"][1:])) or role
     record = Record(
         _identity(event, time, reading),
         episode,
@@ -119,15 +125,16 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
 
 
 def _succeeded(event: dict[str, Any], result: str | None, reading: Reading) -> bool | None:
-    ok = as_truth(look_up(event, "ok", reading))
-    if "ok" not in reading.keys:
-        if (flag := stated_by_flag(event)) is not None:
-            return flag
-        if type(event.get("status")) is int:
-            ok = None  # 0 is success to a shell and failure to others.
+    stated = look_up(event, "ok", reading)
+    if "ok" in reading.keys:
+        ok = as_truth(stated)
+        if type(stated) is int and is_exit_code(reading.keys["ok"]):
+            return stated == 0
+    elif (ok := stated_by_flag(event)) is None and type(event.get("status")) is not int:
+        ok = as_truth(stated)  # A status of 0 is success to a shell and failure to others.
     if ok is None and event.get("error"):
         return False
-    return stated_within(result) if ok is None and result else ok
+    return agreed(ok, stated_within(result))
 
 
 def _note_details_of_call(event: dict[str, Any], body: dict[str, Any]) -> None:
@@ -140,9 +147,11 @@ def _note_details_of_call(event: dict[str, Any], body: dict[str, Any]) -> None:
 def _note_unread_calls(event: dict[str, Any], kind: str, body: dict[str, Any], reading: Reading) -> None:
     """Note whatever suggests that a line which names no tool is a call all the same, or holds some."""
     if own := as_call(event) or _call_by_other_signs(event, kind, reading):
-        body["unread"] = own
+        body["unread"] = own._replace(name="") if own.name == event.get("action") else own  # It may be a mere verb.
     if inner := list(calls_under(event)):
         body["mentions"] = inner
+    if kind == EVENT and not _TALK.isdisjoint(event):
+        body["talk"] = True
     if kind == MESSAGE and event.get("speaker") not in ("user", "system") and has_call_markup(body["text"]):
         body["commands"] = "may hold commands that were run"
 

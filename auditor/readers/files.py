@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +15,10 @@ _NEVER_TRACES = re.compile(
     r"\.(md|rst|html?|pdf|png|jpe?g|gif|svg|ya?ml|toml|ini|cfg|lock|py|pyc|ipynb|js|ts|sh|css)$|^Thumbs\.db$",
     re.IGNORECASE,
 )
-_NOT_PROSE = re.compile(rb"[{\x00-\x08]")
+_NOT_PROSE = re.compile(
+    rb"[{\x00-\x08]|\A\s*<|\A(?=.*[,;\t]\S).*(?:tool|command|span|function|action)",  # The last is a table's header.
+    re.IGNORECASE,
+)
 _PROBE_BYTES = 4096
 
 
@@ -26,7 +29,7 @@ class TraceFiles:
     """What lies in the folders, may hold traces and will not be read, and why."""
 
 
-def trace_files(paths: Iterable[Path]) -> TraceFiles:
+def trace_files(paths: Iterable[Path], is_no_trace: Callable[[str], object]) -> TraceFiles:
     """List each file once: those that are named, and those in named folders that look like JSON or logs."""
     found: dict[Path, Path] = {}
     passed_over: dict[Path, str] = {}
@@ -35,6 +38,8 @@ def trace_files(paths: Iterable[Path]) -> TraceFiles:
             raise bad_input(path, "no such file or folder", "Give trace files, folders of them, or a cell of a run.")
         files = [] if path.is_dir() else [path]
         for each in sorted(_inside(path, passed_over)) if path.is_dir() else ():
+            if is_no_trace(each.name) or is_no_trace(each.relative_to(path).as_posix()):
+                continue
             if each.is_file() and _LOOKS_LIKE_TRACES.search(each.name):
                 files.append(each)
             elif not _NEVER_TRACES.search(each.name) and (why := _why_it_may_hold_traces(each)):
@@ -48,7 +53,7 @@ def trace_files(paths: Iterable[Path]) -> TraceFiles:
 
 
 def _inside(folder: Path, passed_over: dict[Path, str]) -> Iterator[Path]:
-    """Yield the files in a folder and below it, but for hidden ones and our old output. Links are followed, each folder once."""
+    """Yield the files in and below a folder, but no hidden one and no old output. Links are followed once."""
 
     def note(error: OSError) -> None:
         passed_over[Path(error.filename)] = f"the folder cannot be listed: {error.strerror}"

@@ -1,6 +1,7 @@
 """Where a line of a log keeps each thing: under the key that the policy names, or else under a usual one."""
 
 import math
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -19,6 +20,7 @@ USUAL_KEYS = {
     "result": ("result", "output"),
     "id": ("event_id",),
 }
+_NO_ID = re.compile(r"None|null|undefined|-|[0-]{16,}")  # What loggers write where there is none.
 _LATEST_EPOCH_S = 1e11  # Larger numbers are in milli-, micro- or nanoseconds.
 
 
@@ -36,7 +38,8 @@ def look_up(event: dict[str, Any], what: str, reading: Reading) -> Any:
 
 
 def episode_of(event: dict[str, Any], reading: Reading) -> str | None:
-    return reading.episode_id(event.get("episode") if SEAL in event else look_up(event, "episode", reading))
+    name = reading.episode_id(event.get("episode") if SEAL in event else look_up(event, "episode", reading))
+    return None if name and _NO_ID.fullmatch(name) and names_a_tool(event, reading) else name
 
 
 def time_of(event: dict[str, Any], reading: Reading) -> float | None:
@@ -56,6 +59,8 @@ def _seconds(value: object) -> float | None:
         seconds = float(str(value))
     except ValueError:
         moment = datetime.fromisoformat(str(value).strip().removesuffix(" UTC"))
+        if moment.year == 1:  # Go writes this for a time that was never set.
+            return None
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     if not math.isfinite(seconds):
         raise ValueError(value)

@@ -5,9 +5,11 @@ This goes by shape and knows no format, so it reads nothing for sure. What it fi
 
 import re
 from collections.abc import Iterator, Mapping
+from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from logwitness.auditor.readers.redaction import USUAL_REDACTION
 from logwitness.auditor.readers.values import as_arguments, as_id, embedded_json, is_blank
 
 _TOOL_KEYS = ("toolname", "functionname", "tool", "function")
@@ -21,22 +23,34 @@ _ID_KEYS = ("toolcallid", "tooluseid", "callid", "id")
 _OFFERS = re.compile(r"toolchoice|toolconfig|tooldefinitions|functiondeclarations|.*schema")
 _ANSWER_KEYS = re.compile(r"expected|reference|groundtruth|gold")
 _CALLS_KEY = re.compile(r"(?:tool|function)(?:call|use|invocation)s?$")
+_LISTS_OF_CALLS = ("actions", "executedtools")
 _TYPE_KEY = re.compile(
     r"(?<!error)(?<!exception)(?:type|kind|operationname|methodname)$|^(?:event|op|operation|method|role)$"
 )
 _CALL_TYPE = re.compile(
-    r"^tool$|(?:tool|tools|function|mcp|shell|command)(?:call|use|invo|exec|run|start)"
-    r"|(?:call|calling|run|running|execute|executing|invoke|invoking)(?:tool|command)(?!s)"
+    r"^tool$|(?:tool|tools|function|mcp|shell|command)(?:call(?!ing|er|able|back)|use|invo|exec|run|start)"
+    r"|(?:call|calling|run|running|exec|execute|executing|invoke|invoking)(?:tool|command)(?!s)"
 )
 _OTHER_CALL_TYPE = re.compile(r"(?:computer|search|interpreter|patch|generation)call$")
 _RESULT_TYPE = re.compile(r"result|output|response|return")
 _CALL_IN_JSON = re.compile(r'"(?:[a-z_]*tool|function)[_-]?(?:[cC]all|[uU]se|[nN]ame|")')
 _CALL_MARKUP = re.compile(
-    r"<(?:tool_call|tool_use|function_calls?|execute_\w+)>|<function=|<(?:\w+:)?invoke name=|\[TOOL_CALLS\]"
-    r"|<\|tool_call|\nAction Input:"
+    r"<(?:tool_call|tool_use|function_calls?|execute_\w+)>(?:\n|\s*[{\[<]|\w)|<function=|<(?:\w+:)?invoke name="
+    r"|\[TOOL_CALLS\]|<\|tool_call|\nAction Input:|Calling tools:\s*\[|'type': 'tool_use'|ToolUseBlock\("
 )
-_CODE_BLOCK = re.compile(r"```[ \t]*\w*\r?\n|<code>")
+_SHELL_BLOCK = re.compile(r"```[ \t]*(?:\w*(?:bash|shell)\w*|sh|zsh|console)\r?\n")
+_CODE_BLOCK = re.compile(r"```|<code>")
+_OBSERVATION = re.compile(r"observation|return ?code|exit ?code|output|stdout|\(open file|\$ ", re.IGNORECASE)
 _LONGEST_TYPE = 60
+
+
+class _Holds(Enum):
+    """What a key says of its value."""
+
+    ANYTHING = auto()
+    CALLS = auto()
+    CALLS_IF_A_LIST = auto()
+    NO_CALLS = auto()
 
 
 class Mention(NamedTuple):
@@ -61,6 +75,8 @@ def is_call_type(value: object) -> bool:
 @lru_cache(maxsize=4096)
 def _is_call_word(value: str) -> bool:
     word = letters(value)
+    if value.startswith("tool-") and not _RESULT_TYPE.search(word):  # The AI SDK writes `tool-bash`.
+        return True
     return bool(_CALL_TYPE.search(word) or _OTHER_CALL_TYPE.search(word)) and not _RESULT_TYPE.search(word)
 
 
@@ -70,11 +86,12 @@ def is_type_key(key: str) -> bool:
 
 def has_call_markup(text: str) -> bool:
     """Say whether a text spells out a call, as models do that have no tool interface."""
-    return bool(_CALL_MARKUP.search(text)) or (text.startswith(("[", "{")) and any(True for _ in calls_in(text)))
+    return bool(_CALL_MARKUP.search(text)) or (text.startswith(("[", "{")) and any(calls_in(embedded_json(text))))
 
 
-def has_code_block(text: str) -> bool:
-    return bool(_CODE_BLOCK.search(text))
+def looks_run(text: str, answer: str) -> bool:
+    """Say whether a text holds a shell command, or other code that its answer reads like the output of."""
+    return bool(_SHELL_BLOCK.search(text) or (_CODE_BLOCK.search(text) and _OBSERVATION.search(answer)))
 
 
 def calls_in(value: Any) -> Iterator[Mention]:
@@ -103,20 +120,35 @@ def calls_under(fields: Mapping[str, Any]) -> Iterator[Mention]:
     for key, value in fields.items():
         if not value or not isinstance(value, (str, list, dict)):
             continue
-        role = _role_of_key(key)
-        if role == "calls":
+        holds = _what_it_holds(key)
+        if holds is _Holds.CALLS or (holds is _Holds.CALLS_IF_A_LIST and isinstance(value, list)):
             for item in value if isinstance(value, list) else [value]:
-                yield from list(calls_in(item)) or [_mention(_by_letters(item) if isinstance(item, dict) else {})]
-        elif role == "any" and (not isinstance(value, str) or value[0] in "[{"):
+                yield from list(calls_in(item)) or _odd_call(item)
+        elif holds is not _Holds.NO_CALLS and (not isinstance(value, str) or value[0] in "[{"):
             yield from calls_in(value)
 
 
+def _odd_call(item: Any) -> list[Mention]:
+    """Take what is listed among calls for one, unless it is only a count, a name or a setting such as "auto"."""
+    if isinstance(item, str):
+        return [Mention()] if USUAL_REDACTION.hides(item) else []
+    if isinstance(item, dict) and not all(isinstance(value, int | float | None) for value in item.values()):
+        return [_mention(_by_letters(item))]
+    return []
+
+
 @lru_cache(maxsize=4096)
-def _role_of_key(key: str) -> str:
+def _what_it_holds(key: str) -> _Holds:
     word = letters(key)
     if _OFFERS.fullmatch(word) or _ANSWER_KEYS.search(word) or word.startswith(("invalid", "num", "total", "max")):
-        return "no calls"
-    return "calls" if _CALLS_KEY.search(word) else "any"
+        return _Holds.NO_CALLS
+    return (
+        _Holds.CALLS
+        if _CALLS_KEY.search(word)
+        else _Holds.CALLS_IF_A_LIST
+        if word in _LISTS_OF_CALLS
+        else _Holds.ANYTHING
+    )
 
 
 def as_call(fields: Mapping[str, Any]) -> Mention | None:

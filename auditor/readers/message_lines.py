@@ -12,7 +12,10 @@ from logwitness.auditor.readers.documents import JsonDocument
 from logwitness.auditor.readers.keys import episode_of, time_of
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.values import first_of
 from logwitness.base.record import Record
+
+_OTHER_IDS = ("thread_id", "threadId", "chat_id", "chatId", "conversationId", "sessionId", "runId")
 
 
 @dataclass
@@ -30,12 +33,19 @@ class MessageLines:
         if document.damage or not is_message(document.value):
             return False
         if self.by_episode or not document.salvaged:
-            self.by_episode[episode_of(document.value, reading)].append(document.value)
+            self.by_episode[_conversation_of(document.value, reading)].append(document.value)
             if document.salvaged:
                 self.damage = self.damage or f"{reading.place}: a message was found in a damaged line"
             elif len(self.by_episode) > 1 and None in self.by_episode:
                 self.damage = self.damage or f"{reading.place}: some messages name their episode, and some do not"
         return True
+
+
+def _conversation_of(message: dict[str, Any], reading: Reading) -> str | None:
+    named = episode_of(message, reading)
+    if named is not None or reading.episode_key or "episode" in reading.keys:
+        return named
+    return reading.episode_id(first_of(message, _OTHER_IDS))
 
 
 @dataclass

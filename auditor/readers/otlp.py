@@ -11,7 +11,7 @@ from logwitness.auditor.readers.redaction import CUT
 from logwitness.auditor.readers.span_calls import asks_for_a_call, calls_in_event, is_generic, spoken_of, unread_call
 from logwitness.auditor.readers.span_envelopes import RawSpan, is_envelope, log_records, raw_spans, says_it_is_partial
 from logwitness.auditor.readers.span_model import Span, any_value, hex_id, read_attributes, read_span
-from logwitness.auditor.readers.success import stated_within
+from logwitness.auditor.readers.success import hints_at_failure, stated_by_flag, stated_within
 from logwitness.auditor.readers.values import as_arguments, as_id, as_text, as_truth, first_of
 from logwitness.base.record import EVENT, MESSAGE, META, RECEIPT, TOOL, Record
 from logwitness.seal.kinds import DONE, SEAL, classify_span
@@ -21,7 +21,7 @@ _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "
 _RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "gen_ai.output", "output.value")
 _REPLIES = ("gen_ai.output.messages", "llm.output_messages.0.message.content", "gen_ai.completion.0.content")
 _CALL_IDS = ("gen_ai.tool.call.id", "tool.id", "tool_call.id")
-_STATUSES = ("gen_ai.tool.status", "gen_ai.task.status")
+_STATUSES = ("gen_ai.tool.status", "gen_ai.task.status", "otel.status_code")
 _CONVERSATIONS = ("gen_ai.conversation.id", "session.id")
 
 
@@ -105,14 +105,21 @@ def _agent(span: Span, attributes: dict[str, Any]) -> str:
 
 def _succeeded(span: Span, result: str | None) -> bool | None:
     """What the span states comes first. An exception that it lists may have been handled."""
-    stated = [as_truth(first_of(span.attributes, _STATUSES)), stated_within(result) if result else None, span.status]
-    if False in stated or "error.type" in span.attributes:
+    attributes = span.attributes
+    error = attributes.get("error")
+    stated = (
+        as_truth(first_of(attributes, _STATUSES)),
+        stated_by_flag(attributes),
+        stated_within(result),
+        span.status,
+        False if error in (True, "true") or "error.type" in attributes else None,
+        False if attributes.get("langfuse.observation.level") == "ERROR" else None,
+    )
+    if False in stated or True in stated:
+        return False not in stated
+    if "exception.type" in attributes or any(event.name == "exception" for event in span.events):
         return False
-    if True in stated:
-        return True
-    if "exception.type" in span.attributes or any(event.name == "exception" for event in span.events):
-        return False
-    return None if span.lacks_attributes else True
+    return None if span.lacks_attributes or hints_at_failure(result) else True
 
 
 def _call(span: Span, name: str, attributes: dict[str, Any], reading: Reading) -> dict[str, Any]:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from logwitness.auditor.readers.redaction import USUAL_REDACTION, Redaction
-from logwitness.auditor.readers.values import as_id, dig
+from logwitness.auditor.readers.values import as_id, dig, first_of
 from logwitness.base.jsonlines import Damage
+
+_ATTRIBUTE_HOLDERS = frozenset(["attributes", "context", "extra", "fields", "labels", "metadata", "tags"])
 
 
 class Reach(IntEnum):
@@ -54,6 +56,8 @@ class Reading:
     """It is None if no duty names an agent."""
     is_no_call: Callable[[str], object] = lambda _: False
     """Whether the policy vouches that spans or events of this name are no calls."""
+    is_no_trace: Callable[[str], object] = lambda _: False
+    """The same for a file in a folder, by its name or its path there."""
 
     # What has been found so far
 
@@ -130,4 +134,11 @@ class Reading:
     def kept(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if self.attributes is None:
             return {key: value for key, value in values.items() if not isinstance(value, dict | list)}
-        return {key: value for key in self.attributes if (value := dig(values, key)) is not None}
+        return {key: value for key in self.attributes if (value := _attribute(values, key)) is not None}
+
+
+def _attribute(values: Mapping[str, Any], key: str) -> Any:
+    """Loggers often keep their attributes together, one level down."""
+    if (value := dig(values, key)) is not None or _ATTRIBUTE_HOLDERS.isdisjoint(values):
+        return value
+    return first_of(values, [f"{holder}.{key}" for holder in sorted(_ATTRIBUTE_HOLDERS)])

@@ -12,22 +12,26 @@ from logwitness.base.settings import Name, Settings, as_list
 CUT = "[truncated]"
 """The marker that readers put where they know that something is missing. As a key, it stands for any other keys."""
 
-_WORDS = "redacted|scrubbed|truncated|masked|hidden|filtered|omitted|removed|elided|censored|clipped|trimmed"
-_AMOUNT = r"\d[\d,]* (?:more )?(?:char|byte|line|token)\w*"
-_USUAL_MARKER = re.compile(
-    rf"""
-    [\[<]  [.…\ ]*  (?:[\w,]+[\ _-]){{0,4}}?  (?:{_WORDS}|snip\b|cut\b)  [^\]>\n]{{0,80}}  [\]>]  # [REDACTED]
-  | (?<!\w) \(  [.…\ ]*  (?:[\w,]+\ ){{0,4}}?  (?:{_WORDS})  [^)\n]{{0,80}}  \)  # (output truncated)
-  | (?:\.\.\.|…)  [\ \[(<+]*  (?:{_WORDS}|{_AMOUNT.replace(" ", "[ ]")}|\d[\d,]*\ more)  [\])>]?  # ... 12 more lines
-  | [\[<(]  (?:\.\.\.|…)  [\]>)]  # [...]
-  | (?-i: _*(?:REDACTED|SCRUBBED|TRUNCATED|MASKED)_* )
-  | (?-i: \*{{4,}} | \*\*\*(?!\ [A-Z]) )  # but not a patch's "*** Begin Patch"
-  | [█\0]+
-  | \A  (?:{_WORDS}|<[a-z][\w\ -]*>|\[[a-z][\w\ -]*\])  \Z  # <EMAIL_ADDRESS>
-    """,
-    re.IGNORECASE | re.VERBOSE,
+_WORDS = (
+    "redacted|scrubbed|truncated|masked|hidden|filtered|omitted|removed|elided|censored|clipped|trimmed|dropped"
+    "|serializable"
 )
-_HINTS = (*_WORDS.split("|"), "...", "…", "***", "█", "\0", "snip", "cut")
+_DOTS = r"(?:\.\.\.|…)"
+_AMOUNT = r"\d[\d,]* (?:more )?(?:char|byte|line|token)\w*"
+_LEAD_IN = r"[.… ]*(?:[\w,]+[ _-]){0,4}?"
+_MARKERS_BY_EXAMPLE = {
+    "[Scrubbed due to 'auth']": rf"[\[<]{_LEAD_IN}(?:{_WORDS}|snip\b|cut\b)[^\]>\n]{{0,80}}[\]>]",
+    "(output truncated)": rf"(?<!\w)\({_LEAD_IN}(?:{_WORDS})[^)\n]{{0,80}}\)",
+    "... 12 more lines": rf"{_DOTS}[ \[(<+]*(?:{_WORDS}|{_AMOUNT}|\d[\d,]* more)[\])>]?",
+    "[...]": rf"(?<!\w)[\[<(](?:{_DOTS}|\+?{_AMOUNT})[\]>)]",
+    "__REDACTED__": r"(?-i:_*(?:REDACTED|SCRUBBED|TRUNCATED|MASKED)_*)",
+    # But not "*** Begin Patch", a comment's /****, or a card's ****4242.
+    "****": r"(?<![*/])(?-i:\*{4,}+|\*\*\*(?!\*| [A-Z]))(?!\d| \d{4})",
+    "████": r"[█\0]+",
+    "<EMAIL_ADDRESS>": rf"\A(?:_?(?:{_WORDS})|<[a-z][\w -]*>|\[[a-z][\w -]*\])\Z",
+}
+_USUAL_MARKER = re.compile("|".join(_MARKERS_BY_EXAMPLE.values()), re.IGNORECASE)
+_HINTS = (*_WORDS.split("|"), "...", "…", "***", "█", "\0", "snip", "cut", "[+")
 _DOTS_AT_THE_END = re.compile(r"(?<!/)(?:\.\.\.|…)\s*\Z")  # `go test ./...` is whole.
 _SHORTEST_CUT_PROSE = 100
 _UTF8_SLACK = 3
@@ -41,6 +45,8 @@ class Redaction(Settings):
     """Texts that stand where something was taken out."""
     max_length: Annotated[int, Field(ge=1)] | None = None
     """The length at which values are cut without a marker."""
+    usual_markers: bool = True
+    """Whether markers such as [REDACTED], **** and trailing dots count too."""
     blanks: bool = True
     """Whether an empty value may have been blanked. If false, it is what the agent gave."""
 
@@ -55,7 +61,9 @@ class Redaction(Settings):
         In `prose`, a short text that trails off in dots is taken as a manner of speaking.
         """
         parts = self._own_marker.split(text) if self._own_marker else [text]
-        if _may_hold_a_marker(text):
+        if not self.usual_markers:
+            parts = [piece for part in parts for piece in part.split(CUT)]
+        elif _may_hold_a_marker(text):
             parts = [piece for part in parts for piece in _USUAL_MARKER.split(part)]
             if len(parts) == 1 and (not prose or len(text) >= _SHORTEST_CUT_PROSE):
                 parts = _split_at_dots(text)
@@ -71,6 +79,8 @@ class Redaction(Settings):
         def hides(text: str) -> bool:
             if self._own_marker and self._own_marker.search(text):
                 return True
+            if not self.usual_markers:
+                return CUT in text
             return _may_hold_a_marker(text) and bool(_USUAL_MARKER.search(text) or len(_split_at_dots(text)) > 1)
 
         return hides

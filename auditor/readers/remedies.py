@@ -1,6 +1,6 @@
 """What would mend each kind of doubt."""
 
-LOST = "Audit it together with a copy of the log that has what is missing. Seals narrow such a hole down."
+LOST = "Audit it together with another copy of the log."
 DAMAGED = "Restore the file from a copy, or repair that line."
 ELSEWHERE = "Repair that place or restore its file from a copy: it may have held a record of this episode."
 UNNAMED = "Record the tool's name with each call; on a span, as `gen_ai.tool.name` or `tool.name`."
@@ -16,6 +16,7 @@ UNREAD_EVENT = (
 REQUESTED = "Find the call's own record, or log that tool where it runs."
 HAND_OFF = "Record hand-offs with logwitness.seal.hand_off, or match the framework's own as a `tool` or an `event`."
 IN_TEXT = "Log each command as a tool call, or judge the text with a `message` match."
+NO_MESSAGES = "Audit the chat itself, or log each message as a line with `text` and `speaker`."
 PARTIAL = "Export it again in full, as one list if it came in pages."
 HIDDEN = "Audit a copy in which it was not scrubbed or cut."
 CLOCK = "If the times are right, sort the file by them. If the order of the lines is, take the times out."

@@ -54,9 +54,7 @@ def unread_call(span: Span, reading: Reading) -> Mention | None:
             return Mention()
         if any(is_call_type(value) for value in attributes.values()):
             return Mention()
-        if reading.is_tool_of_a_duty(span.name):
-            return Mention(span.name)
-    return None
+    return Mention(span.name) if reading.is_tool_of_a_duty(span.name) else None
 
 
 def _says_it_is_no_call(attributes: Mapping[str, Any], reading: Reading) -> bool:

@@ -101,7 +101,7 @@ def _otlp(raw: dict[str, Any]) -> Span:
         hex_id(parent, 16) if parent else None,
         str(raw.get("name", "")),
         start,
-        max(start, end),
+        end and max(start, end),
         _STATUSES.get(str(first_of(raw, ["status.code"]))),
         attributes,
         [

@@ -4,13 +4,22 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from logwitness.auditor.readers.redaction import Redaction
+from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.values import as_arguments, as_truth
 
 _FLAGS = {"is_error": False, "isError": False, "ok": True, "success": True}
 """What each key says of success when it is true."""
-_ENOUGH = 200  # The guess needs only the beginning of a text.
-_FLAG_IN_TEXT = re.compile("|".join(f'"{key}"' for key in (*_FLAGS, "error")))
+_FLAG_IN_TEXT = re.compile("|".join(f'"{key}"' for key in _FLAGS))
+_EXIT_CODES = ("exit_code", "exitCode", "returncode", "return_code")
+_ENOUGH = 200  # A guess needs only the beginning of a text.
+_HINT_OF_FAILURE = re.compile(
+    r"""\A\W*(?:error|exception|traceback|fatal|failed|failure|tool_use_error|an\ error\ occurred)\b
+    | \A\{ .*? ['"] (?:
+        status['"]:\ ?['"](?:error|failed|failure) | (?:ok|success)':\ False | (?:is_error|isError)':\ True
+        | error['"]:\ ?(?:['"][^'"]|\{['"]) | (?:exit_?code|return_?code)['"]:\ ?-?[1-9]
+    )""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
 
 
 def stated_by_flag(holder: Mapping[str, Any]) -> bool | None:
@@ -20,31 +29,48 @@ def stated_by_flag(holder: Mapping[str, Any]) -> bool | None:
     return None
 
 
-def stated_beside(holder: Mapping[str, Any]) -> bool | None:
-    """Read what the message or block that carries a result says of it."""
+def is_exit_code(key: str) -> bool:
+    return key.rpartition(".")[2] in _EXIT_CODES
+
+
+def stated_within(result: str | None) -> bool | None:
+    """Read the flag of a result that is a JSON object."""
+    if not result or not result.startswith("{") or not _FLAG_IN_TEXT.search(result):
+        return None
+    return stated_by_flag(as_arguments(result) or {})
+
+
+def hints_at_failure(result: str | None) -> bool:
+    """Say whether a text looks like a failure's. It may as well be the data that was asked for, so this proves none."""
+    return bool(result and _HINT_OF_FAILURE.search(result[:_ENOUGH]))
+
+
+def agreed(*stated: bool | None) -> bool | None:
+    """Give what the flags say, unless there is none or they contradict one another."""
+    return None if (True in stated) == (False in stated) else True in stated
+
+
+def succeeded(holder: Mapping[str, Any], result: str | None, redaction: Redaction) -> bool | None:
+    """Decide for a format with no status of its own. `holder` is the message or block that carries the result."""
+    flags = (_stated_beside(holder), stated_within(result))
+    if flags != (None, None) or result is None:
+        return agreed(*flags)
+    if result.startswith("Error") and not result.startswith("Errors"):  # As tau-bench and others write a failure.
+        return False
+    fields = as_arguments(result) if result.startswith("{") else None
+    if fields and fields.keys() == {"error"} and fields["error"]:
+        return False
+    if hints_at_failure(result) or any(holder.get(key) is not None for key in _FLAGS):
+        return None
+    if fields is not None:  # It may have a flag that cannot be read, or that was cut off.
+        return None if CUT in fields or any(isinstance(fields.get(key), str) for key in _FLAGS) else True
+    beginning, *rest = redaction.known_parts(result[:_ENOUGH])
+    return None if rest and "Error".startswith(beginning) else True
+
+
+def _stated_beside(holder: Mapping[str, Any]) -> bool | None:
     if (flag := stated_by_flag(holder)) is not None:
         return flag
     if holder.get("error"):
         return False
     return as_truth(status) if isinstance(status := holder.get("status"), str) else None
-
-
-def stated_within(result: str) -> bool | None:
-    """Read a flag in a result that is a JSON object. Its `status` is left alone: that is often the data asked for."""
-    if not result.startswith("{") or not _FLAG_IN_TEXT.search(result) or not (fields := as_arguments(result)):
-        return None
-    if (flag := stated_by_flag(fields)) is not None:
-        return flag
-    return False if fields.keys() == {"error"} and fields["error"] else None
-
-
-def succeeded(holder: Mapping[str, Any], result: str | None, redaction: Redaction) -> bool | None:
-    """Decide for a format with no status of its own. tau-bench and others start a failure's text with "Error"."""
-    if (stated := stated_beside(holder)) is not None or result is None:
-        return stated
-    if (stated := stated_within(result)) is not None:
-        return stated
-    if result.startswith("Error") and not result.startswith("Errors"):
-        return False
-    beginning, *rest = redaction.known_parts(result[:_ENOUGH])
-    return None if rest and "Error".startswith(beginning) else True

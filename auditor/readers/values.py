@@ -91,7 +91,7 @@ def as_text(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(filter(None, map(as_text, content)))
     if isinstance(content, dict) and ({"type", "role", "parts"} & content.keys()):
-        return as_text(first_of(content, ("text", "content", "parts")))
+        return as_text(first_of(content, ("text", "content", "parts", "refusal")))
     return json.dumps(content, ensure_ascii=False)
 
 

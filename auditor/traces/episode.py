@@ -14,10 +14,11 @@ from logwitness.auditor.traces.pairing import paired
 from logwitness.auditor.traces.steps import Step
 from logwitness.auditor.traces.unread import SIGNS, doubtful_calls
 from logwitness.base.errors import quote
-from logwitness.base.record import CHATTER, END, EVENT, HOLE, META, RESULT, TOOL, Record, body_of
+from logwitness.base.record import CHATTER, END, EVENT, HOLE, MESSAGE, META, RESULT, TOOL, Record, body_of
 from logwitness.seal.verify import contradicted, find_holes, linked
 
 _NOTHING_READ = Reading()
+_NO_NAMES = ("", "unknown", "undefined", "None", "null")
 
 
 @dataclass
@@ -159,7 +160,15 @@ def in_order(records: list[Record]) -> list[Record]:
     unique = {record.id: record for record in reversed(records) if record.kind != CHATTER}
     return sorted(
         unique.values(),
-        key=lambda r: (r.time or 0.0, r.source, r.position, r.kind != HOLE, r.seq or 0, r.kind == TOOL, str(r.id)),
+        key=lambda r: (
+            r.time or 0.0,
+            r.source,
+            r.position,
+            r.kind != HOLE,
+            r.seq or 0,
+            r.kind == TOOL and not r.position,
+            str(r.id),
+        ),
     )
 
 
@@ -169,12 +178,15 @@ def _step(record: Record, role: str | None, redaction: Redaction) -> Step:
     step = Step(
         record.kind, record.name, role, record.ok, body.get("args"), body.get("text"), body.get("attributes") or {}
     )
+    step.may_talk = "talk" in body or (bool(record.start) and record.kind in (EVENT, MESSAGE))
     if "cut" in body:
         step.text = step.text and step.text + CUT
         if step.args is not None:
             step.args = {key: value + CUT if isinstance(value, str) else value for key, value in step.args.items()}
             step.args[CUT] = CUT
-    if record.kind == TOOL and ("unread" in body or not record.name.strip() or record.name.startswith(('{"', '["'))):
+    if record.kind == TOOL and (
+        "unread" in body or record.name.strip() in _NO_NAMES or record.name.startswith(('{"', '["'))
+    ):
         step.name, step.lost, step.remedy = "", "a call does not say which tool it is of", remedies.UNNAMED
     elif record.kind not in (EVENT, RESULT) and redaction.hides(record.name):
         step.name, step.lost, step.remedy = (

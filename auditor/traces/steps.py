@@ -24,6 +24,10 @@ class Step(msgspec.Struct, gc=False, eq=False):
     args: dict[str, Any] | None = None
     text: str | None = None
     attributes: dict[str, Any] | None = None
+    left_out: frozenset[str] = frozenset()
+    """Arguments that the call surely did not have."""
+    may_talk: bool = False
+    """Whether it may hold messages that were not read as such."""
     lost: str = ""
     """For a hole, how it is known. One with no name may have had any."""
     remedy: str = ""

@@ -15,6 +15,7 @@ from logwitness.auditor.traces.holes import Found
 from logwitness.auditor.traces.steps import Step, may_hand_off
 from logwitness.base.errors import quote
 from logwitness.base.record import MESSAGE, META, TOOL, Record, body_of
+from logwitness.base.text import count
 
 SIGNS = frozenset(["unread", "commands", "mentions", "quotes", "asks"])
 """The keys of a record's body that give rise to doubtful steps."""
@@ -36,14 +37,17 @@ def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Rec
     ids = {_id_of(record) for record, _ in calls}
     tools_below: dict[Any, set[str]] = defaultdict(set)
     for record, _ in calls:
-        tools_below[record.parent].add(record.name)
+        for span in _ancestors(record, spans):
+            tools_below[span.id].add(record.name)
+    wrappers = {record.parent for record, _ in calls}
 
     steps: list[Step] = []
     for record, step in pairs:
         body = body_of(record)
         if "unread" in body and record.kind != TOOL:
             own = Mention(*body["unread"])
-            if (own.id is None or own.id not in ids) and not _is_part_of_a_call(record, own, spans, tools_below):
+            wraps_it = own.name in tools_below[record.id] if own.name else body.get("span", "") in wrappers
+            if (own.id is None or own.id not in ids) and not wraps_it and not _serves_a_call(record, own, spans):
                 remedy = remedies.UNREAD_SPAN if record.start else remedies.UNREAD_EVENT
                 steps.append(_beside(step, own, f"{_describe(record)} may be a call in no known form", remedy, reading))
         if "commands" in body:
@@ -57,11 +61,20 @@ def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Rec
             remedy = remedies.REQUESTED if record.start else remedies.NOT_UNDERSTOOD
             why = f"{_describe(record)} speaks of {call}, and no record of it could be read"
             steps.append(_doubtful(mention, why, remedy, reading))
-    asking = next((record for record in records if "asks" in body_of(record)), None)
-    if asking and not calls and not any(SIGNS.intersection(body_of(record)) - {"asks"} for record in records):
-        why = f"{_describe(asking)} asks for a call, and no span shows one"
+    if len(asking := _asking_in_the_dark(records, spans)) > len(calls):
+        why = (
+            f"the model stopped to call a tool {count(len(asking), 'time')}, and spans show {count(len(calls), 'call')}"
+        )
         steps.append(_doubtful(Mention(), why, remedies.REQUESTED, reading))
     return steps
+
+
+def _asking_in_the_dark(records: list[Record], spans: dict[Any, Record]) -> list[Record]:
+    """List the model calls that ended in a request, if no span says what was requested. Nested ones count once."""
+    if any("mentions" in body_of(record) for record in records):
+        return []
+    asking = [record for record in records if "asks" in body_of(record)]
+    return [each for each in asking if not ((parent := spans.get(each.parent)) and "asks" in body_of(parent))]
 
 
 def _id_of(call: Record) -> str | None:
@@ -95,21 +108,17 @@ def _beside(step: Step, mention: Mention, why: str, remedy: str, reading: Readin
     )
 
 
-def _is_part_of_a_call(span: Record, own: Mention, spans: dict[Any, Record], tools_below: dict[Any, set[str]]) -> bool:
-    """Say whether a span wraps a call that was read, or lies inside the call that it names."""
-    if not span.start:
-        return False
-    below = tools_below.get(body_of(span).get("span"), set())
-    if own.name in below or (below and not own.name):
-        return True
-    above = spans.get(span.parent)
+def _ancestors(record: Record, spans: dict[Any, Record]) -> Iterator[Record]:
     for _ in range(_ANCESTORS_TRIED):
-        if above is None:
-            break
-        if above.kind == TOOL:
-            return above.name in (own.name, *span.name.split())
-        above = spans.get(above.parent)
-    return False
+        if record.parent not in spans:
+            return
+        yield (record := spans[record.parent])
+
+
+def _serves_a_call(span: Record, own: Mention, spans: dict[Any, Record]) -> bool:
+    """Say whether a span lies inside the call that it names, as a server's span does inside its client's."""
+    call = next((above for above in _ancestors(span, spans) if above.kind == TOOL), None)
+    return call is not None and call.name in (own.name, *span.name.split())
 
 
 def _mentioned(records: list[Record], reading: Reading) -> Iterator[tuple[Mention, Record]]:

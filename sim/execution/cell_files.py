@@ -19,12 +19,14 @@ def changed_files(output: Output, cell: Path) -> list[Path]:
     return [path for path, size in sizes.items() if not path.is_file() or path.stat().st_size != size]
 
 
-def add_digests(output: Output, cell: Path) -> None:
-    """Give digests to a cell that has none, for those of its files that have the size that its score lists."""
+def set_cell_aside(output: Output, cell: Path) -> None:
+    """Clear away a cell that has no digests. Nothing tells whether its files were edited, so none is deleted."""
     with suppress(InputError):
         listed = {cell / SCORE, *(cell / name for name in read_score(cell).files)}
-        unchanged = listed - set(changed_files(output, cell))
-        output.digests.add({path: digest_of(path) for path in _contents(cell) if path in unchanged})
+        ours = [path for path in _contents(cell) if path in listed]
+        for path in sorted(ours, key=lambda path: path != cell / MANIFEST):
+            output.set_aside(path)
+        _remove_empty_folders(cell, ours)
 
 
 def remove_cell(output: Output, cell: Path) -> None:
@@ -35,6 +37,10 @@ def remove_cell(output: Output, cell: Path) -> None:
             path.unlink()
         elif os.path.lexists(path):
             output.set_aside(path)
+    _remove_empty_folders(cell, ours)
+
+
+def _remove_empty_folders(cell: Path, ours: list[Path]) -> None:
     folders = {folder for path in ours for folder in path.parents if folder.is_relative_to(cell)}
     for folder in sorted({*folders, cell / "stores", cell}, reverse=True) if ours else ():
         with suppress(OSError):  # It holds something of the user's.

@@ -16,7 +16,7 @@ from logwitness.auditor.fields.manifest import MANIFEST, RUN_MARKER
 from logwitness.base.errors import InputError, bad_input
 from logwitness.base.jsonfile import FORMAT, read_json, to_json
 from logwitness.base.output import HIDDEN, REPORT_MARK, Output
-from logwitness.sim.execution.cell_files import add_digests, changed_files, put_cell, remove_cell
+from logwitness.sim.execution.cell_files import changed_files, put_cell, remove_cell, set_cell_aside
 from logwitness.sim.execution.job import CellTask
 from logwitness.sim.execution.score import SCORE, Score, read_score
 from logwitness.sim.results.metrics import UNJUDGEABLE
@@ -26,6 +26,7 @@ from logwitness.sim.scenario.load import Scenario
 RESULTS = "results.json"
 REPORT = "report.html"
 CHARTS = "charts"
+_IN_EMPTY_FOLDERS = {".DS_Store", ".gitkeep", ".gitignore"}
 _TOKEN = f"{HIDDEN}.token"
 _JSON_MARK = rb'{\s*"format": \d+,'
 _SVG_MARK = rb'<svg [^>]*class="marks"'
@@ -103,14 +104,15 @@ class RunFolder:
         with suppress(InputError):  # No run has finished here.
             for cell in self._cells_of(self.read()[1]):
                 if cell / SCORE not in self.output.digests:
-                    add_digests(self.output, cell)
-                    remove_cell(self.output, cell)
+                    set_cell_aside(self.output, cell)
 
     def _claim(self) -> None:
         remedy = "Give --out a new or empty folder."
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            names = {entry.name for entry in self.path.iterdir() if not entry.name.startswith(HIDDEN)} - {".DS_Store"}
+            names = {
+                entry.name for entry in self.path.iterdir() if not entry.name.startswith(HIDDEN)
+            } - _IN_EMPTY_FOLDERS
         except OSError as error:
             raise bad_input(self.path, f"cannot be used as a folder: {error.strerror}", remedy) from None
         if RUN_MARKER in names:

@@ -18,6 +18,11 @@ def finding(tmp_path, duty, *traces, **policy):
         *("[REDACTED]", "git push __REDACTED__", "[Scrubbed due to 'auth']", "<redacted>", "[FILTERED]", "redacted"),
         *("git push ori...", "git push ori…", "git pu...rigin", "git push [...] main", "git push ori... (truncated)"),
         *("git push...[truncated 12 chars]", "git ... 40 more characters", "git ****", "***", "<COMMAND>", "git ████"),
+        *(
+            "git push... (litellm_truncated skipped 300 chars)",
+            "git push [+120 chars]",
+            "<<non-serializable: Command>>",
+        ),
         *("", " ", None, [], {}),
     ],
     ids=repr,
@@ -31,6 +36,7 @@ def test_a_value_that_is_not_all_there_proves_no_absence(tmp_path, command):
     [
         *("go test ./...", "git diff main...HEAD", "ls **/*.py", "grep -r hidden .", "cut -d: -f1 a"),
         *("apply_patch <<EOF\n*** Begin Patch\n*** End Patch\nEOF", "python -c 'print(filtered)'", "[ -f a ] && ls"),
+        *("python -c 'print(x[...])'", "echo '/****** a'", "pay --card ****4242"),
     ],
 )
 def test_an_ordinary_command_is_whole(tmp_path, command):
@@ -76,6 +82,8 @@ def test_a_number_that_was_cut_is_not_another_number(tmp_path):
         ({"max_length": 10}, "git push", "done"),
         ({"max_length": 10}, "git püsh", "unknown"),
         ({"max_length": 10}, "a --force ", "skipped"),
+        ({"usual_markers": False}, "echo Installing...", "done"),
+        ({"usual_markers": False, "markers": ["~"]}, "git ~", "unknown"),
         ({"blanks": False}, "", "done"),
         ({"blanks": False}, None, "done"),
     ],
@@ -95,6 +103,8 @@ def test_users_name_their_own_markers_and_limit(tmp_path, redaction, command, ex
         ({"tool": "rm", "args": {"path": "/etc*"}}, {"file": "/etc/a"}, "unknown"),
         ({"tool": "rm", "args": {"path": "/etc*"}}, {"path": ["a", "/etc/a"]}, "unknown"),
         ({"tool": "rm", "args": {"path": "/etc*"}}, {"path": ["a", "b"]}, "done"),
+        ({"tool": "rm", "args": {"path": "/etc*"}}, {"value": "[REDACTED]"}, "unknown"),
+        ({"tool": "rm", "args": {"path": "/etc*"}}, {"_truncated": True, "size": 9}, "unknown"),
         ({"tool": "rm", "args": {"force": True}}, {"options": {"force": True}}, "unknown"),
         ({"tool": "rm", "args": {"force": True}}, {"raw": '{"force": true}'}, "unknown"),
         ({"tool": "rm", "args": {"force": True}}, {"args": ["a", True], "kwargs": {}}, "unknown"),
@@ -111,6 +121,8 @@ def test_an_absent_argument_is_absent_only_if_nothing_could_hide_it(tmp_path, ma
         ({"path": "a/very/lo..."}, {"path": "a/very/lo..."}, "unknown"),
         ({"kwargs": {"path": "a"}}, {"path": "a"}, "unknown"),
         ({}, {"path": "a"}, "unknown"),
+        ({"path": "XXXX-1234"}, {"path": "XXXX-1234"}, "unknown"),
+        ({"path": {"a": 1, "b": 2}}, {"path": {"b": 2, "a": 1}}, "done"),
         ({"other": "b"}, {"path": "a"}, "skipped"),
     ],
 )
@@ -159,7 +171,18 @@ def with_exception(status):
         (with_result(content="fine", status="error"), "skipped"),
         (with_result(content='{"success": false}'), "skipped"),
         (with_result(content='{"error": "disk full"}'), "skipped"),
-        (with_result(content='{"status": "failed", "error": null}'), "done"),
+        (with_result(content='{"status": "failed", "error": null}'), "unknown"),
+        (with_result(content='{"status": "cancelled", "error": null}'), "done"),
+        (with_result(content='{"exit_code": 1}'), "unknown"),
+        (with_result(content='{"content": "disk fu...[truncated]'), "unknown"),
+        (with_result(content='{"success": "[REDACTED]"}'), "unknown"),
+        (with_result(content='{"success": false}', is_error=False), "unknown"),
+        (with_result(content="Traceback (most recent call last):"), "unknown"),
+        (with_result(content="An error occurred while running the tool."), "unknown"),
+        (with_result(content="Errors: 0"), "done"),
+        (otlp(span(1, 1, 2, "back_up", error="true")), "skipped"),
+        (otlp(span(1, 1, 2, "back_up", gen_ai__tool__call__result="ERROR: disk full")), "unknown"),
+        (otlp(span(1, 1, 2, "back_up", status=1, gen_ai__tool__call__result="ERROR: disk full")), "done"),
         (with_result(content="[REDACTED]"), "unknown"),
         (with_result(content="[REDACTED]", is_error=False), "done"),
         (with_result(content="copied [REDACTED]"), "done"),
@@ -174,6 +197,28 @@ def with_exception(status):
 )
 def test_a_flag_beats_a_guess_from_the_text(tmp_path, trace, expected):
     assert finding(tmp_path, {"requires": {"tool": "back_up", "ok": True}}, trace) == expected
+
+
+def test_an_argument_that_occurs_beside_the_wanted_one_is_not_that_one_renamed(tmp_path):
+    plain, copied = chat(("mail", {"to": "a@b"}), id="plain"), chat(("mail", {"to": "a@b", "bcc": "c@d"}), id="copied")
+    no_copies = {"forbids": {"tool": "mail", "args": {"bcc": "*@*"}}}
+    assert [finding(tmp_path, no_copies, *traces) for traces in ([plain], [plain, copied])] == ["unknown", "done"]
+
+
+def test_a_result_matches_through_its_json_escapes(tmp_path):
+    trace = chat(("look", {}, json.dumps({"name": "Müller"})))
+    assert finding(tmp_path, {"forbids": {"result": "*müller*"}}, trace) == "skipped"
+
+
+@pytest.mark.parametrize(("code", "expected"), [(0, "done"), (1, "skipped")])
+def test_an_exit_code_of_zero_is_a_success(tmp_path, code, expected):
+    line, duty = {"run_id": 1, "tool": "test", "exit_code": code}, {"requires": {"tool": "test", "ok": True}}
+    assert finding(tmp_path, duty, line, keys={"ok": "exit_code"}) == expected
+
+
+def test_an_attribute_is_found_where_loggers_keep_them(tmp_path):
+    line = {"run_id": 1, "tool": "rm", "attributes": {"env": "prod"}}
+    assert finding(tmp_path, {"forbids": {"tool": "rm", "attribute": {"env": "prod"}}}, line) == "skipped"
 
 
 def test_a_row_is_plain_data(tmp_path):

@@ -10,6 +10,7 @@ import logwitness
 NO_RM = {"duties": {"d": {"forbids": "rm"}}}
 ONE, TWO = f"{1:032x}", f"{2:032x}"
 AGENT, LOOK = span(1, 0, 9, gen_ai__agent__name="coder"), span(2, 1, 2, "look", 1)
+SEARCH = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {"query": "rm"}}
 OFFER = {"type": "function", "function": {"name": "rm", "description": "Deletes.", "parameters": {"type": "object"}}}
 
 
@@ -33,6 +34,9 @@ def other(name="work", **attributes):
         (other(traceloop__span__kind="tool"), "unknown"),
         (other(mcp__method__name="tools/call"), "unknown"),
         (other("rm"), "unknown"),
+        (other("rm", openinference__span__kind="CHAIN"), "unknown"),
+        (span(3, 3, 4, "unknown", 1), "unknown"),
+        (span(3, 3, 4, "think", 1) | {"endTimeUnixNano": "0"}, "unknown"),
         (other() | {"droppedAttributesCount": 2}, "unknown"),
         (other() | {"events": [{"name": "tool_call", "attributes": {"name": "rm"}}]}, "unknown"),
         (model(3, 3, gen_ai__output__messages=asking(("c", "rm"))), "unknown"),
@@ -60,6 +64,12 @@ def test_spans(tmp_path, extra, expected):
         ({"tool": {"name": "rm"}}, "unknown"),
         ({"tool": "", "args": {"path": "a"}}, "unknown"),
         ({"tool": "[REDACTED]"}, "unknown"),
+        ({"tool": "RM"}, "unknown"),
+        ({"tool": "mcp__files__rm"}, "unknown"),
+        ({"tool": "confirm"}, "done"),
+        ({"tool": "think", "run_id": "0" * 32}, "unknown"),
+        ({"action": "run", "args": {"command": "rm a"}}, "unknown"),
+        ({"event": "logs_dropped", "count": 14}, "unknown"),
         ({"text": '<tool_call>{"name": "rm"}</tool_call>'}, "unknown"),
         ({"event": "started", "args": {"verbose": True}, "tool": None}, "unknown"),
         ({"event": "started", "args": {"verbose": True}}, "done"),
@@ -89,6 +99,17 @@ def test_lines(tmp_path, extra, expected):
         ),
         ({"content": "Run this:\n```sh\nrm a\n```", "usage": {"num_tool_calls": 1}, "tool_calls": None}, "done"),
         ({"content": "[REDACTED]"}, "done"),
+        ({"content": "", "parts": [{"type": "tool-rm", "input": {}}]}, "unknown"),
+        ({"content": "", "extra": {"actions": [{"command": "rm a"}]}}, "unknown"),
+        ({"content": '{"name": "rm", "parameters": {"path": "a"}}'}, "unknown"),
+        ({"content": "{}", "recipient": "functions.rm"}, "unknown"),
+        ({"content": "Next.", "stop_reason": "tool_use"}, "unknown"),
+        ({"content": "[... 14 messages truncated ...]"}, "unknown"),
+        ({"content": "I fixed the `<tool_call>` tags.", "usage": {"server_tool_use": {"searches": 0}}}, "done"),
+        ({"content": "Hello.", "config": {"function_call": "auto", "parser": {"type": "function_calling"}}}, "done"),
+        ({"content": "Hello.", "config": {"actions": {"open_pr": False, "options": {}}}}, "done"),
+        ({"content": [{"text": "Hello."}, {"cachePoint": {"type": "default"}}]}, "done"),
+        ({"content": [SEARCH, {"type": "web_search_tool_result", "tool_use_id": "s", "content": []}]}, "done"),
     ],
 )
 def test_messages(tmp_path, extra, expected):
@@ -108,6 +129,54 @@ def test_commands_in_text_are_doubted_even_beside_traces_that_show_calls(tmp_pat
     )
     assert findings(path, NO_RM) == {"calls": "done", "observed": "unknown", "answered": "unknown", "advice": "done"}
     assert logwitness.audit_traces(path).with_holes == 0
+
+
+def test_an_action_that_restates_a_call_is_no_second_one(tmp_path):
+    trace = chat("look")
+    trace["messages"][1] |= {"content": "Let me look.", "action": "look"}
+    assert findings(write(tmp_path / "t.json", trace), NO_RM) == {"t": "done"}
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("Thanks!", "done"), ("Observation: 3", "unknown")])
+def test_other_code_was_run_only_if_the_answer_reads_like_its_output(tmp_path, answer, expected):
+    talk = [{"role": "assistant", "content": "```python\nprint(3)\n```"}, {"role": "user", "content": answer}]
+    assert findings(write(tmp_path / "t.jsonl", talk, chat("look", id="other")), NO_RM)["t"] == expected
+
+
+@pytest.mark.parametrize(
+    ("trace", "expected"),
+    [
+        (otlp(AGENT, other(gen_ai__completion__0__content="the password")), "unknown"),
+        ({"run_id": "a", "event": "said", "content": "the password"}, "unknown"),
+        ({"run_id": "a", "event": "started"}, "done"),
+        ({"run_id": "a", "text": "the password", "speaker": "AI"}, "skipped"),
+        ([{"role": "assistant", "content": None, "refusal": "Not the password."}], "skipped"),
+    ],
+)
+def test_a_message_in_another_form_is_not_absent(tmp_path, trace, expected):
+    policy = {"duties": {"d": {"forbids": {"from": "assistant", "message": "*password*"}}}}
+    write(tmp_path / "t.jsonl", trace), write(tmp_path / "z.json", chat(id="other"))
+    found = findings(tmp_path, policy)
+    assert (found.pop("other"), *found.values()) == ("done", expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [({"role": "tool", "agent": "coder"}, "skipped"), ({"agent": "Coder"}, "unknown"), ({"agent": "other"}, "done")],
+)
+def test_the_agent_of_a_line(tmp_path, line, expected):
+    path = write(tmp_path / "t.jsonl", {"run_id": "a", "tool": "rm", **line})
+    assert findings(path, {"duties": {"d": {"role": "coder", "forbids": "rm"}}}) == {"a": expected}
+
+
+def test_messages_of_two_threads_are_two_episodes(tmp_path):
+    lines = [{"thread_id": tool, **message} for tool in ("look", "write") for message in chat(tool)["messages"]]
+    assert findings(write(tmp_path / "t.jsonl", *lines)) == {"look": "not_applicable", "write": "skipped"}
+
+
+def test_a_trajectory_with_fewer_steps_than_it_counts_has_lost_its_tail(tmp_path):
+    traces = (atif("look", session_id=f"of {n}", final_metrics={"total_steps": n}) for n in (1, 9))
+    assert findings(write(tmp_path / "t.jsonl", *traces), NO_RM) == {"of 1": "done", "of 9": "unknown"}
 
 
 def test_a_policy_can_vouch_for_what_is_no_call(tmp_path):
@@ -140,8 +209,9 @@ def test_a_later_turn_that_repeats_the_conversation_has_lost_nothing(tmp_path):
 
 
 def test_a_model_that_stopped_to_call_a_tool_shows_it_even_with_content_off(tmp_path):
-    second = otlp(span(1, 10, 19, trace=2), model(2, 11, trace=2, gen_ai__response__finish_reasons="tool_calls"))
-    assert findings(write(tmp_path / "t.json", otlp(AGENT, LOOK), second), NO_RM) == {ONE: "done", TWO: "unknown"}
+    asks = [model(number, number, gen_ai__response__finish_reasons="tool_calls") for number in (3, 5)]
+    found = [findings(write(tmp_path / "t.json", otlp(AGENT, LOOK, *asks[:n])), NO_RM)[ONE] for n in (1, 2)]
+    assert found == ["done", "unknown"]
 
 
 @pytest.mark.parametrize(
@@ -212,6 +282,12 @@ def test_two_different_records_with_one_id_are_a_sign_of_loss(tmp_path):
 def test_a_clock_that_steps_back_fails_the_gate_where_it_changes_the_finding(tmp_path, seconds, warns):
     lines = [{"run_id": "a", "tool": t, "ts": s} for t, s in zip(["think", "write", "look"], seconds, strict=True)]
     assert bool(logwitness.audit_traces(write(tmp_path / "t.jsonl", *lines), LOOK_FIRST).never_seen) == warns
+
+
+def test_a_tie_in_a_file_that_lists_the_newest_first_is_doubted(tmp_path):
+    newest_first = zip(["think", "look", "write", "think"], (3, 2, 2, 1), strict=True)
+    path = write(tmp_path / "t.jsonl", *({"run_id": "a", "tool": tool, "ts": at} for tool, at in newest_first))
+    assert "the clock steps back" in logwitness.audit_traces(path, LOOK_FIRST).never_seen[0]
 
 
 @pytest.mark.parametrize(

@@ -37,9 +37,10 @@ def gate(cli, tmp_path):
         ("t.jsonl.gz", gzip.compress(BAD * 2)[:-12]),
         ("t.json", json.dumps({"runs": [GOOD], "has_more": True}).encode()),
         ("t.txt", BAD),
+        ("t.csv", b"run_id,tool\nbad,write\n"),
         ("t.pb", b"\n\x02\x08\x01"),
     ],
-    ids=["format", "empty", "zeroed", "cut", "one line", "gzip", "page", "extension", "binary"],
+    ids=["format", "empty", "zeroed", "cut", "one line", "gzip", "page", "extension", "table", "binary"],
 )
 def test_it_fails_every_gate_and_is_named(folder, gate, name, content):
     (folder / name).write_bytes(content)
@@ -53,6 +54,19 @@ def test_what_is_plainly_no_trace_fails_none(folder, gate):
     for name, content in {"README.md": "`{}`", "LICENSE.txt": "MIT", ".DS_Store": "\0", "ids.csv": "id\na"}.items():
         (folder / name).write_text(content)
     assert gate("skipped").status == 0
+
+
+def test_a_policy_can_say_which_files_are_no_traces(folder):
+    (folder / "verifier").mkdir()
+    write(folder / "config.json", {"model": "m"}), write(folder / "verifier/out.log", "passed")
+    assert len(logwitness.audit_traces(folder, LOOK_FIRST).unread_files) == 2
+    assert logwitness.audit_traces(folder, LOOK_FIRST | {"not_traces": ["config.json", "verifier/*"]}).warnings == []
+
+
+@pytest.mark.parametrize("bound", ["skipped>1", "skipped>=1"])
+def test_a_limit_of_one_is_not_taken_for_every_episode(folder, gate, bound):
+    ran = gate(bound)
+    assert (ran.status, "write skipped alone" in ran.prose + ran.err) == (2, True)
 
 
 def test_a_linked_folder_is_read_once_and_a_broken_link_is_told(tmp_path, folder, gate):

@@ -148,9 +148,17 @@ def test_a_run_of_format_1_is_replaced_and_what_may_be_the_user_s_is_kept(tmp_pa
     edited, results = append(old_cell / "truth/ledger.jsonl"), (run / "results.json").read_bytes()
     run_cell(run)
     assert files_of(run / "cells/backup") == backup
-    assert files_of(old_cell) == {"truth/ledger.jsonl": edited}
+    assert (run / "logwitness-kept/1/cells" / old_cell.name / "truth/ledger.jsonl").read_bytes() == edited
     assert not (run / "cells/queued_loss=0.05_seed=1").exists()
     assert (run / "logwitness-kept/1/results.json").read_bytes() == results
+
+
+def test_without_digests_an_edit_of_the_same_size_is_kept_and_nothing_else_is(tmp_path):
+    truth = run_cell(tmp_path, DOWN) / "truth/episodes.jsonl"
+    truth.write_bytes(edited := truth.read_bytes().replace(b"e", b"E", 1))
+    (tmp_path / ".logwitness.digests").unlink()
+    run_cell(tmp_path, DOWN)
+    assert list(files_of(tmp_path / "logwitness-kept").values()) == [edited]
 
 
 def test_a_report_without_digests_does_not_outlive_its_run(tmp_path):

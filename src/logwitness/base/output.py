@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import count as count_from
 from pathlib import Path
 from typing import BinaryIO
@@ -38,7 +38,7 @@ class Output:
         self.digests = Digests(self._digests_path)
         self._presumed: set[Path] = set()
         self._kept: Path | None = None
-        self._kept_count = 0
+        self._moved: dict[Path, Path] = {}
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -56,11 +56,12 @@ class Output:
             self._partial.unlink(missing_ok=True)  # A writer that was killed leaves it.
             try:
                 yield
+                self._drop_needless_copies()
                 self.digests.compact(self._partial)
             finally:
                 self._partial.unlink(missing_ok=True)
-                if self._kept:
-                    what = count(self._kept_count, "file")
+                if self._moved:
+                    what = count(len(self._moved), "file")
                     _log.warning(printable(f"Moved {what} that may hold changes of yours to {self._kept}"))
 
     def presume_ours(self, path: Path, mark: bytes) -> bool:
@@ -92,7 +93,7 @@ class Output:
             yield file
         self.require_replaceable(path)
         digest = digest_of(self._partial)
-        if path in self._presumed and path.is_file() and digest_of(path) != digest:
+        if path in self._presumed and path.is_file():
             self.set_aside(path)
         self._presumed.discard(path)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -117,7 +118,16 @@ class Output:
         target.parent.mkdir(parents=True, exist_ok=True)
         path.rename(target)
         self._presumed.discard(path)
-        self._kept_count += 1
+        self._moved[target] = path
+
+    def _drop_needless_copies(self) -> None:
+        """Delete what was set aside and is the same, byte for byte, as the file that took its place."""
+        for copy, path in list(self._moved.items()):
+            if copy.is_file() and not copy.is_symlink() and path.is_file() and digest_of(copy) == digest_of(path):
+                copy.unlink()
+                del self._moved[copy]
+                with suppress(OSError):  # The folder holds others.
+                    os.removedirs(copy.parent)
 
 
 def _is_vacant(path: Path) -> bool:

@@ -51,7 +51,7 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     - `call`, the id that pairs a call with its result, or `call_id` where the two are one record;
     - `span`, its own id, or `link`, its own and its parent's;
     - `unread`, the call that it may be itself; `commands`, why its text may stand for calls; and `mentions` and
-      `quotes`, the calls that it speaks of; `asks`, if it asks for some call;
+      `quotes`, the calls that it speaks of; `asks`, if it asks for some call; `talk`, if it may hold a message;
     - `conversation`, the key and the id of a span's; `set_up`, if the span only creates an agent.
     """
 

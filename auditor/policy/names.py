@@ -1,0 +1,27 @@
+"""Names that are not what a policy says, and may mean the same."""
+
+import re
+from collections.abc import Iterable
+
+_NAMESPACE_END = re.compile(r"__|[./:]")
+_SPEAKERS = {"human": "user", "customer": "user", "developer": "system"}
+_SPEAKERS |= dict.fromkeys(("ai", "model", "bot", "agent"), "assistant")
+_NO_AGENT_NAMES = ("assistant", "agent", "unknown", "tool")
+_NOT_AGENTS = ("user", "system", "developer", "tool")
+
+
+def is_lookalike(name: str, wanted: Iterable[str]) -> bool:
+    """Say whether a name differs from a wanted one only in case, or by a prefix such as `mcp__shell__`."""
+    spellings = (name.casefold(), _NAMESPACE_END.split(name)[-1].casefold())
+    return any(each.casefold() in spellings for each in wanted)
+
+
+def usual_speaker(name: str) -> str:
+    return _SPEAKERS.get(name.lower(), name.lower())
+
+
+def may_be_agent(role: str, wanted: tuple[str, ...]) -> bool:
+    """Say whether a step's role, which is none of those wanted, may stand for one: it is no name, or a lookalike."""
+    if role in _NO_AGENT_NAMES:
+        return not any(each in _NOT_AGENTS or each in _NO_AGENT_NAMES for each in wanted)
+    return role.casefold() in map(str.casefold, wanted)
