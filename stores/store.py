@@ -1,5 +1,9 @@
 """A store: the end of the way, where records become a backend's bytes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from logwitness.base.errors import describe, outside_error
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import Record, encode_records
 from logwitness.stores.backends import Backend
@@ -17,7 +21,8 @@ class RunningStore:
         self.used_bytes = 0
         """The modelled size of the contents. It is counted only if `metered` is set."""
         self._buffer = bytearray()
-        backend.erase()
+        with self._using_backend():
+            backend.erase()
 
     def offer(self, batch: list[Record]) -> Reply:
         self._buffer += encode_records(batch)
@@ -37,11 +42,22 @@ class RunningStore:
         if not disk_too:
             return
         self.flush()
-        for records in scan_records(self.backend, self.name, Damage()):
-            self.ledger.drop(records, self.name, cause)
-        self.backend.erase()
+        with self._using_backend():
+            for records in scan_records(self.backend, self.name, Damage()):
+                self.ledger.drop(records, self.name, cause)
+            self.backend.erase()
         self.used_bytes = 0
 
     def flush(self) -> None:
-        self.backend.append(bytes(self._buffer))
+        with self._using_backend():
+            self.backend.append(bytes(self._buffer))
         self._buffer.clear()
+
+    @contextmanager
+    def _using_backend(self) -> Iterator[None]:
+        """A real failure of the backend is no part of the model, so it ends the run."""
+        try:
+            yield
+        except Exception as error:
+            remedy = "Check that it is up, and has free space. Then repeat the command."
+            raise outside_error(f"the store {self.name}", describe(error), remedy) from error

@@ -5,10 +5,10 @@ package, the seal or the auditor does not load the simulator.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
+TYPE_CHECKING = False  # Importing `typing` would delay the command line, which cannot handle Ctrl-C until this is done.
 if TYPE_CHECKING:
     from logwitness.auditor.cell_audit import CellAudit, audit_cell
     from logwitness.auditor.explain import explain
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from logwitness.auditor.rules import Fit, Rule, Verdict, Verdicts
     from logwitness.auditor.summary import Summary
     from logwitness.auditor.trace_audit import audit_traces
-    from logwitness.base.errors import InputError
+    from logwitness.base.errors import InputError, OutsideError
     from logwitness.base.estimate import Estimate
     from logwitness.reporting.export import Dataset, export
     from logwitness.reporting.html.of_run import report
@@ -44,6 +44,7 @@ __all__ = [
     "Fit",
     "InputError",
     "Outcome",
+    "OutsideError",
     "Results",
     "Row",
     "Rule",
@@ -72,7 +73,7 @@ _HOMES = {
     "auditor.rules": ["Fit", "Rule", "Verdict", "Verdicts"],
     "auditor.summary": ["Summary"],
     "auditor.trace_audit": ["audit_traces"],
-    "base.errors": ["InputError"],
+    "base.errors": ["InputError", "OutsideError"],
     "base.estimate": ["Estimate"],
     "reporting.export": ["Dataset", "export"],
     "reporting.html.of_run": ["report"],
@@ -87,7 +88,7 @@ _HOMES = {
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(import_module(f"{__name__}.{module}"), name)

@@ -1,4 +1,4 @@
-"""Bad input, told as place, cause and remedy."""
+"""Bad input and failures outside the program, told as place, cause and remedy."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -38,6 +38,19 @@ class InputError(Exception):
 
 def bad_input(place: object, cause: str, remedy: str) -> InputError:
     return InputError(Problem(str(place), cause, remedy))
+
+
+class OutsideError(OSError):
+    """The input may be fine, but a store, a worker or a cluster failed."""
+
+
+def outside_error(place: object, cause: str, remedy: str) -> OutsideError:
+    return OutsideError(str(Problem(str(place), cause, remedy)))
+
+
+def describe(error: BaseException) -> str:
+    """Word another package's error, whose message alone may say little or nothing."""
+    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
 
 
 class Invalid(ValueError):

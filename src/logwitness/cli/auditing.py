@@ -77,6 +77,10 @@ def audit(
             if write:
                 for row in counted.rows():
                     write(row)
+    if json:
+        print_json(summary)
+    else:
+        print(show_audit(summary))
     if report:
         given: list[object] = list(paths)
         if policy:
@@ -86,10 +90,6 @@ def audit(
         if strict:
             given.append("--strict")
         audit_page(summary, examples, shlex.join(["logwitness", "audit", *map(str, given)])).write(report)
-    if json:
-        print_json(summary)
-    else:
-        print(show_audit(summary))
     announce(report, json=json)
     return gate_status(failures(gates, summary))
 

@@ -1,78 +1,54 @@
-"""The `logwitness` command: which commands there are, and how each way of ending becomes an exit status."""
+"""The `logwitness` process. However a command ends, the exit status says so truly.
+
+Ctrl-C gives a traceback until `main` has begun, so this module imports next to nothing before then.
+"""
 
 import gc
-import io
 import os
 import sys
-from collections.abc import Callable, Sequence
-from typing import NoReturn
+from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
-
-from logwitness import __version__
-from logwitness.base.errors import InputError
-from logwitness.base.text import printable
-from logwitness.cli import auditing, deciding, files, publishing, simulating
-
-BAD_INPUT = 2
-INTERRUPTED = 130
-
-app = App(
-    name="logwitness",
-    version=__version__,
-    help="Find out what you can still prove about your AI agents when their logs go missing.\n\n"
-    "Start with: logwitness run isolation",
-    help_format="plaintext",
-    default_parameter=Parameter(negative=()),
-    result_action="return_value",
-    suppress_keyboard_interrupt=False,
-)
-COMMANDS: list[Callable[..., int | None]] = [
-    simulating.run,
-    simulating.exact,
-    deciding.check,
-    deciding.design,
-    auditing.audit,
-    auditing.explain,
-    auditing.replay,
-    publishing.report,
-    publishing.export,
-    files.init,
-    files.schema,
-]
-for position, command in enumerate(COMMANDS):
-    app.command(command, sort_key=position)
+from logwitness.cli.interrupts import Interrupts
+from logwitness.cli.status import COULD_NOT_FINISH, DONE, INTERRUPTED
+from logwitness.cli.streams import forgiving_streams
 
 
 def execute(arguments: Sequence[str]) -> int:
-    """Run a command, and give its status: 0 when it is done, 1 if a gate failed, and 2 for bad input."""
-    try:
-        status = app(arguments, exit_on_error=False, print_error=False)
-        sys.stdout.flush()
-    except CycloptsError as error:
-        return _refuse(f"{printable(error)}\n  Add --help to see what can be given.")
-    except InputError as error:
-        return _refuse(str(error))
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except OSError as error:
-        cause = printable(f"{error.filename or 'logwitness'}: {error.strerror or error}")
-        return _refuse(f"{cause}\n  Check the path, its permissions and the free space, then repeat the command.")
-    except KeyboardInterrupt:
-        print("\nInterrupted. With --out, the same command goes on from the finished cells.", file=sys.stderr)
-        return INTERRUPTED
-    return status or 0
+    """Run a command in this process, and give its exit status."""
+    from logwitness.cli.app import run_command
+
+    return run_command(arguments)
 
 
-def _refuse(message: str) -> int:
-    print(message, file=sys.stderr)
-    return BAD_INPUT
-
-
-def main() -> NoReturn:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+def main() -> None:
+    stdout = forgiving_streams()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The work is split by process; idle threads only cost time.
     gc.set_threshold(50_000)  # Millions of short-lived objects, and next to no cycles among them.
-    sys.exit(execute(sys.argv[1:]))
+    interrupts = Interrupts()
+    try:
+        with interrupts:
+            status = execute(sys.argv[1:])
+            sys.stdout.flush()
+    except BaseException as error:  # Left to Python, a crash would exit 1, and a plugin's `sys.exit()` 0.
+        status = COULD_NOT_FINISH
+        if not interrupts.heard:  # Libraries turn an interrupt into all sorts of errors.
+            _report_crash(error)
+    if interrupts.heard:
+        print("\nInterrupted. With --out, the same command goes on from the finished cells.", file=sys.stderr)
+        status = INTERRUPTED
+    elif stdout.failure:
+        print(f"stdout: {stdout.failure.strerror}\n  The output is not whole. Send it elsewhere.", file=sys.stderr)
+        if status == DONE:
+            status = COULD_NOT_FINISH
+    sys.exit(status)
+
+
+def _report_crash(error: BaseException) -> None:
+    import traceback
+
+    from logwitness.base.errors import Problem, describe
+
+    if os.environ.get("LOGWITNESS_TRACEBACK"):
+        traceback.print_exception(error)
+    remedy = "A backend, a rule or logwitness itself failed. To see where, set LOGWITNESS_TRACEBACK=1 and repeat."
+    print(Problem("logwitness could not finish", describe(error), remedy), file=sys.stderr)

@@ -1,16 +1,19 @@
 """A Vega-Lite chart, and the few forms that the report's charts take."""
 
+import html
 import json
+import logging
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
-import vl_convert
-
+from logwitness.base.errors import OutsideError
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import printable
+from logwitness.reporting.html.renderer import RENDERER
 
 Spec = dict[str, Any]
 Datum = dict[str, Any]
@@ -53,13 +56,30 @@ class Chart:
         return self._drawn[width]
 
     def _draw(self, width: int) -> str:
-        drawn: str = vl_convert.vegalite_to_svg({**self.spec(width), "config": _CONFIG}, allowed_base_urls=[])
+        try:
+            drawn = RENDERER.svg({**self.spec(width), "config": _CONFIG})
+        except OutsideError as error:
+            _warn_once(f"The report is written without its charts, because of {error}")
+            return _notice(f"This chart was not drawn, because of {error}", width)
         # Several charts share one page, so their ids must differ. Quotes in users' text cannot form these patterns.
         prefix = re.sub(r"\W", "", f"{self.name}{width}")
         return re.sub(r'(<clipPath id="|clip-path="url\(#)', rf"\g<1>{prefix}", drawn)
 
     def png(self) -> bytes:
-        return bytes(vl_convert.svg_to_png(self.svg(), scale=2))
+        return RENDERER.png(self.svg())
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("logwitness").warning(message)
+
+
+def _notice(text: str, width: int) -> str:
+    """Make an SVG of plain text, to stand in a chart's place."""
+    lines = textwrap.wrap(" ".join(text.split()), width // 7)
+    body = "".join(f'<text y="{18 * row}">{html.escape(line)} </text>' for row, line in enumerate(lines, start=1))
+    size = f'width="{width}" height="{18 * len(lines) + 8}"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="{_FONT}" font-size="13">{body}</svg>'
 
 
 def bounds(estimate: Estimate | None) -> Datum:

@@ -1,0 +1,138 @@
+"""Worker processes on this machine.
+
+Each has a pipe of its own and shares no lock, so any of them can be killed at any moment. The standard library's pools
+cannot promise that: they hang if a worker dies while it sends a result, or if Ctrl-C comes while they shut down.
+"""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any, Self
+
+from logwitness.base.errors import describe, outside_error
+from logwitness.sim.execution.task import Finished, R, Task, Update, Working
+
+_BETWEEN_UPDATES_S = 0.25
+
+
+class Pool:
+    """A context that starts workers as they are needed, and kills them as it ends."""
+
+    def __init__(self, folder: Path, most_workers: int) -> None:
+        self.folder, self.most_workers = folder, most_workers
+        self._workers: dict[Connection, multiprocessing.Process] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with _interrupts_held():
+            for worker in self._workers.values():
+                worker.kill()
+            for pipe, worker in self._workers.items():
+                worker.join()
+                pipe.close()
+
+    def run(self, tasks: Mapping[int, Task[R]]) -> Iterator[Update[R]]:
+        """Start the numbered tasks in the order given. The first error of any of them is raised here."""
+        while len(self._workers) < min(self.most_workers, len(tasks)):
+            self._start_worker()
+        waiting, idle = deque(tasks.items()), list(self._workers)
+        while waiting or len(idle) < len(self._workers):
+            with _noticing_deaths():
+                while waiting and idle:
+                    idle.pop().send(waiting.popleft())
+                ready = wait(self._workers)
+                messages = {pipe: pipe.recv() for pipe in self._workers if pipe in ready}
+            for pipe, message in messages.items():
+                if isinstance(message, BaseException):
+                    raise message
+                if isinstance(message, Finished):
+                    idle.append(pipe)
+                yield message
+
+    def _start_worker(self) -> None:
+        ours, theirs = multiprocessing.Pipe()
+        worker = multiprocessing.Process(target=_work, args=(theirs, self.folder), daemon=True)
+        with theirs, _interrupts_held():
+            worker.start()
+            self._workers[ours] = worker
+
+
+@contextmanager
+def _noticing_deaths() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError):
+        remedy = "Repeat the command, with fewer --workers if memory is short."
+        raise outside_error("a worker process", "it crashed or was killed", remedy) from None
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C until the block ends. A process that is started in it never hears one, even as it starts up."""
+    if sys.platform == "win32":
+        yield
+        return
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
+
+
+# In a worker
+
+
+def _work(pipe: Connection, folder: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides.
+    multiprocessing.current_process().daemon = False  # A user's rule may start processes of its own.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):  # The parent has gone.
+        while True:
+            message: object
+            try:
+                message = _run_next_task(pipe, folder)
+            except BaseException as error:
+                message = _sendable(error)
+            print(end="", flush=True)  # Whatever a user's rule printed would be lost when the worker is killed.
+            pipe.send(message)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run_next_task(pipe: Connection, folder: Path) -> Finished[Any]:
+    number, task = pipe.recv()
+    due = time.monotonic() + _BETWEEN_UPDATES_S
+
+    def report(done: int) -> None:
+        nonlocal due
+        if (now := time.monotonic()) >= due:
+            due = now + _BETWEEN_UPDATES_S
+            pipe.send(Working(number, done))
+
+    return Finished(number, task.run(folder, report))
+
+
+def _sendable(error: BaseException) -> BaseException:
+    """Copy an error, with its traceback as a note. One that cannot be rebuilt in the parent is put into words."""
+    try:
+        copy: BaseException = pickle.loads(pickle.dumps(error))
+    except Exception:
+        copy = RuntimeError(describe(error))
+    copy.add_note("In a worker process:\n" + "".join(traceback.format_exception(error)))
+    return copy
