@@ -28,6 +28,7 @@ from logwitness.stores.routes.route import Group, Route, destinations, groups_in
 MEMBER = "store, hop, role or replica"
 MAX_PARTS = 100
 MAX_HOPS = 30
+MAX_COPIES = 1000
 
 
 class Store(Settings):
@@ -157,6 +158,20 @@ class Topology(Settings):
         """Give, for each hop, the hops that it sends to. A hop comes after all that send to it."""
         onward = {name: [each for each in destinations(hop.to) if each in self.hops] for name, hop in self.hops.items()}
         return {name: onward[name] for name in reversed(list(TopologicalSorter(onward).static_order()))}
+
+    @property
+    def most_copies(self) -> float:
+        """The most copies of one record that reach the stores while all is well. Each mirror on the way multiplies."""
+        copies = dict.fromkeys(self.stores, 1.0)
+
+        def copies_by(route: Route) -> float:
+            if isinstance(route, str):
+                return copies[route]
+            return sum(share * copies_by(each) for each, share in zip(route.members, route.healthy_shares, strict=True))
+
+        for name in reversed(self.hop_chain()):
+            copies[name] = copies_by(self.hops[name].to)
+        return max(map(copies_by, self.routes.values()))
 
     def blocks(self, role: str) -> bool:
         """Say whether the role's own writes can be made to wait."""

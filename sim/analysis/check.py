@@ -14,6 +14,7 @@ from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.weak_points import WeakPoint, WeakPoints, takes_everything
 from logwitness.stores.causes import expand
 from logwitness.stores.faults.harm import UNSTATED
+from logwitness.stores.topology import MAX_COPIES
 
 _SETTINGS_CHECKED = 12
 
@@ -77,5 +78,7 @@ def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
         {each.group.name for each in points.layout.topology.groups() if not each.group.predictable}
     ):
         yield f"only a run can tell what {listing(unpredictable)} delivers, so the shares may be far off."
+    if (copies := points.layout.topology.most_copies) > MAX_COPIES:
+        yield f"its mirrors make {copies:,.0f} copies of each record, and a run takes at most {MAX_COPIES:,}."
     if not points.complete:
         yield "there are more weak points, or larger ones, than are listed."

@@ -7,6 +7,7 @@ from logwitness.auditor.rules import RULES, learns
 from logwitness.base.yamlfile import KeyPath
 from logwitness.sim.scenario.load import Scenario
 from logwitness.sim.scenario.settings import Setup
+from logwitness.stores.topology import MAX_COPIES
 
 
 class Obstacle(NamedTuple):
@@ -38,3 +39,14 @@ def unpredictable_routes(setup: Setup, topology: str) -> Iterator[Obstacle]:
     for path, group in setup.topologies[topology].groups():
         if not group.predictable:
             yield Obstacle(("topologies", topology, *path), f"a route of kind `{group.name}`")
+
+
+def too_many_copies(setup: Setup) -> Iterator[Obstacle]:
+    for name, topology in setup.topologies.items():
+        if (copies := topology.most_copies) > MAX_COPIES:
+            what = f"{copies:,.0f} copies of each record, past the limit of {MAX_COPIES:,}"
+            yield Obstacle(("topologies", name), what, "put fewer mirrors behind one another")
+
+
+def require_few_copies(scenario: Scenario) -> None:
+    refuse_obstacles(scenario, too_many_copies, "a run cannot follow", "Use `check`")

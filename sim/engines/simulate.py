@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logwitness.auditor.rules import RULES, AnyRule
+from logwitness.sim.engines.obstacles import require_few_copies
 from logwitness.sim.engines.sampled import SampledMeasurement, sampled_results
 from logwitness.sim.execution.disk import require_room
 from logwitness.sim.execution.folder import RunFolder, new_run_id
@@ -32,6 +33,7 @@ class Simulation:
     own_rules: Mapping[str, AnyRule]
 
     def run(self, *, keep_stores: bool) -> Results:
+        require_few_copies(self.scenario)
         variants, thresholds = self.scenario.variants, self._tune_thresholds()
         namer = CellNamer(self.folder.run_id if self.folder else new_run_id)
         tasks: dict[_Key, list[CellTask]] = {}

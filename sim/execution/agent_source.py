@@ -13,6 +13,7 @@ from logwitness.auditor.rules import RULES, AnyRule
 from logwitness.base.record import Record
 from logwitness.base.streams import Bools, Ints, Stream
 from logwitness.sim.execution.cell import Assessment, Cell, CellSpec, Progress, Sums
+from logwitness.sim.execution.headway import Headway
 from logwitness.sim.results.measures import score_trajectories
 from logwitness.sim.results.metrics import Calls, Episodes, Terms, score_log, score_rule
 from logwitness.stores.parts import ids_of
@@ -23,9 +24,9 @@ _ROUNDING_S = 1e-6  # Sums of waits can pass the last start by a rounding error.
 
 
 class AgentSource:
-    def __init__(self, spec: CellSpec, own_rules: Mapping[str, AnyRule], on_finished: Callable[[int], None]) -> None:
-        """`on_finished` hears now and then how many episodes are done."""
-        self.workload, self.own_rules, self.on_finished = spec.workload, own_rules, on_finished
+    def __init__(self, spec: CellSpec, own_rules: Mapping[str, AnyRule], on_progress: Callable[[int], None]) -> None:
+        """`on_progress` hears now and then how many episodes are done, counting each cell's."""
+        self.workload, self.own_rules, self.on_progress = spec.workload, own_rules, on_progress
         self.ids, self.record_count = spec.workload.workflow.ids, spec.workload.record_count
         self.start_times = spec.workload.start_times()
         self.skippers = spec.workload.skippers(np.arange(spec.workload.episodes))
@@ -40,7 +41,8 @@ class AgentSource:
         """Run the agents to the end of the period. A cell that can block them is alone, and shares its clock."""
         can_block = cells[0].spec.layout.topology.can_block
         env = cells[0].pipeline.clock if can_block else simpy.Environment()
-        outlet = _Broadcast(cells, 1 if can_block else _CHUNK_RECORDS, lambda: self.on_finished(team.finished))
+        headway = Headway(cells, self.workload.episodes, self.on_progress)
+        outlet = _Broadcast(cells, 1 if can_block else _CHUNK_RECORDS, lambda: headway.written(team.finished))
         team = (StepwiseTeam if self.workload.agents.trajectory else Team)(env, self.workload, outlet)
         env.process(team.take_on_episodes(map(float, self.start_times)))
         env.run(until=max(self.period.end_s + _ROUNDING_S, float(np.nextafter(self.period.end_s, np.inf))))

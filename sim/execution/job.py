@@ -43,7 +43,7 @@ class Job:
 
     def run(self, folder: Path, on_progress: Callable[[int], None]) -> dict[str, Score]:
         """Make each cell in a folder of its name under `folder`."""
-        source = AgentSource(self.tasks[0].spec, self.own_rules, lambda done: on_progress(done * len(self.tasks)))
+        source = AgentSource(self.tasks[0].spec, self.own_rules, on_progress)
         for task in self.tasks:
             (folder / task.name / "stores").mkdir(parents=True)
         cells = [Cell(task.spec, source, folder / task.name) for task in self.tasks]

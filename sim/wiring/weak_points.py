@@ -11,7 +11,7 @@ import msgspec
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.cut_sets import Cut, CutSets
 from logwitness.sim.wiring.failures import Wiring
-from logwitness.sim.wiring.state import State
+from logwitness.sim.wiring.state import Failed, State, States
 from logwitness.stores.causes import Cause, expand
 from logwitness.stores.component import Component
 from logwitness.stores.fault_tree import Losing, Refusing
@@ -63,9 +63,10 @@ class WeakPoints:
     def found(self) -> list[WeakPoint]:
         """The weak points: single points of failure first, and then by share."""
         alike: dict[tuple[str, ...], list[WeakPoint]] = defaultdict(list)
-        for cut in self._cut_sets.of(self.wiring.dark):
-            wholes = {self._units[index].part_of for index in cut}
-            point = self._rate([self._units[index] for index in sorted(cut) if index not in wholes])
+        failing = [self._units_of(cut) for cut in self._cut_sets.of(self.wiring.dark)]
+        states = States(self.wiring, [Failed.during(_causes_of(units)) for units in failing])
+        for number, units in enumerate(failing):
+            point = self._rate(units, State(states, number))
             alike[tuple(point.parts)].append(point)
         merged = [
             WeakPoint(list(parts), _total(each.share for each in same), _total(each.incidents for each in same))
@@ -110,12 +111,15 @@ class WeakPoints:
             if unit.can_bring_about(leaf)
         ]
 
-    def _rate(self, units: list[_Unit]) -> WeakPoint:
+    def _units_of(self, cut: Cut) -> list[_Unit]:
+        wholes = {self._units[index].part_of for index in cut}
+        return [self._units[index] for index in sorted(cut) if index not in wholes]
+
+    def _rate(self, units: list[_Unit], state: State) -> WeakPoint:
         parts = sorted(self._generic_label(unit) for unit in units)
         if not all(unit.causes for unit in units):
             return WeakPoint(parts, None)
-        causes = [cause for unit in units for cause in unit.causes]
-        state = State.during(self.wiring, causes)
+        causes = _causes_of(units)
         together = math.prod(1 - math.prod(1 - self._share(cause) for cause in unit.causes) for unit in units)
         share = together * state.dark_share()
         holds_s = 0.0 if state.losing else self.wiring.queues.holds_s(state.stalled_hops())
@@ -147,6 +151,10 @@ class WeakPoints:
         if instance and (instance.sort == "hop" or self.layout.replicas > 1):
             return f"{instance.name}/*"
         return unit.label
+
+
+def _causes_of(units: list[_Unit]) -> list[Cause]:
+    return [cause for unit in units for cause in unit.causes]
 
 
 def _repair_rate(unit: _Unit) -> float:

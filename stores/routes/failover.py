@@ -21,6 +21,10 @@ class Failover(Group):
         """Share the time out, so that the last member is still tried before the sender gives up."""
         return timeout_s / len(self.members)
 
+    @property
+    def healthy_shares(self) -> Sequence[float]:
+        return [1.0] + [0.0] * (len(self.members) - 1)
+
     def build(self, members: Sequence[Part], site: RouteSite) -> Part:
         part = members[-1]
         for primary in reversed(members[:-1]):

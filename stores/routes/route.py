@@ -74,6 +74,11 @@ class Group(ABC):
         """The largest share of the records that each member may be sent."""
         return [1.0] * len(self.members)
 
+    @property
+    def healthy_shares(self) -> Sequence[float]:
+        """The share of the records that each member is sent while all is well."""
+        return self.load_shares
+
     def failures(self, members: Sequence[Failures]) -> Failures:
         """Say which failures of the members make the route fail. By default any one of them does, unnoticed."""
         trouble = any_of(event for member in members for event in (member.lost, member.refused))

@@ -6,7 +6,7 @@ its disk, and when the run ends first. A batch that was given up is never queued
 
 import math
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,8 +40,10 @@ class RunningHop:
         ledger: Ledger,
         seed: int,
         halts: Sequence[During],
+        on_retry: Callable[[], None],
     ) -> None:
         self.env, self.name, self.hop, self.to, self.ledger, self.halts = env, name, hop, to, ledger, halts
+        self.on_retry = on_retry
         self.jitter, self.latency = Stream(seed, "jitter", name), Stream(seed, "latency", name)
         self.queue = ParcelQueue(Limits(hop.queue.records, hop.queue.bytes, hop.queue.batches))
         self.batch = Limits(hop.batch.records, hop.batch.bytes, 1 if hop.batch.off else math.inf)
@@ -156,9 +158,11 @@ class RunningHop:
             rejected += reply.rejected
             if not reply.retry or (wait := next(waits, None)) is None:
                 break
-            wait *= 1 + retry.jitter * (2 * self.jitter.one(attempt_key(reply.retry, env.now)) - 1)
+            if retry.jitter:
+                wait *= 1 + retry.jitter * (2 * self.jitter.one(attempt_key(reply.retry, env.now)) - 1)
             if env.now + wait > deadline:
                 break
+            self.on_retry()
             yield env.timeout(wait)
         if retry.attempts > 1:  # With no retries, the reason for the one refusal says more.
             self.ledger.drop(delivery.unsent, self.name, GAVE_UP)
@@ -174,7 +178,8 @@ class RunningHop:
             transit_s += size_of(batch) / hop.throughput.bytes
         if transit_s:
             yield env.timeout(transit_s)
-        yield from self._resume()
+        if self.halts:
+            yield from self._resume()
         if delivery not in self.deliveries:
             return None
         answer = within(hop.timeout, self.to.offer(batch), batch)

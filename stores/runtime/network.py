@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -46,9 +46,10 @@ class Network:
         ledger: Ledger,
         seed: int,
         audit_at_s: float,
+        on_retry: Callable[[], None],
     ) -> None:
         self.env, self.layout, self.triggers, self.ledger = env, layout, triggers, ledger
-        self.seed, self.audit_at_s = seed, audit_at_s
+        self.seed, self.audit_at_s, self.on_retry = seed, audit_at_s, on_retry
         self.stores = {name: RunningStore(name, backend, ledger) for name, backend in backends.items()}
         self.hops: list[RunningHop] = []
         self.effects: list[tuple[int, Effect]] = []
@@ -85,7 +86,7 @@ class Network:
             hop = topology.hops[component.name]
             halts = [trigger for trigger in timed if trigger.cause.fault.harm.halts]
             to = self._route(hop.to, component.role, component.replica, hop.timeout)
-            part = RunningHop(self.env, component.label, hop, to, self.ledger, self.seed, halts)
+            part = RunningHop(self.env, component.label, hop, to, self.ledger, self.seed, halts, self.on_retry)
             self.hops.append(part)
         for trigger in timed:
             if trigger.cause.fault.harm.erases is not Erases.NOTHING:

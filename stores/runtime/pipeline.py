@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from logwitness.stores.runtime.triggers import Drawn, During
 
 _STEP = attrgetter("time", "role", "replica", "episode")
 _TIME = attrgetter("time")
+_MANY_RETRIES = 20_000
 
 
 class Period(NamedTuple):
@@ -56,7 +57,12 @@ class Pipeline:
 
         self.triggers = [trigger(cause) for cause in causes]
         self.timed = [trigger for trigger in self.triggers if isinstance(trigger, During)]
-        self.network = Network(self.clock, layout, self.triggers, backends, ledger, seed, period.audit_at_s)
+        self.on_many_retries: Callable[[float], None] = lambda _: None
+        """While retries make one `write` or `close` slow, it hears now and then what share of the period is over."""
+        self._retries = 0
+        self.network = Network(
+            self.clock, layout, self.triggers, backends, ledger, seed, period.audit_at_s, self._count_retry
+        )
         self._by_writer = ByWriter(self.network.entries)
         self._blocking_roles = {role for role in layout.roles if layout.topology.blocks(role)}
 
@@ -74,6 +80,7 @@ class Pipeline:
 
     def write(self, records: list[Record]) -> simpy.Event | None:
         """Take records, moving the clock on to their times. Return the last back-pressure that was met, if any."""
+        self._retries = 0
         if self._merges_writes:
             self._write_merged(records)
             return None
@@ -95,6 +102,11 @@ class Pipeline:
             self.clock.advance(time_s)
             self._entry.offer(records[first:last])
             first = last
+
+    def _count_retry(self) -> None:
+        self._retries += 1
+        if self._retries % _MANY_RETRIES == 0:
+            self.on_many_retries(self.clock.now / self.period.end_s)
 
     def close(self) -> None:
         self.clock.advance(self.period.end_s)

@@ -8,7 +8,13 @@ from logwitness.base.streams import Stream
 from logwitness.sim.engines.horizon.plan import plan
 from logwitness.sim.engines.horizon.timeline import Timeline
 from logwitness.sim.engines.horizon.weighting import Weighted
-from logwitness.sim.engines.obstacles import Obstacle, learning_rules, refuse_obstacles, unpredictable_routes
+from logwitness.sim.engines.obstacles import (
+    Obstacle,
+    learning_rules,
+    refuse_obstacles,
+    require_few_copies,
+    unpredictable_routes,
+)
 from logwitness.sim.execution.cell import CellSpec
 from logwitness.sim.execution.plan import cell_spec
 from logwitness.sim.execution.workers import Workers
@@ -53,6 +59,8 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
 def require_supported(scenario: Scenario) -> None:
     remedy = "Use `episodes`, which simulates them all"
     refuse_obstacles(scenario, obstacles, "`horizon` cannot be sampled with", remedy)
+    if scenario.variants[0].setup.horizon:
+        require_few_copies(scenario)
 
 
 def sample_horizons(

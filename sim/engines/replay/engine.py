@@ -1,24 +1,32 @@
 """Replay: the cells of a scenario, fed with real traces in place of simulated agents."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from logwitness.auditor.policy.for_rules import beliefs_about_traces
 from logwitness.auditor.policy.settings import PolicySource, load_policy
-from logwitness.auditor.rules import RULES, learns, probability
+from logwitness.auditor.rules import RULES, learns
 from logwitness.auditor.trace_audit import Paths, Traces
 from logwitness.base.errors import bad_input
 from logwitness.base.record import Record
+from logwitness.base.streams import Floats
+from logwitness.sim.engines.replay.limits import SEALS, on_rules, on_scenario, on_traces, require_replayable
 from logwitness.sim.engines.replay.recorded import lay_out
 from logwitness.sim.engines.replay.source import NAIVE, RecordedJudge, RecordedSource
 from logwitness.sim.engines.sampled import SampledMeasurement, sampled_results
-from logwitness.sim.execution.cell import Cell
+from logwitness.sim.execution.cell import Cell, CellSpec
 from logwitness.sim.execution.plan import cell_spec
+from logwitness.sim.execution.score import Score
+from logwitness.sim.execution.tuning import best_threshold, cost_by_threshold
 from logwitness.sim.execution.workers import OnProgress
+from logwitness.sim.results.metrics import Episodes
 from logwitness.sim.results.model import Results
 from logwitness.sim.scenario.load import Source, Variant, load_scenario
-from logwitness.sim.scenario.settings import Setup
 
 MAX_RECORDS = 1_000_000
 
@@ -38,23 +46,23 @@ def replay(
     loaded_policy, loaded = load_policy(policy), load_scenario(scenario, overrides)
     if not loaded_policy.duties:
         raise bad_input("policy", "it has no duties, so there is nothing to judge", "Add `duties:`.")
+    require_replayable(loaded)
     traces = Traces(paths, loaded_policy)
     episodes = _read_all(traces)
 
     settings: list[list[SampledMeasurement]] = []
-    cells = sum(len(variant.setup.topologies) * len(variant.setup.seeds) for variant in loaded.variants)
-    done, total = 0, 2 * cells * len(episodes)
+    warnings: list[str] = []
+    cells = sum(len(each.setup.topologies) * len([*each.setup.seeds, *_tune_seeds(each)]) for each in loaded.variants)
+    player = _Player(2 * cells * len(episodes), on_progress or (lambda done, total: None))
     for written, sealed in product(loaded.variants, (False, True)):
         variant = _for_replay(written, len(episodes), sealed=sealed)
         judge = RecordedJudge(lay_out(episodes, variant.setup, sealed=sealed), traces)
-        settings.append([])
-        for topology in variant.setup.topologies:
-            settings[-1].append(_measure(variant, topology, judge))
-            done += len(episodes) * len(variant.setup.seeds)
-            if on_progress:
-                on_progress(done, total)
+        settings.append([player.measure(variant, topology, judge) for topology in variant.setup.topologies])
+        warnings += on_rules(written.setup)
 
-    return sampled_results(loaded.name, "replay", settings).with_warnings(after=_notes(loaded.variants[0].setup, judge))
+    before = on_scenario(loaded, len(episodes), judge.recorded.longest_s)
+    after = [*dict.fromkeys(warnings), *on_traces(judge)]
+    return sampled_results(loaded.name, "replay", settings).with_warnings(before=before, after=after)
 
 
 def _read_all(traces: Traces) -> list[tuple[str, list[Record]]]:
@@ -72,27 +80,39 @@ def _for_replay(variant: Variant, episodes: int, *, sealed: bool) -> Variant:
     rules = [rule for rule in variant.setup.audit.rules if not learns(RULES[rule])]
     audit = variant.setup.audit.model_copy(update={"rules": (NAIVE, *rules)})
     setup = variant.setup.model_copy(update={"episodes": episodes, "audit": audit})
-    return Variant(variant.parameters | {"seals": sealed}, setup)
+    return Variant(variant.parameters | {SEALS: sealed}, setup)
 
 
-def _measure(variant: Variant, topology: str, judge: RecordedJudge) -> SampledMeasurement:
-    scores = []
-    for seed in variant.setup.seeds:
-        spec = cell_spec(variant, topology, seed).in_memory()
+def _tune_seeds(variant: Variant) -> tuple[int, ...]:
+    audit = variant.setup.audit
+    return audit.tune_seeds if audit.threshold == "tuned" else ()
+
+
+class _Player:
+    """Plays the traces through one cell after another, and reports progress."""
+
+    def __init__(self, total: int, on_progress: OnProgress) -> None:
+        self.done, self.total, self.on_progress = 0, total, on_progress
+
+    def measure(self, variant: Variant, topology: str, judge: RecordedJudge) -> SampledMeasurement:
+        costs = [self._costs(cell_spec(variant, topology, seed), judge) for seed in _tune_seeds(variant)]
+        tuned = best_threshold(np.sum(costs, axis=0)) if costs else None
+        specs = [cell_spec(variant, topology, seed, tuned=tuned) for seed in variant.setup.seeds]
+        return SampledMeasurement(specs[0].subject, variant.setup, [self._play(spec, judge)[0] for spec in specs])
+
+    def _costs(self, spec: CellSpec, judge: RecordedJudge) -> Floats:
+        """Give each threshold's cost on the episodes that are decided when intact."""
+        _, episodes = self._play(spec, judge)
+        beliefs = beliefs_about_traces(spec.manifest.beliefs, len(episodes.evidence.duties))
+        return cost_by_threshold(episodes.evidence, beliefs, episodes.gap, judge.truth_known & ~episodes.gap)
+
+    def _play(self, spec: CellSpec, judge: RecordedJudge) -> tuple[Score, Episodes]:
         source = RecordedSource(judge, spec)
-        cell = Cell(spec, source, Path())
-        score, _ = cell.score(source.play([cell]))
-        scores.append(score)
-    return SampledMeasurement(spec.subject, variant.setup, scores)
-
-
-def _notes(setup: Setup, judge: RecordedJudge) -> Iterator[str]:
-    for rule in setup.audit.rules:
-        if learns(RULES[rule]):
-            yield f"{rule} does not apply: it learns from repeated, noisy accounts of a duty, and a trace has one."
-    if any(RULES[rule] is probability for rule in setup.audit.rules):
-        yield "probability has no accuracy to weigh here: it only sets the scenario's skip_rate against its threshold."
-    if unknown := int((~judge.truth_known).sum()):
-        yield f"{unknown:,} of the intact episodes are themselves undecided; they are left out of the rules' scores."
-    if (damage := judge.traces.reading.damage).count:
-        yield f"The traces are damaged in {damage.count:,} places, such as {damage.examples[0]}."
+        cell = Cell(spec.in_memory(), source, Path())
+        cell.pipeline.on_many_retries = lambda share: self.on_progress(
+            self.done + math.ceil(share * spec.workload.episodes), self.total
+        )
+        scored = cell.score(source.play([cell]))
+        self.done += spec.workload.episodes
+        self.on_progress(self.done, self.total)
+        return scored

@@ -1,0 +1,77 @@
+"""What replay cannot do with a scenario or with traces. It refuses or warns, and passes over nothing in silence."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from logwitness.auditor.rules import RULES, learns, probability
+from logwitness.base.settings import Settings
+from logwitness.base.text import listing
+from logwitness.sim.engines.obstacles import require_few_copies
+from logwitness.sim.engines.replay.source import RecordedJudge
+from logwitness.sim.scenario.load import Scenario
+from logwitness.sim.scenario.settings import Setup
+
+SEALS = "seals"
+"""The parameter that replay adds."""
+
+# A key that is not listed gets a warning, so one that is added to scenarios later is not ignored in silence.
+_USED = {
+    *("name", "seeds", "interarrival", "drain", "record_loss", "topologies", "replay"),
+    *("agents.roles", "agents.replicas", "agents.skip_rate"),
+    *("audit.rules", "audit.threshold", "audit.tune_seeds", "audit.costs", "audit.after", "audit.assume.skip_rate"),
+}
+_SECTIONS = {"agents", "audit", "audit.assume"}
+
+
+def require_replayable(scenario: Scenario) -> None:
+    require_few_copies(scenario)
+    if SEALS in scenario.variants[0].parameters:
+        cause = "replay has a parameter of this name: it plays the traces with seals and without"
+        raise scenario.document.fail([scenario.document.problem(("parameters", SEALS), cause, "Rename or remove it.")])
+
+
+def on_scenario(scenario: Scenario, episodes: int, longest_episode_s: float) -> Iterator[str]:
+    """Yield the scenario's own warnings, for a run as long as these traces make it, and name what replay leaves out."""
+    as_replayed = [
+        replace(
+            each,
+            setup=each.setup.model_copy(update={"episodes": episodes, "drain": each.setup.drain + longest_episode_s}),
+        )
+        for each in scenario.variants
+    ]
+    yield from replace(scenario, variants=as_replayed).warnings
+
+    setups = [variant.setup for variant in scenario.variants]
+    if unused := sorted({f"`{key}`" for setup in setups for key in _unused_keys(setup)}):
+        yield f"The traces give the episodes and their records, so replay ignores {listing(unused)}."
+    topologies = [(name, topology) for setup in setups for name, topology in setup.topologies.items()]
+    stores = [store for _, topology in topologies for store in topology.stores.values()]
+    if any("backend" in store.model_fields_set and store.backend != "memory" for store in stores):
+        yield "Replay keeps every store in memory, so it ignores `backend`."
+    if blocking := list(dict.fromkeys(name for name, topology in topologies if topology.can_block)):
+        yield f"In {listing(blocking)}, a full queue cannot slow the recorded agents: their writes wait in line."
+
+
+def _unused_keys(settings: Settings, prefix: str = "") -> Iterator[str]:
+    for name in settings.model_fields_set:
+        if (key := prefix + name) in _SECTIONS:
+            yield from _unused_keys(getattr(settings, name), f"{key}.")
+        elif key not in _USED:
+            yield key
+
+
+def on_rules(setup: Setup) -> Iterator[str]:
+    for rule in setup.audit.rules:
+        if learns(RULES[rule]):
+            yield f"{rule} does not apply: it learns from repeated, noisy accounts of a duty, and a trace has one."
+    if any(RULES[rule] is probability for rule in setup.audit.rules):
+        yield "probability has no accuracy to weigh here: it only sets the scenario's skip_rate against its threshold."
+    if setup.audit.threshold == "tuned":
+        yield "The threshold is tuned on these same traces, under the losses of `tune_seeds`, which may flatter it."
+
+
+def on_traces(judge: RecordedJudge) -> Iterator[str]:
+    if unknown := int((~judge.truth_known).sum()):
+        yield f"{unknown:,} of the intact episodes are themselves undecided; they are left out of the rules' scores."
+    if (damage := judge.traces.reading.damage).count:
+        yield f"The traces are damaged in {damage.count:,} places, such as {damage.examples[0]}."
