@@ -1,5 +1,5 @@
 import pytest
-from helpers import behind, outage, scenario, separate
+from helpers import behind, outage, scenario, separate, shared
 from traces import LOOK_FIRST, chat, write
 
 import logwitness
@@ -48,3 +48,52 @@ def test_the_command_says_why_a_rule_does_not_apply(cli, traces, tmp_path):
     )
     assert "learned does not apply" in ran.prose
     assert "and 0% with them" in ran.prose
+
+
+def test_a_tuned_threshold_is_chosen_and_used(tmp_path):
+    careless = write(tmp_path / "t.jsonl", *(chat(*["look"] * (n % 8 == 0), "think", "write", id=n) for n in range(80)))
+    written = scenario(record_loss=0.5, agents={"skip_rate": 0.05}, audit={"rules": "probability"})
+    fixed, tuned = (logwitness.replay(careless, LOOK_FIRST, written, {"threshold": each}) for each in (0.5, "tuned"))
+    assert tuned.outcome(seals=True).threshold <= 0.05, "most skip, so an unknown episode is best called a gap"
+    costs = [results.row(rule="probability", seals=True).cost.value for results in (fixed, tuned)]
+    assert costs[1] < costs[0] / 2
+    assert any("tuned on these same traces" in warning for warning in tuned.warnings)
+
+
+def test_the_scenario_s_warnings_are_given_for_the_length_of_the_replay(traces):
+    def warnings(at):
+        written = scenario(shared(outage(at=at, lasts="1s"), stores=["db", "spare"]), parameters={"idle": 1}, drain=0)
+        return " ".join(logwitness.replay(traces, LOOK_FIRST, written).warnings)
+
+    assert "no route leads to spare" in warnings("30s")
+    assert "idle has no effect" in warnings("30s")
+    assert ("the run is over before" in warnings("30s"), "the run is over before" in warnings("100s")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("episodes", 10),
+        ("horizon", "30d"),
+        ("sample", 2000),
+        ("design", {"mirrors": 1}),
+        ("audit.assume.accuracy", 0.7),
+        *{"agents.work": "9s", "agents.fields": 1, "agents.accuracy": 0.6, "agents.receipts": True}.items(),
+        *{"agents.withhold": 1, "agents.size": "1MB", "agents.seals": True, "agents.trajectory": True}.items(),
+        ("agents.chatter", {"planner": 5}),
+    ],
+)
+def test_a_key_that_changes_nothing_is_named(traces, key, value):
+    written = {"seeds": 1, "record_loss": 0.2, "topologies": {"t": shared()}}
+    plain, changed = (logwitness.replay(traces, LOOK_FIRST, written, each) for each in ({}, {key: value}))
+    assert changed.results == plain.results
+    (warning,) = set(changed.warnings) - set(plain.warnings)
+    assert warning.endswith(f"replay ignores `{key}`.")
+
+
+def test_backends_blocking_and_a_parameter_named_seals_are_not_passed_over(traces):
+    topology = behind({"queue": {"records": 5, "when_full": "block"}}, stores={"db": {"backend": "sqlite"}})
+    warnings = " ".join(logwitness.replay(traces, LOOK_FIRST, scenario(topology)).warnings)
+    assert ("ignores `backend`" in warnings, "cannot slow the recorded agents" in warnings) == (True, True)
+    with pytest.raises(logwitness.InputError, match=r"parameters\.seals: replay has a parameter"):
+        logwitness.replay(traces, LOOK_FIRST, scenario(parameters={"seals": [1, 2]}))

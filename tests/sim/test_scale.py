@@ -7,14 +7,15 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import pytest
 from distributed import Client, LocalCluster
 from helpers import behind, files_of, outage, scenario, separate
+from processes import HANG_S, started, wait_until
 from traces import write
 
 import logwitness
+from logwitness.sim.execution import cluster as on_dask
 
 DOWN = outage(mtbf="60s", mttr="20s")
 SWEEP = scenario(
@@ -31,26 +32,17 @@ def undisturbed(tmp_path_factory):
     return files_of(folder / "cells")
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def some_cell_in(folder):
     return any((folder / "cells").glob("*"))
 
 
+def local_cluster(folder, workers):
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    return LocalCluster(n_workers=workers, local_directory=folder / "workers", **options)
+
+
 def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, undisturbed):
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_port": 0,
-    }
-    with LocalCluster(**options, local_directory=tmp_path / "workers") as cluster, Client(cluster) as client:
+    with local_cluster(tmp_path, workers=2) as cluster, Client(cluster) as client:
         victim, pid = next(iter(client.run(os.getpid).items()))
         busy = []
 
@@ -109,7 +101,7 @@ def test_a_write_that_fails_is_told_plainly_and_leaves_no_half_cell(tmp_path, un
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
 
     failed = subprocess.run(command(tmp_path), capture_output=True, text=True, preexec_fn=small_disk)
-    assert (failed.returncode, "free space" in failed.stderr, "Traceback" in failed.stderr) == (2, True, False)
+    assert (failed.returncode, "free space" in failed.stderr, "Traceback" in failed.stderr) == (3, True, False)
     assert files_of(tmp_path / "run/cells").items() < undisturbed.items()
 
 
@@ -127,3 +119,31 @@ def test_a_run_that_would_fill_the_disk_says_so_first_and_can_keep_results_only(
 def test_a_scheduler_s_address_that_makes_no_sense(cli):
     ran = cli("run", "starter", "--scheduler", "nonsense://127.0.0.1:1")
     assert (ran.status, "Give the address" in ran.err) == (2, True)
+
+
+def test_a_cluster_that_is_shut_down_in_mid_run_gives_a_message_and_status_3(tmp_path):
+    with (
+        local_cluster(tmp_path, workers=1) as cluster,
+        started([*command(tmp_path), "--episodes", 20_000, "--scheduler", cluster.scheduler_address], tmp_path) as run,
+    ):
+        wait_until(lambda: cluster.scheduler.tasks)
+        cluster.close()
+        _, errors = run.communicate(timeout=HANG_S)
+    assert (run.returncode, "Traceback" in errors) == (3, False)
+    assert "the cluster did not do the work" in errors
+
+
+def test_a_cluster_that_loses_all_its_workers_is_not_waited_for_for_ever(tmp_path, monkeypatch):
+    monkeypatch.setattr(on_dask, "_QUIET_S", 0.1)
+    monkeypatch.setattr(on_dask, "_WITHOUT_WORKERS_S", 0.5)
+    with local_cluster(tmp_path, workers=1) as cluster:
+
+        def take_the_workers_away():
+            wait_until(lambda: cluster.scheduler.tasks)
+            cluster.scale(0)
+
+        taker = threading.Thread(target=take_the_workers_away)
+        taker.start()
+        with pytest.raises(logwitness.OutsideError, match="the cluster did not do the work"):
+            logwitness.run(SWEEP, {"episodes": 20_000}, scheduler=cluster.scheduler_address)
+        taker.join()
