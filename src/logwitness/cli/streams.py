@@ -7,21 +7,33 @@ import sys
 _STDOUT, _STDERR = 1, 2
 
 
-class Outlet(io.FileIO):
-    """After a write has failed, it discards the rest."""
+class Outlet(io.RawIOBase):
+    """One of the standard streams. After a write has failed, it discards the rest."""
 
-    broken = False
-    failure: OSError | None = None
-    """Why output was lost. It is no failure that a reader, such as `head`, has seen enough."""
+    def __init__(self, descriptor: int) -> None:
+        self.failure: OSError | None = None
+        """Why output was lost. It is no failure that a reader, such as `head`, has seen enough."""
+        self._broken = False
+        self._file = open(descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115 - it is never closed
+        self.name = self._file.name
 
-    def write(self, data: bytes, /) -> int:  # type: ignore[override]
-        if not self.broken:
+    def write(self, data: bytes, /) -> int | None:  # type: ignore[override]
+        if not self._broken:
             try:
-                return os.write(self.fileno(), data)
+                return self._file.write(data)
             except OSError as error:
-                self.broken = True
+                self._broken = True
                 self.failure = None if isinstance(error, BrokenPipeError) else error
         return len(data)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._file.fileno()
+
+    def isatty(self) -> bool:
+        return self._file.isatty()
 
 
 def forgiving_streams() -> Outlet:
@@ -31,7 +43,7 @@ def forgiving_streams() -> Outlet:
         os.set_inheritable(spare, True)
     os.close(spare)
 
-    stdout, stderr = Outlet(_STDOUT, "w", closefd=False), Outlet(_STDERR, "w", closefd=False)
+    stdout, stderr = Outlet(_STDOUT), Outlet(_STDERR)
     encoding = sys.stdout.encoding if sys.stdout else None
     sys.stdout = io.TextIOWrapper(io.BufferedWriter(stdout), encoding, "backslashreplace", line_buffering=True)
     sys.stderr = io.TextIOWrapper(io.BufferedWriter(stderr), encoding, "backslashreplace", line_buffering=True)

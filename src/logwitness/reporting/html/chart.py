@@ -13,7 +13,7 @@ from typing import Any
 from logwitness.base.errors import OutsideError
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import printable
-from logwitness.reporting.html.renderer import RENDERER
+from logwitness.reporting.html.renderer import renderer
 
 Spec = dict[str, Any]
 Datum = dict[str, Any]
@@ -57,7 +57,7 @@ class Chart:
 
     def _draw(self, width: int) -> str:
         try:
-            drawn = RENDERER.svg({**self.spec(width), "config": _CONFIG})
+            drawn = renderer().svg({**self.spec(width), "config": _CONFIG})
         except OutsideError as error:
             _warn_once(f"The report is written without its charts, because of {error}")
             return _notice(f"This chart was not drawn, because of {error}", width)
@@ -66,7 +66,7 @@ class Chart:
         return re.sub(r'(<clipPath id="|clip-path="url\(#)', rf"\g<1>{prefix}", drawn)
 
     def png(self) -> bytes:
-        return RENDERER.png(self.svg())
+        return renderer().png(self.svg())
 
 
 @cache

@@ -6,10 +6,12 @@ Its JavaScript engine reserves tens of gigabytes of address space, so a generous
 import atexit
 import base64
 import json
+import os
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +52,12 @@ class Renderer:
 
     def _exchange(self, line: str) -> str:
         self._process = process = self._process or subprocess.Popen(
-            _COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            _COMMAND,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            start_new_session=True,  # Ctrl-C does not reach it. It ends when its input does.
         )
         assert process.stdin
         assert process.stdout
@@ -64,4 +71,11 @@ class Renderer:
                 process.kill()
 
 
-RENDERER = Renderer()
+@cache
+def _renderer_of(process_id: int) -> Renderer:
+    return Renderer()
+
+
+def renderer() -> Renderer:
+    """Give this process's own renderer. A forked child must not share its parent's."""
+    return _renderer_of(os.getpid())
