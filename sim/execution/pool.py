@@ -15,6 +15,7 @@ import traceback
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, Self
@@ -64,6 +65,8 @@ class Pool:
     def _start_worker(self) -> None:
         ours, theirs = multiprocessing.Pipe()
         worker = multiprocessing.Process(target=_work, args=(theirs, self.folder), daemon=True)
+        if sys.platform != "win32" and multiprocessing.get_start_method() != "fork":
+            resource_tracker.ensure_running()  # Otherwise `start` would do it, and that lets Ctrl-C in again.
         with theirs, _interrupts_held():
             worker.start()
             self._workers[ours] = worker

@@ -83,10 +83,23 @@ def test_ctrl_c_during_start_up(tmp_path, scratch, moment):
         assert_ends_cleanly(run, scratch)
 
 
-def test_a_program_that_is_interrupted_twice_does_not_hang(tmp_path, scratch):
-    program = "import logwitness; logwitness.run('s.yaml', workers=2)"
-    with started([sys.executable, "-c", program], tmp_path, TMPDIR=scratch) as run:
-        wait_until(lambda: len(list(scratch.glob("*/*/stores"))) == 2)
+WITH_A_STUCK_RULE = """
+import pathlib, time
+import logwitness
+
+def stuck(evidence, beliefs):
+    pathlib.Path("stuck").touch()
+    time.sleep(3600)
+
+if __name__ == "__main__":
+    logwitness.run("s.yaml", {"episodes": 10}, rules={"stuck": stuck}, workers=2)
+"""
+
+
+def test_a_program_that_is_interrupted_twice_does_not_wait_for_its_workers(tmp_path, scratch):
+    (tmp_path / "program.py").write_text(WITH_A_STUCK_RULE)
+    with started([sys.executable, "program.py"], tmp_path, TMPDIR=scratch) as run:
+        wait_until((tmp_path / "stuck").exists)
         press_ctrl_c(run)
         time.sleep(0.03)
         press_ctrl_c(run)
