@@ -51,7 +51,10 @@ def _reading_for(policy: Policy) -> Reading:
 
 
 class Traces:
-    """Files read and grouped by episode. They can be gone through once."""
+    """Files read and grouped by episode. They can be gone through once.
+
+    `but` names files that are no traces even if they lie among them, such as the policy and the roster.
+    """
 
     def __init__(
         self,
@@ -59,6 +62,7 @@ class Traces:
         policy: Policy,
         *,
         all_attributes: bool = False,
+        but: Iterable[Path] = (),
         on_progress: Callable[[int, int], object] | None = None,
     ) -> None:
         self.policy, self.reading = policy, _reading_for(policy)
@@ -67,7 +71,7 @@ class Traces:
         self.shared_ids = self.set_up_only = 0
         self._grouper, shown = Grouper(), KindsShown()
         self._optional = OptionalArguments(policy)
-        for batch in read_traces(as_paths(paths), self.reading, on_progress):
+        for batch in read_traces(as_paths(paths), self.reading, but, on_progress):
             self._grouper.add(records := list(batch))
             shown.add(records)
             self._optional.add(records)
@@ -139,10 +143,11 @@ def audit_traces(
     Raises:
         InputError: If the policy is wrong, or a file is in no known format.
     """
+    settings = [Path(each) for each in (roster, policy) if isinstance(each, str | os.PathLike)]
     if isinstance(roster, str | os.PathLike):
         roster = read_roster(Path(roster))
     listeners = [lambda case: on_row(case.row())] if on_row else []
-    return audit_cases(Traces(paths, load_policy(policy)), strict, roster, listeners)
+    return audit_cases(Traces(paths, load_policy(policy), but=settings), strict, roster, listeners)
 
 
 def audit_cases(

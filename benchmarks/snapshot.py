@@ -30,7 +30,7 @@ from swarm import generated_horizon, generated_scenario
 Recording = Callable[[], Iterator[str]]
 
 TRACE_SUFFIXES = (".json", ".jsonl", ".log")
-PROGRESS_LINE = re.compile(r"\d+% of [\d,]+ episodes, about \d+ s to go\n")
+PROGRESS_LINE = re.compile(r"\d+% of [\d,]+ \w+, about \d+ s to go\n")
 CODE_FINGERPRINT = re.compile(rb'"fingerprint":"\w*"')
 POLICIES = ("coding", "customer-service")
 

@@ -18,11 +18,14 @@ _REMEDY = (
 
 
 def read_traces(
-    paths: Iterable[Path], reading: Reading, on_progress: Callable[[int, int], object] | None = None
+    paths: Iterable[Path],
+    reading: Reading,
+    but: Iterable[Path] = (),
+    on_progress: Callable[[int, int], object] | None = None,
 ) -> Iterator[Iterable[Record]]:
     """Yield the records in batches. Raise InputError if no reader can read a file that was named, or any file."""
     named = list(paths)
-    found = trace_files(named, reading.is_no_trace)
+    found = trace_files(named, reading.is_no_trace, but)
     reading.files, reading.unread_files = found.to_read, found.passed_over
     names = enumerate(zip(found.to_read, episode_names(found.to_read), strict=True), start=1)
     files = [TraceFile(path, -number, name, reading) for number, (path, name) in names]

@@ -29,16 +29,19 @@ class TraceFiles:
     """What lies in the folders, may hold traces and will not be read, and why."""
 
 
-def trace_files(paths: Iterable[Path], is_no_trace: Callable[[str], object]) -> TraceFiles:
+def trace_files(paths: Iterable[Path], is_no_trace: Callable[[str], object], but: Iterable[Path]) -> TraceFiles:
     """List each file once: those that are named, and those in named folders that look like JSON or logs."""
     found: dict[Path, Path] = {}
     passed_over: dict[Path, str] = {}
+    left_out = set(map(os.path.realpath, but))
     for path in paths:
         if not path.exists():
             raise bad_input(path, "no such file or folder", "Give trace files, folders of them, or a cell of a run.")
         files = [] if path.is_dir() else [path]
         for each in sorted(_inside(path, passed_over)) if path.is_dir() else ():
             if is_no_trace(each.name) or is_no_trace(each.relative_to(path).as_posix()):
+                continue
+            if left_out and os.path.realpath(each) in left_out:
                 continue
             if each.is_file() and _LOOKS_LIKE_TRACES.search(each.name):
                 files.append(each)

@@ -8,6 +8,7 @@ from traces import LOOK_FIRST, chat, findings, otlp, span, write
 
 import logwitness
 from logwitness.base import jsonlines
+from logwitness.cli import common
 
 GOOD = chat("look", "write", id="good")
 BAD = json.dumps(chat("write", id="bad")).encode() + b"\n"
@@ -61,6 +62,29 @@ def test_a_policy_can_say_which_files_are_no_traces(folder):
     write(folder / "config.json", {"model": "m"}), write(folder / "verifier/out.log", "passed")
     assert len(logwitness.audit_traces(folder, LOOK_FIRST).unread_files) == 2
     assert logwitness.audit_traces(folder, LOOK_FIRST | {"not_traces": ["config.json", "verifier/*"]}).warnings == []
+
+
+def test_the_policy_and_the_roster_may_lie_among_the_traces(cli, folder):
+    policy, roster = write(folder / "policy.json", LOOK_FIRST), write(folder / "roster.json", ["good"])
+    assert cli("audit", folder, "--policy", policy, "--roster", roster, "--fail-on", "skipped").status == 0
+    assert logwitness.audit_traces(folder, policy, roster=roster).warnings == []
+
+
+def test_a_replay_says_that_a_file_was_not_read(folder):
+    (folder / "t.pb").write_bytes(b"\0")
+    warnings = logwitness.replay(folder, LOOK_FIRST, "lossy", {"seeds": [1]}).warnings
+    assert any("t.pb" in warning for warning in warnings)
+
+
+def test_many_files_show_progress(cli, folder, monkeypatch):
+    monkeypatch.setattr(common, "_QUIET_S", 0)
+    write(folder / "more.json", chat("look"))
+    assert "50% of 2 files" in cli("audit", folder).err
+
+
+def test_rows_and_report_cannot_be_one_file(cli, tmp_path, folder):
+    assert cli("audit", folder, "--out", "same", "--report", "./same").status == 2
+    assert not (tmp_path / "same").exists()
 
 
 @pytest.mark.parametrize("bound", ["skipped>1", "skipped>=1"])

@@ -98,6 +98,8 @@ def test_an_audit_s_report_has_its_review_queue_and_shows_a_trace_s_markup_as_te
         MARKUP,
         "look",
         f"a call of {MARKUP} has no result",
+        "t.jsonl:1",
+        "Audit it together with another copy of the log.",
     ]
     assert page.locator("details.card").count() == 2
     assert cli("audit", "t.jsonl", "--report", "p.yaml").status == 2

@@ -58,18 +58,24 @@ def audit(
         from logwitness.reporting.html.of_audit import Examples, audit_page
         from logwitness.reporting.html.page import require_replaceable
 
+        if out and out.resolve() == report.resolve():
+            raise bad_input(report, "is given to both --out and --report", "Name two files.")
         require_replaceable(report)
         listeners.append((examples := Examples()).consider)
     cell, rules = find_cell(paths, strict=strict, roster=roster), load_policy(policy)
     manifest = read_manifest(cell) if cell and not policy else None
     gates = parse_gates(fail_on or (), [*manifest.duties, *manifest.checkpoints] if manifest else rules.duties)
     evidence = [cell / part for part in ("stores", "truth", MANIFEST)] if cell else list(paths)
-    with row_writer(out, [*evidence, *(Path(each) for each in (roster, policy) if each)]) as write:
+    settings = [Path(each) for each in (roster, policy) if each]
+    with row_writer(out, [*evidence, *settings]) as write:
         if write:
             listeners.append(lambda case: write(case.row()))
         if cell is None:
             started = read_roster(roster) if roster else None
-            summary = audit_cases(Traces(paths, rules), strict, started, listeners)
+            with progress("files") as on_progress:
+                traces = Traces(paths, rules, but=settings, on_progress=on_progress)
+            with progress() as on_progress:
+                summary = audit_cases(traces, strict, started, listeners, on_progress)
         elif policy:
             summary = audit_cell(cell).under(rules).step_summary(listeners)
         else:

@@ -105,7 +105,7 @@ def row_writer(path: Path | None, inputs: Iterable[Path]) -> Iterator[Callable[[
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[int, int], None]]:
+def progress(things: str = "episodes") -> Iterator[Callable[[int, int], None]]:
     """Report on stderr once the work has taken a while: in place on a terminal, else a line now and then."""
     began, live = time.monotonic(), sys.stderr.isatty()
     due, heard = began + _QUIET_S, 0
@@ -118,7 +118,7 @@ def progress() -> Iterator[Callable[[int, int], None]]:
         if (now := time.monotonic()) >= due and 0 < done < total:
             due = now + (0.2 if live else _BETWEEN_LINES_S)
             left_s = (now - began) * (total - done) / done
-            line = f"{done / total:.0%} of {total:,} episodes, about {left_s:.0f} s to go"
+            line = f"{done / total:.0%} of {total:,} {things}, about {left_s:.0f} s to go"
             print(f"\r{line}\x1b[K" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
 
     try:
