@@ -199,7 +199,7 @@ def _as_far_as_it_goes(reader: Reader, value: Any, reading: Reading, damage: str
     """Yield a value's records. If it has a shape that the reader did not expect, the rest of it is lost."""
     try:
         yield from reader.read_damaged(value, reading, damage) if damage else reader.read(value, reading)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         reading.lose(f"not as its format should be ({error!r})")
 
 

@@ -67,7 +67,8 @@ def _our_record(event: dict[str, Any], episode: str, reading: Reading) -> Record
     record.episode, record.source = episode, reading.source
     if body := body_of(record):
         text, attributes = body.get("text"), body.get("attributes")
-        record.body = {key: body[key] for key in ("call", "span", "links") if isinstance(body.get(key), str | list)} | {
+        record.body = {key: as_id(body[key]) for key in ("call", "span") if key in body} | {
+            "links": body.get("links"),
             "args": as_arguments(body.get("args")),
             "text": None if text is None else as_text(text),
             "attributes": attributes if isinstance(attributes, dict) else None,

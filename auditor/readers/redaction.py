@@ -18,13 +18,13 @@ _WORDS = (
 )
 _DOTS = r"(?:\.\.\.|…)"
 _AMOUNT = r"\d[\d,]* (?:more )?(?:char|byte|line|token)\w*"
-_LEAD_IN = r"[.… ]*(?:[\w,]+[ _-]){0,4}?"
+_LEAD_IN = r"[.… ]*(?:[a-z\d,]++[ _-]){0,4}?"
 _MARKERS_BY_EXAMPLE = {
     "[Scrubbed due to 'auth']": rf"[\[<]{_LEAD_IN}(?:{_WORDS}|snip\b|cut\b)[^\]>\n]{{0,80}}[\]>]",
     "(output truncated)": rf"(?<!\w)\({_LEAD_IN}(?:{_WORDS})[^)\n]{{0,80}}\)",
     "... 12 more lines": rf"{_DOTS}[ \[(<+]*(?:{_WORDS}|{_AMOUNT}|\d[\d,]* more)[\])>]?",
     "[...]": rf"(?<!\w)[\[<(](?:{_DOTS}|\+?{_AMOUNT})[\]>)]",
-    "__REDACTED__": r"(?-i:_*(?:REDACTED|SCRUBBED|TRUNCATED|MASKED)_*)",
+    "__REDACTED__": r"(?-i:_{0,3}(?:REDACTED|SCRUBBED|TRUNCATED|MASKED)_*)",
     # But not "*** Begin Patch", a comment's /****, or a card's ****4242.
     "****": r"(?<![*/])(?-i:\*{4,}+|\*\*\*(?!\*| [A-Z]))(?!\d| \d{4})",
     "████": r"[█\0]+",

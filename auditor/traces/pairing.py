@@ -1,6 +1,7 @@
 """A chat's calls matched with their results."""
 
 import math
+from collections import defaultdict
 
 from logwitness.auditor.traces.holes import Found
 from logwitness.auditor.traces.steps import Step
@@ -11,18 +12,21 @@ def paired(found: list[Found]) -> list[Step]:
     """Give each call of a chat the next result that fits it. One without the other is a sign of loss."""
     steps: list[Step] = []
     waiting: dict[Step, str | None] = {}
+    by_id: dict[str | None, dict[Step, str | None]] = defaultdict(dict)
     last_hole = -math.inf
     for record, step in found:
         if record is None:
             if step.kind in (None, TOOL, RESULT) and step.lane is not None:
                 last_hole = step.last
         elif step.kind == TOOL and "call" in body_of(record):
-            waiting[step] = body_of(record)["call"]
+            call_id = body_of(record)["call"]
+            waiting[step] = by_id[call_id][step] = call_id
         elif step.kind == RESULT:
-            call = _call_of(step, body_of(record).get("call"), waiting)
+            call_id = body_of(record).get("call")
+            call = _call_of(step, call_id, by_id[call_id] if call_id and not by_id[None] else waiting)
             # Ids get reused, so past a hole in a seal the result may be that of a call that was lost.
             if call and last_hole < call.first:
-                del waiting[call]
+                del by_id[waiting.pop(call)][call]
                 call.ok, call.text = step.ok, step.text
             elif record.writer is None:
                 steps.append(_beside(step, f"a result of {step.name or 'a tool'} has no call", -0.5))

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from logwitness.auditor.readers import remedies
@@ -12,6 +11,7 @@ from logwitness.auditor.readers.mentions import Mention
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.span_calls import digest
 from logwitness.auditor.traces.holes import Found
+from logwitness.auditor.traces.requests import unanswered
 from logwitness.auditor.traces.steps import Step, may_hand_off
 from logwitness.base.errors import quote
 from logwitness.base.record import MESSAGE, META, TOOL, Record, body_of
@@ -22,12 +22,6 @@ SIGNS = frozenset(["unread", "commands", "mentions", "quotes", "asks"])
 
 _ANCESTORS_TRIED = 20
 _ANSWER_TOOL = "final_result"  # pydantic-ai has the model give its answer as a call, which nothing runs.
-_encode = msgspec.json.Encoder(order="sorted").encode
-
-
-class _Call(NamedTuple):
-    id: str | None
-    args: dict[str, Any] | None
 
 
 def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Record], reading: Reading) -> list[Step]:
@@ -55,7 +49,10 @@ def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Rec
             steps[-1].intact = True
 
     records = [*(record for record, _ in pairs), *notes]
-    for mention, record in _not_shown(list(_mentioned(records, reading)), calls):
+    mentioned = list(_mentioned(records, reading))
+    recorded = [Mention(record.name, _id_of(record), step.args) for record, step in calls]
+    for place in unanswered([mention for mention, _ in mentioned], recorded):
+        mention, record = mentioned[place]
         if not _needs_no_record(mention.name, pairs, reading):
             call = f"a call of {mention.name}" if mention.name else "a call"
             remedy = remedies.REQUESTED if record.start else remedies.NOT_UNDERSTOOD
@@ -134,50 +131,3 @@ def _needs_no_record(name: str, pairs: list[tuple[Record, Step]], reading: Readi
     if name.startswith(_ANSWER_TOOL) or (name and reading.is_no_call(name)):
         return True
     return may_hand_off(name) and any(may_hand_off(record.name) for record, _ in pairs)
-
-
-def _not_shown(
-    mentioned: list[tuple[Mention, Record]], calls: list[tuple[Record, Step]]
-) -> Iterator[tuple[Mention, Record]]:
-    """Yield the mentions that no call answers. A call answers one id, and any mention without an id that it fits."""
-    by_name: dict[str, list[_Call]] = defaultdict(list)
-    by_id: dict[tuple[str, str | None], list[_Call]] = defaultdict(list)
-    for record, step in calls:
-        call = _Call(_id_of(record), step.args)
-        by_name[record.name].append(call)
-        by_id[record.name, call.id].append(call)
-        by_id["", call.id].append(call)
-    exact = {(name, _encode(call.args)) for name, own in by_name.items() for call in own}
-
-    claimed: set[int] = set()
-    seen: dict[tuple[str, str | None], list[Any]] = defaultdict(list)
-    open_: list[tuple[Mention, Record]] = []
-    for mention, record in mentioned:
-        earlier = seen[mention.name, mention.id or _encode(mention.args).decode()]
-        if any(_may_be_equal(mention.args, args) for args in earlier):
-            continue
-        earlier.append(mention.args)
-        own = by_id[mention.name, mention.id] if mention.id else []
-        if answer := next((call for call in own if _may_be_equal(mention.args, call.args)), None):
-            claimed.add(id(answer))
-        elif mention.id or (mention.name, _encode(mention.args)) not in exact or mention.args is None:
-            open_.append((mention, record))
-
-    spare = {name: {id(call): call for call in own if id(call) not in claimed} for name, own in by_name.items()}
-    for mention, record in open_:
-        if mention.id:
-            own_spare = spare.get(mention.name, {})
-            if answer := next((call for call in own_spare.values() if _may_be_equal(mention.args, call.args)), None):
-                del own_spare[id(answer)]
-                continue
-        elif mention.args is not None and any(_may_be_equal(mention.args, c.args) for c in by_name[mention.name]):
-            continue
-        yield mention, record
-
-
-def _may_be_equal(asked: dict[str, Any] | None, given: dict[str, Any] | None) -> bool:
-    """Frameworks add defaults and change types, so only a key that both have, with other texts, tells them apart."""
-    if not asked or not given:
-        return True
-    texts = (key for key, value in asked.items() if isinstance(value, str) and isinstance(given.get(key), str))
-    return all(asked[key] == given[key] for key in texts)
