@@ -17,6 +17,10 @@ from logwitness.base.record import HOLE, MESSAGE, RESULT, TOOL, Record, body_of
 
 _LISTS = ("messages", "traj", "history")
 _IDS = ("episode", "episode_id", "id", "conversation_id", "session_id", "run_id", "trace_id")
+CONVERSATION_KEYS = (
+    *("episode", "episode_id", "conversation_id", "session_id", "thread_id", "chat_id"),
+    *("conversationId", "sessionId", "threadId", "chatId"),
+)
 _NOT_MODELS = ("system", "developer", "user")
 _SPEAKERS = (*_NOT_MODELS, "assistant", "tool", "function")
 _ANSWERS = "info"  # tau-bench keeps the right answers here, and an auditor must not see the truth.
@@ -48,7 +52,12 @@ class ChatReader(Reader):
     quotable = True
 
     def recognises(self, value: Any, reading: Reading) -> bool:
-        return _messages(value) is not None
+        """A list of the messages of several conversations is no chat. It is read as if each had a line."""
+        if (messages := _messages(value)) is None:
+            return False
+        keys = [reading.episode_key] if reading.episode_key else CONVERSATION_KEYS
+        present = [key for key in keys if dig(messages[-1], key) is not None] if messages else []
+        return not any(len({as_id(dig(message, key)) for message in messages} - {None}) > 1 for key in present)
 
     def read(self, value: Any, reading: Reading) -> list[Record]:
         return _records(value, reading, damage="")

@@ -21,7 +21,7 @@ _PROBE_LINES = 50
 _LONG_LINE_BYTES = 2**20
 _NOT_DATA = (b"#", b"//", b"```")
 _ZEROED = re.compile("\0+")
-_BLANK = re.compile(r"[\s,\x1e\ufeff\x1a]*")
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e\ufeff\x1a]++|(?m:^(?:#|//|```).*))*+")
 
 
 class JsonDocument(NamedTuple):
@@ -115,7 +115,7 @@ def _recover(text: str, line: int, *, one_line: bool) -> Iterator[JsonDocument]:
 def _values(text: str, line: int, one_line: bool) -> Iterator[JsonDocument]:
     decode, start = json.JSONDecoder(strict=False).raw_decode, 0
     too_deep = f"nested deeper than the limit of {MAX_DEPTH} levels"
-    while (blank := _BLANK.match(text, start)) and blank.end() < len(text):
+    while (blank := _BETWEEN_VALUES.match(text, start)) and blank.end() < len(text):
         line, start = line + text.count("\n", start, blank.end()), blank.end()
         try:
             value, end = decode(text, start)

@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import Any, cast
 
 from logwitness.auditor.readers import remedies
-from logwitness.auditor.readers.chat import ChatReader, is_message
+from logwitness.auditor.readers.chat import CONVERSATION_KEYS, ChatReader, is_message
 from logwitness.auditor.readers.documents import JsonDocument
 from logwitness.auditor.readers.keys import episode_of, time_of
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.values import first_of
 from logwitness.base.record import Record
-
-_OTHER_IDS = ("thread_id", "threadId", "chat_id", "chatId", "conversationId", "sessionId", "runId")
 
 
 @dataclass
@@ -45,7 +43,7 @@ def _conversation_of(message: dict[str, Any], reading: Reading) -> str | None:
     named = episode_of(message, reading)
     if named is not None or reading.episode_key or "episode" in reading.keys:
         return named
-    return reading.episode_id(first_of(message, _OTHER_IDS))
+    return reading.episode_id(first_of(message, CONVERSATION_KEYS))
 
 
 @dataclass

@@ -37,14 +37,16 @@ def unanswered(mentions: list[Mention], calls: list[Mention]) -> list[int]:
             all_calls[key(call)].append(number)
         spare = {own: [n for n in reversed(numbers) if n not in claimed] for own, numbers in all_calls.items()}
         for place, mention in list(open_.items()):
-            own = spare.get(key(mention), [])
-            if mention.id and (answer := _first_that_fits(mention, reversed(own), calls)) is not None:
-                claimed.add(answer)
-                own[-_CALLS_TRIED:] = [number for number in own[-_CALLS_TRIED:] if number != answer]
+            if mention.id:
+                own = spare.get(key(mention), [])
+                answer = _first_that_fits(mention, reversed(own), calls)
+                if answer is not None:
+                    claimed.add(answer)
+                    own[-_CALLS_TRIED:] = [number for number in own[-_CALLS_TRIED:] if number != answer]
+            else:
+                answer = _first_that_fits(mention, all_calls.get(key(mention), ()), calls)
+            if answer is not None and (mention.id or mention.args is not None):
                 del open_[place]
-            elif not mention.id and mention.args is not None:
-                if _first_that_fits(mention, all_calls.get(key(mention), ()), calls) is not None:
-                    del open_[place]
     return list(open_)
 
 

@@ -40,8 +40,9 @@ EVENTS = [
         "".join(json.dumps(each, indent=1) for each in CHATS).encode(),
         (LINES + LINES).encode(),
         f"```json\n// exported\n{LINES}```\n".replace("}\n", "},\n", 1).encode(),
+        f"```json\n// exported\n{PRETTY}\n```\n".encode(),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_however_it_was_saved_it_is_the_same_audit(tmp_path, saved):
     (tmp_path / "traces.txt").write_bytes(saved)

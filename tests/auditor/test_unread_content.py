@@ -171,7 +171,8 @@ def test_the_agent_of_a_line(tmp_path, line, expected):
 
 def test_messages_of_two_threads_are_two_episodes(tmp_path):
     lines = [{"thread_id": tool, **message} for tool in ("look", "write") for message in chat(tool)["messages"]]
-    assert findings(write(tmp_path / "t.jsonl", *lines)) == {"look": "not_applicable", "write": "skipped"}
+    for written in (lines, [lines], [{"messages": lines}]):
+        assert findings(write(tmp_path / "t.jsonl", *written)) == {"look": "not_applicable", "write": "skipped"}
 
 
 def test_a_trajectory_with_fewer_steps_than_it_counts_has_lost_its_tail(tmp_path):
