@@ -55,7 +55,8 @@ class Boundaries:
         else:
             self._starts.append(start)
             self._ends.append(end)
-        if not any(span.role or span.kind in (TOOL, MESSAGE) for span in spans):
+        has_signs = case.episode.holes or any(span.role or span.kind in (TOOL, MESSAGE) for span in spans)
+        if not has_signs:
             self._without_agents += 1
 
         for key, conversation in {tuple(body_of(span).get("conversation", ("", ""))) for span in spans} - {("", "")}:

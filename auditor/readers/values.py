@@ -22,12 +22,15 @@ def dig(value: Any, path: str) -> Any:
     if path in value or "." not in path:
         return value.get(path)
     head, _, rest = path.partition(".")
-    return dig(value.get(head), rest)
+    return dig(value[head], rest) if head in value else None
 
 
 def first_of(value: Mapping[str, Any], keys: Iterable[str]) -> Any:
     for key in keys:
-        if (found := value.get(key) if "." not in key else dig(value, key)) is not None and found != "":
+        found = value.get(key)
+        if found is None and "." in key and key.partition(".")[0] in value:
+            found = dig(value, key)
+        if found is not None and found != "":
             return found
     return None
 

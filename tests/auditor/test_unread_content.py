@@ -180,6 +180,19 @@ def test_a_trajectory_with_fewer_steps_than_it_counts_has_lost_its_tail(tmp_path
     assert findings(write(tmp_path / "t.jsonl", *traces), NO_RM) == {"of 1": "done", "of 9": "unknown"}
 
 
+def test_traces_with_no_agent_get_a_warning_unless_they_may_hold_a_call(tmp_path):
+    def warnings(second):
+        return logwitness.audit_traces(write(tmp_path / "t.json", otlp(AGENT, LOOK, second)), NO_RM).warnings
+
+    assert "With no agent, model call or tool call: 1 trace" in warnings(span(1, 20, 21, trace=2))[0]
+    assert warnings(span(1, 20, 21, trace=2, traceloop__span__kind="tool")) == []
+
+
+def test_a_call_that_starts_before_its_parent_gets_a_warning(tmp_path):
+    path = write(tmp_path / "t.json", otlp(span(1, 5, 9), LOOK))
+    assert "look starts before its parent" in logwitness.audit_traces(path, NO_RM).warnings[0]
+
+
 def test_a_policy_can_vouch_for_what_is_no_call(tmp_path):
     spans = write(tmp_path / "a.json", otlp(AGENT, LOOK, other("tool registry")))
     lines = write(tmp_path / "b.jsonl", {"run_id": "a", "tool": "look"}, {"run_id": "a", "event": "ask", "about": "rm"})

@@ -1,5 +1,7 @@
 """An audit in the terminal."""
 
+from pathlib import Path
+
 from logwitness.auditor.summary import Summary
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent
@@ -71,7 +73,7 @@ def _queue(review: list[dict[str, str]]) -> list[str]:
     """Word each item. A remedy is given once."""
     items, told = [], set()
     for item in review:
-        where = f" ({item['where']})" if item["where"] else ""
+        where = f" ({item['where']})" if Path(item["where"]).name not in item["why"] else ""
         remedy = "" if item["remedy"] in told else f" {item['remedy']}"
         told.add(item["remedy"])
         items.append(f"{item['episode']}{where}, {item['duty']}: {item['why'].removesuffix('.')}.{remedy}")
