@@ -110,7 +110,9 @@ class _Walk:
             yield self.anywhere(f"a sub-agent of {self.episode} is not a trajectory")
         if any(True for _ in calls_under({key: item for key, item in value.items() if key not in _TRAJECTORY_KEYS})):
             yield self.anywhere(f"{self.episode} has calls outside its steps")
-        total = dig(value, "final_metrics.total_steps")
+        total = (
+            None if value.get("notes") else dig(value, "final_metrics.total_steps")
+        )  # Notes may explain a difference.
         if (
             type(total) is int
             and total > max(numbered, default=0)

@@ -1,5 +1,6 @@
 """What spans come wrapped in: OTLP requests, and the exports of Tempo and Jaeger. No part is passed over in silence."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ _LOG_RESOURCES = ("resourceLogs", "resource_logs")
 _LOG_SCOPES = ("scopeLogs", "scope_logs")
 _METRICS = ("resourceMetrics", "resource_metrics")  # A collector may write them into the same file.
 _SIGNALS = (*_RESOURCES, *_LOG_RESOURCES, *_METRICS)
+_SPAN_ID = re.compile(r"span_?id'", re.IGNORECASE)
 _DESCRIPTIONS = frozenset(
     [
         "resource",
@@ -76,6 +78,7 @@ def _parts(
     holder: dict[str, Any], keys: Sequence[str], reading: Reading, beside: Sequence[str] = ()
 ) -> Iterator[dict[str, Any]]:
     """Yield the objects that are listed under any of the keys. Whatever else could hold some is reported as lost."""
+    has_its_list = any(key in holder for key in (*keys, *beside))
     for key, value in holder.items():
         if key in keys:
             found = mappings(value)
@@ -83,7 +86,8 @@ def _parts(
                 reading.lose(f"{quote(key)} is not a list of objects")
             yield from filter(None, found)
         elif isinstance(value, dict | list) and not is_blank(value) and key not in _DESCRIPTIONS and key not in beside:
-            reading.lose(f"{quote(key)} is not understood, and may hold spans")
+            if not has_its_list or _SPAN_ID.search(repr(value)):
+                reading.lose(f"{quote(key)} is not understood, and may hold spans")
 
 
 def says_it_is_partial(value: dict[str, Any]) -> str:

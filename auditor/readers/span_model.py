@@ -43,7 +43,10 @@ def read_span(raw: dict[str, Any]) -> Span:
     span = _jaeger(raw) if "spanID" in raw else _otlp(raw)
     if not (span.end and span.trace.strip("0") and span.id.strip("0")):  # Protobuf writes zeros for what was not set.
         raise ValueError(span.id)
-    if any(isinstance(value, dict | list) and key not in _NESTED_KEYS for key, value in raw.items()):
+    # Without its attributes, any other list or object may be them under another name.
+    if not span.attributes and any(
+        isinstance(value, dict | list) and key not in _NESTED_KEYS for key, value in raw.items()
+    ):
         return span._replace(lacks_attributes=True)
     return span
 

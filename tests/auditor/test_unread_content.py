@@ -193,6 +193,12 @@ def test_a_call_that_starts_before_its_parent_gets_a_warning(tmp_path):
     assert "look starts before its parent" in logwitness.audit_traces(path, NO_RM).warnings[0]
 
 
+def test_an_export_s_own_extras_are_no_loss_unless_they_hold_spans(tmp_path):
+    request = otlp(AGENT | {"childSpanIds": ["2"]}, LOOK) | {"services": [{"name": "coder", "numberOfSpans": 2}]}
+    assert findings(write(tmp_path / "t.json", request), NO_RM) == {ONE: "done"}
+    assert findings(write(tmp_path / "t.json", request | {"late": [span(3, 3, 4, "rm", 1)]}), NO_RM) == {ONE: "unknown"}
+
+
 def test_a_policy_can_vouch_for_what_is_no_call(tmp_path):
     spans = write(tmp_path / "a.json", otlp(AGENT, LOOK, other("tool registry")))
     lines = write(tmp_path / "b.jsonl", {"run_id": "a", "tool": "look"}, {"run_id": "a", "event": "ask", "about": "rm"})
