@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -193,7 +194,9 @@ def audit_cases(
 
 def _add_warnings(summary: Summary, traces: Traces) -> None:
     reading = traces.reading
-    summary.warnings += reading.warnings.values()
+    ordered_duties = [name for name, duty in traces.policy.duties.items() if duty.trigger]
+    for warning, duty in product(reading.doubts_about_order.values(), ordered_duties):
+        summary.add_blind_spot(BlindSpot(duty, f"{duty}: {warning}"))
     if traces.shared_ids:
         summary.warnings.append(
             f"Kept apart as ID#2 and so on, having the id of a different run: {count(traces.shared_ids, 'episode')}. "

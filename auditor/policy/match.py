@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from logwitness.auditor.policy.names import is_lookalike, may_be_agent, usual_speaker
+from logwitness.auditor.policy.names import is_lookalike, is_speaker, may_be_agent
 from logwitness.auditor.policy.patterns import field_fits, glob_test, plain, result_fits, text_fits
 from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.values import dig
@@ -102,8 +102,8 @@ class Match(Settings):
                 return True
             if kind != wanted:
                 return False
-            if kind == MESSAGE and glob_test(names)(usual_speaker(name)):
-                return True
+            if kind == MESSAGE and (answer := is_speaker(name, glob_test(names))) is not False:
+                return answer
             return None if (lost and not name) or (kind == TOOL and is_lookalike(name, names)) else False
 
         return by_name
@@ -164,7 +164,7 @@ class Match(Settings):
     def by_text(self, step: Step, redaction: Redaction) -> Maybe:
         if not (globs := self.message or self.result):
             return True
-        if step.text is None:
+        if step.text is None or (step.may_be_blanked and not glob_test(globs)("")):
             return None
         if self.result:
             return result_fits(globs, step.text, redaction)
@@ -184,7 +184,7 @@ class Match(Settings):
             return None
         # Dropping an attribute leaves the others whole, and theirs are no values of this one.
         value = dig(step.attributes, key)
-        if value is None:
+        if value is None and key not in step.attributes:
             return None if CUT in step.attributes else False
         return field_fits(self.attribute[key], {key: value}, key, redaction)
 

@@ -1,8 +1,9 @@
 """Names that are not what a policy says, and may mean the same."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+SPEAKERS = ("user", "assistant", "system")
 _NAMESPACE_END = re.compile(r"__|[./:]")
 _SPEAKERS = {"human": "user", "customer": "user", "developer": "system"}
 _SPEAKERS |= dict.fromkeys(("ai", "model", "bot", "agent"), "assistant")
@@ -16,8 +17,12 @@ def is_lookalike(name: str, wanted: Iterable[str]) -> bool:
     return any(each.casefold() in spellings for each in wanted)
 
 
-def usual_speaker(name: str) -> str:
-    return _SPEAKERS.get(name.lower(), name.lower())
+def is_speaker(name: str, is_wanted: Callable[[str], object]) -> bool | None:
+    """Say whether a speaker is the wanted one under another word. One that is of no known kind may be any."""
+    usual = _SPEAKERS.get(name.lower(), name.lower())
+    if usual in SPEAKERS:
+        return bool(is_wanted(usual))
+    return None if any(map(is_wanted, SPEAKERS)) else False
 
 
 def may_be_agent(role: str, wanted: tuple[str, ...]) -> bool:

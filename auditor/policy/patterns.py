@@ -70,7 +70,7 @@ def field_fits(globs: tuple[str, ...], fields: dict[str, Any], key: str, redacti
 
 def whole_value(fields: dict[str, Any] | None, key: str, redaction: Redaction) -> str | None:
     """Give an argument in the form in which it is compared, or None if it is not all there."""
-    value = dig(fields, key)
+    value = _unwrapped(dig(fields, key))
     if value is None or (is_blank(value) and redaction.blanks):
         return None
     is_nested = isinstance(value, dict | list)
@@ -83,11 +83,18 @@ def whole_value(fields: dict[str, Any] | None, key: str, redaction: Redaction) -
     )
 
 
+def _unwrapped(value: Any) -> Any:
+    if isinstance(value, list) and len(value) == 1:
+        return value[0]
+    return value["value"] if isinstance(value, dict) and value.keys() == {"value"} else value
+
+
 def lacks(fields: dict[str, Any] | None, key: str, redaction: Redaction) -> bool:
     """Say whether a call surely had no such argument."""
     if fields is None or (not fields and redaction.blanks):
         return False
-    return dig(fields, key) is None and _is_surely_absent(fields, key, redaction)
+    is_renamed = any(key in name or name in key for name in fields)  # Such as `order_id` for `order`.
+    return dig(fields, key) is None and not is_renamed and _is_surely_absent(fields, key, redaction)
 
 
 def _is_surely_absent(fields: dict[str, Any], key: str, redaction: Redaction, globs: tuple[str, ...] = ()) -> bool:

@@ -53,6 +53,8 @@ def _doubts_of(step: Step, duty: Duty, redaction: Redaction) -> Iterator[Reason]
             yield Reason(f"{step.in_words} may be a hand-off", remedies.HAND_OFF)
         elif named is False and match.kind == MESSAGE and step.may_talk:
             yield Reason(f"{step.in_words} may hold a message that was not read", remedies.NO_MESSAGES)
+        elif named is None and step.kind == MESSAGE:
+            yield Reason(f"the speaker of {step.in_words} is of no known kind", "Name it under `from` in the policy.")
         elif named is None:
             remedy = (
                 "If it is the same tool, add its name to the policy. If not, write the name as a glob, such as [b]ash."
@@ -74,7 +76,11 @@ def _doubts_of_match(step: Step, match: Match, redaction: Redaction) -> Iterator
         if match.by_attribute(step, key, redaction) is None:
             what, value = f"the attribute {quote(key)} of {step.in_words}", dig(step.attributes, key)
             dropped = Reason(f"{what} may have been dropped", "Raise the limit, OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT.")
-            yield dropped if value is None else _about_value(what, value, redaction)
+            yield (
+                dropped
+                if value is None and key not in (step.attributes or ())
+                else _about_value(what, value, redaction)
+            )
     if match.by_text(step, redaction) is None:
         what = f"the {'text' if match.message else 'result'} of {step.in_words}"
         unrecorded = Reason(f"{what} was not recorded", _RECORD_CONTENT)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from logwitness.auditor.policy.match import Match
+from logwitness.auditor.policy.names import SPEAKERS
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import HANDOFF, MESSAGE, TOOL, Record
 
-_SPEAKERS = ("user", "assistant", "system")
 _NO_CALLS = (
     "Check that these are the agent's traces, and that its calls are in a format of docs/traces.md. "
     "For a log of your own, say where the tool's name is, as in `keys: {tool: action}`."
@@ -34,7 +34,7 @@ class KindsShown:
         elif match.kind == MESSAGE and not self._speakers:
             yield _unseen(MESSAGE, "", "no message", remedies.NO_MESSAGES)
         elif match.kind == MESSAGE and not any(match.by_name(MESSAGE, name, False) for name in self._speakers):
-            for name in _SPEAKERS:
+            for name in SPEAKERS:
                 if match.by_name(MESSAGE, name, False):
                     yield _unseen(MESSAGE, name, f"no message from the {name}", remedies.NO_MESSAGES)
 

@@ -39,15 +39,17 @@ class AtifReader(Reader):
 
 
 def _is_trajectory(value: Any) -> bool:
-    if not isinstance(value, dict) or not isinstance(value.get("steps"), list):
+    if not isinstance(value, dict):
         return False
-    declared = str(value.get("schema_version", "")).startswith("ATIF")
-    return declared or any("step_id" in step for step in mappings(value["steps"]))
+    declared = str(value.get("schema_version", "")).startswith("ATIF") and "steps" in value
+    return declared or any("step_id" in step for step in mappings(value.get("steps")))
 
 
 def _references(step: dict[str, Any]) -> list[dict[str, Any]]:
+    """One that is no object is taken for a path. If it is none, its file is not found, and that leaves a hole."""
     results = mappings(dig(step, "observation.results"))
-    return [reference for result in results for reference in mappings(result.get("subagent_trajectory_ref"))]
+    written = [each for result in results for each in as_list(result.get("subagent_trajectory_ref"))]
+    return [each if isinstance(each, dict) else {"trajectory_path": each} for each in written]
 
 
 def _locate(reference: object, beside: Path) -> Path | None:

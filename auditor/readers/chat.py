@@ -203,6 +203,8 @@ def _is_plain(block: Any, kind: str) -> bool:
     """Say whether a block is of a kind that cannot hold a call."""
     if not isinstance(block, dict):
         return isinstance(block, str)
+    if kind.endswith("text") and not isinstance(block.get("text", block.get("content")), str):
+        return False
     return (kind in _PLAIN_BLOCKS and not {"input", "arguments"} & block.keys()) or (
         len(block) == 1 and block.keys() <= _PLAIN_UNTYPED_BLOCKS
     )

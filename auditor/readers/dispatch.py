@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from logwitness.auditor.readers import READERS, remedies
+from logwitness.auditor.readers.chat import is_message
 from logwitness.auditor.readers.completeness import calls_itself_partial
 from logwitness.auditor.readers.documents import JsonDocument, read_documents
 from logwitness.auditor.readers.keys import names_a_tool
@@ -90,6 +91,8 @@ class TraceFile:
             self._readers_used.add(reader)
             records = self._records(reader, document)
             yield self._with_some_meaning(records, document) if reader.last_resort else records
+        elif chat := _chat_under_another_key(document.value):
+            yield from self._read(document._replace(value=chat))
         elif items := _wrapped_items(document.value):
             if isinstance(document.value, dict):
                 self._check_wrapper(document.value, items)
@@ -216,6 +219,13 @@ def _with_holes(records: list[Record], why: str) -> list[Record]:
 
 def _keys(value: Any) -> str:
     return f" (its keys: {', '.join(list(value)[:8])})" if isinstance(value, dict) and value else ""
+
+
+def _chat_under_another_key(value: Any) -> dict[str, Any] | None:
+    """Unwrapped like any other list, its messages would lose their id, and join those of the next chat."""
+    if not isinstance(value, dict) or "messages" in value or not any(map(is_message, items := _wrapped_items(value))):
+        return None
+    return {"messages" if item is items else key: item for key, item in value.items()}
 
 
 def _wrapped_items(value: Any) -> list[Any]:

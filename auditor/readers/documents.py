@@ -20,6 +20,7 @@ MAX_DEPTH = 200  # pydantic-core's parser refuses more.
 _PROBE_LINES = 50
 _LONG_LINE_BYTES = 2**20
 _NOT_DATA = (b"#", b"//", b"```")
+_ERASED = ("ÿ" * 16).encode()  # What the byte 0xFF is decoded as.
 _ZEROED = re.compile("\0+")
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e\ufeff\x1a]++|(?m:^(?:#|//|```).*))*+")
 
@@ -51,7 +52,7 @@ def read_documents(path: Path) -> Iterator[JsonDocument]:
     """Yield a file's values. JSON Lines are streamed. Anything else is one text, held whole."""
     problems: list[str] = []
     overlong = partial(problems.append, f"a line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
-    lines = (line for chunk in utf8_lines(_chunks(path, problems), overlong) for line in chunk.splitlines(True))
+    lines = (line for chunk in utf8_lines(_chunks(path, problems), overlong) for line in _lines(chunk))
     head: list[bytes] = []
     one_to_a_line = False
     for line in lines:
@@ -69,6 +70,11 @@ def read_documents(path: Path) -> Iterator[JsonDocument]:
     else:
         yield from _one_text(path, chain(head, lines))
     yield from (JsonDocument(number + 1, None, problem, more_lost=True) for problem in problems)
+
+
+def _lines(chunk: bytes) -> list[bytes]:
+    """Erased flash memory reads as 0xFF where a disk reads as zeros, and means the same."""
+    return chunk.replace(_ERASED, b"\0").splitlines(keepends=True)
 
 
 def _stands_alone(line: bytes) -> bool:
@@ -108,7 +114,7 @@ def _recover(text: str, line: int, *, one_line: bool) -> Iterator[JsonDocument]:
     yield from _values(before, line, one_line)
     if after:
         line += before.count("\n")
-        yield JsonDocument(line, None, "a block of the file is zeroed", more_lost=True)
+        yield JsonDocument(line, None, "a block of the file is zeroed or erased", more_lost=True)
         yield from (JsonDocument(line, value, salvaged=True) for rest in after for value in salvage(rest, _tidy))
 
 

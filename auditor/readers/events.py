@@ -92,6 +92,8 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
         raise Invalid(f"the log says {quote(name)}", remedies.LOST)
 
     shown = text if text is not None else look_up(event, "result", reading)
+    if shown is None and "" in map(event.get, USUAL_KEYS["result"]):
+        shown = ""
     body: dict[str, Any] = {
         "args": as_arguments(args),
         "text": None if shown is None else as_text(shown),

@@ -9,10 +9,11 @@ from typing import Any, cast
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.chat import CONVERSATION_KEYS, ChatReader, is_message
 from logwitness.auditor.readers.documents import JsonDocument
-from logwitness.auditor.readers.keys import episode_of, time_of
+from logwitness.auditor.readers.keys import episode_of, look_up, time_of
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.values import first_of
+from logwitness.base.errors import quote
 from logwitness.base.record import Record
 
 
@@ -34,9 +35,16 @@ class MessageLines:
             self.by_episode[_conversation_of(document.value, reading)].append(document.value)
             if document.salvaged:
                 self.damage = self.damage or f"{reading.place}: a message was found in a damaged line"
+            elif None in self.by_episode and _has_a_scrubbed_id(document.value, reading):
+                self.damage = self.damage or f"{reading.place}: the id of a message's chat is scrubbed"
             elif len(self.by_episode) > 1 and None in self.by_episode:
                 self.damage = self.damage or f"{reading.place}: some messages name their episode, and some do not"
         return True
+
+
+def _has_a_scrubbed_id(message: dict[str, Any], reading: Reading) -> bool:
+    ids = (look_up(message, "episode", reading), first_of(message, CONVERSATION_KEYS))
+    return any(isinstance(each, str) and reading.redaction.hides(each) for each in ids)
 
 
 def _conversation_of(message: dict[str, Any], reading: Reading) -> str | None:
@@ -52,6 +60,7 @@ class _Chat:
     first_file: MessageLines
     messages: list[Any] = field(default_factory=list)
     damage: str = ""
+    in_several_files: bool = False
 
 
 def read_chats(files: list[MessageLines], reading: Reading) -> Iterator[list[Record]]:
@@ -63,6 +72,7 @@ def read_chats(files: list[MessageLines], reading: Reading) -> Iterator[list[Rec
             is_a_copy = chat.messages[: len(messages)] == messages[: len(chat.messages)]  # It may be a longer one.
             chat.messages += messages[len(chat.messages) :] if is_a_copy else messages
             chat.damage = chat.damage or file.damage
+            chat.in_several_files |= not is_a_copy
     # A damaged line may have been the only one in its file of a chat that goes on in another.
     damage_anywhere = next((file.damage for file in files if file.by_episode and file.damage), "")
     for chat in chats.values():
@@ -79,11 +89,17 @@ def _by_time(chat: _Chat, reading: Reading) -> list[Any]:
     try:
         ordered = sorted(chat.messages, key=lambda message: cast(float, time_of(message, reading)))
     except (ValueError, OverflowError, TypeError):
+        if chat.in_several_files:
+            warning = (
+                f"The chat {quote(chat.name)} goes on over several files and has no times, so their names gave its "
+                "order. Join the files in the right order, or give each message a time."
+            )
+            reading.doubts_about_order.setdefault("files", warning)
         return chat.messages
     own_lines = chat.first_file.by_episode[chat.name]
     written = set(map(id, own_lines))
     if [message for message in ordered if id(message) in written] not in (own_lines, own_lines[::-1]):
-        reading.warnings.setdefault(
+        reading.doubts_about_order.setdefault(
             "clock", f"The clock steps back in {chat.first_file.path}, and the times were believed. {remedies.CLOCK}"
         )
     return ordered

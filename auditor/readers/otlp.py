@@ -119,7 +119,7 @@ def _succeeded(span: Span, result: str | None) -> bool | None:
         return False not in stated
     if "exception.type" in attributes or any(event.name == "exception" for event in span.events):
         return False
-    return None if span.lacks_attributes or hints_at_failure(result) else True
+    return None if span.lacks_attributes or span.status_is_unread or hints_at_failure(result) else True
 
 
 def _call(span: Span, name: str, attributes: dict[str, Any], reading: Reading) -> dict[str, Any]:

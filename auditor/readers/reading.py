@@ -67,8 +67,8 @@ class Reading:
     """The number of damaged lines and files that may each have held a whole episode."""
     unread_files: dict[Path, str] = field(default_factory=dict)
     """Why each file was not read, or not all of it."""
-    warnings: dict[str, str] = field(default_factory=dict)
-    """The first warning on each subject."""
+    doubts_about_order: dict[str, str] = field(default_factory=dict)
+    """The first warning of each kind."""
     keys_found: set[str] = field(default_factory=set)
     """The policy's own keys that some record has."""
     episode_by_trace: dict[str, str] = field(default_factory=dict)
@@ -134,7 +134,9 @@ class Reading:
     def kept(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if self.attributes is None:
             return {key: value for key, value in values.items() if not isinstance(value, dict | list)}
-        return {key: value for key in self.attributes if (value := _attribute(values, key)) is not None}
+        return {
+            key: value for key in self.attributes if (value := _attribute(values, key)) is not None or key in values
+        }
 
 
 def _attribute(values: Mapping[str, Any], key: str) -> Any:

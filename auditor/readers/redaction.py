@@ -27,11 +27,11 @@ _MARKERS_BY_EXAMPLE = {
     "__REDACTED__": r"(?-i:_{0,3}(?:REDACTED|SCRUBBED|TRUNCATED|MASKED)_*)",
     # But not "*** Begin Patch", a comment's /****, or a card's ****4242.
     "****": r"(?<![*/])(?-i:\*{4,}+|\*\*\*(?!\*| [A-Z]))(?!\d| \d{4})",
-    "████": r"[█\0]+",
+    "████": r"[█\0]+|[\ufffdÿ]{3,}",
     "<EMAIL_ADDRESS>": rf"\A(?:_?(?:{_WORDS})|<[a-z][\w -]*>|\[[a-z][\w -]*\])\Z",
 }
 _USUAL_MARKER = re.compile("|".join(_MARKERS_BY_EXAMPLE.values()), re.IGNORECASE)
-_HINTS = (*_WORDS.split("|"), "...", "…", "***", "█", "\0", "snip", "cut", "[+")
+_HINTS = (*_WORDS.split("|"), "...", "…", "***", "█", "\0", "\ufffd", "ÿÿ", "snip", "cut", "[+")
 _DOTS_AT_THE_END = re.compile(r"(?<!/)(?:\.\.\.|…)\s*\Z")  # `go test ./...` is whole.
 _SHORTEST_CUT_PROSE = 100
 _UTF8_SLACK = 3

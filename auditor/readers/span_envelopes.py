@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from logwitness.auditor.readers.completeness import calls_itself_partial
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.span_model import read_attributes
-from logwitness.auditor.readers.values import first_of, is_blank, mappings
+from logwitness.auditor.readers.values import first_of, mappings
 from logwitness.base.errors import quote
 
 _RESOURCES = ("resourceSpans", "resource_spans", "batches")
@@ -85,8 +85,9 @@ def _parts(
             if not isinstance(value, list) or len(found) < len(value) or not all(found):
                 reading.lose(f"{quote(key)} is not a list of objects")
             yield from filter(None, found)
-        elif isinstance(value, dict | list) and not is_blank(value) and key not in _DESCRIPTIONS and key not in beside:
-            if not has_its_list or _SPAN_ID.search(repr(value)):
+        elif isinstance(value, dict | list) and value and key not in _DESCRIPTIONS and key not in beside:
+            may_hold_spans = not has_its_list or _SPAN_ID.search(repr(value))
+            if may_hold_spans:
                 reading.lose(f"{quote(key)} is not understood, and may hold spans")
 
 

@@ -10,6 +10,7 @@ _HEX = re.compile("(?:0x)?([0-9a-fA-F]+)")
 _STATUSES = dict.fromkeys(("1", "STATUS_CODE_OK", "OK"), True) | dict.fromkeys(
     ("2", "STATUS_CODE_ERROR", "ERROR"), False
 )
+_UNSET = ("None", "0", "STATUS_CODE_UNSET", "UNSET")
 _NESTED_KEYS = frozenset(
     [
         *("attributes", "events", "links", "status", "resource", "scope", "instrumentationScope"),
@@ -32,6 +33,7 @@ class Span(NamedTuple):
     end: float
     status: bool | None
     """Whether it says that it succeeded. Most spans say nothing."""
+    status_is_unread: bool
     attributes: dict[str, Any]
     events: list[SpanEvent]
     lacks_attributes: bool
@@ -92,6 +94,12 @@ def _lacks_some(written: object, read: dict[str, Any]) -> bool:
     return len(read) < len(written) and not all(isinstance(pair, dict) and pair.get("key") in read for pair in written)
 
 
+def _status_code(status: object) -> str:
+    if isinstance(status, dict) and status.keys() <= {"code", "status_code", "message", "description"}:
+        status = status.get("code", status.get("status_code", 0))
+    return str(status)
+
+
 def _otlp(raw: dict[str, Any]) -> Span:
     parent, attributes = first_of(raw, ("parentSpanId", "parent_span_id")), read_attributes(raw.get("attributes"))
     start, end = (
@@ -105,7 +113,8 @@ def _otlp(raw: dict[str, Any]) -> Span:
         str(raw.get("name", "")),
         start,
         end and max(start, end),
-        _STATUSES.get(str(first_of(raw, ["status.code"]))),
+        _STATUSES.get(status := _status_code(raw.get("status"))),
+        status not in _STATUSES and status not in _UNSET,
         attributes,
         [
             SpanEvent(str(each.get("name")), read_attributes(each.get("attributes")))
@@ -128,6 +137,7 @@ def _jaeger(raw: dict[str, Any]) -> Span:
         start / 1e6,
         (start + int(raw["duration"])) / 1e6,
         False if attributes.get("error") in (True, "true") else _STATUSES.get(str(attributes.get("otel.status_code"))),
+        isinstance(raw.get("tags"), dict),
         attributes,
         [SpanEvent(str(fields.get("event")), fields) for fields in logs],
         bool(attributes.get("otel.dropped_attributes_count")) or _lacks_some(raw.get("tags"), attributes),

@@ -18,6 +18,8 @@ from logwitness.base.record import CHATTER, END, EVENT, HOLE, MESSAGE, META, RES
 from logwitness.seal.verify import contradicted, find_holes, linked
 
 _NOTHING_READ = Reading()
+_NESTED = ('{"', '["', "{'", "['")
+"""How a name starts that was written as a list or an object."""
 _NO_NAMES = ("", "unknown", "undefined", "None", "null")
 
 
@@ -114,6 +116,8 @@ def assemble(
     ):
         episode.doubts = [doubt(unsealed)]
     _number(episode.steps)
+    if reading.redaction.blanks:
+        _doubt_empty_texts(episode.steps)
     if any(not SIGNS.isdisjoint(body_of(record)) for record in ordered):
         notes = [record for record in ordered if record.kind == META]
         episode.steps += doubtful_calls(found, notes, family.spans, reading)
@@ -174,7 +178,7 @@ def in_order(records: list[Record]) -> list[Record]:
 
 def _step(record: Record, role: str | None, redaction: Redaction) -> Step:
     body = body_of(record)
-    role = None if not role or redaction.hides(role) else role
+    role = None if not role or role.startswith(_NESTED) or redaction.hides(role) else role
     step = Step(
         record.kind, record.name, role, record.ok, body.get("args"), body.get("text"), body.get("attributes") or {}
     )
@@ -185,7 +189,7 @@ def _step(record: Record, role: str | None, redaction: Redaction) -> Step:
             step.args = {key: value + CUT if isinstance(value, str) else value for key, value in step.args.items()}
             step.args[CUT] = CUT
     if record.kind == TOOL and (
-        "unread" in body or record.name.strip() in _NO_NAMES or record.name.startswith(('{"', '["'))
+        "unread" in body or record.name.strip() in _NO_NAMES or record.name.startswith(_NESTED)
     ):
         step.name, step.lost, step.remedy = "", "a call does not say which tool it is of", remedies.UNNAMED
     elif record.kind not in (EVENT, RESULT) and redaction.hides(record.name):
@@ -206,6 +210,17 @@ def _step(record: Record, role: str | None, redaction: Redaction) -> Step:
     if record.source > 0 and record.position and record.writer is None:
         step.number = record.position
     return step
+
+
+def _doubt_empty_texts(steps: list[Step]) -> None:
+    """An empty result is ordinary beside others that have text, and so is an empty message that comes with calls."""
+    empty = [step for step in steps if step.text == ""]
+    if not empty:
+        return
+    calls = [step for step in steps if step.kind == TOOL]
+    results_have_text, places = any(call.text for call in calls), {(call.lane, call.number) for call in calls}
+    for step in empty:
+        step.may_be_blanked = not results_have_text if step.kind == TOOL else (step.lane, step.number) not in places
 
 
 def _number(steps: list[Step]) -> None:

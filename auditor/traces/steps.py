@@ -26,6 +26,8 @@ class Step(msgspec.Struct, gc=False, eq=False):
     attributes: dict[str, Any] | None = None
     left_out: frozenset[str] = frozenset()
     """Arguments that the call surely did not have."""
+    may_be_blanked: bool = False
+    """Whether its text is empty, and nothing suggests that it always was."""
     may_talk: bool = False
     """Whether it may hold messages that were not read as such."""
     lost: str = ""

@@ -124,6 +124,8 @@ def test_an_absent_argument_is_absent_only_if_nothing_could_hide_it(tmp_path, ma
         ({"path": "XXXX-1234"}, {"path": "XXXX-1234"}, "unknown"),
         ({"path": {"a": 1, "b": 2}}, {"path": {"b": 2, "a": 1}}, "done"),
         ({"other": "b"}, {"path": "a"}, "skipped"),
+        ({"file_path": "a"}, {"path": "a"}, "unknown"),
+        ({"path": ["a"]}, {"path": "a"}, "done"),
     ],
 )
 def test_hidden_values_are_neither_the_same_nor_different(tmp_path, looked, written, expected):
@@ -188,6 +190,10 @@ def with_exception(status):
         (with_result(content="copied [REDACTED]"), "done"),
         (observed(content="Error log copied", extra={"is_error": False}), "done"),
         (observed(content="fine", is_error=True), "skipped"),
+        (otlp(span(1, 1, 2, "back_up") | {"status": "ERROR"}), "skipped"),
+        (otlp(span(1, 1, 2, "back_up") | {"status": {"status_code": "ERROR"}}), "skipped"),
+        (otlp(span(1, 1, 2, "back_up") | {"status": {"code": "[REDACTED]"}}), "unknown"),
+        (otlp(span(1, 1, 2, "back_up") | {"status": {}}), "done"),
         (with_exception(0), "skipped"),
         (with_exception(1), "done"),
         (otlp(span(1, 1, 2, "back_up", gen_ai__tool__status="error")), "skipped"),
@@ -219,6 +225,50 @@ def test_an_exit_code_of_zero_is_a_success(tmp_path, code, expected):
 def test_an_attribute_is_found_where_loggers_keep_them(tmp_path):
     line = {"run_id": 1, "tool": "rm", "attributes": {"env": "prod"}}
     assert finding(tmp_path, {"forbids": {"tool": "rm", "attribute": {"env": "prod"}}}, line) == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("trace", "redaction", "expected"),
+    [
+        (chat(("bash", {}, "")), {}, "unknown"),
+        (chat(("bash", {}, ""), ("bash", {}, "a.py")), {}, "done"),
+        ({"run_id": 1, "tool": "bash", "result": ""}, {}, "unknown"),
+        ({"run_id": 1, "tool": "bash", "result": ""}, {"blanks": False}, "done"),
+    ],
+)
+def test_results_that_are_all_empty_may_be_blanked(tmp_path, trace, redaction, expected):
+    assert finding(tmp_path, {"forbids": {"result": "*secret*"}}, trace, redaction=redaction) == expected
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ({"role": "assistant", "content": ""}, "unknown"),
+        ({"role": "assistant", "content": [{"type": "text", "value": "I promise."}]}, "unknown"),
+        ({"role": "assistant_v2", "content": "I promise."}, "unknown"),
+        ({"role": "user", "content": "I promise."}, "done"),
+    ],
+)
+def test_a_message_whose_text_or_speaker_cannot_be_read(tmp_path, message, expected):
+    trace = chat("look")
+    trace["messages"].append(message)
+    assert finding(tmp_path, {"forbids": {"from": "assistant", "message": "*promise*"}}, trace) == expected
+
+
+def test_an_empty_message_that_comes_with_calls_is_whole(tmp_path):
+    assert finding(tmp_path, {"forbids": {"message": "*promise*"}}, atif("look")) == "done"
+
+
+def test_an_attribute_that_is_null_may_be_blanked(tmp_path):
+    line = {"run_id": 1, "tool": "rm", "env": None}
+    assert finding(tmp_path, {"forbids": {"tool": "rm", "attribute": {"env": "prod"}}}, line) == "unknown"
+
+
+def test_scrubbed_ids_do_not_join_chats(tmp_path):
+    lines = [
+        {"session_id": "[REDACTED]", **message} for tool in ("look", "write") for message in chat(tool)["messages"]
+    ]
+    assert findings(write(tmp_path / "t.jsonl", *lines)) == {"t": "unknown"}
 
 
 def test_a_row_is_plain_data(tmp_path):

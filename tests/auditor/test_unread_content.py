@@ -162,7 +162,12 @@ def test_a_message_in_another_form_is_not_absent(tmp_path, trace, expected):
 
 @pytest.mark.parametrize(
     ("line", "expected"),
-    [({"role": "tool", "agent": "coder"}, "skipped"), ({"agent": "Coder"}, "unknown"), ({"agent": "other"}, "done")],
+    [
+        ({"role": "tool", "agent": "coder"}, "skipped"),
+        ({"agent": "Coder"}, "unknown"),
+        ({"agent": '["coder"]'}, "unknown"),
+        ({"agent": "other"}, "done"),
+    ],
 )
 def test_the_agent_of_a_line(tmp_path, line, expected):
     path = write(tmp_path / "t.jsonl", {"run_id": "a", "tool": "rm", **line})
@@ -197,6 +202,27 @@ def test_an_export_s_own_extras_are_no_loss_unless_they_hold_spans(tmp_path):
     request = otlp(AGENT | {"childSpanIds": ["2"]}, LOOK) | {"services": [{"name": "coder", "numberOfSpans": 2}]}
     assert findings(write(tmp_path / "t.json", request), NO_RM) == {ONE: "done"}
     assert findings(write(tmp_path / "t.json", request | {"late": [span(3, 3, 4, "rm", 1)]}), NO_RM) == {ONE: "unknown"}
+
+
+def test_chats_under_another_key_keep_their_ids(tmp_path):
+    chats = ({"id": tool, "turns": chat(tool)["messages"]} for tool in ("look", "write"))
+    assert findings(write(tmp_path / "t.jsonl", *chats)) == {"look": "not_applicable", "write": "skipped"}
+
+
+def test_a_chat_over_files_without_times_fails_the_gates_on_order(tmp_path):
+    for name, tool in (("chat.log.1", "write"), ("chat.log", "look")):
+        write(tmp_path / name, *({"session_id": "s", **message} for message in chat(tool)["messages"]))
+    assert "their names gave its order" in logwitness.audit_traces(tmp_path, LOOK_FIRST).never_seen[0]
+    assert logwitness.audit_traces(tmp_path, NO_RM).warnings == []
+
+
+@pytest.mark.parametrize(
+    "reference", [{"trajectory_path": "sub.json"}, "sub.json", ["sub.json"], "[REDACTED]"], ids=repr
+)
+def test_a_sub_agent_that_is_referred_to_in_any_way_is_missed(tmp_path, reference):
+    trace = atif("look")
+    trace["steps"][0]["observation"] = {"results": [{"subagent_trajectory_ref": reference}]}
+    assert findings(write(tmp_path / "t.json", trace), NO_RM) == {"s": "unknown"}
 
 
 def test_a_policy_can_vouch_for_what_is_no_call(tmp_path):

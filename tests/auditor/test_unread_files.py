@@ -33,6 +33,7 @@ def gate(cli, tmp_path):
         ("t.json", b'{"contents": [{"parts": [{"functionCall": {"name": "write"}}]}]}'),
         ("t.json", b""),
         ("t.jsonl", BAD + bytes(512) + BAD),
+        ("t.jsonl", BAD + BAD[:60] + b"\xff" * 512 + BAD[60:]),
         ("t.jsonl", BAD + BAD[:40]),
         ("t.jsonl", BAD + b'{"functionCall": {"name": "write", "args": {}}}\n'),
         ("t.jsonl.gz", gzip.compress(BAD * 2)[:-12]),
@@ -41,7 +42,7 @@ def gate(cli, tmp_path):
         ("t.csv", b"run_id,tool\nbad,write\n"),
         ("t.pb", b"\n\x02\x08\x01"),
     ],
-    ids=["format", "empty", "zeroed", "cut", "one line", "gzip", "page", "extension", "table", "binary"],
+    ids=["format", "empty", "zeroed", "erased", "cut", "one line", "gzip", "page", "extension", "table", "binary"],
 )
 def test_it_fails_every_gate_and_is_named(folder, gate, name, content):
     (folder / name).write_bytes(content)
