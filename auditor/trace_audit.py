@@ -62,13 +62,10 @@ class Traces:
         paths: Paths,
         policy: Policy,
         *,
-        all_attributes: bool = False,
         but: Iterable[Path] = (),
         on_progress: Callable[[int, int], object] | None = None,
     ) -> None:
         self.policy, self.reading = policy, _reading_for(policy)
-        if all_attributes:
-            self.reading.attributes = None
         self.shared_ids = self.set_up_only = 0
         self._grouper, shown = Grouper(), KindsShown()
         self._optional = OptionalArguments(policy)
@@ -111,9 +108,6 @@ class Traces:
                 remedy = f"Set {key} on every span."
                 episode.steps.insert(0, Step(None, lost=f"no surviving span of this trace has {key}", remedy=remedy))
         return episode
-
-    def episodes(self) -> Iterator[Episode]:
-        return (self.assemble(name, records) for name, records in self.records())
 
 
 def _only_creates_agents(records: list[Record]) -> bool:

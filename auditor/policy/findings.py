@@ -45,9 +45,12 @@ def judge(name: str, duty: Duty, episode: Episode, *, strict: bool = False) -> J
 
 
 def _from_steps(duty: Duty, steps: list[Step], redaction: Redaction) -> Judgement:
+    triggers = duty.trigger.among(steps, redaction) if duty.trigger else []
+    if duty.trigger and not triggers:
+        return Judgement(frozenset([NOT_APPLICABLE]), [])
     subjects = duty.subject.among(steps, redaction)
-    if duty.trigger:
-        return _for_each_trigger(Candidates(duty, subjects, redaction), duty.trigger.among(steps, redaction))
+    if triggers:
+        return _for_each_trigger(Candidates(duty, subjects, redaction), triggers)
     if_seen, if_absent = (SKIPPED, DONE) if duty.forbids else (DONE, SKIPPED)
     breaches = dict(subjects) if duty.forbids else {}
     if seen := [step for step, sure in subjects if sure]:
@@ -74,7 +77,7 @@ def _for_each_trigger(subjects: Candidates, triggers: list[tuple[Step, Maybe]]) 
             open_ += [trigger, *candidates]
     if broken := [step for step, sure in breaches.items() if sure]:
         return Judgement(frozenset([SKIPPED]), broken, None, breaches)
-    possible |= ({DONE} if triggers else set()) | ({SKIPPED} if breaches else set())
+    possible |= {DONE, SKIPPED} if breaches else {DONE}
     return Judgement(frozenset(possible), list(dict.fromkeys(met if len(possible) == 1 else open_)), None, breaches)
 
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 from logwitness.auditor.readers.redaction import CUT, Redaction
@@ -75,12 +76,9 @@ def whole_value(fields: dict[str, Any] | None, key: str, redaction: Redaction) -
         return None
     is_nested = isinstance(value, dict | list)
     text = composed(json.dumps(value, ensure_ascii=False, sort_keys=True)) if is_nested else plain(value)
-    is_cut = is_nested and CUT in (fields or ())
-    return (
-        None
-        if is_cut or (redaction.usual_markers and _MASK.search(text)) or len(redaction.known_parts(text)) > 1
-        else text
-    )
+    is_cut = (is_nested and CUT in (fields or ())) or len(redaction.known_parts(text)) > 1
+    is_masked = redaction.usual_markers and _MASK.search(text)
+    return None if is_cut or is_masked else text
 
 
 def _unwrapped(value: Any) -> Any:
@@ -99,9 +97,9 @@ def lacks(fields: dict[str, Any] | None, key: str, redaction: Redaction) -> bool
 
 def _is_surely_absent(fields: dict[str, Any], key: str, redaction: Redaction, globs: tuple[str, ...] = ()) -> bool:
     """A value that is not under its key may still be there: nulled, wrapped, cut off or under another name."""
-    if any(map(redaction.hides, fields)) or (
-        fields and all(_is_only_a_marker(each, redaction) for each in fields.values())
-    ):
+    if any(map(redaction.hides, fields)):
+        return False
+    if fields and all(_is_only_a_marker(each, redaction) for each in fields.values()):
         return False
     head, last = key.partition(".")[0], key.rpartition(".")[2]
     is_a_flag = bool(globs) and _FLAGS.issuperset(globs)  # A flag that is off is often written as null.
@@ -136,9 +134,7 @@ def _fits_inside(globs: tuple[str, ...], value: Any, redaction: Redaction, *, ma
 
 def _everything_in(value: Any) -> Iterator[tuple[str, Any]]:
     """Yield each key and value, at any depth. An item of a list has no key."""
-    pairs = (
-        value.items() if isinstance(value, dict) else (("", item) for item in value) if isinstance(value, list) else ()
-    )
-    for key, item in pairs:
-        yield key, item
-        yield from _everything_in(item)
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else zip(repeat(""), value):
+            yield key, item
+            yield from _everything_in(item)

@@ -74,13 +74,11 @@ def _doubts_of_match(step: Step, match: Match, redaction: Redaction) -> Iterator
             yield _about_argument(step, key, redaction)
     for key in match.attribute:
         if match.by_attribute(step, key, redaction) is None:
-            what, value = f"the attribute {quote(key)} of {step.in_words}", dig(step.attributes, key)
-            dropped = Reason(f"{what} may have been dropped", "Raise the limit, OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT.")
-            yield (
-                dropped
-                if value is None and key not in (step.attributes or ())
-                else _about_value(what, value, redaction)
-            )
+            what, attributes = f"the attribute {quote(key)} of {step.in_words}", step.attributes or {}
+            if key in attributes or dig(attributes, key) is not None:
+                yield _about_value(what, dig(attributes, key), redaction)
+            else:
+                yield Reason(f"{what} may have been dropped", "Raise the limit, OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT.")
     if match.by_text(step, redaction) is None:
         what = f"the {'text' if match.message else 'result'} of {step.in_words}"
         unrecorded = Reason(f"{what} was not recorded", _RECORD_CONTENT)

@@ -8,7 +8,7 @@ from typing import Any
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.completeness import calls_itself_partial
 from logwitness.auditor.readers.documents import read_documents
-from logwitness.auditor.readers.mentions import calls_under, has_call_markup
+from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, calls_under, has_call_markup
 from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.success import succeeded
@@ -106,20 +106,11 @@ class _Walk:
             else:
                 yield self.anywhere(f"a step of {self.episode} has no step_id")
         embedded = dict(enumerate(mappings(value.get("subagent_trajectories"))))
-        if len(embedded) != len(as_list(value.get("subagent_trajectories"))) or not all(
-            map(_is_trajectory, embedded.values())
-        ):
+        if not all(map(_is_trajectory, as_list(value.get("subagent_trajectories")))):
             yield self.anywhere(f"a sub-agent of {self.episode} is not a trajectory")
-        if any(True for _ in calls_under({key: item for key, item in value.items() if key not in _TRAJECTORY_KEYS})):
+        if any(calls_under(value, but=_TRAJECTORY_KEYS)):
             yield self.anywhere(f"{self.episode} has calls outside its steps")
-        total = (
-            None if value.get("notes") else dig(value, "final_metrics.total_steps")
-        )  # Notes may explain a difference.
-        if (
-            type(total) is int
-            and total > max(numbered, default=0)
-            and not (prefix or value.get("continued_trajectory_ref"))
-        ):
+        if not prefix and (total := _stated_steps(value)) > max(numbered, default=0):
             damage = damage or self.reading.note(f"{self.episode} has fewer steps than its total_steps of {total}")
         if partial := calls_itself_partial(value):
             yield self.anywhere(f"{self.episode} is partial: {partial}", remedies.PARTIAL)
@@ -175,11 +166,10 @@ class _Walk:
         common: dict[str, Any] = {"seq": self.position, "source": self.source, "position": self.position}
         calls, text = as_list(step.get("tool_calls")), as_text(step.get("message"))
         body: dict[str, Any] = {"text": text, "attributes": self.reading.kept(step.get("extra") or {})}
-        unread = {key: item for key, item in step.items() if key not in _STEP_KEYS}
-        if beside := list(calls_under(unread | {"parts": mappings(step.get("message"))})):
+        if beside := list(calls_under(step | {"parts": mappings(step.get("message"))}, but=_STEP_KEYS)):
             body["mentions"] = beside
         if speaker not in ("user", "system") and not calls and (has_call_markup(text) or _has_effect(step)):
-            body["commands"] = "may hold commands that were run"
+            body["commands"] = COMMANDS_IN_TEXT
         yield Record(name, self.episode, role, MESSAGE, _SPEAKERS.get(speaker, speaker), body=body, **common)
         ids = [call.get("tool_call_id") for call in mappings(calls)]
         if any(result.get("source_call_id") not in (None, *ids) for result in results):
@@ -198,6 +188,12 @@ class _Walk:
             body = {"args": as_arguments(call.get("arguments")), "text": shown, "call_id": as_id(own_ids[0])}
             ok = succeeded(flags, shown, self.reading.redaction)
             yield Record(f"{name}.{index}", self.episode, role, TOOL, tool, ok=ok, body=body, **common)
+
+
+def _stated_steps(value: dict[str, Any]) -> int:
+    """Give the number of steps that a trajectory says it has, or 0 if notes or a continuation may explain another."""
+    total = dig(value, "final_metrics.total_steps")
+    return total if type(total) is int and not (value.get("notes") or value.get("continued_trajectory_ref")) else 0
 
 
 def _has_effect(step: dict[str, Any]) -> bool:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link, tells_of_loss
-from logwitness.auditor.readers.mentions import calls_under, has_call_markup, looks_run
+from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, calls_under, has_call_markup, looks_run
 from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.redaction import Redaction
 from logwitness.auditor.readers.success import succeeded
-from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_text, dig, first_of, is_blank
+from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_text, dig, first_of, is_blank, mappings
 from logwitness.base.errors import quote
 from logwitness.base.record import HOLE, MESSAGE, RESULT, TOOL, Record, body_of
 
@@ -126,7 +126,7 @@ def _mark_commands_in_text(records: list[Record], redaction: Redaction, *, offer
         if has_call_markup(text) or (
             not (has_calls or offers_tools) and answer is not None and looks_run(text, answer)
         ):
-            record.body["commands"] = "may hold commands that were run"
+            record.body["commands"] = COMMANDS_IN_TEXT
         elif not has_calls and not any(part.strip() for part in redaction.known_parts(text, prose=True)):
             record.body["commands"] = "is empty or scrubbed, and may have held calls"
 
@@ -136,13 +136,13 @@ def _pieces(message: Any, redaction: Redaction) -> list[_Piece]:
     if not isinstance(message, dict) or not isinstance(message.get("role"), str):
         return [_not_understood("has no role", message)]
     speaker, content = message["role"].lower(), message.get("content")
+    role = str(message.get("name") or speaker)
     if speaker in ("tool", "function") and not message.get("tool_calls"):
         name = message.get("name") or message.get("tool_name")
         pieces = [_result(name, message.get("tool_call_id"), message, redaction)]
     elif isinstance(content, str) and not (message.get("tool_calls") or message.get("function_call")):
-        pieces = [_Piece(str(message.get("name") or speaker), MESSAGE, speaker, {"text": content})]
+        pieces = [_Piece(role, MESSAGE, speaker, {"text": content})]
     else:
-        role = str(message.get("name") or speaker)
         pieces = list(_said_and_called(message, content, speaker, role, redaction))
     first = next((each for each in pieces if each.kind != HOLE), None)
     if first and not message.keys() <= _MESSAGE_KEYS:
@@ -156,7 +156,7 @@ def _read_other_keys(message: dict[str, Any], first: _Piece, *, has_calls: bool)
     """Note on a message's first piece what the keys that no supported format has suggest."""
     if link := chain_link(message):
         first.body["link"] = link
-    if beside := list(calls_under({key: item for key, item in message.items() if key not in _MESSAGE_KEYS})):
+    if beside := list(calls_under(message, but=_MESSAGE_KEYS)):
         first.body["mentions"] = beside
     if first.kind != MESSAGE:
         return
@@ -168,7 +168,7 @@ def _read_other_keys(message: dict[str, Any], first: _Piece, *, has_calls: bool)
     elif (
         message.get("action") or message.get("type") == "code" or message.get("recipient") not in (None, "all", "user")
     ):
-        first.body["commands"] = "may hold commands that were run"
+        first.body["commands"] = COMMANDS_IN_TEXT
 
 
 def _said_and_called(
@@ -183,20 +183,17 @@ def _said_and_called(
         elif kind.endswith("tool_result"):
             results.append(block)
         elif _is_plain(block, kind):
-            said.append(block)
+            said.append(block.get("text") if isinstance(block, dict) and "type" not in block else block)
         else:
             yield _not_understood("has a block that is not understood", block)
-    own_ids = [call.get("id") for call in calls if isinstance(call, dict)] if results else []
-    answers = {index: _result(None, each.get("tool_use_id"), each, redaction) for index, each in enumerate(results)}
-    of_own_calls = {index for index, each in enumerate(results) if each.get("tool_use_id") in own_ids}
-
-    yield from (answer for index, answer in answers.items() if index not in of_own_calls)
-    if (
-        text := as_text([each.get("text") if isinstance(each, dict) and "type" not in each else each for each in said])
-    ) or not (calls or results):
+    # A result comes first, unless it answers a call in this very message, as that of a server's tool does.
+    own_ids = [call.get("id") for call in mappings(calls)]
+    answers = [(each.get("tool_use_id"), each) for each in results]
+    yield from (_result(None, call, each, redaction) for call, each in answers if call not in own_ids)
+    if (text := as_text(said)) or not (calls or results):
         yield _Piece(role, MESSAGE, speaker, {"text": text})
     yield from (_call(call, role) for call in calls)
-    yield from (answer for index, answer in answers.items() if index in of_own_calls)
+    yield from (_result(None, call, each, redaction) for call, each in answers if call in own_ids)
 
 
 def _is_plain(block: Any, kind: str) -> bool:

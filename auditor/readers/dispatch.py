@@ -105,7 +105,7 @@ class TraceFile:
     def _check_wrapper(self, wrapper: dict[str, Any], items: list[Any]) -> None:
         if partial := calls_itself_partial(wrapper):
             cause = f"the export is partial: {partial}"
-        elif any(True for _ in calls_under({key: value for key, value in wrapper.items() if value is not items})):
+        elif any(calls_under({key: value for key, value in wrapper.items() if value is not items})):
             cause = "a call lies beside the list that was read"
         else:
             return
@@ -171,7 +171,7 @@ class TraceFile:
     def _note_stray(self, document: JsonDocument) -> None:
         value, unattributed = document.value, self.reading.unattributed
         cause = document.damage or f"no episode in a known format{_keys(value)}"
-        if not document.damage and (names_a_tool(value, self.reading) or any(True for _ in calls_in(value))):
+        if not document.damage and (names_a_tool(value, self.reading) or any(calls_in(value))):
             unattributed.step = unattributed.step or f"{self.reading.place}: a tool call names no episode"
             self._note_part_unread(cause)
         self._lost_in_bulk = self._lost_in_bulk or (f"{self.reading.place}: {cause}" if document.more_lost else "")

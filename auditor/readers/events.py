@@ -10,7 +10,7 @@ import msgspec
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link, tells_of_loss
 from logwitness.auditor.readers.keys import USUAL_KEYS, episode_of, look_up, names_a_tool, time_of
-from logwitness.auditor.readers.mentions import Mention, as_call, calls_under, has_call_markup
+from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, Mention, as_call, calls_under, has_call_markup
 from logwitness.auditor.readers.protocol import Reader, hole, sealed
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.success import agreed, is_exit_code, stated_by_flag, stated_within
@@ -156,7 +156,7 @@ def _note_unread_calls(event: dict[str, Any], kind: str, body: dict[str, Any], r
     if kind == EVENT and not _TALK.isdisjoint(event):
         body["talk"] = True
     if kind == MESSAGE and event.get("speaker") not in ("user", "system") and has_call_markup(body["text"]):
-        body["commands"] = "may hold commands that were run"
+        body["commands"] = COMMANDS_IN_TEXT
 
 
 def _call_by_other_signs(event: dict[str, Any], kind: str, reading: Reading) -> Mention | None:

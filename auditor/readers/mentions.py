@@ -4,13 +4,15 @@ This goes by shape and knows no format, so it reads nothing for sure. What it fi
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from logwitness.auditor.readers.redaction import USUAL_REDACTION
 from logwitness.auditor.readers.values import as_arguments, as_id, embedded_json, is_blank
+
+COMMANDS_IN_TEXT = "may hold commands that were run"
 
 _TOOL_KEYS = ("toolname", "functionname", "tool", "function")
 _NAME_KEYS = ("name", "action")
@@ -75,9 +77,10 @@ def is_call_type(value: object) -> bool:
 @lru_cache(maxsize=4096)
 def _is_call_word(value: str) -> bool:
     word = letters(value)
-    if value.startswith("tool-") and not _RESULT_TYPE.search(word):  # The AI SDK writes `tool-bash`.
-        return True
-    return bool(_CALL_TYPE.search(word) or _OTHER_CALL_TYPE.search(word)) and not _RESULT_TYPE.search(word)
+    if _RESULT_TYPE.search(word):
+        return False
+    is_of_the_ai_sdk = value.startswith("tool-")  # It writes `tool-bash`.
+    return bool(is_of_the_ai_sdk or _CALL_TYPE.search(word) or _OTHER_CALL_TYPE.search(word))
 
 
 def is_type_key(key: str) -> bool:
@@ -115,10 +118,10 @@ def _calls_in_json(text: str) -> list[Mention]:
     return list(calls_in(embedded_json(text))) if _CALL_IN_JSON.search(text) else []
 
 
-def calls_under(fields: Mapping[str, Any]) -> Iterator[Mention]:
+def calls_under(fields: Mapping[str, Any], but: Container[str] = ()) -> Iterator[Mention]:
     """Find calls in the values of an object. Tools that are only on offer, and a test's right answers, are none."""
     for key, value in fields.items():
-        if not value or not isinstance(value, (str, list, dict)):
+        if not value or key in but or not isinstance(value, (str, list, dict)):
             continue
         holds = _what_it_holds(key)
         if holds is _Holds.CALLS or (holds is _Holds.CALLS_IF_A_LIST and isinstance(value, list)):
@@ -142,13 +145,9 @@ def _what_it_holds(key: str) -> _Holds:
     word = letters(key)
     if _OFFERS.fullmatch(word) or _ANSWER_KEYS.search(word) or word.startswith(("invalid", "num", "total", "max")):
         return _Holds.NO_CALLS
-    return (
-        _Holds.CALLS
-        if _CALLS_KEY.search(word)
-        else _Holds.CALLS_IF_A_LIST
-        if word in _LISTS_OF_CALLS
-        else _Holds.ANYTHING
-    )
+    if _CALLS_KEY.search(word):
+        return _Holds.CALLS
+    return _Holds.CALLS_IF_A_LIST if word in _LISTS_OF_CALLS else _Holds.ANYTHING
 
 
 def as_call(fields: Mapping[str, Any]) -> Mention | None:

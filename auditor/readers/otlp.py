@@ -131,25 +131,34 @@ def _call(span: Span, name: str, attributes: dict[str, Any], reading: Reading) -
         body["text"] = as_text(result)
     if call_id := as_id(first_of(attributes, _CALL_IDS)):
         body["call_id"] = call_id
-    if not isinstance(named := first_of(attributes, _TOOL_NAMES), str) and not span.name.startswith("execute_tool "):
-        # Its name is the span's. That is the tool's only if nothing suggests that the real one was lost.
-        lost = named is not None or span.lacks_attributes or any(key in attributes for key in _TOOL_NAMES)
-        others = (value for value in attributes.values() if isinstance(value, str) and value != name)
-        if lost or is_generic(name) or any(map(reading.is_tool_of_a_duty, others)):
-            body["unread"] = Mention()
-    elif named is not None and not isinstance(named, str):
+    if _lost_its_name(span, name, attributes, reading):
         body["unread"] = Mention()
     return body
 
 
+def _lost_its_name(span: Span, name: str, attributes: dict[str, Any], reading: Reading) -> bool:
+    """A call that no attribute names goes by its span's name, unless something suggests that the real one was lost."""
+    if (named := first_of(attributes, _TOOL_NAMES)) is not None:
+        return not isinstance(named, str)
+    if span.name.startswith("execute_tool "):
+        return False
+    if span.lacks_attributes or is_generic(name) or any(key in attributes for key in _TOOL_NAMES):
+        return True
+    return any(
+        isinstance(value, str) and value != name and reading.is_tool_of_a_duty(value) for value in attributes.values()
+    )
+
+
 def _reply(attributes: dict[str, Any]) -> dict[str, Any]:
     body: dict[str, Any] = {"asks": True} if asks_for_a_call(attributes) else {}
-    if (text := first_of(attributes, _REPLIES)) is not None:
-        parsed = as_arguments(f'{{"all":{text}}}') if str(text).startswith("[{") else None
-        body["text"] = as_text(parsed["all"] if parsed and parsed.keys() == {"all"} else text)
-        if str(text).startswith("[{") and not (parsed and parsed.keys() == {"all"}):
-            body["cut"] = True
-    return body
+    if (text := first_of(attributes, _REPLIES)) is None:
+        return body
+    if not str(text).startswith("[{"):
+        return body | {"text": as_text(text)}
+    parsed = as_arguments(f'{{"all":{text}}}') or {}
+    return body | (
+        {"text": as_text(parsed["all"])} if parsed.keys() == {"all"} else {"text": as_text(text), "cut": True}
+    )
 
 
 def _record(span: Span, shared: dict[str, Any], reading: Reading) -> Record:
@@ -169,6 +178,7 @@ def _record(span: Span, shared: dict[str, Any], reading: Reading) -> Record:
     if attributes.get("gen_ai.operation.name") == "create_agent":
         body["set_up"] = True
     _note_episode(span, attributes, body, reading)
+    result = body.get("text") if kind == TOOL else None
     record = Record(
         f"{span.trace}/{span.id}",
         span.trace,
@@ -176,9 +186,7 @@ def _record(span: Span, shared: dict[str, Any], reading: Reading) -> Record:
         kind,
         name,
         time=span.end,
-        ok=as_truth(attributes.get(DONE))
-        if kind == RECEIPT
-        else _succeeded(span, body.get("text") if kind == TOOL else None),
+        ok=as_truth(attributes.get(DONE)) if kind == RECEIPT else _succeeded(span, result),
         parent=span.parent if span.parent and span.parent.strip("0") else None,
         body=body,
         start=span.start,

@@ -60,13 +60,7 @@ class Redaction(Settings):
 
         In `prose`, a short text that trails off in dots is taken as a manner of speaking.
         """
-        parts = self._own_marker.split(text) if self._own_marker else [text]
-        if not self.usual_markers:
-            parts = [piece for part in parts for piece in part.split(CUT)]
-        elif _may_hold_a_marker(text):
-            parts = [piece for part in parts for piece in _USUAL_MARKER.split(part)]
-            if len(parts) == 1 and (not prose or len(text) >= _SHORTEST_CUT_PROSE):
-                parts = _split_at_dots(text)
+        parts = self._split_at_markers(text, dots=not prose or len(text) >= _SHORTEST_CUT_PROSE)
         if self.max_length and _bytes_at_most(text) >= self.max_length:
             parts.append("")
         return parts
@@ -74,16 +68,16 @@ class Redaction(Settings):
     @cached_property
     def hides(self) -> Callable[[str], bool]:
         """A test of whether a name or an id holds a marker. Those are not held to the length limit."""
+        return lru_cache(_REMEMBERED)(lambda text: len(self._split_at_markers(text, dots=True)) > 1)
 
-        @lru_cache(maxsize=_REMEMBERED)
-        def hides(text: str) -> bool:
-            if self._own_marker and self._own_marker.search(text):
-                return True
-            if not self.usual_markers:
-                return CUT in text
-            return _may_hold_a_marker(text) and bool(_USUAL_MARKER.search(text) or len(_split_at_dots(text)) > 1)
-
-        return hides
+    def _split_at_markers(self, text: str, *, dots: bool) -> list[str]:
+        parts = self._own_marker.split(text) if self._own_marker else [text]
+        if not self.usual_markers:
+            return [piece for part in parts for piece in part.split(CUT)]
+        if not _may_hold_a_marker(text):
+            return parts
+        parts = [piece for part in parts for piece in _USUAL_MARKER.split(part)]
+        return _split_at_dots(text) if dots and len(parts) == 1 else parts
 
     def is_spelt_out_in(self, glob: str) -> bool:
         """Say whether a pattern asks for a marker itself, as one does that checks that secrets were scrubbed."""

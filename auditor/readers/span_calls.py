@@ -41,7 +41,7 @@ def is_generic(span_name: str) -> bool:
 def unread_call(span: Span, reading: Reading) -> Mention | None:
     """Give the call that a span may be, although it follows no convention that is read as one."""
     attributes = span.attributes
-    details = {detail: value for key, value in attributes.items() if (detail := _detail_of_a_call(key))}
+    details = _details_of_a_call(attributes)
     if details:
         name = details.get("name")
         return Mention(name if isinstance(name, str) else "", as_id(details.get("id")))
@@ -63,6 +63,10 @@ def _says_it_is_no_call(attributes: Mapping[str, Any], reading: Reading) -> bool
         return "tool" not in words(operation)
     kind = str(attributes.get("openinference.span.kind"))
     return kind in _OPENINFERENCE_KINDS or any(key.startswith(_MODEL_KEYS) for key in attributes)
+
+
+def _details_of_a_call(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {detail: value for key, value in attributes.items() if (detail := _detail_of_a_call(key))}
 
 
 @lru_cache(maxsize=4096)
@@ -114,7 +118,7 @@ def _calls_by_place(span: Span) -> Iterator[tuple[str, Mention]]:
 
 def calls_in_event(name: str, attributes: Mapping[str, Any], body: Any = None) -> list[Mention]:
     """Find the calls that a span event or a log record is, or speaks of."""
-    details = {detail: value for key, value in attributes.items() if (detail := _detail_of_a_call(key))}
+    details = _details_of_a_call(attributes)
     found = [mention for _, mention in calls_in_attributes(attributes)] + list(calls_in(body))
     if isinstance(details.get("name"), str):
         arguments = as_arguments(first_of(details, ("arguments", "args", "input", "parameters")))

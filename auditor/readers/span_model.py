@@ -136,7 +136,7 @@ def _jaeger(raw: dict[str, Any]) -> Span:
         str(raw.get("operationName", "")),
         start / 1e6,
         (start + int(raw["duration"])) / 1e6,
-        False if attributes.get("error") in (True, "true") else _STATUSES.get(str(attributes.get("otel.status_code"))),
+        _STATUSES.get(str(attributes.get("otel.status_code"))),
         isinstance(raw.get("tags"), dict),
         attributes,
         [SpanEvent(str(fields.get("event")), fields) for fields in logs],

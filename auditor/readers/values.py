@@ -55,9 +55,9 @@ def mappings(value: object) -> list[dict[str, Any]]:
 
 
 def is_blank(value: object) -> bool:
-    return value is None or (
-        isinstance(value, str | list | dict) and not (value.strip() if isinstance(value, str) else value)
-    )
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or value in ([], {})
 
 
 def embedded_json(text: str) -> Any:

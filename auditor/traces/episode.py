@@ -1,7 +1,6 @@
 """One episode put together from its records: copies merged, calls paired with results, and every sign of loss."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +10,7 @@ from logwitness.auditor.readers.redaction import CUT, USUAL_REDACTION, Redaction
 from logwitness.auditor.traces.agents import ancestry, disputed
 from logwitness.auditor.traces.holes import Found, doubt, noted_hole, with_holes
 from logwitness.auditor.traces.pairing import paired
+from logwitness.auditor.traces.signs import clashing_ids, damage_elsewhere, missing_parents
 from logwitness.auditor.traces.steps import Step
 from logwitness.auditor.traces.unread import SIGNS, doubtful_calls
 from logwitness.base.errors import quote
@@ -83,30 +83,16 @@ def assemble(
             if unsealed or not chains or record.source > 0:  # A seal tells its own holes, and more exactly.
                 found.append(Found(record, noted_hole(record)))
         elif record.kind != END:
-            role = (
-                None
-                if record.id in unsure
-                else family.agents.get(record.id, record.role)
-                if record.start
-                else record.role
-            )
-            found.append(Found(record, _step(record, role, reading.redaction)))
+            role = family.agents.get(record.id, record.role) if record.start else record.role
+            found.append(Found(record, _step(record, None if record.id in unsure else role, reading.redaction)))
 
     holes = find_holes(chains)
     episode.steps = paired(with_holes(found, chains, holes, one_turn_each) if holes else found)
 
-    signs = [f"the parent of {record.name or record.kind} is missing" for record in family.orphans if not record.writer]
-    signs += _broken_chain(name, unsealed)
-    if len(ordered) < len(records):
-        signs += _unlike_copies(records)
-    damage = []
-    if any(record.source <= 0 for record in unsealed):
-        damage.append(unattributed.line or unattributed.bulk)
-    if any(record.source <= 0 for record in ordered):
-        damage.append(unattributed.step)
     episode.steps[:0] = [
-        *(Step(None, lost=sign) for sign in dict.fromkeys(signs)),
-        *(Step(None, lost=sign, remedy=remedies.ELSEWHERE) for sign in dict.fromkeys(damage) if sign),
+        *missing_parents(name, family.orphans, unsealed),
+        *(clashing_ids(records) if len(ordered) < len(records) else ()),
+        *damage_elsewhere(ordered, unsealed, unattributed),
     ]
     if (
         unsealed
@@ -131,32 +117,12 @@ def _disowned(call: Record) -> Step:
 
 
 def _where(records: list[Record], reading: Reading) -> str:
-    if records and (where := body_of(records[0]).get("where")):
+    if not records:
+        return ""
+    first = records[0]
+    if where := body_of(first).get("where"):
         return str(where)
-    return (
-        str(reading.files[-records[0].source - 1]) if records and 0 < -records[0].source <= len(reading.files) else ""
-    )
-
-
-def _broken_chain(episode: str, records: list[Record]) -> list[str]:
-    """Tell of a line whose parent is missing. Only where some parent is found do these ids refer to lines at all."""
-    links = [link for record in records if (link := body_of(record).get("link"))]
-    if not links:
-        return []
-    known = {own for own, _ in links}
-    if not any(parent in known for _, parent in links):
-        return []
-    missing = [parent for _, parent in links if parent not in (None, episode) and parent not in known]
-    return [f"the parent {quote(parent)} of a line is missing" for parent in missing[:1]]
-
-
-def _unlike_copies(records: list[Record]) -> Iterator[str]:
-    """Of records that share an id, one is kept. If they differ, the other may have been another step."""
-    first: dict[Any, Record] = {}
-    for record in records:
-        kept = first.setdefault(record.id, record)
-        if (kept.kind, kept.name, body_of(kept).get("args")) != (record.kind, record.name, body_of(record).get("args")):
-            yield f"two different records have the id {record.id}"
+    return str(reading.files[-first.source - 1]) if 0 < -first.source <= len(reading.files) else ""
 
 
 def in_order(records: list[Record]) -> list[Record]:

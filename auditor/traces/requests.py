@@ -32,6 +32,8 @@ def unanswered(mentions: list[Mention], calls: list[Mention]) -> list[int]:
     }
     claimed: set[int] = set()
     for key in _FROM_CLOSE_TO_LOOSE:
+        if not open_:
+            break
         all_calls: dict[Hashable, list[int]] = defaultdict(list)
         for number, call in enumerate(calls):
             all_calls[key(call)].append(number)
