@@ -59,7 +59,8 @@ class Boundaries:
         if not has_signs:
             self._without_agents += 1
 
-        for key, conversation in {tuple(body_of(span).get("conversation", ("", ""))) for span in spans} - {("", "")}:
+        conversations = {tuple(body["conversation"]) for body in map(body_of, spans) if "conversation" in body}
+        for key, conversation in sorted(conversations):
             if (other := self._trace_of.setdefault((key, conversation), name)) != name:
                 self._warnings.setdefault(
                     "conversation",

@@ -1,6 +1,9 @@
 """What is not understood may be a call. What plainly is none leaves the findings alone."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from traces import LOOK_FIRST, atif, chat, findings, otlp, rows_of, span, write
@@ -352,3 +355,18 @@ def test_a_tie_in_a_file_that_lists_the_newest_first_is_doubted(tmp_path):
 def test_a_glob_that_may_misjudge_a_shell_command_gets_a_warning(tmp_path, calls, warns):
     trace = chat(*(call if call == "Edit" else ("bash", {"command": call}) for call in calls))
     assert bool(logwitness.audit_traces(write(tmp_path / "t.json", trace), "coding").never_seen) == warns
+
+
+def test_the_warning_on_traces_that_share_two_ids_is_the_same_in_every_process(tmp_path):
+    spans = [
+        each
+        for trace in (1, 2)
+        for each in (
+            span(1, 0, 9, trace=trace, session__id="s"),
+            span(2, 1, 2, "look", 1, trace, gen_ai__conversation__id="c"),
+        )
+    ]
+    command = [sys.executable, "-m", "logwitness", "audit", write(tmp_path / "t.json", otlp(*spans)), "--json"]
+    for seed in "0123":
+        ran = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=True)
+        assert "say `episode: gen_ai.conversation.id`" in json.loads(ran.stdout)["warnings"][0]
