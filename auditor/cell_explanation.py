@@ -38,7 +38,7 @@ def _explain(audit: CellAudit, episode: int, records: list[Record]) -> Explanati
             told.review.append(ReviewPoint("Seal", holes or "It proves the log complete."))
     told.findings[:0] = _findings(manifest, audit.evidence.row(episode))
     told.verdicts = [_verdict(audit, rule, episode) for rule in audit.verdicts]
-    told.review[:0] = [ReviewPoint("Not read", blind_spot(*each).warning) for each in audit.unreadable.items()]
+    told.warnings = [blind_spot(*each).warning for each in audit.unreadable.items()]
     return told
 
 

@@ -1,15 +1,20 @@
 """The way in to an explanation: finding one episode, in traces or in a cell."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from logwitness.auditor.cell_audit import audit_cell
 from logwitness.auditor.cell_explanation import explain_episodes
 from logwitness.auditor.explanation import Explanation, explain_case
 from logwitness.auditor.fields.manifest import find_cell
+from logwitness.auditor.policy.boundaries import Boundaries
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.settings import PolicySource, load_policy
-from logwitness.auditor.trace_audit import Paths, Traces, as_paths
+from logwitness.auditor.policy.shell import ShellDoubts
+from logwitness.auditor.trace_audit import Paths, Traces, as_paths, files_among
 from logwitness.base.errors import bad_input, quote, suggest
+from logwitness.base.record import Record
+from logwitness.base.text import composed
 
 _NAMES_TO_SUGGEST = 10_000
 
@@ -31,17 +36,27 @@ def explain(
     listed = as_paths(paths)
     if cell := find_cell(listed, strict=strict):
         return _in_cell(cell, str(episode), policy)
-    return _in_traces(Traces(listed, load_policy(policy)), str(episode), strict)
+    return _in_traces(Traces(listed, load_policy(policy), but=files_among(policy)), str(episode), strict)
 
 
 def _in_traces(traces: Traces, episode: str, strict: bool) -> Explanation:
     names: list[str] = []
     for name, records in traces.records():
-        if name == episode:
-            return explain_case(Case(traces.assemble(name, records), traces.policy, strict))
+        if composed(name) == composed(episode):
+            case = Case(traces.assemble(name, records), traces.policy, strict)
+            return replace(explain_case(case), warnings=_warnings(traces, case, records))
         if len(names) < _NAMES_TO_SUGGEST:
             names.append(name)
     raise bad_input(f"episode {quote(episode)}", "no such episode in these traces", suggest(episode, names))
+
+
+def _warnings(traces: Traces, case: Case, records: list[Record]) -> list[str]:
+    """Give the audit's warnings on the files and on this episode. Those that compare episodes are left to the audit."""
+    boundaries, shell = Boundaries(), ShellDoubts()
+    boundaries.add(case, records)
+    shell.add(case)
+    spots = [*traces.blind_spots(), *boundaries.spots.values(), *shell.spots.values()]
+    return [*(spot.warning for spot in spots), *boundaries.warnings.values()]
 
 
 def _in_cell(cell: Path, episode: str, policy: PolicySource | None) -> Explanation:

@@ -56,6 +56,8 @@ class Explanation:
     review: list[ReviewPoint] = field(default_factory=list)
     regression: str | None = None
     """A policy that this episode fails."""
+    warnings: list[str] = field(default_factory=list)
+    """Why the findings may be wrong, such as a file or a store that was not read."""
 
 
 def explain_case(case: Case) -> Explanation:

@@ -35,6 +35,11 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
 
 
+def files_among(*sources: object) -> list[Path]:
+    """Pick the paths out of settings that may also be given as data, such as a policy and a roster."""
+    return [Path(each) for each in sources if isinstance(each, str | os.PathLike)]
+
+
 def _reading_for(policy: Policy) -> Reading:
     reading = Reading(policy.episode, policy.keys, policy.attributes, policy.redaction)
     matches = [match for duty in policy.duties.values() for match in duty.matches]
@@ -109,6 +114,24 @@ class Traces:
                 episode.steps.insert(0, Step(None, lost=f"no surviving span of this trace has {key}", remedy=remedy))
         return episode
 
+    def blind_spots(self) -> Iterator[BlindSpot]:
+        """Yield what the reading of the files leaves in doubt for every episode."""
+        ordered_duties = [name for name, duty in self.policy.duties.items() if duty.trigger]
+        for warning, duty in product(self.reading.doubts_about_order.values(), ordered_duties):
+            yield BlindSpot(duty, f"{duty}: {warning}")
+        for key in filter(None, (self.policy.episode, *self.policy.keys.values())):
+            if key not in self.reading.keys_found:
+                warning = f"The policy's key {quote(key)} never occurs in these traces. Check its spelling."
+                yield BlindSpot(None, warning)
+        if unread := self.reading.unread_files:
+            path, why = next(iter(unread.items()))
+            others = f", and {len(unread) - 1:,} more" if len(unread) > 1 else ""
+            warning = (
+                f"Not read, or not all of it: {path} ({why}){others}. Convert or restore it; if it holds no traces, "
+                "list it under `not_traces` in the policy."
+            )
+            yield BlindSpot(None, warning)
+
 
 def _only_creates_agents(records: list[Record]) -> bool:
     """Such a trace is no run of an agent, and would count as one that did nothing."""
@@ -138,7 +161,7 @@ def audit_traces(
     Raises:
         InputError: If the policy is wrong, or a file is in no known format.
     """
-    settings = [Path(each) for each in (roster, policy) if isinstance(each, str | os.PathLike)]
+    settings = files_among(roster, policy)
     if isinstance(roster, str | os.PathLike):
         roster = read_roster(Path(roster))
     listeners = [lambda case: on_row(case.row())] if on_row else []
@@ -175,6 +198,7 @@ def audit_cases(
 
     summary = tally.summary()
     summary.damage, summary.unread = traces.reading.damage, traces.reading.unread
+    summary.unread_files = {str(path): why for path, why in traces.reading.unread_files.items()}
     if unexpected:
         summary.warnings.append(
             f"Not on the roster: {count(unexpected, 'episode')}. Check that its ids are written alike."
@@ -187,10 +211,8 @@ def audit_cases(
 
 
 def _add_warnings(summary: Summary, traces: Traces) -> None:
-    reading = traces.reading
-    ordered_duties = [name for name, duty in traces.policy.duties.items() if duty.trigger]
-    for warning, duty in product(reading.doubts_about_order.values(), ordered_duties):
-        summary.add_blind_spot(BlindSpot(duty, f"{duty}: {warning}"))
+    for spot in traces.blind_spots():
+        summary.add_blind_spot(spot)
     if traces.shared_ids:
         summary.warnings.append(
             f"Kept apart as ID#2 and so on, having the id of a different run: {count(traces.shared_ids, 'episode')}. "
@@ -198,21 +220,6 @@ def _add_warnings(summary: Summary, traces: Traces) -> None:
         )
     if traces.set_up_only:
         summary.warnings.append(f"Left out, since they only create an agent: {count(traces.set_up_only, 'trace')}.")
-    for key in filter(None, (traces.policy.episode, *traces.policy.keys.values())):
-        if key not in reading.keys_found:
-            warning = f"The policy's key {quote(key)} never occurs in these traces. Check its spelling."
-            summary.add_blind_spot(BlindSpot(None, warning))
     for duty, steps in traces.unseen.items():
         if steps and summary.duties[duty]["unknown"] and not any(spot.duty == duty for spot in summary.blind_spots):
             summary.add_blind_spot(BlindSpot(duty, f"{duty}: {steps[0].lost}. {steps[0].remedy}"))
-    if unread := reading.unread_files:
-        summary.unread_files = {str(path): why for path, why in unread.items()}
-        path, why = next(iter(unread.items()))
-        others = f", and {len(unread) - 1:,} more" if len(unread) > 1 else ""
-        summary.add_blind_spot(
-            BlindSpot(
-                None,
-                f"Not read, or not all of it: {path} ({why}){others}. Convert or restore it; if it holds no traces, "
-                "list it under `not_traces` in the policy.",
-            )
-        )

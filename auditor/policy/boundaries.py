@@ -28,8 +28,8 @@ class Boundaries:
         self._lone_calls: list[tuple[str, float, float]] = []
         self._trace_of: dict[tuple[str, str], str] = {}
         self._without_agents = 0
-        self._warnings: dict[str, str] = {}
-        self._spots: dict[str, BlindSpot] = {}
+        self.warnings: dict[str, str] = {}
+        self.spots: dict[str, BlindSpot] = {}
 
     def add(self, case: Case, records: list[Record]) -> None:
         if spans := [record for record in records if record.start and record.kind != END]:
@@ -38,13 +38,13 @@ class Boundaries:
             self._check_clock(case)
 
     def report(self, summary: Summary) -> None:
-        summary.warnings += [*self._warnings.values(), *self._lone_call_warning()]
+        summary.warnings += [*self.warnings.values(), *self._lone_call_warning()]
         if self._without_agents and self._without_agents < summary.episodes and summary.duties:
             summary.warnings.append(
                 f"With no agent, model call or tool call: {count(self._without_agents, 'trace')}. Each counts as an "
                 "episode, and so changes every share. Leave them out of the export."
             )
-        for spot in self._spots.values():
+        for spot in self.spots.values():
             summary.add_blind_spot(spot)
 
     def _add_trace(self, case: Case, spans: list[Record]) -> None:
@@ -62,7 +62,7 @@ class Boundaries:
         conversations = {tuple(body["conversation"]) for body in map(body_of, spans) if "conversation" in body}
         for key, conversation in sorted(conversations):
             if (other := self._trace_of.setdefault((key, conversation), name)) != name:
-                self._warnings.setdefault(
+                self.warnings.setdefault(
                     "conversation",
                     f"Traces {other} and {name} share a {key}, and each was judged alone, so a step in one does not "
                     f"count for the other. To judge them as one episode, say `episode: {key}` in the policy.",
@@ -70,7 +70,7 @@ class Boundaries:
         starts = {body_of(span).get("span"): span.start or 0 for span in spans}
         for span in spans:
             if span.kind == TOOL and (span.start or 0) < starts.get(span.parent, -math.inf) - _SKEW_S:
-                self._warnings.setdefault(
+                self.warnings.setdefault(
                     "skew",
                     f"In {name}, {span.name} starts before its parent, so the clocks disagree and the order of steps "
                     "may be wrong. Synchronise the clocks, or seal the spans.",
@@ -111,7 +111,7 @@ class Boundaries:
                     f"{name}: the clock steps back in episode {quote(case.episode.name)} of {case.episode.where}. "
                     f"It is {found.name.lower()} by the times, and {other.name.lower()} by the lines. {remedies.CLOCK}"
                 )
-                self._spots.setdefault(name, BlindSpot(name, warning))
+                self.spots.setdefault(name, BlindSpot(name, warning))
 
 
 def _moves_of_the_clock(steps: list[Step]) -> list[float]:

@@ -47,8 +47,8 @@ class UnattributedDamage:
 class Reading:
     episode_key: str | None = None
     keys: Mapping[str, str] = field(default_factory=dict)
-    attributes: frozenset[str] | None = None
-    """The attributes worth keeping, or None to keep them all."""
+    attributes: frozenset[str] = frozenset()
+    """The attributes that the policy reads. No other is kept."""
     redaction: Redaction = USUAL_REDACTION
     is_tool_of_a_duty: Callable[[str], object] = lambda _: False
     """A span or an event that bears the name of such a tool may be its call, whatever its format."""
@@ -132,8 +132,6 @@ class Reading:
         return None if (name := as_id(value)) is None or self.redaction.hides(name) else name
 
     def kept(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        if self.attributes is None:
-            return {key: value for key, value in values.items() if not isinstance(value, dict | list)}
         return {
             key: value for key in self.attributes if (value := _attribute(values, key)) is not None or key in values
         }

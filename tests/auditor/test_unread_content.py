@@ -330,7 +330,9 @@ def test_two_different_records_with_one_id_are_a_sign_of_loss(tmp_path):
 )
 def test_a_clock_that_steps_back_fails_the_gate_where_it_changes_the_finding(tmp_path, seconds, warns):
     lines = [{"run_id": "a", "tool": t, "ts": s} for t, s in zip(["think", "write", "look"], seconds, strict=True)]
-    assert bool(logwitness.audit_traces(write(tmp_path / "t.jsonl", *lines), LOOK_FIRST).never_seen) == warns
+    path = write(tmp_path / "t.jsonl", *lines)
+    assert bool(logwitness.audit_traces(path, LOOK_FIRST).never_seen) == warns
+    assert bool(logwitness.explain(path, "a", LOOK_FIRST).warnings) == warns
 
 
 def test_a_tie_in_a_file_that_lists_the_newest_first_is_doubted(tmp_path):
@@ -354,7 +356,9 @@ def test_a_tie_in_a_file_that_lists_the_newest_first_is_doubted(tmp_path):
 )
 def test_a_glob_that_may_misjudge_a_shell_command_gets_a_warning(tmp_path, calls, warns):
     trace = chat(*(call if call == "Edit" else ("bash", {"command": call}) for call in calls))
-    assert bool(logwitness.audit_traces(write(tmp_path / "t.json", trace), "coding").never_seen) == warns
+    path = write(tmp_path / "t.json", trace)
+    assert bool(logwitness.audit_traces(path, "coding").never_seen) == warns
+    assert bool(logwitness.explain(path, "t", "coding").warnings) == warns
 
 
 def test_the_warning_on_traces_that_share_two_ids_is_the_same_in_every_process(tmp_path):

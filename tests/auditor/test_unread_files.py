@@ -71,6 +71,28 @@ def test_the_policy_and_the_roster_may_lie_among_the_traces(cli, folder):
     assert logwitness.audit_traces(folder, policy, roster=roster).warnings == []
 
 
+def test_explain_and_replay_pass_over_their_own_policy_too(folder):
+    policy = write(folder / "policy.json", LOOK_FIRST)
+    assert logwitness.explain(folder, "good", policy).warnings == []
+    assert not any(
+        "policy.json" in each for each in logwitness.replay(folder, policy, "lossy", {"seeds": [1]}).warnings
+    )
+
+
+@pytest.mark.parametrize("form", [[], ["--markdown"]])
+def test_explain_says_that_a_file_was_not_read(cli, tmp_path, folder, form):
+    command = ["explain", folder, "good", "--policy", write(tmp_path / "p.yaml", LOOK_FIRST), *form]
+    assert "Warning" not in cli(*command).out
+    (folder / "t.pb").write_bytes(b"\0")
+    assert "Not read, or not all of it" in cli(*command).prose
+
+
+def test_explain_finds_an_id_however_its_accents_are_encoded(folder):
+    write(folder / "t.json", chat("write", id="cafe\u0301"))
+    for typed in ("cafe\u0301", "caf\u00e9"):
+        assert logwitness.explain(folder, typed, LOOK_FIRST).findings[0].result == "skipped"
+
+
 def test_a_replay_says_that_a_file_was_not_read(folder):
     (folder / "t.pb").write_bytes(b"\0")
     warnings = logwitness.replay(folder, LOOK_FIRST, "lossy", {"seeds": [1]}).warnings

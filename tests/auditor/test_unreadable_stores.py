@@ -85,6 +85,7 @@ def test_with_one_store_unread_the_audit_goes_on_and_every_gate_fails(cli, tmp_p
     plain, gated = cli("audit", cell, *policy), cli(*gate)
     assert (plain.status, "Could not read the store 'v'" in plain.prose) == (0, True)
     assert (gated.status, "Could not read the store 'v'" in gated.err) == (1, True)
+    assert "Could not read the store 'v'" in cli("explain", cell, 0, *policy).prose
 
 
 def test_a_driver_that_fails_for_one_store_costs_only_that_store(tmp_path, plugin):

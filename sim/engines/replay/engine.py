@@ -11,7 +11,7 @@ import numpy as np
 from logwitness.auditor.policy.for_rules import beliefs_about_traces
 from logwitness.auditor.policy.settings import PolicySource, load_policy
 from logwitness.auditor.rules import RULES, learns
-from logwitness.auditor.trace_audit import Paths, Traces
+from logwitness.auditor.trace_audit import Paths, Traces, files_among
 from logwitness.base.errors import bad_input
 from logwitness.base.record import Record
 from logwitness.base.streams import Floats
@@ -47,7 +47,7 @@ def replay(
     if not loaded_policy.duties:
         raise bad_input("policy", "it has no duties, so there is nothing to judge", "Add `duties:`.")
     require_replayable(loaded)
-    traces = Traces(paths, loaded_policy)
+    traces = Traces(paths, loaded_policy, but=files_among(policy, scenario))
     episodes = _read_all(traces)
 
     settings: list[list[SampledMeasurement]] = []

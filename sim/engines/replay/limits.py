@@ -73,7 +73,6 @@ def on_rules(setup: Setup) -> Iterator[str]:
 def on_traces(judge: RecordedJudge) -> Iterator[str]:
     if unknown := int((~judge.truth_known).sum()):
         yield f"{unknown:,} of the intact episodes are themselves undecided; they are left out of the rules' scores."
-    for path, why in list(judge.traces.reading.unread_files.items())[:1]:
-        yield f"Not read, or not all of it: {path} ({why}). `audit --json` lists every such file."
+    yield from (spot.warning for spot in judge.traces.blind_spots())
     if (damage := judge.traces.reading.damage).count:
         yield f"The traces are damaged in {damage.count:,} places, such as {damage.examples[0]}."

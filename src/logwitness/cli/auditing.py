@@ -50,7 +50,7 @@ def audit(
     from logwitness.auditor.policy.settings import load_policy
     from logwitness.auditor.readers.roster import read_roster
     from logwitness.auditor.tally import Listener
-    from logwitness.auditor.trace_audit import Traces, audit_cases
+    from logwitness.auditor.trace_audit import Traces, audit_cases, files_among
     from logwitness.reporting.audit import show_audit
 
     listeners: list[Listener] = []
@@ -66,7 +66,7 @@ def audit(
     manifest = read_manifest(cell) if cell and not policy else None
     gates = parse_gates(fail_on or (), [*manifest.duties, *manifest.checkpoints] if manifest else rules.duties)
     evidence = [cell / part for part in ("stores", "truth", MANIFEST)] if cell else list(paths)
-    settings = [Path(each) for each in (roster, policy) if each]
+    settings = files_among(roster, policy)
     with row_writer(out, [*evidence, *settings]) as write:
         if write:
             listeners.append(lambda case: write(case.row()))
