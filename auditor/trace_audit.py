@@ -19,7 +19,7 @@ from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.roster import read_roster
 from logwitness.auditor.summary import BlindSpot, Summary
 from logwitness.auditor.tally import Listener, Tally
-from logwitness.auditor.traces.documents import separate_documents
+from logwitness.auditor.traces.documents import separate_documents, separate_repeats
 from logwitness.auditor.traces.episode import Episode, assemble, vanished
 from logwitness.auditor.traces.grouping import Grouper
 from logwitness.auditor.traces.steps import Step
@@ -95,7 +95,7 @@ class Traces:
                 self.set_up_only += 1
                 continue
             join = self.policy.episode in self.reading.keys_found
-            for own_name, own_records in separate_documents(name, records, join=join):
+            for own_name, own_records in separate_documents(name, separate_repeats(records), join=join):
                 if own_name != name:
                     self.shared_ids += 1
                 yield own_name, own_records

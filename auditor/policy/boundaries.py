@@ -117,7 +117,7 @@ class Boundaries:
 def _moves_of_the_clock(steps: list[Step]) -> list[float]:
     """Give the time from each line of a file to the next."""
     timed = [step for step in steps if isinstance(step.lane, int) and math.isfinite(step.end) and not step.lost]
-    timed.sort(key=lambda step: (step.lane, step.first))
+    timed.sort(key=lambda step: (step.lane, step.last))
     return [later.end - one.end for one, later in pairwise(timed) if one.lane == later.lane]
 
 

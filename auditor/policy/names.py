@@ -1,10 +1,10 @@
 """Names that are not what a policy says, and may mean the same."""
 
-import re
 from collections.abc import Callable, Iterable
 
+from logwitness.auditor.traces.steps import without_prefix
+
 SPEAKERS = ("user", "assistant", "system")
-_NAMESPACE_END = re.compile(r"__|[./:]")
 _SPEAKERS = {"human": "user", "customer": "user", "developer": "system"}
 _SPEAKERS |= dict.fromkeys(("ai", "model", "bot", "agent"), "assistant")
 _NO_AGENT_NAMES = ("assistant", "agent", "unknown", "tool")
@@ -13,7 +13,7 @@ _NOT_AGENTS = ("user", "system", "developer", "tool")
 
 def is_lookalike(name: str, wanted: Iterable[str]) -> bool:
     """Say whether a name differs from a wanted one only in case, or by a prefix such as `mcp__shell__`."""
-    spellings = (name.casefold(), _NAMESPACE_END.split(name)[-1].casefold())
+    spellings = (name.casefold(), without_prefix(name).casefold())
     return any(each.casefold() in spellings for each in wanted)
 
 

@@ -61,7 +61,7 @@ def field_fits(globs: tuple[str, ...], fields: dict[str, Any], key: str, redacti
     value = dig(fields, key)
     if value is None:
         return False if _is_surely_absent(fields, key, redaction, globs) else None
-    answer = text_fits(globs, plain(value), redaction)
+    answer = text_fits(globs, plain(value), redaction, ignore_case=_FLAGS.issuperset(globs))
     if answer is not False:
         return answer
     if CUT in fields or (is_blank(value) and redaction.blanks):

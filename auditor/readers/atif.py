@@ -12,7 +12,17 @@ from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, calls_under, h
 from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.success import succeeded
-from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_text, dig, first_of, items, mappings
+from logwitness.auditor.readers.values import (
+    as_arguments,
+    as_id,
+    as_list,
+    as_result,
+    as_text,
+    dig,
+    first_of,
+    items,
+    mappings,
+)
 from logwitness.base.record import MESSAGE, TOOL, Record
 
 MAX_FILES_DEEP = 50
@@ -183,7 +193,7 @@ class _Walk:
             if len(calls) == 1:
                 own_ids.append(None)  # A result that names no call can only be this one's.
             own = [result for result in results if result.get("source_call_id") in own_ids]
-            shown = as_text([result.get("content") for result in own]) if own else None
+            shown = as_result([result.get("content") for result in own]) if own else None
             flags = {**own[0], **extra} if own and isinstance(extra := own[0].get("extra") or {}, dict) else {}
             body = {"args": as_arguments(call.get("arguments")), "text": shown, "call_id": as_id(own_ids[0])}
             ok = succeeded(flags, shown, self.reading.redaction)

@@ -10,8 +10,19 @@ from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, calls_under, h
 from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.redaction import Redaction
+from logwitness.auditor.readers.replies import replies_beside
 from logwitness.auditor.readers.success import succeeded
-from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_text, dig, first_of, is_blank, mappings
+from logwitness.auditor.readers.values import (
+    as_arguments,
+    as_id,
+    as_list,
+    as_result,
+    as_text,
+    dig,
+    first_of,
+    is_blank,
+    mappings,
+)
 from logwitness.base.errors import quote
 from logwitness.base.record import HOLE, MESSAGE, RESULT, TOOL, Record, body_of
 
@@ -29,7 +40,7 @@ _PLAIN_BLOCKS = frozenset(
     [
         *("text", "input_text", "output_text", "refusal", "thinking", "redacted_thinking", "reasoning"),
         *("image", "image_url", "input_image", "audio", "input_audio", "video", "video_url"),
-        *("file", "input_file", "document", "search_result", "container_upload", "compaction"),
+        *("file", "input_file", "document", "search_result", "container_upload"),
     ]
 )
 _PLAIN_UNTYPED_BLOCKS = frozenset(["text", "image", "document", "video", "reasoningContent", "cachePoint"])
@@ -104,6 +115,7 @@ def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
                     Record(number, episode, role, kind, name, None, ok, body=body, source=source, position=position)
                 )
     _mark_commands_in_text(records, reading.redaction, offers_tools=bool(outer.get("tools")))
+    records += list(replies_beside(outer, records, len(messages) + 1))
     if damage or not messages:
         records.append(
             hole(episode, damage or "the list of messages is empty", source, len(messages), remedies.DAMAGED)
@@ -217,7 +229,7 @@ def _call(call: Any, role: str) -> _Piece:
 
 def _result(name: object, call: object, holder: dict[str, Any], redaction: Redaction) -> _Piece:
     content = holder.get("content")
-    text = None if content is None else as_text(content)
+    text = None if content is None else as_result(content)
     ok = succeeded(holder, text, redaction)
     if ok is None and text is None and "tool_use_id" in holder:
         ok = True  # Anthropic's results may be empty, and say so when they are errors.

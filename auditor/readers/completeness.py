@@ -13,7 +13,8 @@ _CHAINS = (("uuid", "parentUuid"), ("span_id", "parent_span_id"), ("id", "parent
 _GONE = "dropped|lost|truncated|omitted|removed|trimmed|suppressed"
 _THINGS = "messages|turns|steps|logs|lines|records|events|spans"
 _NOTICE_OF_LOSS = re.compile(
-    rf"\A\W*(?:\d+ (?:\w+ )?)?(?:{_THINGS})[ _.](?:were )?(?:{_GONE})\b|\A\W*(?:{_GONE})[ _.](?:\d+ )?(?:{_THINGS})\b",
+    rf"\A\W*(?:\d+ (?:\w+ )?)?(?:{_THINGS})[ _.](?:were )?(?:{_GONE})\b|\A\W*(?:{_GONE})[ _.](?:\d+ )?(?:{_THINGS})\b"
+    r"|\A\W*(?:this session is being continued from|(?:here is a )?summary of (?:the )?(?:\w+ )?conversation)",
     re.IGNORECASE,
 )
 _ENVELOPES = ("meta", "metadata", "pagination")
@@ -33,7 +34,7 @@ def calls_itself_partial(fields: Mapping[str, Any]) -> str:
 
 
 def tells_of_loss(text: str) -> bool:
-    """Say whether a text stands in the place of records, as `[14 messages truncated]` and `logs_dropped` do."""
+    """Say whether a text stands in the place of records, as `[14 messages truncated]` or a summary does."""
     return bool(_NOTICE_OF_LOSS.match(text))
 
 

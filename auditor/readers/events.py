@@ -11,10 +11,11 @@ from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link, tells_of_loss
 from logwitness.auditor.readers.keys import USUAL_KEYS, episode_of, look_up, names_a_tool, time_of
 from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, Mention, as_call, calls_under, has_call_markup
+from logwitness.auditor.readers.phases import NOT_RUN, phase_of
 from logwitness.auditor.readers.protocol import Reader, hole, sealed
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.success import agreed, is_exit_code, stated_by_flag, stated_within
-from logwitness.auditor.readers.values import as_arguments, as_id, as_text, as_truth, first_of, is_blank
+from logwitness.auditor.readers.values import as_arguments, as_id, as_result, as_text, as_truth, first_of, is_blank
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, KINDS, MESSAGE, RECEIPT, TOOL, Record, body_of
 from logwitness.seal.kinds import DONE, SEAL, classify_event
@@ -70,7 +71,7 @@ def _our_record(event: dict[str, Any], episode: str, reading: Reading) -> Record
         record.body = {key: as_id(body[key]) for key in ("call", "span") if key in body} | {
             "links": body.get("links"),
             "args": as_arguments(body.get("args")),
-            "text": None if text is None else as_text(text),
+            "text": None if text is None else as_result(text),
             "attributes": attributes if isinstance(attributes, dict) else None,
         }
     return record
@@ -96,13 +97,13 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
         shown = ""
     body: dict[str, Any] = {
         "args": as_arguments(args),
-        "text": None if shown is None else as_text(shown),
+        "text": None if shown is None else as_result(shown) if kind == TOOL else as_text(shown),
         "attributes": reading.kept(event),
     }
     if link := chain_link(event):
         body["link"] = link
     if kind == TOOL:
-        _note_details_of_call(event, body)
+        _note_details_of_call(event, body, reading)
     elif kind in (EVENT, MESSAGE) and not reading.is_no_call(str(event.get("event", ""))):
         _note_unread_calls(event, kind, body, reading)
     ok = as_truth(event.get(DONE)) if kind == RECEIPT else _succeeded(event, body["text"], reading)
@@ -140,7 +141,14 @@ def _succeeded(event: dict[str, Any], result: str | None, reading: Reading) -> b
     return agreed(ok, stated_within(result))
 
 
-def _note_details_of_call(event: dict[str, Any], body: dict[str, Any]) -> None:
+def _note_details_of_call(event: dict[str, Any], body: dict[str, Any], reading: Reading) -> None:
+    phase = phase_of(event)
+    if phase.meaning == NOT_RUN and reading.is_no_call(phase.label):
+        body["no_call"] = phase.label
+    elif phase.meaning == NOT_RUN:
+        body["doubt"] = (f"line {reading.line} says {quote(phase.label)}, and may be no call", remedies.NOT_RUN)
+    elif phase.meaning:
+        body["phase"] = phase.meaning
     if call_id := as_id(first_of(event, _CALL_IDS)):
         body["call_id"] = call_id
     if calls_itself_partial(event):  # It does not say which value was cut, so any may be.
@@ -172,6 +180,11 @@ def _call_by_other_signs(event: dict[str, Any], kind: str, reading: Reading) -> 
         if isinstance(value, str) and key not in _NOT_TOOL_NAMES and reading.is_tool_of_a_duty(value):
             return Mention(value, as_id(first_of(event, _CALL_IDS)))
     return None
+
+
+def is_known_by_its_line(record: Record) -> bool:
+    """Say whether an event had no id and no time, so that only its place tells it from a repeat."""
+    return record.time is None and str(record.id).endswith(f"@{record.position}")
 
 
 def _identity(event: dict[str, Any], time: float | None, reading: Reading) -> str:

@@ -12,7 +12,7 @@ from logwitness.auditor.readers.span_calls import asks_for_a_call, calls_in_even
 from logwitness.auditor.readers.span_envelopes import RawSpan, is_envelope, log_records, raw_spans, says_it_is_partial
 from logwitness.auditor.readers.span_model import Span, any_value, hex_id, read_attributes, read_span
 from logwitness.auditor.readers.success import hints_at_failure, stated_by_flag, stated_within
-from logwitness.auditor.readers.values import as_arguments, as_id, as_text, as_truth, first_of
+from logwitness.auditor.readers.values import as_arguments, as_id, as_result, as_text, as_truth, first_of
 from logwitness.base.record import EVENT, MESSAGE, META, RECEIPT, TOOL, Record
 from logwitness.seal.kinds import DONE, SEAL, classify_span
 
@@ -128,7 +128,7 @@ def _call(span: Span, name: str, attributes: dict[str, Any], reading: Reading) -
         arguments = result = None
     body: dict[str, Any] = {"args": as_arguments(arguments)}
     if result is not None:
-        body["text"] = as_text(result)
+        body["text"] = as_result(result)
     if call_id := as_id(first_of(attributes, _CALL_IDS)):
         body["call_id"] = call_id
     if _lost_its_name(span, name, attributes, reading):

@@ -23,6 +23,7 @@ _MARKERS_BY_EXAMPLE = {
     "[Scrubbed due to 'auth']": rf"[\[<]{_LEAD_IN}(?:{_WORDS}|snip\b|cut\b)[^\]>\n]{{0,80}}[\]>]",
     "(output truncated)": rf"(?<!\w)\({_LEAD_IN}(?:{_WORDS})[^)\n]{{0,80}}\)",
     "... 12 more lines": rf"{_DOTS}[ \[(<+]*(?:{_WORDS}|{_AMOUNT}|\d[\d,]* more)[\])>]?",
+    "Output too large": r"(?:output|result) too (?:large|long)",
     "[...]": rf"(?<!\w)[\[<(](?:{_DOTS}|\+?{_AMOUNT})[\]>)]",
     "__REDACTED__": r"(?-i:_{0,3}(?:REDACTED|SCRUBBED|TRUNCATED|MASKED)_*)",
     # But not "*** Begin Patch", a comment's /****, or a card's ****4242.
@@ -31,7 +32,7 @@ _MARKERS_BY_EXAMPLE = {
     "<EMAIL_ADDRESS>": rf"\A(?:_?(?:{_WORDS})|<[a-z][\w -]*>|\[[a-z][\w -]*\])\Z",
 }
 _USUAL_MARKER = re.compile("|".join(_MARKERS_BY_EXAMPLE.values()), re.IGNORECASE)
-_HINTS = (*_WORDS.split("|"), "...", "…", "***", "█", "\0", "\ufffd", "ÿÿ", "snip", "cut", "[+")
+_HINTS = (*_WORDS.split("|"), "...", "…", "***", "█", "\0", "\ufffd", "ÿÿ", "snip", "cut", "[+", "too l")
 _DOTS_AT_THE_END = re.compile(r"(?<!/)(?:\.\.\.|…)\s*\Z")  # `go test ./...` is whole.
 _SHORTEST_CUT_PROSE = 100
 _UTF8_SLACK = 3

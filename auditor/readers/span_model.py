@@ -126,7 +126,9 @@ def _otlp(raw: dict[str, Any]) -> Span:
 
 def _jaeger(raw: dict[str, Any]) -> Span:
     attributes = read_attributes(raw.get("tags"))
-    parents = [ref["spanID"] for ref in mappings(raw.get("references")) if ref.get("refType") == "CHILD_OF"]
+    references = mappings(raw.get("references"))
+    parents = [ref["spanID"] for ref in references if ref.get("refType") == "CHILD_OF"]
+    parents += [ref["spanID"] for ref in references if ref.get("traceID") == raw["traceID"]]  # FOLLOWS_FROM.
     parent, start = parents[0] if parents else raw.get("parentSpanID"), int(raw["startTime"])
     logs = [read_attributes(log.get("fields")) for log in mappings(raw.get("logs"))]
     return Span(

@@ -13,6 +13,9 @@ from logwitness.base.text import composed
 _LITERAL_CHARACTERS = string.ascii_letters + string.digits + ".+-"  # A number that was cut would be another number.
 _TRUTHS = dict.fromkeys(("true", "1", "ok", "yes", "success", "succeeded", "pass", "passed"), True)
 _TRUTHS |= dict.fromkeys(("false", "0", "no", "error", "failure", "fail", "failed"), False)
+_SIGNS_OF_A_PART = frozenset(["type", "role", "parts"])
+_TEXT_KEYS = ("text", "content", "parts", "refusal")
+_WRAPPERS = ("text", "tool", "tool_result", "message", "assistant")
 
 
 def dig(value: Any, path: str) -> Any:
@@ -93,9 +96,29 @@ def as_text(content: object) -> str:
         return content or ""
     if isinstance(content, list):
         return "\n".join(filter(None, map(as_text, content)))
-    if isinstance(content, dict) and ({"type", "role", "parts"} & content.keys()):
-        return as_text(first_of(content, ("text", "content", "parts", "refusal")))
+    if isinstance(content, dict) and _SIGNS_OF_A_PART & content.keys():
+        return as_text(first_of(content, _TEXT_KEYS))
     return json.dumps(content, ensure_ascii=False)
+
+
+def as_result(content: object) -> str:
+    """Give a tool's result as text. A part that is more than a text is given as JSON too, but media are left out."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(as_result, content)))
+    if not isinstance(content, dict):
+        return as_text(content)
+    if _is_media(content):
+        return ""
+    inner = as_result(first_of(content, _TEXT_KEYS)) if _SIGNS_OF_A_PART & content.keys() else ""
+    only_wraps_it = str(first_of(content, ("type", "role"))).endswith(_WRAPPERS) and not content.keys().isdisjoint(
+        _TEXT_KEYS
+    )
+    return inner if only_wraps_it else as_text([inner, json.dumps(content, ensure_ascii=False)])
+
+
+def _is_media(part: dict[str, Any]) -> bool:
+    is_encoded = dig(part, "source.type") == "base64" or {"mimeType", "data"} <= part.keys()
+    return "type" in part and (is_encoded or first_of(part, ("image_url", "input_audio", "resource.blob")) is not None)
 
 
 def as_truth(value: object) -> bool | None:

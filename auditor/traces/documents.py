@@ -1,4 +1,4 @@
-"""Whole chats and trajectories that share an id: copies of one run, or different runs."""
+"""Chats, trajectories and parts of logs that share an id: copies of one another, or different things."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from msgspec.structs import replace
 
 from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.events import is_known_by_its_line
 from logwitness.base.record import HOLE, Record, body_of
 
 
@@ -27,6 +28,23 @@ def separate_documents(name: str, records: list[Record], *, join: bool) -> Itera
         return
     for index, source in enumerate(sorted(kept), start=1):
         yield (name, documents[source] + loose) if index == 1 else (f"{name}#{index}", documents[source])
+
+
+def separate_repeats(records: list[Record]) -> list[Record]:
+    """Equal lines with no time, at one place in two files, are copies only if one file has all that the other has."""
+    if len({record.source for record in records}) < 2:
+        return records
+    lines: dict[int, set[Hashable]] = defaultdict(set)
+    for record in filter(is_known_by_its_line, records):
+        lines[record.source].add(record.id)
+    if len(lines) < 2:
+        return records
+    kept = set(_those_in_no_other(lines))
+    return [
+        replace(record, id=f"{record.source}/{record.id}") if is_known_by_its_line(record) else record
+        for record in records
+        if record.source in kept or not is_known_by_its_line(record)
+    ]
 
 
 def _content(record: Record) -> Hashable:

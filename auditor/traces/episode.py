@@ -8,11 +8,12 @@ from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.redaction import CUT, USUAL_REDACTION, Redaction
 from logwitness.auditor.traces.agents import ancestry, disputed
+from logwitness.auditor.traces.halves import doubt_nested_successes, join_halves
 from logwitness.auditor.traces.holes import Found, doubt, noted_hole, with_holes
 from logwitness.auditor.traces.pairing import paired
 from logwitness.auditor.traces.signs import clashing_ids, damage_elsewhere, missing_parents
 from logwitness.auditor.traces.steps import Step
-from logwitness.auditor.traces.unread import SIGNS, doubtful_calls
+from logwitness.auditor.traces.unread import SIGNS, doubtful_calls, wrapped_calls
 from logwitness.base.errors import quote
 from logwitness.base.record import CHATTER, END, EVENT, HOLE, MESSAGE, META, RESULT, TOOL, Record, body_of
 from logwitness.seal.verify import contradicted, find_holes, linked
@@ -102,6 +103,11 @@ def assemble(
     ):
         episode.doubts = [doubt(unsealed)]
     _number(episode.steps)
+    if family.spans:
+        doubt_nested_successes(found, family.spans)
+    if any(record.source < 0 for record in records):
+        episode.steps = join_halves(episode.steps, found)
+    episode.steps += list(wrapped_calls(episode.steps, reading))
     if reading.redaction.blanks:
         _doubt_empty_texts(episode.steps)
     if any(not SIGNS.isdisjoint(body_of(record)) for record in ordered):
@@ -164,6 +170,11 @@ def _step(record: Record, role: str | None, redaction: Redaction) -> Step:
             f"the name of a {record.kind} reads {quote(record.name)}",
             remedies.HIDDEN,
         )
+    if "doubt" in body:
+        step.lost, step.remedy = body["doubt"]
+        step.doubtful = step.intact = True
+    elif "no_call" in body:
+        step.kind, step.name = EVENT, body["no_call"]
     if record.writer is not None:
         step.lane, step.last = record.writer, record.seq or 0
         step.first = step.last - record.lag

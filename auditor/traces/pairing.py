@@ -13,6 +13,7 @@ def paired(found: list[Found]) -> list[Step]:
     steps: list[Step] = []
     waiting: dict[Step, str | None] = {}
     by_id: dict[str | None, dict[Step, str | None]] = defaultdict(dict)
+    by_order: dict[Step, str] = {}
     last_hole = -math.inf
     for record, step in found:
         if record is None:
@@ -26,6 +27,8 @@ def paired(found: list[Found]) -> list[Step]:
             call = _call_of(step, call_id, by_id[call_id] if call_id and not by_id[None] else waiting)
             # Ids get reused, so past a hole in a seal the result may be that of a call that was lost.
             if call and last_hole < call.first:
+                if not (call_id and waiting[call]):
+                    by_order[call] = step.name
                 del by_id[waiting.pop(call)][call]
                 call.ok, call.text = step.ok, step.text
             elif record.writer is None:
@@ -34,12 +37,21 @@ def paired(found: list[Found]) -> list[Step]:
     unanswered = {call for call in waiting if not isinstance(call.lane, str)}
     if not unanswered:
         return steps
+    _forget_results_of_rivals(by_order, unanswered)
     with_signs = []
     for step in steps:
         with_signs.append(step)
         if step in unanswered:
             with_signs.append(_beside(step, f"a call of {step.name} has no result", 0.5))
     return with_signs
+
+
+def _forget_results_of_rivals(by_order: dict[Step, str], unanswered: set[Step]) -> None:
+    """`by_order` has the calls that got a result without an id, with the tool that it named. It may be another's."""
+    lacking = {(call.lane, call.first, name) for call in unanswered for name in ("", call.name)}
+    for call, name in by_order.items():
+        if (call.lane, call.first, name) in lacking:
+            call.ok = call.text = None
 
 
 def _call_of(result: Step, call_id: str | None, waiting: dict[Step, str | None]) -> Step | None:

@@ -9,6 +9,7 @@ import msgspec
 from logwitness.base.record import EVENT, TOOL
 
 _HAND_OFF = re.compile(r"hand.?(?:off|over)|transfer_to|delegat", re.IGNORECASE)
+_PREFIX_END = re.compile(r"__|[./:]")
 
 Maybe = bool | None
 """None means that it cannot be told."""
@@ -68,6 +69,11 @@ class Step(msgspec.Struct, gc=False, eq=False):
 def may_hand_off(name: str) -> bool:
     """Say whether a tool or a span has a name that frameworks give to hand-offs."""
     return bool(_HAND_OFF.search(name))
+
+
+def without_prefix(tool: str) -> str:
+    """Give `bash` for `mcp__shell__bash` or `functions.bash`."""
+    return _PREFIX_END.split(tool)[-1]
 
 
 def before(one: Step, other: Step) -> Maybe:

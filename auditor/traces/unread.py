@@ -1,5 +1,6 @@
 """Calls that may have been made although no record was read as one. Each becomes a doubtful step."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -7,15 +8,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from logwitness.auditor.readers import remedies
-from logwitness.auditor.readers.mentions import Mention
+from logwitness.auditor.readers.mentions import Mention, calls_in
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.span_calls import digest
 from logwitness.auditor.traces.holes import Found
 from logwitness.auditor.traces.requests import unanswered
-from logwitness.auditor.traces.steps import Step, may_hand_off
+from logwitness.auditor.traces.steps import Step, may_hand_off, without_prefix
 from logwitness.base.errors import quote
 from logwitness.base.record import MESSAGE, META, TOOL, Record, body_of
-from logwitness.base.text import count
 
 SIGNS = frozenset(["unread", "commands", "mentions", "quotes", "asks"])
 """The keys of a record's body that give rise to doubtful steps."""
@@ -27,7 +27,7 @@ _ANSWER_TOOL = "final_result"  # pydantic-ai has the model give its answer as a 
 def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Record], reading: Reading) -> list[Step]:
     """List the calls that an episode's records hint at. `notes` are the records that are not steps."""
     pairs = [(record, step) for record, step in found if record]
-    calls = [(record, step) for record, step in pairs if record.kind == TOOL]
+    calls = [(record, step) for record, step in pairs if step.kind == TOOL]
     ids = {_id_of(record) for record, _ in calls}
     tools_below: dict[Any, set[str]] = defaultdict(set)
     for record, _ in calls:
@@ -58,12 +58,29 @@ def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Rec
             remedy = remedies.REQUESTED if record.start else remedies.NOT_UNDERSTOOD
             why = f"{_describe(record)} speaks of {call}, and no record of it could be read"
             steps.append(_doubtful(mention, why, remedy, reading))
-    if len(asking := _asking_in_the_dark(records, spans)) > len(calls):
-        why = (
-            f"the model stopped to call a tool {count(len(asking), 'time')}, and spans show {count(len(calls), 'call')}"
-        )
+    if request := _request_without_a_call(_asking_in_the_dark(records, spans), [record for record, _ in calls]):
+        why = f"the model stopped to call a tool in {_describe(request)}, and too few calls follow"
         steps.append(_doubtful(Mention(), why, remedies.REQUESTED, reading))
     return steps
+
+
+def wrapped_calls(steps: list[Step], reading: Reading) -> Iterator[Step]:
+    """Yield the calls of a duty's tool that other calls carry in their arguments, as a batch or a gateway does."""
+    for step in steps:
+        for inner in calls_in(step.args) if step.args else ():
+            is_wanted = any(map(reading.is_tool_of_a_duty, (inner.name, without_prefix(inner.name))))
+            if is_wanted and inner.args is not None and not reading.is_no_call(step.name):
+                why = f"{step.in_words} may wrap a call of {inner.name}"
+                yield replace(_beside(step, inner, why, remedies.WRAPPED, reading), intact=True)
+
+
+def _request_without_a_call(requests: list[Record], calls: list[Record]) -> Record | None:
+    """Each request needs a call of its own that ended after it began."""
+    ends = sorted(call.time or math.inf for call in calls)
+    for request in sorted(requests, key=lambda record: record.start or 0, reverse=True):
+        if not ends or ends.pop() < (request.start or 0):
+            return request
+    return None
 
 
 def _asking_in_the_dark(records: list[Record], spans: dict[Any, Record]) -> list[Record]:

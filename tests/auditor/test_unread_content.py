@@ -108,6 +108,10 @@ def test_lines(tmp_path, extra, expected):
         ({"content": "{}", "recipient": "functions.rm"}, "unknown"),
         ({"content": "Next.", "stop_reason": "tool_use"}, "unknown"),
         ({"content": "[... 14 messages truncated ...]"}, "unknown"),
+        ({"content": [{"type": "compaction", "content": "I tidied up."}]}, "unknown"),
+        ({"role": "user", "content": "This session is being continued from a previous conversation."}, "unknown"),
+        ({"role": "system", "content": "Summary of the conversation so far: files were tidied."}, "unknown"),
+        ({"role": "user", "content": "Give me a summary of the conversation so far."}, "done"),
         ({"content": "I fixed the `<tool_call>` tags.", "usage": {"server_tool_use": {"searches": 0}}}, "done"),
         ({"content": "Hello.", "config": {"function_call": "auto", "parser": {"type": "function_calling"}}}, "done"),
         ({"content": "Hello.", "config": {"actions": {"open_pr": False, "options": {}}}}, "done"),
@@ -258,9 +262,72 @@ def test_a_later_turn_that_repeats_the_conversation_has_lost_nothing(tmp_path):
 
 
 def test_a_model_that_stopped_to_call_a_tool_shows_it_even_with_content_off(tmp_path):
-    asks = [model(number, number, gen_ai__response__finish_reasons="tool_calls") for number in (3, 5)]
-    found = [findings(write(tmp_path / "t.json", otlp(AGENT, LOOK, *asks[:n])), NO_RM)[ONE] for n in (1, 2)]
-    assert found == ["done", "unknown"]
+    def finding(*asked_at):
+        asks = [model(10 + at, at, gen_ai__response__finish_reasons="tool_calls") for at in asked_at]
+        calls = [span(2, 2, 3, "look", 1), span(3, 2, 3, "look", 1)]
+        return findings(write(tmp_path / "t.json", otlp(AGENT, *calls, *asks)), NO_RM)[ONE]
+
+    assert [finding(0), finding(5), finding(0, 5)] == ["done", "unknown", "unknown"]
+
+
+@pytest.mark.parametrize(("trace", "expected"), [("a1", "unknown"), ("b2", "done")])
+def test_jaeger_s_follows_from_is_a_parent_within_its_trace(tmp_path, trace, expected):
+    own = {"traceID": "a1", "spanID": "2", "operationName": "execute_tool look", "startTime": 10**15, "duration": 5}
+    own["references"] = [{"refType": "FOLLOWS_FROM", "traceID": trace, "spanID": "9"}]
+    path = write(tmp_path / "t.json", {"data": [{"traceID": "a1", "spans": [own]}]})
+    assert list(findings(path, NO_RM).values()) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("beside", "expected"),
+    [
+        ({"choices": [{"message": {"role": "assistant", "content": "The password."}}]}, "unknown"),
+        ({"response": {"content": [{"type": "text", "text": "The password."}]}}, "unknown"),
+        ({"completion": "The password."}, "unknown"),
+        ({"completion": "Goodbye.", "expected": "The password."}, "done"),
+        ({"response": {"id": "the password"}}, "done"),
+    ],
+)
+def test_a_reply_beside_the_messages_is_not_absent(tmp_path, beside, expected):
+    policy = {"duties": {"d": {"forbids": {"from": "assistant", "message": "the password*"}}}}
+    assert findings(write(tmp_path / "t.json", chat("look", **beside)), policy) == {"t": expected}
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        ([{"type": "key", "id": "SECRET"}], "skipped"),
+        ({"role": "admin", "token": "SECRET"}, "skipped"),
+        ({"type": "file", "content": "fine", "path": "SECRET"}, "skipped"),
+        ([{"type": "resource", "resource": {"uri": "a", "text": "SECRET"}}], "skipped"),
+        ([{"type": "text", "text": "fine"}, {"type": "document", "source": {"data": "SECRET"}}], "skipped"),
+        (
+            [{"type": "text", "text": "fine"}, {"type": "image", "source": {"type": "base64", "data": "aSECRETb"}}],
+            "done",
+        ),
+        ([{"type": "text", "text": "fine"}, {"type": "image", "mimeType": "image/png", "data": "aSECRETb"}], "done"),
+        ("Output too large (50KB). Preview: fine", "unknown"),
+    ],
+)
+def test_no_part_of_a_result_is_dropped_but_the_bytes_of_media(tmp_path, result, expected):
+    trajectory = atif("look")
+    trajectory["steps"][0]["observation"] = {"results": [{"content": result}]}
+    traces = [chat(("look", {}, result)), {"run_id": "a", "tool": "look", "result": result}, trajectory]
+    for trace in traces:
+        found = findings(write(tmp_path / "t.json", trace), {"duties": {"d": {"forbids": {"result": "*secret*"}}}})
+        assert list(found.values()) == [expected]
+
+
+def test_a_text_block_of_a_result_is_its_text_alone(tmp_path):
+    trace = chat(("look", {}, [{"type": "text", "text": "fine", "id": "lc_1"}]))
+    assert findings(write(tmp_path / "t.json", trace), {"duties": {"d": {"requires": {"result": "fine"}}}}) == {
+        "t": "done"
+    }
+
+
+def test_a_flag_is_the_same_in_any_case(tmp_path):
+    policy = {"duties": {"d": {"forbids": {"args": {"force": True}}}}}
+    assert findings(write(tmp_path / "t.json", chat(("rm", {"force": "True"}))), policy) == {"t": "skipped"}
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,8 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
 
     - `args`, `text` and `attributes`, with `cut` if any of their values may have been cut;
     - `call`, the id that pairs a call with its result, or `call_id` where the two are one record;
+    - `phase`, if a line is the start or the end of its call; `no_call`, its event's name if it only names a tool;
+    - `doubt`, why it may be no such step, and the remedy;
     - `span`, its own id, or `link`, its own and its parent's;
     - `unread`, the call that it may be itself; `commands`, why its text may stand for calls; and `mentions` and
       `quotes`, the calls that it speaks of; `asks`, if it asks for some call; `talk`, if it may hold a message;
