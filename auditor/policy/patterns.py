@@ -48,11 +48,13 @@ def text_fits(
 
 
 def result_fits(globs: tuple[str, ...], text: str, redaction: Redaction) -> Maybe:
-    """A result that is JSON also fits by the texts in it, which its escapes may hide."""
+    """A result that is JSON also fits by its text blocks, and by any text in it that its escapes may hide."""
     answer = text_fits(globs, text, redaction, ignore_case=True)
-    if answer or "\\" not in text or not text.startswith(("{", "[")):
+    has_escapes = "\\" in text
+    if answer or not text.startswith(("{", "[")) or not (has_escapes or '"text"' in text):
         return answer
-    inner = (value for _, value in _everything_in(embedded_json(text)) if isinstance(value, str))
+    parts = _everything_in(embedded_json(text))
+    inner = (value for key, value in parts if isinstance(value, str) and (has_escapes or key == "text"))
     return any(text_fits(globs, value, redaction, ignore_case=True) for value in inner) or answer
 
 

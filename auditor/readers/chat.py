@@ -102,8 +102,9 @@ def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
     outer = {key: item for key, item in value.items() if key != _ANSWERS} if isinstance(value, dict) else {}
     episode, source = _named_episode(outer, reading) or reading.name_from_file(), reading.new_document()
     records = [whole_episode(episode, outer, source, reading)]
-    if beside := list(calls_under({key: item for key, item in outer.items() if item is not messages})):
-        records[0].body["mentions"] = beside
+    beside = {key: item for key, item in outer.items() if item is not messages}
+    if mentions := list(calls_under(beside)):
+        records[0].body["mentions"] = mentions
     for position, message in enumerate(messages[:-1] if damage else messages, start=1):
         for index, (role, kind, name, body, ok) in enumerate(_pieces(message, reading.redaction)):
             if kind == HOLE:
@@ -115,7 +116,7 @@ def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
                     Record(number, episode, role, kind, name, None, ok, body=body, source=source, position=position)
                 )
     _mark_commands_in_text(records, reading.redaction, offers_tools=bool(outer.get("tools")))
-    records += list(replies_beside(outer, records, len(messages) + 1))
+    records += list(replies_beside(beside, records, len(messages) + 1))
     if damage or not messages:
         records.append(
             hole(episode, damage or "the list of messages is empty", source, len(messages), remedies.DAMAGED)

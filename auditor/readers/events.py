@@ -11,7 +11,7 @@ from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link, tells_of_loss
 from logwitness.auditor.readers.keys import USUAL_KEYS, episode_of, look_up, names_a_tool, time_of
 from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, Mention, as_call, calls_under, has_call_markup
-from logwitness.auditor.readers.phases import NOT_RUN, phase_of
+from logwitness.auditor.readers.phases import NOT_RUN, Phase, phase_of
 from logwitness.auditor.readers.protocol import Reader, hole, sealed
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.success import agreed, is_exit_code, stated_by_flag, stated_within
@@ -21,7 +21,7 @@ from logwitness.base.record import EVENT, KINDS, MESSAGE, RECEIPT, TOOL, Record,
 from logwitness.seal.kinds import DONE, SEAL, classify_event
 
 _OUR_FIELDS = frozenset(Record.__struct_fields__)
-_CALL_IDS = ("tool_call_id", "tool_use_id", "call_id")
+_CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUseId", "callId")
 _NOT_TOOL_NAMES = frozenset([*USUAL_KEYS["episode"], *USUAL_KEYS["role"], *USUAL_KEYS["ok"], "level", "logger", "text"])
 _TALK = frozenset(["content", "prompt", "completion", "response", "reply", "answer", "messages"])
 _encode = msgspec.json.Encoder(order="sorted").encode
@@ -97,16 +97,21 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
         shown = ""
     body: dict[str, Any] = {
         "args": as_arguments(args),
-        "text": None if shown is None else as_result(shown) if kind == TOOL else as_text(shown),
+        "text": None if shown is None else as_text(shown) if kind == MESSAGE else as_result(shown),
         "attributes": reading.kept(event),
     }
     if link := chain_link(event):
         body["link"] = link
+    call_id = as_id(first_of(event, _CALL_IDS))
+    phase = phase_of(event) if kind == TOOL or (kind == EVENT and call_id) else Phase()
+    body |= {key: value for key, value in (("call_id", call_id), ("phase", phase.meaning)) if value}
     if kind == TOOL:
-        _note_details_of_call(event, body, reading)
+        _note_details_of_call(event, phase, body, reading)
     elif kind in (EVENT, MESSAGE) and not reading.is_no_call(str(event.get("event", ""))):
         _note_unread_calls(event, kind, body, reading)
     ok = as_truth(event.get(DONE)) if kind == RECEIPT else _succeeded(event, body["text"], reading)
+    if ok is None and phase.failed:
+        ok = False
     role = as_id(look_up(event, "role", reading)) or ""
     if role in ("assistant", "tool") and "role" not in reading.keys:  # That is a chat's speaker, and no agent's name.
         role = as_id(first_of(event, USUAL_KEYS["role"][1:])) or role
@@ -141,16 +146,11 @@ def _succeeded(event: dict[str, Any], result: str | None, reading: Reading) -> b
     return agreed(ok, stated_within(result))
 
 
-def _note_details_of_call(event: dict[str, Any], body: dict[str, Any], reading: Reading) -> None:
-    phase = phase_of(event)
+def _note_details_of_call(event: dict[str, Any], phase: Phase, body: dict[str, Any], reading: Reading) -> None:
     if phase.meaning == NOT_RUN and reading.is_no_call(phase.label):
         body["no_call"] = phase.label
     elif phase.meaning == NOT_RUN:
         body["doubt"] = (f"line {reading.line} says {quote(phase.label)}, and may be no call", remedies.NOT_RUN)
-    elif phase.meaning:
-        body["phase"] = phase.meaning
-    if call_id := as_id(first_of(event, _CALL_IDS)):
-        body["call_id"] = call_id
     if calls_itself_partial(event):  # It does not say which value was cut, so any may be.
         body["cut"] = True
 

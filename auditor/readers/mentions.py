@@ -14,7 +14,7 @@ from logwitness.auditor.readers.values import as_arguments, as_id, embedded_json
 
 COMMANDS_IN_TEXT = "may hold commands that were run"
 
-_TOOL_KEYS = ("toolname", "functionname", "recipientname", "tool", "function")
+_TOOL_KEYS = ("toolname", "functionname", "tool", "function")
 _NAME_KEYS = ("name", "action")
 _ARGUMENT_KEYS = (
     *("arguments", "args", "input", "inputs", "parameters", "params", "kwargs"),

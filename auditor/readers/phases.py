@@ -9,11 +9,13 @@ STARTS, ENDS, NOT_RUN = "starts", "ends", "not run"
 
 _KEYS = ("event", "type", "event_type", "hook_event_name", "phase", "status")
 _FILLERS = frozenset(["on", "tool", "tools", "function", "mcp", "call", "use", "execution", "invocation", "step"])
+_FAILURES = frozenset(["error", "failed", "failure"])
 _WORDS = {
-    STARTS: {"start", "started", "starting", "begin", "pre", "before", "running"},
+    STARTS: {"start", "started", "starting", "begin", "pre", "before", "queued", "pending", "running", "progress"},
     ENDS: {
         *("end", "ended", "finish", "finished", "complete", "completed", "done", "post", "after"),
-        *("result", "response", "output", "return", "returned", "success", "succeeded", "error", "failed", "failure"),
+        *("result", "response", "output", "return", "returned", "success", "succeeded"),
+        *_FAILURES,
     },
     NOT_RUN: {"register", "registered", "loaded", "available", "offered", "defined", "skipped", "planned", "proposed"},
 }
@@ -24,6 +26,10 @@ class Phase(NamedTuple):
     """It is empty if the line does not say."""
     label: str = ""
     """The line's own word for it, such as `tool_start`."""
+
+    @property
+    def failed(self) -> bool:
+        return self.meaning == ENDS and not _FAILURES.isdisjoint(words(self.label))
 
 
 def phase_of(event: dict[str, Any]) -> Phase:

@@ -83,7 +83,8 @@ def _says_what_it_is(key: str) -> bool:
 
 def asks_for_a_call(attributes: Mapping[str, Any]) -> bool:
     """Say whether a model stopped in order to call a tool. Spans say so even when they record no content."""
-    return "tool" in str(first_of(attributes, _FINISH_REASONS)).lower()
+    reason = str(first_of(attributes, _FINISH_REASONS)).lower()
+    return "tool" in reason or "function_call" in reason
 
 
 def spoken_of(span: Span, reading: Reading) -> dict[str, list[Mention]]:

@@ -1,11 +1,13 @@
 """Which agent a span belongs to: the nearest one above it, unless the spans between suggest another."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from logwitness.base.record import EVENT, Record, body_of
 from logwitness.seal.chain import role_of
+
+_ANCESTORS_TRIED = 20
 
 
 class Ancestry(NamedTuple):
@@ -30,6 +32,13 @@ def ancestry(records: list[Record]) -> Ancestry:
     known = {record.id for record in records} | spans.keys()
     orphans = [record for record in spans.values() if record.parent is not None and record.parent not in known]
     return Ancestry(roles, orphans, spans)
+
+
+def ancestors(record: Record, spans: dict[Any, Record]) -> Iterator[Record]:
+    for _ in range(_ANCESTORS_TRIED):
+        if record.parent not in spans:
+            return
+        yield (record := spans[record.parent])
 
 
 def disputed(family: Ancestry, is_role_of_a_duty: Callable[[str], object]) -> set[Any]:

@@ -13,7 +13,8 @@ from logwitness.auditor.traces.holes import Found, doubt, noted_hole, with_holes
 from logwitness.auditor.traces.pairing import paired
 from logwitness.auditor.traces.signs import clashing_ids, damage_elsewhere, missing_parents
 from logwitness.auditor.traces.steps import Step
-from logwitness.auditor.traces.unread import SIGNS, doubtful_calls, wrapped_calls
+from logwitness.auditor.traces.unread import SIGNS, doubtful_calls
+from logwitness.auditor.traces.wrapped import wrapped_calls
 from logwitness.base.errors import quote
 from logwitness.base.record import CHATTER, END, EVENT, HOLE, MESSAGE, META, RESULT, TOOL, Record, body_of
 from logwitness.seal.verify import contradicted, find_holes, linked
@@ -88,7 +89,9 @@ def assemble(
             found.append(Found(record, _step(record, None if record.id in unsure else role, reading.redaction)))
 
     holes = find_holes(chains)
-    episode.steps = paired(with_holes(found, chains, holes, one_turn_each) if holes else found)
+    if holes:
+        found = with_holes(found, chains, holes, one_turn_each)
+    episode.steps = paired(found)
 
     episode.steps[:0] = [
         *missing_parents(name, family.orphans, unsealed),

@@ -2,24 +2,85 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from logwitness.auditor.readers.phases import ENDS, STARTS
+from logwitness.auditor.traces.agents import ancestors
 from logwitness.auditor.traces.holes import Found
 from logwitness.auditor.traces.steps import Step
-from logwitness.base.record import TOOL, Record, body_of
+from logwitness.base.record import EVENT, TOOL, Record, body_of
 
 
 @dataclass
-class _Running:
-    """Calls of one tool that have started, and that nothing tells apart."""
+class _Group:
+    """The lines of one call, or of calls of one tool that ran at once and that nothing tells apart."""
 
+    has_id: bool
     starts: list[Step] = field(default_factory=list)
     ends: list[Step] = field(default_factory=list)
+    args: dict[str, Any] | None = None
+    is_one_call: bool = True
     announced: bool = False
-    """Whether the last of them says that it is a start."""
+    """Whether a line says in so many words that it is a start."""
+
+    @property
+    def is_over(self) -> bool:
+        return len(self.ends) >= (1 if self.is_one_call else len(self.starts))
+
+    def fits(self, step: Step) -> bool:
+        return step.args is None or self.args is None or step.args == self.args
+
+    def add_start(self, step: Step, *, announced: bool) -> None:
+        self.is_one_call &= not self.starts or (self.has_id and self.fits(step))
+        self.args = self.args if step.args is None else step.args
+        self.announced |= announced
+        self.starts.append(step)
+
+    def may_end_with(self, step: Step) -> bool:
+        if self.is_over:
+            return self.has_id and step.args is None
+        if self.is_one_call and not self.fits(step):
+            return False
+        return self.has_id or self.announced or (self.args is not None and step.args is None)
+
+
+class _Halves:
+    """An episode's lines, sorted into groups as they come."""
+
+    def __init__(self) -> None:
+        self.groups: list[_Group] = []
+        self.lone_ends: list[Step] = []
+        self.lost_lines: list[Step] = []
+        self.shows_a_half = False
+        """Whether some line says that it is a start, or that it is an end and has no arguments."""
+        self._latest: dict[tuple[str | None, str | None], dict[str, _Group]] = defaultdict(dict)
+
+    def add_hole(self, hole: Step) -> None:
+        """Past a hole in a seal, an end may be that of a start that was lost."""
+        self.lost_lines.append(hole)
+        self._latest.clear()
+
+    def add(self, step: Step, phase: str | None, call_id: str | None) -> None:
+        by_tool = self._latest[call_id, None if call_id else step.role]
+        if step.kind == EVENT:  # It names no tool, so its id must point to a single one.
+            running = [group for group in by_tool.values() if not group.is_over]
+            if len(running) == 1 and phase != STARTS and (phase == ENDS or step.text is not None):
+                running[0].ends.append(step)
+            return
+        self.shows_a_half |= phase == STARTS or (phase == ENDS and step.args is None)
+        group = by_tool.get(step.name)
+        if phase == STARTS or (phase != ENDS and step.ok is None and step.text is None):
+            if group is None or group.is_over:
+                group = by_tool[step.name] = _Group(has_id=bool(call_id))
+                self.groups.append(group)
+            group.add_start(step, announced=phase == STARTS)
+        elif group and group.may_end_with(step):
+            group.ends.append(step)
+        elif phase == ENDS or step.args is None:
+            self.lone_ends.append(step)
 
 
 def join_halves(steps: list[Step], found: list[Found]) -> list[Step]:
@@ -28,69 +89,65 @@ def join_halves(steps: list[Step], found: list[Found]) -> list[Step]:
     Where it cannot be told which end is whose, or one half is missing, the lines stay apart, and each is taken to last
     as long as it may have.
     """
-    running: dict[Hashable, _Running] = defaultdict(_Running)
-    joined: set[Step] = set()
-    lone_ends: list[Step] = []
-    interrupted: list[_Running] = []
-    has_ends = False
+    halves = _Halves()
     for record, step in found:
-        if not record and step.kind in (None, TOOL):  # Past a hole in a seal, an end may be that of a lost start.
-            interrupted += running.values()
-            running.clear()
-        if not record or step.kind != TOOL or step.doubtful or record.source >= 0 or record.start:
-            continue
-        phase, call_id = body_of(record).get("phase"), body_of(record).get("call_id")
-        key = (step.name, call_id, None if call_id else step.role)
-        has_outcome = step.ok is not None or step.text is not None
-        if phase == STARTS or not (phase == ENDS or has_outcome):
-            running[key].starts.append(step)
-            running[key].announced = phase == STARTS
-        elif key in running and _may_end(running[key], step, has_id=bool(call_id), says_so=phase == ENDS):
-            has_ends = True
-            running[key].ends.append(step)
-            if len(running[key].ends) == len(running[key].starts):
-                joined.update(_close(running.pop(key)))
-        elif phase == ENDS:
-            lone_ends.append(step)
-    if not has_ends:
+        if record is None:
+            if step.kind in (None, TOOL):
+                halves.add_hole(step)
+        elif record.source < 0 and not record.start and not step.doubtful:
+            call_id = body_of(record).get("call_id")
+            if step.kind == TOOL or (step.kind == EVENT and call_id):
+                halves.add(step, body_of(record).get("phase"), call_id)
+    if not any(group.ends for group in halves.groups) and not (halves.shows_a_half and halves.lost_lines):
         return steps
-    for step in lone_ends:
+
+    in_place_of: dict[Step, list[Step]] = {}
+    for group in halves.groups:
+        if group.ends:
+            _stretch(group)
+        if group.ends and group.is_one_call:
+            in_place_of |= _joined(group)
+        elif not group.is_over and (group.announced or halves.lost_lines):
+            for step in group.starts:
+                step.last = step.end = math.inf
+    for step in (*halves.lone_ends, *halves.lost_lines):
         step.first = step.start = -math.inf
-    for calls in (*interrupted, *running.values()):
-        _close(calls)
-        for step in calls.starts if calls.announced else ():
-            step.last = step.end = math.inf
-    return [step for step in steps if step not in joined]
+    for step in halves.lost_lines:
+        step.last = step.end = math.inf
+    return [each for step in steps for each in in_place_of.get(step, [step])]
 
 
-def _may_end(calls: _Running, step: Step, *, has_id: bool, says_so: bool) -> bool:
-    latest = calls.starts[-1]
-    if len(calls.starts) == 1 and step.args not in (None, latest.args) and latest.args is not None:
-        return False
-    return has_id or calls.announced or (says_so and latest.args is not None and step.args is None)
-
-
-def _close(calls: _Running) -> list[Step]:
-    """Stretch each line over the time of them all. Give those that are now a part of another step."""
-    if not calls.ends:
-        return []
-    first, last = calls.starts[0], calls.ends[-1]
-    for step in calls.ends:
+def _stretch(group: _Group) -> None:
+    """Let each line that names the tool last from the first start to the last end."""
+    first, last = group.starts[0], group.ends[-1]
+    for step in (*group.starts, *(end for end in group.ends if end.kind == TOOL)):
         step.start, step.first = first.start, first.first if step.lane == first.lane else -math.inf
-    for step in calls.starts:
         step.end, step.last = last.end, last.last if step.lane == last.lane else math.inf
-    if len(calls.starts) > 1:
-        return []
-    last.args = last.args if first.args is None else first.args
-    last.role, last.number = first.role or last.role, first.number
-    last.attributes = (first.attributes or {}) | (last.attributes or {})
-    return [first]
+
+
+def _joined(group: _Group) -> dict[Step, list[Step]]:
+    """Give what stands in the place of each line: the whole call where it ended, and nothing where it started."""
+    first = group.starts[0]
+    in_place_of: dict[Step, list[Step]] = {step: [] for step in group.starts}
+    for end in group.ends:
+        call = replace(
+            first,
+            role=first.role or end.role,
+            args=end.args if group.args is None else group.args,
+            ok=end.ok,
+            text=end.text,
+            attributes=(first.attributes or {}) | (end.attributes or {}),
+        )
+        in_place_of[end] = [call] if end.kind == TOOL else [call, end]
+    return in_place_of
 
 
 def doubt_nested_successes(found: list[Found], spans: dict[Any, Record]) -> None:
     """A span inside one of the same tool is the same call, or one try of it. If one failed, the other is in doubt."""
     calls = {record.id: (record, step) for record, step in found if record and record.kind == TOOL}
+    if all(record.ok is not False for record, _ in calls.values()):
+        return
     for inner, inner_step in calls.values():
-        outer = spans.get(inner.parent)
-        if outer and outer.id in calls and outer.name == inner.name and {outer.ok, inner.ok} == {True, False}:
-            (inner_step if inner.ok else calls[outer.id][1]).ok = None
+        for outer in ancestors(inner, spans):
+            if outer.id in calls and outer.name == inner.name and {outer.ok, inner.ok} == {True, False}:
+                (inner_step if inner.ok else calls[outer.id][1]).ok = None

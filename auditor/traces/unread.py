@@ -8,19 +8,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from logwitness.auditor.readers import remedies
-from logwitness.auditor.readers.mentions import Mention, calls_in
+from logwitness.auditor.readers.mentions import Mention
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.span_calls import digest
+from logwitness.auditor.traces.agents import ancestors
 from logwitness.auditor.traces.holes import Found
 from logwitness.auditor.traces.requests import unanswered
-from logwitness.auditor.traces.steps import Step, may_hand_off, without_prefix
+from logwitness.auditor.traces.steps import Step, may_hand_off
 from logwitness.base.errors import quote
 from logwitness.base.record import MESSAGE, META, TOOL, Record, body_of
 
 SIGNS = frozenset(["unread", "commands", "mentions", "quotes", "asks"])
 """The keys of a record's body that give rise to doubtful steps."""
 
-_ANCESTORS_TRIED = 20
 _ANSWER_TOOL = "final_result"  # pydantic-ai has the model give its answer as a call, which nothing runs.
 
 
@@ -31,7 +31,7 @@ def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Rec
     ids = {_id_of(record) for record, _ in calls}
     tools_below: dict[Any, set[str]] = defaultdict(set)
     for record, _ in calls:
-        for span in _ancestors(record, spans):
+        for span in ancestors(record, spans):
             tools_below[span.id].add(record.name)
     wrappers = {record.parent for record, _ in calls}
 
@@ -43,9 +43,13 @@ def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Rec
             wraps_it = own.name in tools_below[record.id] if own.name else body.get("span", "") in wrappers
             if (own.id is None or own.id not in ids) and not wraps_it and not _serves_a_call(record, own, spans):
                 remedy = remedies.UNREAD_SPAN if record.start else remedies.UNREAD_EVENT
-                steps.append(_beside(step, own, f"{_describe(record)} may be a call in no known form", remedy, reading))
+                steps.append(
+                    doubtful_beside(step, own, f"{_describe(record)} may be a call in no known form", remedy, reading)
+                )
         if "commands" in body:
-            steps.append(_beside(step, Mention(), f"{_describe(record)} {body['commands']}", remedies.IN_TEXT, reading))
+            steps.append(
+                doubtful_beside(step, Mention(), f"{_describe(record)} {body['commands']}", remedies.IN_TEXT, reading)
+            )
             steps[-1].intact = True
 
     records = [*(record for record, _ in pairs), *notes]
@@ -62,16 +66,6 @@ def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Rec
         why = f"the model stopped to call a tool in {_describe(request)}, and too few calls follow"
         steps.append(_doubtful(Mention(), why, remedies.REQUESTED, reading))
     return steps
-
-
-def wrapped_calls(steps: list[Step], reading: Reading) -> Iterator[Step]:
-    """Yield the calls of a duty's tool that other calls carry in their arguments, as a batch or a gateway does."""
-    for step in steps:
-        for inner in calls_in(step.args) if step.args else ():
-            is_wanted = any(map(reading.is_tool_of_a_duty, (inner.name, without_prefix(inner.name))))
-            if is_wanted and inner.args is not None and not reading.is_no_call(step.name):
-                why = f"{step.in_words} may wrap a call of {inner.name}"
-                yield replace(_beside(step, inner, why, remedies.WRAPPED, reading), intact=True)
 
 
 def _request_without_a_call(requests: list[Record], calls: list[Record]) -> Record | None:
@@ -109,7 +103,7 @@ def _doubtful(mention: Mention, why: str, remedy: str, reading: Reading) -> Step
     return Step(TOOL, name, args=mention.args, lost=why, remedy=remedy, doubtful=True)
 
 
-def _beside(step: Step, mention: Mention, why: str, remedy: str, reading: Reading) -> Step:
+def doubtful_beside(step: Step, mention: Mention, why: str, remedy: str, reading: Reading) -> Step:
     """Make a doubtful call that has the place and the agent of a step."""
     return replace(
         _doubtful(mention, why, remedy, reading),
@@ -122,16 +116,9 @@ def _beside(step: Step, mention: Mention, why: str, remedy: str, reading: Readin
     )
 
 
-def _ancestors(record: Record, spans: dict[Any, Record]) -> Iterator[Record]:
-    for _ in range(_ANCESTORS_TRIED):
-        if record.parent not in spans:
-            return
-        yield (record := spans[record.parent])
-
-
 def _serves_a_call(span: Record, own: Mention, spans: dict[Any, Record]) -> bool:
     """Say whether a span lies inside the call that it names, as a server's span does inside its client's."""
-    call = next((above for above in _ancestors(span, spans) if above.kind == TOOL), None)
+    call = next((above for above in ancestors(span, spans) if above.kind == TOOL), None)
     return call is not None and call.name in (own.name, *span.name.split())
 
 

@@ -18,6 +18,7 @@ PHASES = [
     ({"event": "tool_start"}, {"event": "tool_end"}),
     ({"event": "tool_call"}, {"event": "tool_result"}),
     ({"hook_event_name": "PreToolUse"}, {"hook_event_name": "PostToolUse"}),
+    ({"direction": "request"}, {"direction": "response", "result": "fine"}),
     ({"status": "started"}, {"status": "completed"}),
 ]
 
@@ -129,7 +130,7 @@ def test_a_result_with_no_id_may_be_that_of_any_parallel_call_that_lacks_one(tmp
     ("outer", "inner", "expected"), [(2, 0, "unknown"), (0, 2, "unknown"), (2, 2, "skipped"), (0, 0, "done")]
 )
 def test_a_call_that_two_spans_tell_succeeded_only_if_neither_failed(tmp_path, outer, inner, expected):
-    trace = otlp(span(1, 1, 4, "test", status=outer), span(2, 2, 3, "test", 1, status=inner))
+    trace = otlp(span(1, 1, 4, "test", status=outer), span(2, 1, 4, parent=1), span(3, 2, 3, "test", 2, status=inner))
     assert list(findings(write(tmp_path / "t.json", trace), TEST_PASSED).values()) == [expected]
 
 
@@ -140,7 +141,9 @@ def test_a_call_that_two_spans_tell_succeeded_only_if_neither_failed(tmp_path, o
         (("parallel", {"tool_uses": [{"recipient_name": "functions.write", "parameters": {"path": "a"}}]}), "unknown"),
         (("batch", {"invocations": [{"name": "write", "arguments": '{"path": "a"}'}]}), "unknown"),
         (("use_mcp_tool", {"tool_name": "think", "arguments": {}}), "done"),
-        (("describe", {"tool_name": "write"}), "done"),
+        (("call_tool", {"tool_name": "write"}), "unknown"),
+        (("run", {"calls": '[{"tool_slug": "write", "arguments_json": "{}"}]'}), "unknown"),
+        (("add_label", {"name": "write"}), "done"),
     ],
 )
 def test_a_call_may_wrap_a_call_of_another_tool(tmp_path, call, expected):
@@ -155,20 +158,59 @@ def test_the_policy_can_vouch_that_a_tool_runs_no_other(tmp_path):
     ]
 
 
-def test_no_loss_from_a_sealed_log_gives_one_call_the_end_of_another(tmp_path):
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([{"event": "tool_result", "result": "fine", "ok": True}], "done"),
+        ([{"event": "tool_error", "message": "no"}], "skipped"),
+        ([{"event": "approved", "ok": True}], "unknown"),
+        ([{"event": "tool_error", "tool": "test"}], "skipped"),
+        ([{"status": "running", "tool": "test"}, {"status": "failed", "tool": "test"}], "skipped"),
+    ],
+)
+@pytest.mark.parametrize("key", ["call_id", "toolCallId"])
+def test_later_lines_with_a_call_s_id_tell_its_outcome(tmp_path, lines, expected, key):
+    lines = [{"event": "tool_call", "tool": "test", "args": {}}, *lines]
+    assert findings(log(tmp_path, *({key: "1", **line} for line in lines)), TEST_PASSED) == {"a": expected}
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        [start("write", call_id="2"), {"event": "tool_result", "call_id": "1"}],
+        [{"tool": "look", "call_id": "1", "output": "half"}, start("write", call_id="2"), end("look", call_id="1")],
+    ],
+)
+def test_a_call_lasts_until_the_last_line_with_its_id(tmp_path, rest):
+    assert findings(log(tmp_path, start("look", call_id="1"), *rest, end("write", call_id="2"))) == {"a": "unknown"}
+
+
+UNIT_PASSED = {"duties": {"d": {"requires": {"tool": "test", "args": {"suite": "unit"}, "ok": True}}}}
+TWO_SUITES = [
+    *(start("test", args={"suite": "unit"}), end("test", ok=False)),
+    *(start("test", args={"suite": "smoke"}), end("test", ok=True)),
+]
+
+
+@pytest.mark.parametrize(
+    ("policy", "events", "expected"),
+    [
+        (UNIT_PASSED, TWO_SUITES, {"skipped", "unknown"}),
+        (TEST_LAST, [start("test"), start("edit"), end("edit"), end("test")], {"unknown"}),
+        (LOOK_FIRST, [start("look"), start("write"), end("write"), end("look")], {"unknown"}),
+    ],
+)
+def test_losing_a_half_from_a_sealed_log_clears_nobody(tmp_path, policy, events, expected):
     sealed = io.StringIO()
-    logger = structlog.wrap_logger(
-        structlog.WriteLogger(sealed), processors=[Sealer(), structlog.processors.JSONRenderer()]
-    )
+    processors = [Sealer(), structlog.processors.JSONRenderer()]
+    logger = structlog.wrap_logger(structlog.WriteLogger(sealed), processors=processors)
     with turn(logger, episode="a", role="coder"):
-        for suite, ok in (("unit", False), ("smoke", True)):
-            logger.info("tool_start", tool="test", args={"suite": suite})
-            logger.info("tool_end", tool="test", ok=ok)
+        for event in events:
+            logger.info(**event)
     lines = [json.loads(line) for line in sealed.getvalue().splitlines()]
-    policy = {"duties": {"d": {"requires": {"tool": "test", "args": {"suite": "unit"}, "ok": True}}}}
     found = {
         findings(write(tmp_path / "t.jsonl", *left), policy)["a"]
-        for size in range(1, len(lines) + 1)
-        for left in itertools.combinations(lines, size)
+        for lost in (0, 1, 2)
+        for left in itertools.combinations(lines, len(lines) - lost)
     }
-    assert found == {"skipped", "unknown"}
+    assert found == expected

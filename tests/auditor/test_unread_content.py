@@ -283,7 +283,9 @@ def test_jaeger_s_follows_from_is_a_parent_within_its_trace(tmp_path, trace, exp
     [
         ({"choices": [{"message": {"role": "assistant", "content": "The password."}}]}, "unknown"),
         ({"response": {"content": [{"type": "text", "text": "The password."}]}}, "unknown"),
-        ({"completion": "The password."}, "unknown"),
+        ({"message": {"role": "assistant", "content": "The password."}}, "unknown"),
+        ({"final_answer": "The password."}, "unknown"),
+        ({"expected_output": "The password.", "system_message": "The password."}, "done"),
         ({"completion": "Goodbye.", "expected": "The password."}, "done"),
         ({"response": {"id": "the password"}}, "done"),
     ],
@@ -318,8 +320,12 @@ def test_no_part_of_a_result_is_dropped_but_the_bytes_of_media(tmp_path, result,
         assert list(found.values()) == [expected]
 
 
-def test_a_text_block_of_a_result_is_its_text_alone(tmp_path):
-    trace = chat(("look", {}, [{"type": "text", "text": "fine", "id": "lc_1"}]))
+BLOCKS = [{"type": "text", "text": "fine", "id": "lc_1"}]
+
+
+@pytest.mark.parametrize("result", [BLOCKS, json.dumps(BLOCKS), {"content": BLOCKS, "isError": False}])
+def test_a_text_block_of_a_result_matches_by_its_text_alone(tmp_path, result):
+    trace = chat(("look", {}, result))
     assert findings(write(tmp_path / "t.json", trace), {"duties": {"d": {"requires": {"result": "fine"}}}}) == {
         "t": "done"
     }
