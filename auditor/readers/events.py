@@ -109,9 +109,7 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
         _note_details_of_call(event, phase, body, reading)
     elif kind in (EVENT, MESSAGE) and not reading.is_no_call(str(event.get("event", ""))):
         _note_unread_calls(event, kind, body, reading)
-    ok = as_truth(event.get(DONE)) if kind == RECEIPT else _succeeded(event, body["text"], reading)
-    if ok is None and phase.failed:
-        ok = False
+    ok = as_truth(event.get(DONE)) if kind == RECEIPT else _succeeded(event, phase, body["text"], reading)
     role = as_id(look_up(event, "role", reading)) or ""
     if role in ("assistant", "tool") and "role" not in reading.keys:  # That is a chat's speaker, and no agent's name.
         role = as_id(first_of(event, USUAL_KEYS["role"][1:])) or role
@@ -133,7 +131,7 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
     return record
 
 
-def _succeeded(event: dict[str, Any], result: str | None, reading: Reading) -> bool | None:
+def _succeeded(event: dict[str, Any], phase: Phase, result: str | None, reading: Reading) -> bool | None:
     stated = look_up(event, "ok", reading)
     if "ok" in reading.keys:
         ok = as_truth(stated)
@@ -143,6 +141,8 @@ def _succeeded(event: dict[str, Any], result: str | None, reading: Reading) -> b
         ok = as_truth(stated)  # A status of 0 is success to a shell and failure to others.
     if ok is None and event.get("error"):
         return False
+    if ok is None and phase.failed:
+        ok = False
     return agreed(ok, stated_within(result))
 
 

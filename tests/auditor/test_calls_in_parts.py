@@ -214,3 +214,8 @@ def test_losing_a_half_from_a_sealed_log_clears_nobody(tmp_path, policy, events,
         for left in itertools.combinations(lines, len(lines) - lost)
     }
     assert found == expected
+
+
+@pytest.mark.parametrize("says", [{"status": "error"}, {"event": "tool_error"}])
+def test_a_line_that_says_error_against_its_result_s_flag_leaves_success_unknown(tmp_path, says):
+    assert findings(log(tmp_path, {"tool": "test", "result": {"ok": True}, **says}), TEST_PASSED) == {"a": "unknown"}
