@@ -102,9 +102,11 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
     }
     if link := chain_link(event):
         body["link"] = link
-    call_id = as_id(first_of(event, _CALL_IDS))
+    if call_id := as_id(first_of(event, _CALL_IDS)):
+        body["call_id"] = call_id
     phase = phase_of(event) if kind == TOOL or (kind == EVENT and call_id) else Phase()
-    body |= {key: value for key, value in (("call_id", call_id), ("phase", phase.meaning)) if value}
+    if phase.meaning:
+        body["phase"] = phase.meaning
     if kind == TOOL:
         _note_details_of_call(event, phase, body, reading)
     elif kind in (EVENT, MESSAGE) and not reading.is_no_call(str(event.get("event", ""))):

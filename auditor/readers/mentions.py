@@ -15,7 +15,7 @@ from logwitness.auditor.readers.values import as_arguments, as_id, embedded_json
 COMMANDS_IN_TEXT = "may hold commands that were run"
 
 _TOOL_KEYS = ("toolname", "functionname", "tool", "function")
-_NAME_KEYS = ("name", "action")
+NAME_KEYS = ("name", "action")
 _ARGUMENT_KEYS = (
     *("arguments", "args", "input", "inputs", "parameters", "params", "kwargs"),
     *("toolinput", "toolargs", "toolarguments", "actioninput"),
@@ -163,7 +163,7 @@ def as_call(fields: Mapping[str, Any]) -> Mention | None:
     if _is_a_result(own, types) or _is_an_offer(own):
         return None
     names_a_tool = any(isinstance(own.get(key), str) and own[key] for key in _TOOL_KEYS if key != "function")
-    has_a_name = any(isinstance(own.get(key), str) for key in (*_NAME_KEYS, "function"))
+    has_a_name = any(isinstance(own.get(key), str) for key in (*NAME_KEYS, "function"))
     has_arguments = any(own.get(key) is not None for key in (*_ARGUMENT_KEYS, *_COMMAND_KEYS))
     if names_a_tool or (has_a_name and has_arguments) or any(map(is_call_type, types)):
         return _mention(own)
@@ -180,7 +180,7 @@ class _Shape(NamedTuple):
 @lru_cache(maxsize=4096)
 def _shape(keys: tuple[str, ...]) -> _Shape:
     own = set(map(letters, keys))
-    has_name_and_arguments = not own.isdisjoint(_NAME_KEYS) and not own.isdisjoint((*_ARGUMENT_KEYS, *_COMMAND_KEYS))
+    has_name_and_arguments = not own.isdisjoint(NAME_KEYS) and not own.isdisjoint((*_ARGUMENT_KEYS, *_COMMAND_KEYS))
     return _Shape(has_name_and_arguments or not own.isdisjoint(_TOOL_KEYS), list(filter(is_type_key, keys)))
 
 
@@ -202,7 +202,7 @@ def _is_an_offer(own: dict[str, Any]) -> bool:
 
 
 def _mention(own: dict[str, Any]) -> Mention:
-    name = next((own[key] for key in (*_TOOL_KEYS, *_NAME_KEYS) if isinstance(own.get(key), str)), "")
+    name = next((own[key] for key in (*_TOOL_KEYS, *NAME_KEYS) if isinstance(own.get(key), str)), "")
     arguments = next((own[key] for key in _ARGUMENT_KEYS if own.get(key) is not None), None)
     return Mention(
         name.strip(), as_id(next((own[key] for key in _ID_KEYS if own.get(key)), None)), as_arguments(arguments)

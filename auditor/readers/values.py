@@ -110,10 +110,10 @@ def as_result(content: object) -> str:
     if _is_media(content):
         return ""
     inner = as_result(first_of(content, _TEXT_KEYS)) if _SIGNS_OF_A_PART & content.keys() else ""
-    only_wraps_it = str(first_of(content, ("type", "role"))).endswith(_WRAPPERS) and not content.keys().isdisjoint(
-        _TEXT_KEYS
-    )
-    return inner if only_wraps_it else as_text([inner, json.dumps(content, ensure_ascii=False)])
+    is_a_wrapper = str(first_of(content, ("type", "role"))).endswith(_WRAPPERS)
+    if is_a_wrapper and any(key in content for key in _TEXT_KEYS):
+        return inner
+    return as_text([inner, json.dumps(content, ensure_ascii=False)])
 
 
 def _is_media(part: dict[str, Any]) -> bool:

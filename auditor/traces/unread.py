@@ -43,14 +43,11 @@ def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Rec
             wraps_it = own.name in tools_below[record.id] if own.name else body.get("span", "") in wrappers
             if (own.id is None or own.id not in ids) and not wraps_it and not _serves_a_call(record, own, spans):
                 remedy = remedies.UNREAD_SPAN if record.start else remedies.UNREAD_EVENT
-                steps.append(
-                    doubtful_beside(step, own, f"{_describe(record)} may be a call in no known form", remedy, reading)
-                )
+                why = f"{_describe(record)} may be a call in no known form"
+                steps.append(doubtful_beside(step, own, why, remedy, reading))
         if "commands" in body:
-            steps.append(
-                doubtful_beside(step, Mention(), f"{_describe(record)} {body['commands']}", remedies.IN_TEXT, reading)
-            )
-            steps[-1].intact = True
+            why = f"{_describe(record)} {body['commands']}"
+            steps.append(doubtful_beside(step, Mention(), why, remedies.IN_TEXT, reading, intact=True))
 
     records = [*(record for record, _ in pairs), *notes]
     mentioned = list(_mentioned(records, reading))
@@ -103,10 +100,13 @@ def _doubtful(mention: Mention, why: str, remedy: str, reading: Reading) -> Step
     return Step(TOOL, name, args=mention.args, lost=why, remedy=remedy, doubtful=True)
 
 
-def doubtful_beside(step: Step, mention: Mention, why: str, remedy: str, reading: Reading) -> Step:
+def doubtful_beside(
+    step: Step, mention: Mention, why: str, remedy: str, reading: Reading, *, intact: bool = False
+) -> Step:
     """Make a doubtful call that has the place and the agent of a step."""
     return replace(
         _doubtful(mention, why, remedy, reading),
+        intact=intact,
         role=step.role,
         lane=step.lane,
         first=step.first,
