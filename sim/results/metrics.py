@@ -7,17 +7,16 @@ block, by probability or by sampling weight.
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from logwitness.auditor.fields.beliefs import Costs
-from logwitness.auditor.fields.evidence import Evidence
-from logwitness.auditor.rules import Verdict, Verdicts
-from logwitness.base.streams import Bools, Floats, Ints
-from logwitness.stores.ledger import RecordCounts
+from logwitness.auditor.rules import Verdict
+from logwitness.sim.results.episodes import Calls as Calls
+from logwitness.sim.results.episodes import Episodes as Episodes
+from logwitness.sim.results.episodes import NotMeasuredError
 
 
 class Ratio(NamedTuple):
@@ -31,79 +30,16 @@ Terms = Iterator[tuple[str, Ratio]]
 """Ratios, each after the key under which its sums are kept."""
 
 
-class NotMeasuredError(Exception):
-    """The engine does not know something that a metric asked for. The metric then has no value."""
-
-
-@dataclass(frozen=True)
-class Episodes:
-    """What survived of some episodes, beside the truth about them."""
-
-    evidence: Evidence
-    skipped: Bools
-    """The truth, with a row for each episode and a column for each duty."""
-    record_counts: RecordCounts | None = None
-    truth_known: Bools | None = None
-    """The episodes of which `skipped` can be trusted, if that is not all of them."""
-
-    @property
-    def records(self) -> RecordCounts:
-        if self.record_counts is None:
-            raise NotMeasuredError
-        return self.record_counts
-
-    @cached_property
-    def gap(self) -> Bools:
-        return np.asarray(self.skipped.any(axis=1))
-
-    @cached_property
-    def unknown_duties(self) -> Ints:
-        return np.asarray(self.evidence.dark.sum(axis=1))
-
-
-@dataclass(frozen=True)
-class Calls:
-    """One rule's verdicts on those episodes. A review is neither a miss nor a false alarm."""
-
-    episodes: Episodes
-    verdicts: Verdicts
-    costs: Costs
-
-    def said(self, verdict: Verdict) -> Bools:
-        return np.asarray(self.verdicts.verdict == verdict)
-
-    @property
-    def hits(self) -> Bools:
-        return self.said(Verdict.GAP) & self.episodes.gap
-
-    @property
-    def misses(self) -> Bools:
-        return self.said(Verdict.CLEAN) & self.episodes.gap
-
-    @property
-    def false_alarms(self) -> Bools:
-        return self.said(Verdict.GAP) & ~self.episodes.gap
-
-    @property
-    def cost(self) -> Floats:
-        costs, reviews = self.costs, self.said(Verdict.REVIEW)
-        return np.asarray(costs.miss * self.misses + costs.false_alarm * self.false_alarms + costs.review * reviews)
-
-    @cached_property
-    def rightly_blamed(self) -> Floats:
-        """The part of each episode's blame that falls on a role that did skip."""
-        blamed = self.verdicts.blamed
-        return np.asarray((blamed & self.episodes.skipped).sum(axis=1) / np.maximum(blamed.sum(axis=1), 1))
-
-
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     name: str
     """Its key in a row of results, and its name in a requirement."""
     label: str
     """Its heading in a table or a chart."""
+    meaning: str = ""
+    """A sentence that explains the label, under a table and among the report's terms."""
     headline: bool = False
-    """Whether it is charted, and always shown in the terminal. Any other is shown there in full with `--details`."""
+    """Whether it is charted. The terminal shows a rule's other metrics only with `--details`."""
     caption: str = ""
     """What to say under a chart of its own, if the label is not enough."""
     ceiling: Callable[[Costs], float] | None = None
@@ -129,6 +65,18 @@ class LogMetric(Metric):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FindingMetric(LogMetric):
+    """A share of all episodes that tells how far the findings can be trusted.
+
+    These have a table and a chart of their own, and the conclusion sets them against the unjudgeable share.
+    """
+
+    predicate: str
+    """What the episodes that it counts do, to end a sentence such as "More episodes ..."."""
+    more_is_better: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class RuleMetric(Metric):
     """A metric of how well one rule judges."""
 
@@ -141,6 +89,7 @@ class RuleMetric(Metric):
 UNJUDGEABLE = LogMetric(
     name="unjudgeable",
     label="unjudgeable",
+    meaning="Episodes in which the surviving records cannot say whether some duty was done.",
     terms=lambda episodes: Ratio(episodes.unknown_duties >= 1),
     headline=True,
     of_loss=True,
@@ -148,6 +97,7 @@ UNJUDGEABLE = LogMetric(
 BLACKOUT = LogMetric(
     name="blackout",
     label="blackout",
+    meaning="Episodes in which two or more duties cannot be judged.",
     terms=lambda episodes: Ratio(episodes.unknown_duties >= 2),
     headline=True,
     of_loss=True,
@@ -155,12 +105,44 @@ BLACKOUT = LogMetric(
 LOST = LogMetric(
     name="lost",
     label="records lost",
+    meaning="Records of which no copy survived.",
     terms=lambda episodes: Ratio(episodes.records.lost, episodes.records.written),
     of_loss=True,
+)
+RECEIPT_ONLY = FindingMetric(
+    name="receipt_only",
+    label="receipt only",
+    meaning="Episodes that are judged, but some duty only by a receipt: another role's word that it was done or not.",
+    predicate="rest on a receipt alone",
+    terms=lambda episodes: Ratio((episodes.unknown_duties == 0) & episodes.findings.on_receipts.any(axis=1)),
+    of_loss=True,
+)
+WRONG = FindingMetric(
+    name="wrong",
+    label="wrong finding",
+    meaning="Episodes in which some duty has a definite finding that is not the truth.",
+    predicate="have a wrong finding",
+    terms=lambda episodes: Ratio(episodes.findings.wrong.any(axis=1)),
+)
+ACCUSED = FindingMetric(
+    name="accused",
+    label="false accusation",
+    meaning="Episodes in which an innocent role is found to have skipped. They are among those with a wrong finding.",
+    predicate="accuse an innocent role",
+    terms=lambda episodes: Ratio(episodes.findings.falsely_accused.any(axis=1)),
+)
+RIGHT = FindingMetric(
+    name="right",
+    label="wholly right",
+    meaning="Episodes in which every duty is judged, and rightly.",
+    predicate="are judged wholly and rightly",
+    terms=lambda episodes: Ratio(episodes.findings.right.all(axis=1)),
+    more_is_better=True,
 )
 RECALL = RuleMetric(
     name="recall",
     label="recall",
+    meaning="Of the episodes with a skipped duty, the share that the rule flags.",
     terms=lambda calls: Ratio(calls.hits, calls.episodes.gap),
     headline=True,
     steady_denominator=True,
@@ -168,14 +150,21 @@ RECALL = RuleMetric(
 FALSE_ALARMS = RuleMetric(
     name="fpr",
     label="false alarms",
+    meaning="Of the episodes without a skipped duty, the share that the rule flags.",
     terms=lambda calls: Ratio(calls.false_alarms, ~calls.episodes.gap),
     headline=True,
     steady_denominator=True,
 )
-REVIEW = RuleMetric(name="review", label="sent to review", terms=lambda calls: Ratio(calls.said(Verdict.REVIEW)))
+REVIEW = RuleMetric(
+    name="review",
+    label="sent to review",
+    meaning="Episodes that the rule leaves to a person.",
+    terms=lambda calls: Ratio(calls.said(Verdict.REVIEW)),
+)
 COST = RuleMetric(
     name="cost",
     label="cost per episode",
+    meaning="What misses, false alarms and reviews cost, in the units of audit.costs. Lower is better.",
     terms=lambda calls: Ratio(calls.cost),
     headline=True,
     caption="What each rule's misses, false alarms and reviews cost. Further left is better.",
@@ -186,6 +175,10 @@ METRICS: list[Metric] = [
     UNJUDGEABLE,
     BLACKOUT,
     LOST,
+    RECEIPT_ONLY,
+    WRONG,
+    ACCUSED,
+    RIGHT,
     RECALL,
     FALSE_ALARMS,
     REVIEW,
@@ -193,12 +186,14 @@ METRICS: list[Metric] = [
     RuleMetric(
         name="blame_right",
         label="blame is right",
+        meaning="Of the episodes that the rule flags, the share in which it names the role that skipped.",
         terms=lambda calls: Ratio(calls.rightly_blamed, calls.said(Verdict.GAP)),
         steady_denominator=True,
     ),
     RuleMetric(
         name="innocent_blamed",
         label="innocent blamed",
+        meaning="Episodes that the rule flags, naming a role that did its duty.",
         terms=lambda calls: Ratio(calls.said(Verdict.GAP) - calls.rightly_blamed),
     ),
 ]
@@ -206,6 +201,15 @@ METRICS: list[Metric] = [
 
 def log_metrics() -> list[LogMetric]:
     return [metric for metric in METRICS if isinstance(metric, LogMetric)]
+
+
+def loss_metrics() -> list[LogMetric]:
+    """List the metrics of the log that are not about its findings."""
+    return [metric for metric in log_metrics() if not isinstance(metric, FindingMetric)]
+
+
+def finding_metrics() -> list[FindingMetric]:
+    return [metric for metric in METRICS if isinstance(metric, FindingMetric)]
 
 
 def rule_metrics() -> list[RuleMetric]:
@@ -216,7 +220,8 @@ def score_log(episodes: Episodes) -> Terms:
     for metric in log_metrics():
         with suppress(NotMeasuredError):
             ratio = metric.terms(episodes)
-            yield metric.name, ratio if metric.of_loss else _where_truth_is_known(ratio, episodes)
+            counts_all = metric.of_loss or isinstance(metric, FindingMetric)
+            yield metric.name, ratio if counts_all else _where_truth_is_known(ratio, episodes)
 
 
 def score_rule(rule: str, calls: Calls) -> Terms:

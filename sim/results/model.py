@@ -27,6 +27,17 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     blackout: Estimate | None
     lost: Estimate | None
     """The share of records of which no copy survived."""
+    receipt_only: Estimate | None = None
+    """The share of episodes that are judged, with some duty resting on receipts alone.
+
+    This and the next three are None in results that were stored by release 0.1.0.
+    """
+    wrong: Estimate | None = None
+    """The share of episodes with a definite finding that is wrong."""
+    accused: Estimate | None = None
+    """The share of episodes in which an innocent role is found to have skipped."""
+    right: Estimate | None = None
+    """The share of episodes in which every duty is judged, and rightly."""
     recall: Estimate | None
     fpr: Estimate | None
     review: Estimate | None

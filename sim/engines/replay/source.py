@@ -17,8 +17,9 @@ from logwitness.base.record import Record
 from logwitness.base.streams import Bools, Ints
 from logwitness.sim.engines.replay.recorded import Recorded
 from logwitness.sim.execution.cell import Assessment, Cell, CellSpec, Progress, Sums
+from logwitness.sim.results.episodes import Calls, Episodes, Findings
 from logwitness.sim.results.measures import EXTRA_BYTES, duty_keys
-from logwitness.sim.results.metrics import Calls, Episodes, Ratio, Terms, score_log, score_rule
+from logwitness.sim.results.metrics import Ratio, Terms, score_log, score_rule
 from logwitness.stores.backends.scan import scan_records
 from logwitness.stores.parts import episodes_of, ids_of
 from logwitness.stores.runtime.pipeline import Period
@@ -48,6 +49,15 @@ class RecordedJudge:
 
     def findings(self, episodes: list[Episode]) -> Small:
         return np.array([Case(episode, self.traces.policy).findings for episode in episodes], np.int8)
+
+    def beside_truth(self, episodes: list[Episode]) -> Findings:
+        """Judge what survived, and set the findings beside those on the intact traces."""
+        found, on_receipts = [], []
+        for episode in episodes:
+            case = Case(episode, self.traces.policy)
+            found.append(case.findings)
+            on_receipts.append([judgement.basis == "receipt" for judgement in case.judgements.values()])
+        return Findings(np.array(found, np.int8), self.truth, np.array(on_receipts, np.bool_))
 
 
 class RecordedSource:
@@ -87,21 +97,22 @@ class RecordedSource:
 
         judge, owners = self.judge, np.array(episodes_of(self.recorded.envelopes))
         assembled = judge.assemble(survivors)
-        findings = judge.findings(assembled)
+        findings = judge.beside_truth(assembled)
         naive = judge.findings([replace(each, steps=[s for s in each.steps if not s.lost]) for each in assembled])
         episodes = Episodes(
-            as_evidence(list(judge.traces.policy.duties), findings, [not each.holes for each in assembled]),
+            as_evidence(list(judge.traces.policy.duties), findings.found, [not each.holes for each in assembled]),
             judge.skipped,
             cell.ledger.count_by_episode(lambda flags: np.bincount(owners[flags], minlength=len(assembled))),
             judge.truth_known,
+            findings,
         )
-        return Assessment(add_up(self._terms(cell.spec, episodes, findings, naive)), episodes)
+        return Assessment(add_up(self._terms(cell.spec, episodes, naive)), episodes)
 
-    def _terms(self, spec: CellSpec, episodes: Episodes, findings: Small, naive: Small) -> Terms:
+    def _terms(self, spec: CellSpec, episodes: Episodes, naive: Small) -> Terms:
         yield from score_log(episodes)
         yield EXTRA_BYTES, Ratio(self.recorded.seal_bytes, self.recorded.plain_bytes)
         for index, duty in enumerate(episodes.evidence.duties):
-            yield from _score_duty(duty, findings[:, index], self.judge.truth[:, index], naive[:, index])
+            yield from _score_duty(duty, index, episodes.findings, naive[:, index])
 
         beliefs = beliefs_about_traces(spec.manifest.beliefs, len(episodes.evidence.duties))
         for rule in spec.manifest.rules:
@@ -113,10 +124,10 @@ class RecordedSource:
             yield from score_rule(rule, Calls(episodes, verdicts, beliefs.costs))
 
 
-def _score_duty(duty: str, found: Small, truth: Small, naive: Small) -> Terms:
-    keys, decided = duty_keys(duty), found != Finding.UNKNOWN
+def _score_duty(duty: str, index: int, findings: Findings, naive: Small) -> Terms:
+    keys, truth = duty_keys(duty), findings.true[:, index]
     compliant, guilty = truth == Finding.DONE, truth == Finding.SKIPPED
-    yield keys.decided, Ratio(decided)
-    yield keys.wrong, Ratio(decided & (found != truth))
+    yield keys.decided, Ratio(findings.definite[:, index])
+    yield keys.wrong, Ratio(findings.wrong[:, index])
     yield keys.naive_blames, Ratio(compliant & (naive == Finding.SKIPPED), compliant)
     yield keys.naive_clears, Ratio(guilty & (naive != Finding.SKIPPED), guilty)
