@@ -27,6 +27,11 @@ def holds_truth_key(label: str) -> str:
     return f"trajectory.holds_truth.{label}"
 
 
+def single_and_wrong_key(label: str) -> str:
+    """Name the share of episodes in which the logs leave the label one value, and it is not the true one."""
+    return f"trajectory.single_and_wrong.{label}"
+
+
 class DutyKeys(NamedTuple):
     """The keys of the measures of one duty in a replay."""
 
@@ -66,6 +71,9 @@ def score_trajectories(cases: Iterable[Case], stories: Iterable[Story], overview
 
     yield from ((determined_key(label), Ratio(np.asarray(flags))) for label, flags in is_determined.items())
     yield from ((holds_truth_key(label), Ratio(np.asarray(flags))) for label, flags in holds_truth.items())
+    for label in ALL_LABELS:
+        misses_truth = np.logical_not(holds_truth[label])
+        yield single_and_wrong_key(label), Ratio(np.logical_and(is_determined[label], misses_truth))
     yield PASSED, Ratio(np.asarray(passed))
     yield PASSED_DESPITE_PROBLEM, Ratio(np.asarray(passed_with_flaw), np.asarray(passed))
     yield SHOWN_DESPITE_PASS, Ratio(np.asarray(flaw_shown), np.asarray(passed))
