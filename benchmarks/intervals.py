@@ -2,8 +2,8 @@
 
     python benchmarks/intervals.py [TRIALS] [KEY=VALUE...]
 
-Each trial runs the whole scenario on seeds of its own. The true values come from the stores' two-state Markov chains,
-worked out here without the simulator.
+Each trial runs the scenario on seeds of its own, with fewer episodes and so close together that one outage hits many.
+The true values come from the stores' two-state Markov chains, worked out here without the simulator.
 """
 
 import math
@@ -17,6 +17,7 @@ import logwitness
 from logwitness.sim.scenario.parameters import parse_assignments
 
 DOWN, MTBF_S, MTTR_S, WORK_S = 0.1, 540, 60, 2
+CORRELATED = {"episodes": 2000, "interarrival": "10s"}
 STORES = {"shared": [[0], [0], [0]], "separate": [[0], [1], [2]], "mirrored": [[0, 1]] * 3}
 
 
@@ -45,7 +46,7 @@ def true_rates(topology: str, receipts: bool) -> dict[str, float]:
 
 def trial(number: int, overrides: dict[str, object]) -> dict[tuple[str, bool, str], bool]:
     seeds = range(1000 * (number + 1), 1000 * (number + 1) + int(str(overrides.get("seeds", 5))))
-    results = logwitness.run("isolation", {**overrides, "seeds": seeds, "rules": "missing_done"})
+    results = logwitness.run("isolation", {**CORRELATED, **overrides, "seeds": seeds, "rules": "missing_done"})
     held = {}
     for row, outcome in zip(results.results, results.outcomes, strict=True):
         receipts = row.parameters["receipts"]

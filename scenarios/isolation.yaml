@@ -3,10 +3,11 @@
 # Every store is down for the same tenth of the time, in outages of a minute on average.
 # Separate stores turn most blackouts into the loss of one role's log. That makes an
 # episode judgeable only if another store holds a second account of the duty: a receipt.
+# One receipt is weaker evidence than three fields, so more findings are then wrong.
 name: Shared versus separate stores
-episodes: 2000
+episodes: 7500
 seeds: [1, 2, 3, 4, 5]
-interarrival: 10s  # What counts is the number of outages: about 170 for each store.
+interarrival: 3m  # Far apart, so that an outage seldom hits two episodes and each tells something new.
 
 parameters:
   receipts: [true, false]

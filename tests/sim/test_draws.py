@@ -26,10 +26,11 @@ DIGESTS = {
     "withholding": "edc380099c79a6c2",
     "wrong-beliefs": "c0429e9d20a73c83",
 }
+AS_RELEASED = {"isolation": {"interarrival": "10s"}}
 
 
 def digest_of(scenario, folder):
-    logwitness.run(scenario, {"episodes": 400, "seeds": [1]}, out=folder)
+    logwitness.run(scenario, {"episodes": 400, "seeds": [1], **AS_RELEASED.get(scenario, {})}, out=folder)
     digest = hashlib.sha256()
     for name, content in files_of(folder / "cells").items():
         if name.endswith(".jsonl"):
