@@ -12,7 +12,7 @@ from logwitness.base.errors import bad_input
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
 from logwitness.sim.results.intervals import subtract
-from logwitness.sim.results.metrics import LogMetric, Metric, log_metrics, rule_metrics
+from logwitness.sim.results.metrics import LogMetric, Metric, finding_metrics, log_metrics, rule_metrics
 from logwitness.sim.results.model import Firing, Horizon, Loss, Method, Outcome, Results, Row
 
 _ROUNDING = 1e-6
@@ -122,16 +122,34 @@ def _rows(measurement: Measurement) -> list[Row]:
         measured = {name: quantity for name, quantity in quantities.items() if quantity.key in measurement.keys}
         known |= {quantity: _in_range(measurement, quantity) for quantity in measured.values() if quantity not in known}
         row = Row.of(
-            {name: known.get(quantity) for name, quantity in quantities.items()},
+            {name: _as_reported(name, known.get(quantity)) for name, quantity in quantities.items()},
             topology=subject.topology,
             parameters=subject.parameters,
             rule=rule,
             episodes=measurement.episodes,
-            per_seed=measurement.per_seed(measured),
+            per_seed=[_seed_as_reported(values) for values in measurement.per_seed(measured)],
             learned=measurement.learned(rule),
         )
         rows.append(row)
     return rows
+
+
+def _counts_shortfall(name: str) -> bool:
+    return any(metric.name == name and metric.more_is_better for metric in finding_metrics())
+
+
+def _as_reported(name: str, counted: Estimate | None, whole: float = 1.0) -> Estimate | None:
+    """Take a shortfall from the whole, which is 0 for a difference. Any other metric is reported as it was counted."""
+    if counted is None or not _counts_shortfall(name):
+        return counted
+    return Estimate.of(whole - counted.value, whole - counted.high, whole - counted.low)
+
+
+def _seed_as_reported(values: dict[str, int | float | None]) -> dict[str, int | float | None]:
+    return {
+        name: round(1 - value, 10) if value is not None and _counts_shortfall(name) else value
+        for name, value in values.items()
+    }
 
 
 def _in_range(measurement: Measurement, quantity: Quantity) -> Estimate | None:
@@ -155,7 +173,7 @@ def _outcome(measurement: M, baseline: M) -> Outcome:
         topology=subject.topology,
         parameters=subject.parameters,
         baseline=None if is_baseline else baseline.subject.topology,
-        difference=differences,
+        difference={name: _as_reported(name, each, whole=0.0) for name, each in differences.items()},
         threshold=subject.beliefs.tuned_threshold or subject.beliefs.threshold,
         price=subject.price,
         measures={key: measurement.estimate(Quantity(key)) for key in measurement.keys if key not in of_metrics},

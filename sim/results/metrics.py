@@ -74,6 +74,10 @@ class FindingMetric(LogMetric):
     predicate: str
     """What the episodes that it counts do, to end a sentence such as "More episodes ..."."""
     more_is_better: bool = False
+    """If so, its terms count the episodes that fall short, and a row gives the share of the others.
+
+    An engine widens an interval for harm that it may have overlooked, so harm is what it must be given to count.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +140,7 @@ RIGHT = FindingMetric(
     label="wholly right",
     meaning="Episodes in which every duty is judged, and rightly.",
     predicate="are judged wholly and rightly",
-    terms=lambda episodes: Ratio(episodes.findings.right.all(axis=1)),
+    terms=lambda episodes: Ratio(~episodes.findings.right.all(axis=1)),
     more_is_better=True,
 )
 RECALL = RuleMetric(

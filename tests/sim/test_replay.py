@@ -47,7 +47,7 @@ def test_the_command_says_why_a_rule_does_not_apply(cli, traces, tmp_path):
         "seeds=1,2",
     )
     assert "learned does not apply" in ran.prose
-    assert "and 0% with them" in ran.prose
+    assert "have a wrong finding without seals, and 0% (0 to " in ran.prose
 
 
 def test_a_tuned_threshold_is_chosen_and_used(tmp_path):
