@@ -7,6 +7,8 @@ import pytest
 from helpers import ROOT, read_lines
 
 import logwitness
+from logwitness.reporting.comparison import show_results
+from logwitness.sim.results.model import read_results
 
 
 @pytest.fixture
@@ -40,3 +42,13 @@ def test_it_exports_and_reports(cli, run):
     assert cli("export", run, "--format", "jsonl").status == cli("report", run).status == 0
     assert len(read_lines(run / "dataset/episodes.jsonl")) == 24
     assert all(part in (run / "report.html").read_text() for part in ("Topologies", "Outages over time", "opened up"))
+
+
+def test_the_metrics_that_it_lacks_are_left_out_and_never_shown_as_zero(run):
+    results = read_results(run / "results.json", "")
+    assert (results.row("direct").wrong, results.row("direct").right) == (None, None)
+    card = logwitness.export(run).folder / "README.md"
+    for text in (show_results(results, details=True), logwitness.report(run).read_text(), card.read_text()):
+        assert [
+            words for words in ("wrong finding", "reliable", "single value, and", "and wrong") if words in text
+        ] == []

@@ -63,6 +63,21 @@ def test_at_five_percent_loss_most_labels_are_determined():
     assert all(0.5 < measures[f"trajectory.determined.{name}"].low < 1 for name in ALL_LABELS)
 
 
+def test_a_label_is_single_and_wrong_only_where_the_logs_say_something():
+    def onset(record_loss):
+        written = scenario(episodes=400, record_loss=record_loss, agents={"trajectory": True})
+        measures = logwitness.run(written).outcome().measures
+        return [
+            measures[f"trajectory.{kind}.onset"].value for kind in ("determined", "holds_truth", "single_and_wrong")
+        ]
+
+    determined, holds_truth, single_and_wrong = onset(0)
+    assert determined == 1
+    assert single_and_wrong == pytest.approx(1 - holds_truth)
+    assert single_and_wrong > 0.02
+    assert onset(1) == [0, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("calls", "passed", "expected"),
     [

@@ -6,25 +6,40 @@ import logwitness
 from logwitness.base.shipped import shipped
 from logwitness.cli import common
 
-METRICS = ["unjudgeable", "blackout", "lost", "recall", "fpr", "review", "cost"]
+METRICS = [
+    "unjudgeable",
+    "blackout",
+    "lost",
+    "receipt_only",
+    "wrong",
+    "accused",
+    "right",
+    "recall",
+    "fpr",
+    "review",
+    "cost",
+]
 
 
-def test_the_main_job_tells_its_story_on_one_screen(cli, tmp_path):
-    ran = cli("run", "isolation", "--out", "run")
-    assert len(ran.out.splitlines()) <= 24
-    assert max(map(len, ran.out.splitlines())) <= 80
-
-    results = logwitness.run("isolation", out=tmp_path / "run")
-    change = results.outcome("separate", receipts=True).difference["unjudgeable"]
-    assert ran.prose.startswith(
-        f"With receipts, shared left {results.row('shared', receipts=True).unjudgeable.value:.1%}"
-    )
+def test_the_main_job_leads_with_its_conclusion_and_explains_its_tables(cli, tmp_path):
+    ran = cli("run", "isolation", "--episodes", 600, "--out", "run")
+    results = logwitness.run("isolation", {"episodes": 600}, out=tmp_path / "run")
+    shared_store, separate = (results.row(name, receipts=True) for name in ("shared", "separate"))
+    assert ran.prose.startswith("With receipts, topology mirrored leaves the fewest episodes unjudgeable")
     assert (
-        f"({100 * change.value:.1f} points; 95% interval {100 * change.low:.1f} to {100 * change.high:.1f})"
-        in ran.prose
-    )
-    assert change.high < 0 < results.outcome("separate", receipts=False).difference["unjudgeable"].low
+        f"separate cuts unjudgeable episodes from {shared_store.unjudgeable.value:.1%} to "
+        f"{separate.unjudgeable.value:.1%}. But more episodes rest on a receipt alone "
+        f"({separate.receipt_only.value:.1%}, up from"
+    ) in ran.prose
     assert all(results.outcome("separate", receipts=on).difference["blackout"].high < 0 for on in (True, False))
+
+    rows = [line.split() for line in ran.out.splitlines()]
+    findings = [f"{separate.metrics[name].value:.1%}" for name in ("receipt_only", "wrong", "accused", "right")]
+    assert ["true", "separate", *findings] in rows
+    rule = [f"{separate.recall.value:.1%}", f"{separate.fpr.value:.1%}", "0%", f"{separate.cost.value:.3f}"]
+    assert ["true", "separate", "complete_only", *rule] in rows
+    explained = ("unjudgeable", "change", "receipt only", "wrong finding", "recall", "margin", "triage")
+    assert [term for term in explained if f"\n  {term}: " not in ran.out] == []
 
 
 @pytest.mark.parametrize("name", shipped("scenario"))
@@ -88,7 +103,7 @@ def test_version_and_schema(cli):
 
 def test_markup_in_a_name_stays_text(cli, tmp_path):
     (tmp_path / "s.yaml").write_bytes(encode(scenario(topologies={"[bold]x[/bold]": shared()})))
-    assert "[bold]x[/bold] left" in cli("run", "s.yaml").prose
+    assert "[bold]x[/bold] leaves" in cli("run", "s.yaml").prose
 
 
 def test_progress_goes_to_stderr(cli, monkeypatch):

@@ -60,12 +60,20 @@ def test_the_charts_are_drawn_and_the_numbers_are_those_of_the_results(tmp_path,
     for cells, row in zip(figures(page, "rates"), results["results"][::5], strict=True):
         assert float(cells[0][1].partition("%")[0]) == pytest.approx(100 * row["unjudgeable"]["value"], abs=0.051)
 
+    metrics = ["receipt_only", "wrong", "accused", "right"]
+    for cells, row in zip(figures(page, "findings"), results["results"][::5], strict=True):
+        assert [{key: float(text) for key, text in exact.items()} for exact, _ in cells] == [row[m] for m in metrics]
+    assert page.locator("figure[data-name=findings] .wide .mark-rect.role-mark path").count() == 6 * 5
+    assert "rest on a receipt alone" in page.inner_text("#answer li")
+    terms = page.locator("#terms dt").all_inner_texts()
+    assert {"receipt only", "wrong finding", "false accusation", "wholly right"} <= set(terms)
+
     points = page.locator("figure[data-name=rates] .wide .mark-symbol.role-mark path")
     assert points.count() == 12
     across = [point.bounding_box()["x"] for point in points.all()][::2]
     rates = [row["unjudgeable"]["value"] for row in results["results"][::5]]
     assert sorted(range(6), key=across.__getitem__) == sorted(range(6), key=rates.__getitem__)
-    assert page.locator("figure").count() == 7
+    assert page.locator("figure").count() == 8
     assert all(
         marks.count() for marks in (figure.locator(".wide .role-mark > *") for figure in page.locator("figure").all())
     )

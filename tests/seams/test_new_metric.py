@@ -13,12 +13,17 @@ from logwitness.sim.results.metrics import METRICS, LogMetric, Ratio, RuleMetric
 DARK_DUTIES = LogMetric(
     name="dark_duties",
     label="duties dark",
+    meaning="Duties of which nothing survived.",
     terms=lambda episodes: Ratio(episodes.unknown_duties, len(episodes.evidence.duties)),
     headline=True,
     of_loss=True,
 )
 MISSED = RuleMetric(
-    name="missed", label="gaps cleared", terms=lambda calls: Ratio(calls.misses, calls.episodes.gap), headline=True
+    name="missed",
+    label="gaps cleared",
+    meaning="Gaps that the rule calls clean.",
+    terms=lambda calls: Ratio(calls.misses, calls.episodes.gap),
+    headline=True,
 )
 WRITTEN = scenario(separate(outage(per_episode=0.1)), episodes=3000)
 
@@ -59,7 +64,7 @@ def test_it_can_be_required(cli, tmp_path, requirement, status):
 
 def test_it_is_stored_shown_charted_and_exported(cli, tmp_path):
     ran = cli("run", write(tmp_path / "s.yaml", WRITTEN), "--workers", 1, "--out", "run")
-    assert all(label in ran.prose for label in ("duties dark", "gaps cleared"))
+    assert all(f"{metric.label}: {metric.meaning}" in ran.prose for metric in (DARK_DUTIES, MISSED))
     stored = json.loads((tmp_path / "run/results.json").read_text())["results"][0]
 
     html = logwitness.report(tmp_path / "run").read_text(encoding="utf-8")

@@ -1,50 +1,63 @@
-"""The results of `run`, `exact` and `replay` in the terminal."""
+"""The results of `run`, `exact` and `replay` in the terminal: the conclusion, and then the tables behind it."""
 
+from logwitness.reporting.columns import Column, explained_table
+from logwitness.reporting.conclusion import conclusion
 from logwitness.reporting.decisions import requirement_lines, show_horizons
-from logwitness.reporting.figures import show_metric, signed, with_interval
+from logwitness.reporting.figures import signed
 from logwitness.reporting.labels import RowLabels
-from logwitness.reporting.layout import lines, paragraph, sections, table
+from logwitness.reporting.layout import lines, paragraph, sections
 from logwitness.reporting.losses import show_losses
 from logwitness.reporting.measures import show_replay, show_trajectories
-from logwitness.reporting.rules import rules_in_brief, rules_in_full, what_was_learned
+from logwitness.reporting.rules import show_rules, what_was_learned
 from logwitness.reporting.sweeps import manageable
-from logwitness.reporting.words import answer, spelled_out
-from logwitness.sim.results.metrics import UNJUDGEABLE, log_metrics
+from logwitness.reporting.words import Passage
+from logwitness.sim.results.metrics import UNJUDGEABLE, finding_metrics, loss_metrics
 from logwitness.sim.results.model import Results
 
 
 def show_results(results: Results, *, details: bool = False) -> str:
     shown = results if details else manageable(results)
-    hidden = len(results.outcomes) - len(shown.outcomes)
     return sections(
-        paragraph(answer(results)),
-        lines(
-            _what_survived(shown, details=details),
-            f"--details shows the other {hidden:,} rows." if hidden else "",
-            show_losses(results, details=details) if details or results.method != "weighted" else "",
-        ),
+        *map(_show_passage, conclusion(results)),
+        _what_is_lost(shown, details=details),
+        _how_reliable(shown, details=details),
+        show_losses(results, details=details).lstrip("\n") if details or results.method != "weighted" else "",
         show_horizons(shown),
         show_trajectories(shown, details=details),
-        show_replay(shown),
-        rules_in_full(shown) if details else rules_in_brief(shown),
+        show_replay(shown, details=details),
+        show_rules(shown, details=details),
         what_was_learned(results, details=details),
+        "" if details else _what_details_add(results, shown),
         lines(*map(paragraph, results.warnings)),
         lines(*(paragraph(line, hanging="  ") for line in requirement_lines(results))),
     )
 
 
-def _what_survived(results: Results, *, details: bool) -> str:
-    labels, rows = RowLabels(results), [results.first_row(outcome) for outcome in results.outcomes]
-    title = UNJUDGEABLE.label if results.method == "exact" else f"{UNJUDGEABLE.label} (95%)"
-    columns = {title: [with_interval(row.unjudgeable) for row in rows]}
-    baseline = next((outcome.baseline for outcome in results.outcomes if outcome.baseline), None)
-    if baseline and not spelled_out(results):
-        changes = [outcome.difference.get(UNJUDGEABLE.name) for outcome in results.outcomes]
-        columns[f"points vs {baseline}"] = [with_interval(change, "", signed) if change else "" for change in changes]
+def _show_passage(passage: Passage) -> str:
+    return lines(paragraph(passage.text), *(paragraph(point, "- ", "  ") for point in passage.points))
 
-    headline = [metric for metric in log_metrics() if metric.headline and metric is not UNJUDGEABLE]
-    minor = [metric for metric in log_metrics() if not metric.headline]
-    for metric in [*headline, *minor]:
-        columns[metric.label] = [show_metric(metric, row.metrics.get(metric.name)) for row in rows]
-    body = [[*labels.of(row), *cells] for row, *cells in zip(rows, *columns.values(), strict=True)]
-    return table([*labels.header, *columns], body, len(labels.header), spare=0 if details else len(minor))
+
+def _what_is_lost(results: Results, *, details: bool) -> str:
+    labels, rows = RowLabels(results), [results.first_row(outcome) for outcome in results.outcomes]
+    columns = [Column.of(UNJUDGEABLE, rows, intervals=True)]
+    if baseline := next((outcome.baseline for outcome in results.outcomes if outcome.baseline), None):
+        meaning = f"The unjudgeable share less that of {baseline}, in percentage points."
+        changes = [outcome.difference.get(UNJUDGEABLE.name) for outcome in results.outcomes]
+        columns.append(Column("change", meaning, changes, unit="", show=signed, absent=""))
+    columns += [Column.of(metric, rows) for metric in loss_metrics() if metric is not UNJUDGEABLE]
+    title = "What is lost" if results.method == "exact" else "What is lost (95% intervals in brackets)"
+    return explained_table(title, labels.header, [*map(labels.of, rows)], columns, details=details)
+
+
+def _how_reliable(results: Results, *, details: bool) -> str:
+    labels, rows = RowLabels(results), [results.first_row(outcome) for outcome in results.outcomes]
+    columns = [Column.of(metric, rows) for metric in finding_metrics()]
+    title = "How reliable the findings are, as shares of all episodes"
+    return explained_table(title, labels.header, [*map(labels.of, rows)], columns, details=details)
+
+
+def _what_details_add(results: Results, shown: Results) -> str:
+    hidden = len(results.outcomes) - len(shown.outcomes)
+    rows = f"the other {hidden:,} rows, " if hidden else ""
+    intervals = "" if results.method == "exact" else "every interval, "
+    return paragraph(f"--details adds {rows}{intervals}whom each rule blames, and its threshold.")

@@ -1,12 +1,14 @@
 """The data card of an exported run, in Markdown."""
 
 import shlex
+from collections.abc import Iterator
 
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_value
+from logwitness.reporting.conclusion import conclusion
 from logwitness.reporting.markdown import code_block, escape
-from logwitness.reporting.words import answer
 from logwitness.sim.execution.folder import RunFile
+from logwitness.sim.results.metrics import METRICS
 from logwitness.sim.results.model import Results
 
 CARD_MARK = b"<!-- written by logwitness export -->"
@@ -23,11 +25,7 @@ _COLUMNS = """\
 | `verdicts.*.verdict` | The rule's call: `gap`, `clean` or `review`. |
 | `verdicts.*.probability` | The chance of a gap, for rules that have one. |
 | `verdicts.*.blame`, `blame_probability` | For a gap, the likeliest role or roles, and each one's chance. |
-| `trajectory.*` | If the agents work in steps, each label's values that are still possible. |
-
-In `metrics`, `lost` is the share of records of which no copy survived, `recall` and `fpr` count `gap` verdicts,
-`cost` is per episode, `blame_right` is the share of `gap` verdicts that name the skipper, and `innocent_blamed` the
-share of episodes in which another role is named. A metric with no denominator is empty."""
+| `trajectory.*` | If the agents work in steps, each label's values that are still possible. |"""
 
 _CSV = """\
 The CSV files are UTF-8 with a byte order mark. Tied roles are joined by `|`. Text that a spreadsheet would run as a
@@ -46,6 +44,19 @@ def repeat_command(run: RunFile) -> str:
     return f"logwitness run scenario.yaml{''.join(sets)} --out run"
 
 
+def _conclusion(results: Results) -> Iterator[str]:
+    for passage in conclusion(results):
+        yield escape(passage.text)
+        yield "\n".join(f"- {escape(point)}" for point in passage.points)
+
+
+def _metric_columns(results: Results) -> str:
+    exported = {name for row in results.results for values in row.per_seed for name in values}
+    rows = [f"| `{each.name}` | {escape(each.meaning or each.label)} |" for each in METRICS if each.name in exported]
+    intro = "In `metrics`, a count of episodes or records is given as a share. A metric with no denominator is empty."
+    return "\n".join([intro, "", "| Column | Meaning |", "|---|---|", *rows])
+
+
 def data_card(run: RunFile, results: Results, form: str, episodes: int, left_out: list[str]) -> str:
     rules = list(dict.fromkeys(row.rule for row in results.results))
     metrics = sum(len(row.per_seed) for row in results.results)
@@ -55,12 +66,13 @@ def data_card(run: RunFile, results: Results, form: str, episodes: int, left_out
         f"Simulated agent episodes with the evidence that survived, the truth, and each rule's verdict: "
         f"{count(len(results.outcomes), 'setting')} on seeds {listing([str(seed) for seed in results.seeds])}, "
         f"judged by {escape(listing(rules))}.",
-        escape(answer(results)),
+        *_conclusion(results),
         f"| File | Rows | One for each |\n|---|---|---|\n"
         f"| `episodes.{form}` | {episodes:,} | topology, setting, seed and episode |\n"
         f"| `metrics.{form}` | {metrics:,} | topology, setting, rule and seed |",
         "## Columns",
         _COLUMNS,
+        _metric_columns(results),
         _CSV if form == "csv" else "In JSON Lines the dotted names are nested objects.",
         f"The episodes lack the verdicts of {escape(listing(left_out))}: not installed here." if left_out else "",
         "## Limits",

@@ -16,16 +16,34 @@ def signed(share: float) -> str:
     return f"{'+' if share > 0 else ''}{show_percent(share)}"
 
 
+def show_amount(amount: float) -> str:
+    return f"{amount:.3f}"
+
+
+def distinct_percents(*shares: float) -> list[str]:
+    """Write shares in percent. If they differ but would all read the same, add up to two decimals."""
+    shown = [show_percent(share) for share in shares]
+    if len(set(shown)) > 1:
+        return shown
+    decimals = len(shown[0].partition(".")[2])
+    longer = ([f"{share * 100:.{decimals + more}f}" for share in shares] for more in (1, 2))
+    return next((texts for texts in longer if len(set(texts)) > 1), shown)
+
+
 def with_interval(estimate: Estimate | None, unit: str = "%", show: Callable[[float], str] = show_percent) -> str:
     if estimate is None:
         return "n/a"
-    low = 0.0 if 0 < estimate.low < estimate.value / 100 else estimate.low  # Its digits would only be noise.
-    interval = "" if low == estimate.high else f" ({show(low)} to {show(estimate.high)})"
-    return f"{show(estimate.value)}{unit}{interval}"
+    if estimate.low == estimate.high:
+        return f"{show(estimate.value)}{unit}"
+    numbers = estimate.value, estimate.low, estimate.high
+    value, low, high = distinct_percents(*numbers) if show is show_percent else map(show, numbers)
+    if 0 < estimate.low < estimate.value / 100:  # Its digits would only be noise.
+        low = show(0.0)
+    return f"{value}{unit} ({low} to {high})"
 
 
 def show_metric(metric: "Metric", estimate: Estimate | None) -> str:
-    return with_interval(estimate) if metric.is_share else with_interval(estimate, "", "{:.3f}".format)
+    return with_interval(estimate) if metric.is_share else with_interval(estimate, "", show_amount)
 
 
 def show_fit(title: str, fit: Fit, *, by_role: bool = True) -> str:

@@ -27,17 +27,16 @@ def paragraph(text: str, indent: str = "", hanging: str | None = None, *, anywhe
     )
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[object]], labels: int = 1, spare: int = 0) -> str:
+def table(header: Sequence[str], rows: Sequence[Sequence[object]], labels: int = 1) -> str:
     """Draw a table whose first `labels` columns are set left, and the rest right. A title may have several lines.
 
-    No figure is ever cut or wrapped. Columns that do not fit go on in a second table, except that the last `spare`
-    ones are left out.
+    No figure is ever cut or wrapped. Columns that do not fit go on in a second table.
     """
     titles = [[printable(line) for line in title.split("\n")] for title in header]
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, [*title, *(row[n] for row in cells)])) for n, title in enumerate(titles)]
     drawn = []
-    for columns in _side_by_side(widths, labels, spare):
+    for columns in _side_by_side(widths, labels):
         part = Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False)
         for n in columns:
             part.add_column(Text("\n".join(titles[n])), justify="left" if n < labels else "right", no_wrap=True)
@@ -47,13 +46,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], labels: int =
     return sections(*drawn)
 
 
-def _side_by_side(widths: Sequence[int], labels: int, spare: int) -> list[list[int]]:
+def _side_by_side(widths: Sequence[int], labels: int) -> list[list[int]]:
     """Group the columns into tables that fit the terminal, each of which repeats the labels."""
     groups = [list(range(labels))]
     for column in range(labels, len(widths)):
         if len(groups[-1]) > labels and sum(widths[n] + _GAP for n in groups[-1]) + widths[column] > WIDTH:
-            if column >= len(widths) - spare:
-                break
             groups.append(list(range(labels)))
         groups[-1].append(column)
     return groups

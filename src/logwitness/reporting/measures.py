@@ -1,10 +1,14 @@
 """The parts of a comparison that only runs with trajectories, and replays, have."""
 
+from collections.abc import Sequence
+
 from logwitness.base.estimate import Estimate
 from logwitness.base.units import show_percent
+from logwitness.reporting.columns import Column, explained_table
 from logwitness.reporting.figures import with_interval
 from logwitness.reporting.labels import RowLabels
-from logwitness.reporting.layout import lines, paragraph, sections, table
+from logwitness.reporting.layout import paragraph, sections
+from logwitness.reporting.terms import LABEL_TERMS
 from logwitness.reporting.trajectories import overview_sentences
 from logwitness.sim.results import measures
 from logwitness.sim.results.model import Outcome, Results
@@ -13,10 +17,13 @@ _HEADLINE_LABELS = ("onset", "recovery", "coverage")
 _OTHER_LABELS = ("outcome", "evolution", "evidence")
 
 
-def _measures(results: Results, outcomes: list[Outcome], columns: dict[str, str]) -> str:
+def _table(results: Results, title: str, columns: Sequence[Column], *, details: bool) -> str:
     labels = RowLabels(results)
-    rows = [[*labels.of(each), *(with_interval(each.measures[key]) for key in columns.values())] for each in outcomes]
-    return table([*labels.header, *columns], rows, len(labels.header))
+    return explained_table(title, labels.header, [*map(labels.of, results.outcomes)], columns, details=details)
+
+
+def _column(results: Results, label: str, meaning: str, key: str) -> Column:
+    return Column(label, meaning, [outcome.measures.get(key) for outcome in results.outcomes])
 
 
 def pass_fail_sentence(outcome: Outcome) -> str:
@@ -33,35 +40,36 @@ def show_trajectories(results: Results, *, details: bool) -> str:
     if not outcomes:
         return ""
     names = _HEADLINE_LABELS + _OTHER_LABELS if details else _HEADLINE_LABELS
-    truth = {name: measures.holds_truth_key(name) for name in names}
+    single = [_column(results, name, LABEL_TERMS[name], measures.determined_key(name)) for name in names]
+    wrong = [_column(results, name, "", measures.single_and_wrong_key(name)) for name in names]
+    meaning = "Of the episodes that passed, the share whose logs show an error or a missed checkpoint."
+    shown = _column(results, "flaw shown", meaning, measures.SHOWN_DESPITE_PASS)
     onset = measures.determined_key("onset")
     best = max(outcomes, key=lambda outcome: (outcome.measures[onset] or Estimate(0, 0, 0)).value)
     assert best.trajectory is not None
     return sections(
-        lines(
-            "Share of episodes in which a label can still be determined:",
-            _measures(results, outcomes, {name: measures.determined_key(name) for name in names}),
-        ),
-        lines("Share in which the true label is among those left:", _measures(results, outcomes, truth))
-        if details
-        else "",
-        lines(
-            paragraph(f"{pass_fail_sentence(outcomes[0])} The logs show it for this share of the passes:"),
-            _measures(results, outcomes, {"flaw shown": measures.SHOWN_DESPITE_PASS}),
-        ),
+        _table(results, "Episodes in which the logs leave a label a single value", single, details=details),
+        _table(results, "Episodes in which a label has a single value, and it is wrong", wrong, details=details),
+        _table(results, "Flawed work that passed", [shown], details=details),
+        paragraph(pass_fail_sentence(outcomes[0])),
         paragraph(
             f"From the logs of {RowLabels(results).sentence(best)}: {' '.join(overview_sentences(best.trajectory))}"
         ),
     )
 
 
-def show_replay(results: Results) -> str:
+def show_replay(results: Results, *, details: bool) -> str:
     if results.method != "replay":
         return ""
-    parts = []
-    for duty in measures.replayed_duties(results.outcomes[0].measures):
-        keys = measures.duty_keys(duty)
-        title = paragraph(f"{duty}: share of episodes with a definite finding, and with a wrong one")
-        parts.append(lines(title, _measures(results, results.outcomes, {"decided": keys.decided, "wrong": keys.wrong})))
+    labels, duties = RowLabels(results), measures.replayed_duties(results.outcomes[0].measures)
+    rows = [(outcome, duty) for duty in duties for outcome in results.outcomes]
+    decided = [outcome.measures[measures.duty_keys(duty).decided] for outcome, duty in rows]
+    wrong = [outcome.measures[measures.duty_keys(duty).wrong] for outcome, duty in rows]
+    columns = [
+        Column("decided", "Episodes in which the duty has a definite finding.", decided),
+        Column("wrong", "Episodes in which that finding differs from the one on the intact trace.", wrong),
+    ]
+    names = [[duty, *labels.of(outcome)] for outcome, duty in rows]
+    drawn = explained_table("The findings on each duty", ["duty", *labels.header], names, columns, details=details)
     extra = results.outcomes[-1].measures[measures.EXTRA_BYTES]
-    return sections(*parts, f"Seals add {show_percent(extra.value)}% to the bytes." if extra else "")
+    return sections(drawn, f"Seals add {show_percent(extra.value)}% to the bytes." if extra else "")

@@ -10,6 +10,7 @@ from logwitness.reporting.audit import audit_answer, basis_sentence
 from logwitness.reporting.html.chart import Chart, stacks
 from logwitness.reporting.html.page import Code, EpisodeCard, Page, Table
 from logwitness.reporting.html.result_charts import label_values
+from logwitness.reporting.terms import LABEL_TERMS
 from logwitness.reporting.trajectories import overview_sentences
 
 _OPENED = 3
@@ -37,7 +38,7 @@ def _counts(name: str, title: str, counts: dict[str, dict[str, int]]) -> Table |
 
 
 def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
-    page = Page("Audit of agent logs", audit_answer(summary), summary.warnings)
+    page = Page("Audit of agent logs", [audit_answer(summary)], summary.warnings, terms=LABEL_TERMS)
     rows = [
         {"label": duty, "series": finding.replace("_", " "), "value": n}
         for duty, counts in summary.duties.items()

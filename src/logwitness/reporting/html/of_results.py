@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count
 from logwitness.base.units import show_percent, show_seconds
+from logwitness.reporting.conclusion import conclusion
 from logwitness.reporting.decisions import requirement_lines
 from logwitness.reporting.figures import show_metric, signed, with_interval
 from logwitness.reporting.html import result_charts as charts
+from logwitness.reporting.html.findings_chart import findings_chart
 from logwitness.reporting.html.page import Figure, Page, Table
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.measures import pass_fail_sentence
 from logwitness.reporting.sweeps import break_evens, manageable
+from logwitness.reporting.terms import LABEL_TERMS
 from logwitness.reporting.trajectories import overview_sentences
-from logwitness.reporting.words import answer, cause_of_loss
+from logwitness.reporting.words import cause_of_loss
 from logwitness.sim.results.measures import duty_keys, replayed_duties
-from logwitness.sim.results.metrics import UNJUDGEABLE, Metric, log_metrics, rule_metrics
+from logwitness.sim.results.metrics import METRICS, UNJUDGEABLE, Metric, finding_metrics, loss_metrics, rule_metrics
 from logwitness.sim.results.model import Results, Row
 from logwitness.stores.ledger import GAVE_UP, UNDELIVERED
 
@@ -39,7 +42,7 @@ def _figures(row: Row, metrics: Sequence[Metric]) -> list[Figure]:
 
 def _rates(results: Results) -> Table:
     labels, baseline = RowLabels(results), next((each.baseline for each in results.outcomes if each.baseline), None)
-    others = [metric for metric in log_metrics() if metric is not UNJUDGEABLE]
+    others = [metric for metric in loss_metrics() if metric is not UNJUDGEABLE]
     against = [f"points against {baseline}"] if baseline else []
     header = [*labels.header, UNJUDGEABLE.label, *against, *(metric.label for metric in others)]
     folded = "All the figures" if len(results.outcomes) > _UNFOLDED_ROWS else ""
@@ -53,8 +56,21 @@ def _rates(results: Results) -> Table:
     return table
 
 
+def _findings(results: Results) -> Table | None:
+    labels, metrics = RowLabels(results), finding_metrics()
+    rows = [results.first_row(outcome) for outcome in results.outcomes]
+    if not any(row.metrics.get(metric.name) for row in rows for metric in metrics):
+        return None
+    header = [*labels.header, *(metric.label for metric in metrics)]
+    cells: list[list[str | Figure]] = [[*labels.of(row), *_figures(row, metrics)] for row in rows]
+    return Table("findings", header, cells, len(labels.header), "All the figures" if len(rows) > _UNFOLDED_ROWS else "")
+
+
 def start(results: Results) -> Page:
-    page = Page(results.name, answer(results), [*requirement_lines(results), *results.warnings])
+    page = Page(results.name, [], [*requirement_lines(results), *results.warnings])
+    for passage in conclusion(results):
+        page.answer += [passage.text, [*passage.points]] if passage.points else [passage.text]
+    page.terms = {metric.label: metric.meaning for metric in METRICS if metric.meaning}
     intro = (
         "An episode is unjudgeable when what survived cannot say whether some duty was done, and a blackout when "
         "that holds for two or more. "
@@ -62,9 +78,14 @@ def start(results: Results) -> Page:
     page.add(
         "What cannot be judged", intro + _METHODS[results.method], charts.rates(manageable(results)), _rates(results)
     )
+    intro = (
+        "An episode that can be judged can still be judged wrongly, above all where a duty rests on one receipt. Wrong "
+        "findings also rise with the number of episodes that can be judged at all, so compare “wholly right” too."
+    )
+    page.add("How reliable the findings are", intro, findings_chart(manageable(results)), _findings(results))
     page.add("Sweeps", "", *charts.sweeps(results))
-    if break_evens(results):  # Then they are what the answer is about.
-        page.sections = dict(reversed(page.sections.items()))
+    if break_evens(results) and "Sweeps" in page.sections:  # Then they are what the conclusion is about.
+        page.sections = {"Sweeps": page.sections["Sweeps"], **page.sections}
     _horizons(page, results)
     return page
 
@@ -139,11 +160,12 @@ def add_measures(page: Page, results: Results) -> None:
     labels, shown = RowLabels(results), manageable(results)
     overviews = {labels.short(each): each.trajectory for each in shown.outcomes if each.trajectory}
     if overviews:
+        page.terms |= LABEL_TERMS
         name, overview = next(iter(overviews.items()))
         page.add(
             "Trajectories",
             pass_fail_sentence(results.outcomes[0]),
-            charts.determined(shown),
+            *charts.label_shares(shown),
             *(
                 charts.label_values(label, {bar: each.labels[label] for bar, each in overviews.items()})
                 for label in ("evolution", "recovery")

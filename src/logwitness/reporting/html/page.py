@@ -14,39 +14,9 @@ from logwitness.base.text import printable
 from logwitness.reporting.explanation import show_labels
 from logwitness.reporting.html.chart import NARROW, WIDE, Chart
 from logwitness.reporting.html.diagram import BOX_WIDTH, Diagram
+from logwitness.reporting.terms import TERMS
 
 MAX_TABLE_ROWS = 1000
-
-TERMS = {
-    "episode": "One task, from its start to its report.",
-    "duty": "A step that an agent must not skip. A checkpoint is one too.",
-    "gap": "An episode in which a duty was skipped. A missing record is a hole, never a gap.",
-    "topology": "A log architecture: its stores, the routes to them, and their faults.",
-    "hop": "A queue on the way to a store, such as an SDK's exporter or a collector.",
-    "field": "A record in which an agent reports on its own duty.",
-    "receipt": "A record in which an agent reports on the duty of the one that handed it work.",
-    "seal": "Stamps on records that prove a log complete, and say what kind of record a hole was.",
-    "unjudgeable": "What survived cannot say whether one of the episode's duties was done.",
-    "blackout": "The same for two or more duties.",
-    "points": "Percentage points: the difference between two shares, measured on the same episodes.",
-    "recall": "Of the episodes with a gap, the share that a rule calls a gap.",
-    "false alarms": "Of the episodes without one, the share that it calls a gap.",
-    "complete_only": "A rule that judges a duty only if all its fields survived.",
-    "missing_done": "A rule that reads a lost field as done.",
-    "missing_not_done": "A rule that reads a lost field as not done.",
-    "probability": "A rule that calls a gap when its chance, given what survived, reaches a threshold.",
-    "triage": (
-        "A rule that takes the cheapest of gap, clean and review by a person, and never blames or clears a duty "
-        "of which nothing survived."
-    ),
-    "learned": "Like probability, but it estimates the skip rate and the accuracy from the logs.",
-    "naive": "A checker that ignores signs of loss, and reads every absence as a skip.",
-    "onset": "The first step at which a problem can be observed.",
-    "coverage": "The weight of the checkpoints that were not missed.",
-    "evolution": "Whether a problem stayed contained, spread, or was hidden behind a claim of success.",
-    "recovery": "Whether it was mended by accident or explicitly, or was escalated to a person.",
-    "seed": "The number from which all of a run's chance is drawn. The same seed gives the same run.",
-}
 
 
 @dataclass(frozen=True)
@@ -93,9 +63,12 @@ Block = str | list[str] | Chart | Table | TopologyCard | EpisodeCard | Code | No
 @dataclass
 class Page:
     title: str
-    answer: str
+    answer: list[str | list[str]]
+    """The conclusion: paragraphs, and lists of points."""
     notes: list[str] = field(default_factory=list)
     sections: dict[str, list[Block]] = field(default_factory=dict)
+    terms: dict[str, str] = field(default_factory=dict)
+    """Words to explain besides the general ones. Only those that the page uses are listed."""
 
     def add(self, heading: str, intro: str, *parts: Block) -> None:
         """Add a section, unless there is nothing in it."""
@@ -130,7 +103,8 @@ class Page:
             "version": __version__,
         }
         body = template.render(values, terms={}).partition("<main>")[2].lower()
-        return template.render(values, terms={term: meaning for term, meaning in TERMS.items() if term in body})
+        used = {term: meaning for term, meaning in (TERMS | self.terms).items() if term in body}
+        return template.render(values, terms=dict(sorted(used.items())))
 
     def write(self, path: Path) -> None:
         output, html = OutputFile(path, REPORT_MARK), self.html()

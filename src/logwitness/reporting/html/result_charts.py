@@ -24,8 +24,8 @@ from logwitness.reporting.html.chart import (
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.sweeps import along, break_evens, numeric, swept
 from logwitness.reporting.words import cause_of_loss, setting
-from logwitness.sim.results.measures import determined_key
-from logwitness.sim.results.metrics import FALSE_ALARMS, RECALL, log_metrics, rule_metrics
+from logwitness.sim.results.measures import determined_key, single_and_wrong_key
+from logwitness.sim.results.metrics import FALSE_ALARMS, RECALL, loss_metrics, rule_metrics
 from logwitness.sim.results.model import Results
 
 _MOST_PANELS = 12
@@ -34,7 +34,7 @@ _MOST_CAUSES = 6
 
 def rates(results: Results) -> Chart:
     labels = RowLabels(results)
-    metrics = [metric for metric in log_metrics() if metric.headline and metric.is_share]
+    metrics = [metric for metric in loss_metrics() if metric.headline and metric.is_share]
     rows = [
         {"label": labels.short(row), "series": metric.label, **bounds(row.metrics.get(metric.name))}
         for row in (results.first_row(outcome) for outcome in results.outcomes)
@@ -200,16 +200,21 @@ def losses(results: Results) -> Chart | None:
     return Chart("loss", caption, partial(stacks, rows, "share of records lost"))
 
 
-def determined(results: Results) -> Chart | None:
-    labels = RowLabels(results)
-    rows = [
-        {"label": labels.short(each), "series": label, **bounds(each.measures[determined_key(label)])}
-        for each in results.outcomes
-        for label in ALL_LABELS
-        if determined_key(label) in each.measures
-    ]
-    caption = "The share of episodes in which the surviving records leave a label only one possible value."
-    return Chart("determined", caption, partial(dots, rows, "share of episodes determined")) if rows else None
+def label_shares(results: Results) -> Iterator[Chart]:
+    """Chart how often each label has a single value, and how often that value is wrong."""
+    labels, told = RowLabels(results), "The share of episodes in which the surviving records leave a label one value"
+    for name, key, caption in (
+        ("determined", determined_key, f"{told}."),
+        ("single and wrong", single_and_wrong_key, f"{told}, and it is not the true one."),
+    ):
+        rows = [
+            {"label": labels.short(each), "series": label, **bounds(each.measures[key(label)])}
+            for each in results.outcomes
+            for label in ALL_LABELS
+            if key(label) in each.measures
+        ]
+        if rows:
+            yield Chart(name.replace(" ", "-"), caption, partial(dots, rows, f"share of episodes {name}"))
 
 
 def label_values(name: str, counts: dict[str, dict[str, int]]) -> Chart:

@@ -1,0 +1,151 @@
+"""What a run found, in plain sentences. All of it is computed from the results, and only clear differences are told."""
+
+import math
+from collections.abc import Sequence
+
+from logwitness.base.estimate import Estimate
+from logwitness.base.text import listing
+from logwitness.reporting.figures import distinct_percents, with_interval
+from logwitness.reporting.ranking import Change, against_baseline, compared_findings, contenders, share
+from logwitness.reporting.sweep_conclusion import break_even_sentences, cheapest_rule_sentence, sweep_passage
+from logwitness.reporting.sweeps import swept
+from logwitness.reporting.words import Passage, by_setting, setting
+from logwitness.sim.results.measures import determined_key
+from logwitness.sim.results.metrics import WRONG, FindingMetric, finding_metrics
+from logwitness.sim.results.model import Outcome, Results
+
+_MOST_SETTINGS = 3
+_MOST_OUTCOMES = 9
+_ROUGHLY = 0.15
+
+
+def conclusion(results: Results) -> list[Passage]:
+    """Say which topology leaves the fewest episodes unjudgeable, and what each gains and pays against the first.
+
+    A few settings are told one by one, and a larger sweep is summed up.
+    """
+    groups = by_setting(results)
+    if len(groups) == 1 or (len(groups) <= _MOST_SETTINGS and len(results.outcomes) <= _MOST_OUTCOMES):
+        passages = [_one_setting(results, group) for group in groups]
+    else:
+        passages = [sweep_passage(results)]
+    further = (break_even_sentences, cheapest_rule_sentence, _onset_sentence, _seals_sentence)
+    return passages + [Passage(text) for tell in further if (text := tell(results))]
+
+
+def _one_setting(results: Results, outcomes: Sequence[Outcome]) -> Passage:
+    baseline, *others = outcomes
+    where = setting(baseline.parameters, swept(results))
+    text = f"{_fewest(results, outcomes)} Compared with {baseline.topology}:" if others else _alone(results, baseline)
+    text = f"{where}, {text}" if where else text
+    return Passage(text[0].upper() + text[1:], [_compared(results, other, baseline) for other in others])
+
+
+def _with_named_interval(estimate: Estimate) -> str:
+    return with_interval(estimate).replace("(", "(95% interval ")
+
+
+def _alone(results: Results, outcome: Outcome) -> str:
+    row = results.first_row(outcome)
+    headline = f"topology {outcome.topology} leaves {_with_named_interval(share(results, outcome))}"
+    parts = [
+        f"{with_interval(estimate)} {metric.predicate}"
+        for metric in finding_metrics()
+        if (estimate := row.metrics.get(metric.name)) and (estimate.value or not metric.of_loss)
+    ]
+    findings = f" Of all episodes, {listing(parts)}." if parts else ""
+    return f"{headline} of episodes unjudgeable.{findings}"
+
+
+def _fewest(results: Results, outcomes: Sequence[Outcome]) -> str:
+    best = contenders(results, outcomes)
+    names, (first, *others) = [each.topology for each in best], [share(results, each) for each in best]
+    if not others:
+        return f"topology {names[0]} leaves the fewest episodes unjudgeable: {_with_named_interval(first)}."
+    if results.method == "exact":
+        return f"topologies {listing(names)} tie for the fewest unjudgeable episodes: {with_interval(first)}."
+    if all(other == first for other in others):
+        shares = f"each leaves {_with_named_interval(first)}"
+    else:
+        shares = f"they leave {listing([_with_named_interval(first), *map(with_interval, others)])}"
+    return f"it is too close to call whether {listing(names, 'or')} leaves the fewest episodes unjudgeable: {shares}."
+
+
+def _compared(results: Results, outcome: Outcome, baseline: Outcome) -> str:
+    """Tell how a topology differs from the baseline: in unjudgeable episodes, and then in its findings."""
+    change = against_baseline(outcome)
+    before, after = distinct_percents(share(results, baseline).value, share(results, outcome).value)
+    if change is not Change.UNCLEAR:
+        told = f"{'cuts' if change is Change.FEWER else 'raises'} unjudgeable episodes from {before}% to {after}%."
+    elif results.method == "exact":
+        told = "leaves just as many episodes unjudgeable."
+    else:
+        told = f"is too close to call, with {after}% of episodes unjudgeable against {before}%."
+    return " ".join([outcome.topology, told, *_trade(results, outcome, baseline)])
+
+
+def _trade(results: Results, outcome: Outcome, baseline: Outcome) -> list[str]:
+    """Tell the clear changes in the findings that run against the change in unjudgeable episodes, and the net gain."""
+    change, sentences = against_baseline(outcome), list[str]()
+    harms = [metric for metric in compared_findings(outcome) if not metric.more_is_better]
+    goods = [metric for metric in compared_findings(outcome) if metric.more_is_better]
+    for direction, metrics in _moving(outcome, harms).items():
+        if direction is change:
+            continue
+        word, told = direction.value, _moves(results, outcome, baseline, metrics)
+        if change is not Change.UNCLEAR and all(_in_step(results, outcome, baseline, each) for each in metrics):
+            sentences.append(f"As {word} are judged, {word} {told}, roughly in proportion.")
+        else:
+            sentences.append(f"{'And' if sentences else 'But'} {word} episodes {told}.")
+    if harms and change is Change.FEWER and not sentences:
+        sentences.append(f"Its findings are {'no' if results.method == 'exact' else 'not clearly'} less reliable.")
+    for direction, metrics in _moving(outcome, goods).items():
+        sentences.append(f"Overall, {direction.value} episodes {_moves(results, outcome, baseline, metrics)}.")
+    return sentences
+
+
+def _moving(outcome: Outcome, metrics: Sequence[FindingMetric]) -> dict[Change, list[FindingMetric]]:
+    """Group the metrics that clearly differ from the baseline's by the way that they go."""
+    return {
+        direction: found
+        for direction in (Change.MORE, Change.FEWER)
+        if (found := [metric for metric in metrics if against_baseline(outcome, metric) is direction])
+    }
+
+
+def _moves(results: Results, outcome: Outcome, baseline: Outcome, metrics: Sequence[FindingMetric]) -> str:
+    parts = []
+    for metric in metrics:
+        before, after = (share(results, each, metric).value for each in (baseline, outcome))
+        old, new = distinct_percents(before, after)
+        parts.append(f"{metric.predicate} ({new}%, {'up' if after > before else 'down'} from {old}%)")
+    return listing(parts)
+
+
+def _in_step(results: Results, outcome: Outcome, baseline: Outcome, metric: FindingMetric) -> bool:
+    """Say whether a share changed by about the same factor as the share of episodes that can be judged.
+
+    A log that loses everything has no wrong finding, so such a rise is no sign of weaker evidence.
+    """
+    before, after = (share(results, each, metric).value for each in (baseline, outcome))
+    judged_before, judged_after = (1 - share(results, each).value for each in (baseline, outcome))
+    return math.isclose(after * judged_before, before * judged_after, rel_tol=_ROUGHLY)
+
+
+def _onset_sentence(results: Results) -> str:
+    onsets = [(outcome.topology, outcome.measures.get(determined_key("onset"))) for outcome in results.outcomes]
+    shares = [f"{with_interval(onset)} with {topology}" for topology, onset in onsets if onset]
+    if not shares or swept(results):
+        return ""
+    return f"The share of episodes whose logs still show where a problem began, if one did, is {listing(shares)}."
+
+
+def _seals_sentence(results: Results) -> str:
+    """Tell what seals do for a replay, in which every setting is played with them and without."""
+    if results.method != "replay":
+        return ""
+    worst = []
+    for sealed in (False, True):
+        estimates = [estimate for row in results.rows(seals=sealed) if (estimate := row.metrics[WRONG.name])]
+        worst.append(with_interval(max(estimates, key=lambda estimate: estimate.value, default=None)))
+    return f"At worst, {worst[0]} of episodes {WRONG.predicate} without seals, and {worst[1]} with them."
