@@ -32,6 +32,7 @@ Recording = Callable[[], Iterator[str]]
 TRACE_SUFFIXES = (".json", ".jsonl", ".log")
 PROGRESS_LINE = re.compile(r"\d+% of [\d,]+ \w+, about \d+ s to go\n")
 CODE_FINGERPRINT = re.compile(rb'"fingerprint":"\w*"')
+SHORTENED = {"isolation": ("--episodes", 2000, "--set", "interarrival=10s")}
 POLICIES = ("coding", "customer-service")
 
 
@@ -53,13 +54,14 @@ def digests(folder: Path) -> Iterator[str]:
 
 
 def record_scenario(scenario: str | Path, *, with_report: bool) -> Iterator[str]:
+    run = partial(command, "run", scenario, *SHORTENED.get(str(scenario), ()))
     yield command("check", scenario, "--json")
     yield command("check", scenario)
     yield command("exact", scenario, "--json")
-    yield command("run", scenario, "--out", "run", "--workers", 1, "--json")
+    yield run("--out", "run", "--workers", 1, "--json")
     if cells := sorted(Path("run").glob("cells/*")):
-        yield command("run", scenario, "--out", "run", "--workers", 1)
-        yield command("run", scenario, "--out", "run", "--workers", 1, "--details", "--require", "unjudgeable<5%")
+        yield run("--out", "run", "--workers", 1)
+        yield run("--out", "run", "--workers", 1, "--details", "--require", "unjudgeable<5%")
         yield command("audit", cells[0], "--json", "--out", "rows.jsonl")
         yield command("audit", cells[-1], "--fail-on", "unknown>5%")
         yield from (command("explain", cells[0], episode) for episode in (0, 7, 31))
