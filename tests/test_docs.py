@@ -14,8 +14,8 @@ import logwitness
 from logwitness.auditor.policy.settings import Policy
 from logwitness.base.schema import json_schema
 from logwitness.base.shipped import shipped
-from logwitness.reporting.html.result_charts import rates
-from logwitness.reporting.words import answer
+from logwitness.reporting.comparison import show_results
+from logwitness.reporting.html.findings_chart import findings_chart
 from logwitness.sim.scenario.schema import scenario_schema
 from logwitness.stores.faults import FAULT_KINDS
 from logwitness.stores.hop import presets
@@ -69,14 +69,36 @@ def test_the_files_that_the_architecture_names_exist():
     assert [path for path in named if not (ROOT / path).exists()] == []
 
 
-def test_the_readme_shows_what_the_main_job_gives():
-    results = logwitness.run("isolation", workers=2)
-    assert answer(results) in " ".join(text_of(ROOT / "README.md").split())
+@pytest.fixture(scope="module")
+def main_job():
+    return logwitness.run("isolation", workers=2)
 
-    def points(svg):
-        return re.findall(r'aria-label="(share of episodes: [^"]*)"', svg)
 
-    assert points(rates(results).svg()) == points(text_of(ROOT / "docs/isolation.svg")) != []
+def test_the_readme_shows_what_the_main_job_gives(main_job):
+    assert show_results(main_job).startswith(dict(BLOCK.findall(text_of(ROOT / "README.md")))["text"])
+
+    def words(svg):
+        return re.findall(r">([^<]+)</text>", svg)
+
+    assert words(findings_chart(main_job).svg()) == words(text_of(ROOT / "docs/isolation.svg")) != []
+
+
+def test_the_main_job_is_good_to_half_a_point_and_agrees_with_the_long_run(main_job):
+    for row in main_job.results:
+        assert max(row.unjudgeable.high - row.unjudgeable.value, row.unjudgeable.value - row.unjudgeable.low) <= 0.005
+
+    # In percent, from the stores' Markov chains and every pattern of evidence, worked out without the simulator.
+    long_run = {
+        "unjudgeable": (10.32, 2.80, 1.06),
+        "receipt_only": (0.34, 24.3, 0.07),
+        "wrong": (2.59, 5.62, 2.78),
+        "accused": (0.95, 3.78, 0.98),
+        "right": (87.15, 91.92, 96.17),
+    }
+    for metric, figures in long_run.items():
+        for topology, percent in zip(("shared", "separate", "mirrored"), figures, strict=True):
+            estimate = main_job.row(topology, receipts=True).metrics[metric]
+            assert estimate.holds(percent / 100), (topology, metric)
 
 
 @pytest.mark.parametrize("schema", [scenario_schema(), json_schema(Policy, "policy")], ids=["scenario", "policy"])
