@@ -1,99 +1,158 @@
-"""The `probability` rule for an auditor who is not told the skip rate or the accuracy."""
+"""The `probability` rule for an auditor who is not told the skip rate or the accuracy.
+
+The estimates and the verdicts come from the simplest model that the data bear out. The intervals come from the
+fullest, with rates for each role and with withholding, so they also cover the rivals that the data cannot rule out.
+"""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from logwitness.auditor.fields.beliefs import Beliefs
 from logwitness.auditor.fields.evidence import Evidence
-from logwitness.auditor.rules.mixture import Parameters, Patterns
+from logwitness.auditor.rules.likelihood import Point, Profile
+from logwitness.auditor.rules.mixture import Form, Mixture, Withholding
 from logwitness.auditor.rules.protocol import Fit, Verdict, Verdicts
 from logwitness.auditor.rules.weighing import past_threshold
-from logwitness.base.estimate import Estimate, share_interval
+from logwitness.base.estimate import Estimate
 from logwitness.base.streams import Floats
 
 WIDEST = {"skip_rate": 0.2, "accuracy": 0.1}
 """With a wider 95% interval on either, the rule calls nothing."""
+OPEN_WITHHOLDING = 0.5
+"""With a wider interval on `withhold`, the data do not say what a silent role means."""
+FEW_SKIPS = 0.02
+"""The rule then calls nothing, unless the skip rate is known to within this anyway."""
+SLIGHT_WITHHOLDING = 0.2
+"""Withholding that the data do not bear out is still reported if it could be more than this."""
+RULED_OUT = 3.0
+"""Skippers who keep everything back look like no skippers at all. That is too large a mistake to make once in twenty
+fits, so it is ruled out only if it explains the data worse by this many standard errors."""
+MISFIT = 3.5
+"""Damage that roles share by more standard errors than this is beyond the model, and would bias the withholding."""
+
+_DIGITS = 4
 
 
-@dataclass
-class _Candidate:
-    patterns: Patterns
-    per_role: bool
-    withholding: bool
+class Quantity(NamedTuple):
+    """A figure to report: a weighted sum of the model's chances, stretched to run from `least` to 1."""
 
-    @cached_property
-    def model(self) -> Parameters:
-        return self.patterns.fit(per_role=self.per_role, withholding=self.withholding)
+    weights: Floats
+    least: float = 0.0
 
-    @cached_property
-    def directions(self) -> Floats:
-        """The ways in which the parameters are free to move."""
-        roles = self.patterns.roles
-        each = np.eye(2 * roles + 1)
-        tied = np.array([each[:roles].mean(axis=0), each[roles:-1].sum(axis=0)])
-        of_rates = each[:-1] if self.per_role else tied
-        return np.vstack([of_rates, each[-1:]]) if self.withholding else of_rates
-
-    @cached_property
-    def covariance(self) -> Floats:
-        return self.patterns.covariance(self.model, self.directions)
-
-    @property
-    def support(self) -> float:
-        """The likelihood, less Schwarz's charge for each parameter."""
-        counts = self.patterns.counts
-        log_likelihood = float(counts @ self.patterns.explain(self.model).log_likelihood)
-        return log_likelihood - len(self.directions) * math.log(counts.sum()) / 2
-
-    def estimate(self, weights: Floats) -> Estimate:
-        """Estimate a weighted sum of the parameters."""
-        value, variance = float(weights @ self.model.flat()), float(weights @ self.covariance @ weights)
-        bounds = share_interval(value, value * (1 - value) / variance)
-        return Estimate(*(round(number, 6) for number in (value, *bounds)))
+    def estimate(self, point: Point, profiles: list[Profile]) -> Estimate:
+        """Give its value at one point, with an interval that covers those of all the profiles."""
+        ends = [end for profile in profiles for end in profile.interval(self.weights)]
+        shares = float(self.weights @ point.chances), min(ends), max(ends)
+        return Estimate.of(*(round(self.least + (1 - self.least) * share, _DIGITS) for share in shares))
 
 
 class Learned:
     """Of the beliefs it reads only the threshold. It uses rates by role, and withholding, if the data show them."""
 
-    chosen: _Candidate
+    mixture: Mixture
+    chosen: Point
     fitted: Fit
 
     def fit(self, evidence: Evidence, beliefs: Beliefs) -> Fit:
-        patterns = Patterns(evidence)
-        holes = bool((patterns.written < patterns.expected).any())
-        candidates = {
-            (per_role, withholding): _Candidate(patterns, per_role, withholding)
-            for per_role in (False, True)
-            for withholding in ((False, True) if holes else (False,))
-        }
-        self.chosen = max(candidates.values(), key=lambda candidate: candidate.support)
+        self.mixture = mixture = Mixture(evidence)
+        forms = [Form(per_role, some) for per_role in (False, True) for some in (Withholding.NONE, Withholding.SOME)]
+        fits = {form: mixture.fit(form) for form in forms}
+        form = max(forms, key=lambda form: fits[form].peak.log_likelihood - _schwarz_charge(form, evidence))
+        self.chosen, by_role = fits[form].peak, fits[form._replace(per_role=True)].peak
 
-        roles, by_role = patterns.roles, candidates[True, self.chosen.withholding]
-        each = np.eye(2 * roles + 1)
-        estimates = {
-            "skip_rate": self.chosen.estimate(each[:roles].sum(axis=0)),
-            "accuracy": self.chosen.estimate(each[roles:-1].mean(axis=0)),
-        }
-        if self.chosen.withholding:
-            estimates["withhold"] = self.chosen.estimate(each[-1])
-        for index, role in enumerate(evidence.duties):
-            estimates[f"skip_rate/{role}"] = by_role.estimate(each[index])
-            estimates[f"accuracy/{role}"] = by_role.estimate(each[roles + index])
-
-        vague = [name for name, most in WIDEST.items() if not estimates[name].high - estimates[name].low <= most]
-        note = (
-            f"The interval on the {' and the '.join(vague).replace('_', ' ')} is too wide to act on, so every "
-            "episode goes to review. More episodes, fields or receipts would narrow it."
-        )
-        self.fitted = Fit(estimates, note if vague else "")
+        profiles = _rivals(mixture, fits)
+        estimates = _estimates(mixture, evidence.duties, self.chosen, by_role, profiles)
+        withholds = form.withholding is Withholding.SOME
+        if not mixture.survival.has_holes or (not withholds and estimates["withhold"].high <= SLIGHT_WITHHOLDING):
+            del estimates["withhold"]
+        if withholds and mixture.survival.shared_damage > MISFIT:
+            self.fitted = _unbounded(estimates)
+        else:
+            self.fitted = Fit(estimates, _doubt(estimates))
         return self.fitted
 
     def __call__(self, evidence: Evidence, beliefs: Beliefs) -> Verdicts:
-        patterns = self.chosen.patterns
-        chances = patterns.explain(self.chosen.model).skipped[patterns.of_episode]
+        chances = self.mixture.skip_chances(self.chosen)
         if self.fitted.note:
             return Verdicts(np.full(len(evidence), Verdict.REVIEW, np.int8), suspicion=chances)
         return past_threshold(chances, beliefs.threshold)
+
+
+def _rivals(mixture: Mixture, fits: dict[Form, Profile]) -> list[Profile]:
+    """Give the fullest model around its highest peak, and total withholding if that could hide more skips."""
+    highest = max((fit.peak for fit in fits.values()), key=lambda peak: peak.log_likelihood)
+    fullest = fits[Form(per_role=True, withholding=Withholding.SOME)].likelihood
+    best = Profile(fullest, fullest.climb(highest))
+    total = mixture.fit(Form(per_role=True, withholding=Withholding.ALL))
+    if total.peak.below(best.peak) >= RULED_OUT:
+        return [best]
+    skips = _skip_rate(mixture, list(range(mixture.roles))).weights
+    hides_skips = total.interval(skips)[1] > best.interval(skips)[1]
+    return [best, total] if hides_skips else [best]
+
+
+def _schwarz_charge(form: Form, evidence: Evidence) -> float:
+    rates = 2 * len(evidence.duties) if form.per_role else 2
+    return (rates + int(form.withholding is Withholding.SOME)) * math.log(len(evidence)) / 2
+
+
+def _estimates(
+    mixture: Mixture, roles: Sequence[str], chosen: Point, by_role: Point, profiles: list[Profile]
+) -> dict[str, Estimate]:
+    everyone = list(range(len(roles)))
+    estimates = {
+        "skip_rate": _skip_rate(mixture, everyone).estimate(chosen, profiles),
+        "accuracy": _accuracy(mixture, everyone).estimate(chosen, profiles),
+        "withhold": _withhold(mixture).estimate(chosen, profiles),
+    }
+    for index, role in enumerate(roles):
+        estimates[f"skip_rate/{role}"] = _skip_rate(mixture, [index]).estimate(by_role, profiles)
+        estimates[f"accuracy/{role}"] = _accuracy(mixture, [index]).estimate(by_role, profiles)
+    return estimates
+
+
+def _skip_rate(mixture: Mixture, roles: list[int]) -> Quantity:
+    weights = np.zeros(mixture.size)
+    mixture.tables(weights).skipper[roles] = 1
+    return Quantity(weights)
+
+
+def _accuracy(mixture: Mixture, roles: list[int]) -> Quantity:
+    weights = np.zeros(mixture.size)
+    mixture.tables(weights).informed[roles, 0] = 1 / len(roles)
+    return Quantity(weights, least=0.5)
+
+
+def _withhold(mixture: Mixture) -> Quantity:
+    weights = np.zeros(mixture.size)
+    mixture.tables(weights).withhold[0] = 1
+    return Quantity(weights)
+
+
+def _doubt(estimates: dict[str, Estimate]) -> str:
+    """Say why the fit is not to be acted on, or nothing if it is."""
+    widths = {name: estimate.high - estimate.low for name, estimate in estimates.items()}
+    vague = [name.replace("_", " ") for name, most in WIDEST.items() if not widths[name] <= most]
+    remedy = "More episodes, fields or receipts would narrow it."
+    if widths.get("withhold", 0) > OPEN_WITHHOLDING and widths["skip_rate"] > FEW_SKIPS:
+        vague = vague or ["skip rate"]
+        remedy = (
+            "The logs cannot tell records that skippers kept back from records that were lost. "
+            "Receipts would help, and so may more episodes or fields."
+        )
+    return _note(vague, remedy) if vague else ""
+
+
+def _unbounded(estimates: dict[str, Estimate]) -> Fit:
+    """Give up the bounds that rest on the model of losses, which are all but those on accuracy."""
+    opened = {name: Estimate(old.value, 0.0, 1.0) for name, old in estimates.items() if not name.startswith("accuracy")}
+    reason = "Roles lose parts of their records in the same episodes, which hides how much skippers keep back."
+    return Fit(estimates | opened, _note(["skip rate"], reason))
+
+
+def _note(vague: list[str], reason: str) -> str:
+    subject = " and the ".join(vague)
+    return f"The interval on the {subject} is too wide to act on, so every episode goes to review. {reason}"

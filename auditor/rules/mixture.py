@@ -1,136 +1,137 @@
-"""The model behind `learned`, fitted to unlabelled evidence by expectation-maximisation.
+"""The model behind `learned`: how likely the unlabelled evidence is, given the rates.
 
-An episode is clean or has one skipper, and each record is right with its writer's accuracy. Optionally a skipper
-also holds back each of its records with one probability. How many records of an honest role survive is left free,
-so outages and queues, whatever their pattern, are not mistaken for withholding.
+An episode is clean or has one skipper, and each record is right with its writer's accuracy. `survival` adds which
+records are left. Every episode counts, since to leave some out for their holes would be to leave out skippers.
 """
 
-import math
-from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from logwitness.auditor.fields.evidence import Evidence
+from logwitness.auditor.rules.likelihood import Likelihood, Point, Profile
+from logwitness.auditor.rules.survival import Losses, Survival, Weighed
 from logwitness.base.roles import receipt_subjects, witnesses
-from logwitness.base.streams import Floats, Ints
-
-_PRIOR = 0.5  # Jeffreys' half a count on each side keeps every estimate off 0 and 1.
-_MAX_ROUNDS = 1000
-_SETTLED = 1e-6
+from logwitness.base.streams import Floats
 
 
-@dataclass(frozen=True)
-class Parameters:
-    skip_rates: Floats
-    accuracies: Floats
-    withhold: float
-    survivors: Floats
-    """For each role, the chance of each number of its records surviving when it holds none back."""
+class Withholding(Enum):
+    """How many of its records a skipper keeps back. The chance of `SOME` is fitted, and may be 0 or 1."""
+
+    NONE = auto()
+    SOME = auto()
+    ALL = auto()
+
+
+class Form(NamedTuple):
+    """Which parts of the model are free."""
+
+    per_role: bool
+    withholding: Withholding
+
+
+class Tables(NamedTuple):
+    """The model's chances, or the expected counts of the same events. Each last axis lists alternatives."""
+
+    skipper: Floats
+    """For an episode: each role skips, or nobody does."""
+    informed: Floats
+    """For each role's records: one tells the truth, or is a coin toss. So no accuracy is below a half."""
+    silence: Floats
+    left: Floats
+    withhold: Floats
+
+    @property
+    def losses(self) -> Losses:
+        return Losses(self.silence, self.left, self.withhold)
 
     def flat(self) -> Floats:
-        return np.concatenate([self.skip_rates, self.accuracies, [self.withhold]])
-
-    def moved(self, step: Floats) -> "Parameters":
-        values, roles = self.flat() + step, len(self.skip_rates)
-        return replace(self, skip_rates=values[:roles], accuracies=values[roles:-1], withhold=float(values[-1]))
+        return np.concatenate([table.ravel() for table in self])
 
 
 class Explained(NamedTuple):
-    """What a model makes of each pattern."""
-
     skipped: Floats
-    """The probability that each duty was skipped."""
-    log_likelihood: Floats
+    """For each duty and pattern, the probability that the duty was skipped."""
+    log_likelihood: float
+    holes: Weighed
 
 
-class Patterns:
-    """The distinct rows of evidence, and how often each occurs."""
+class Mixture:
+    """The model for one cell. It works on patterns, the distinct rows of evidence, with a row for each role."""
 
     def __init__(self, evidence: Evidence) -> None:
         rows = np.ascontiguousarray(np.hstack([evidence.done, evidence.not_done, evidence.receipt]))
         keys = rows.view(f"V{rows.shape[1]}").ravel()
-        _, first, self.of_episode, self.counts = np.unique(keys, True, True, True)
-        self.done, self.not_done, self.receipt = np.hsplit(rows[first].astype(np.int64), 3)
-        self.roles = len(evidence.duties)
-        self.witnesses, self.subjects = witnesses(self.roles), receipt_subjects(self.roles)
-        self.expected = evidence.fields + (1 if self.receipt.any() else 0)
-        self.written: Ints = self.done + self.not_done + np.abs(self.receipt[:, self.subjects])
-        # Only one role skips, so two silent roles mean that a store failed. Silence there says nothing of guilt.
-        self.telling = ((self.written == 0).sum(axis=1) < 2)[:, None]
+        _, first, self.pattern_of_episode, counts = np.unique(keys, True, True, True)
+        done, not_done, receipt = np.vsplit(np.ascontiguousarray(rows[first].T, np.int64), 3)
+        self.roles, self.counts = len(evidence.duties), counts.astype(np.float64)
+        self.witnesses, self.subjects = np.array(witnesses(self.roles)), np.array(receipt_subjects(self.roles))
+        self.survival = Survival(done + not_done, np.abs(receipt[self.subjects]), evidence.fields, self.counts)
 
-    def _thinning(self, withhold: float) -> Floats:
-        """Give the chance that n records (columns) are left of m (rows)."""
-        sizes = range(self.expected + 1)
-        return np.array(
-            [[math.comb(m, n) * (1 - withhold) ** n * withhold ** max(m - n, 0) for n in sizes] for m in sizes]
-        )
+        self.fields_against, self.receipt_against = (not_done - done).astype(np.float64), -receipt.astype(np.float64)
+        self.say_done = (done + (receipt[self.subjects] > 0)) @ self.counts
+        self.say_not_done = (not_done + (receipt[self.subjects] < 0)) @ self.counts
 
-    def explain(self, model: Parameters) -> Explained:
-        role = np.arange(self.roles)
-        right, wrong = np.log(model.accuracies), np.log1p(-model.accuracies)
-        witness_right, witness_wrong = right[self.witnesses], wrong[self.witnesses]
-        vouched, denounced = self.receipt > 0, self.receipt < 0
-        if_done = self.done * right + self.not_done * wrong + vouched * witness_right + denounced * witness_wrong
-        if_skipped = self.done * wrong + self.not_done * right + vouched * witness_wrong + denounced * witness_right
-        if_done += self.telling * np.log(model.survivors[role, self.written])
-        if_skipped += self.telling * np.log((model.survivors @ self._thinning(model.withhold))[role, self.written])
+        self._shapes = [table.shape for table in self._neutral_guess()]
+        self._ends = np.cumsum([np.prod(shape) for shape in self._shapes])
+        self.size = int(self._ends[-1])
+        widths = [shape[-1] for shape in self._shapes for _ in np.ndindex(shape[:-1])]
+        self._groups = np.repeat(np.arange(len(widths)), widths)
 
-        scores = np.log(model.skip_rates) + if_skipped - if_done
-        total = np.logaddexp(np.logaddexp.reduce(scores, axis=1), np.log1p(-model.skip_rates.sum()))
-        return Explained(np.exp(scores - total[:, None]), total + if_done.sum(axis=1))
+    def tables(self, flat: Floats) -> Tables:
+        """View a flat array as tables."""
+        places = zip([0, *self._ends], self._ends, self._shapes, strict=False)
+        return Tables(*(flat[start:end].reshape(shape) for start, end, shape in places))
 
-    def fit(self, *, per_role: bool, withholding: bool) -> Parameters:
-        """Fit the model, starting from the same neutral guess whatever anyone believes."""
-        even = np.ones(self.roles)
-        survivors = np.full((self.roles, self.expected + 1), 1 / (self.expected + 1))
-        model = Parameters(0.25 * even / self.roles, 0.8 * even, 0.1 if withholding else 0.0, survivors)
-        for _ in range(_MAX_ROUNDS):
-            model, before = self._improve(model, per_role), model
-            if np.abs(model.flat() - before.flat()).max() < _SETTLED:
-                break
-        return model
+    def fit(self, form: Form) -> Profile:
+        """Fit one form of the model, starting from the same neutral guess whatever anyone believes."""
+        held = np.zeros(self.size)
+        self.tables(held).withhold[:] = form.withholding is Withholding.NONE, form.withholding is Withholding.ALL
+        likelihood = Likelihood(partial(self._evaluate, per_role=form.per_role), self._groups, np.flatnonzero(held))
+        return Profile(likelihood, likelihood.climb(likelihood.evaluate(self._neutral_guess().flat())))
 
-    def _improve(self, model: Parameters, per_role: bool) -> Parameters:
-        skipped = self.explain(model).skipped
-        skips = self.counts @ skipped
-        right = self.counts @ (skipped * self.not_done + (1 - skipped) * self.done)
-        right_receipts = self.counts @ (skipped * (self.receipt < 0) + (1 - skipped) * (self.receipt > 0))
-        right += right_receipts[self.subjects]
-        written = (self.counts @ self.written).astype(np.float64)
+    def skip_chances(self, point: Point) -> Floats:
+        """Give, for each episode and duty, the probability that this duty is the one that was skipped."""
+        return np.asarray(self._explain(self.tables(point.chances)).skipped.T[self.pattern_of_episode])
+
+    def _neutral_guess(self) -> Tables:
+        skipper = np.append(np.full(self.roles, 0.25 / self.roles), 0.75)
+        return Tables(skipper, np.tile([0.6, 0.4], (self.roles, 1)), *self.survival.neutral_guess())
+
+    def _explain(self, chances: Tables) -> Explained:
+        informed, coin_toss = chances.informed.T
+        right, wrong = np.log(informed + coin_toss / 2), np.log(coin_toss / 2)
+        weight = (right - wrong)[:, None]
+        holes = self.survival.weigh(chances.losses)
+        if_clean = self.say_done @ right + self.say_not_done @ wrong + holes.log_likelihood
+
+        scores = self.fields_against * weight + self.receipt_against * weight[self.witnesses]
+        scores += np.log(holes.if_skipped * chances.skipper[:-1, None])
+        clean_score = np.log(chances.skipper[-1])
+        top = np.maximum(scores.max(axis=0), clean_score)
+        odds = np.exp(scores - top)
+        total = odds.sum(axis=0) + np.exp(clean_score - top)
+        return Explained(odds / total, float(if_clean + self.counts @ (top + np.log(total))), holes)
+
+    def _evaluate(self, flat: Floats, per_role: bool) -> Point:
+        chances = self.tables(flat)
+        explained = self._explain(chances)
+        skips = explained.skipped * self.counts
+        skips_by_role = skips.sum(axis=1)
+        right = self.say_done + np.vecdot(skips, self.fields_against)
+        right += np.vecdot(skips, self.receipt_against)[self.subjects]
+        written = self.say_done + self.say_not_done
         if not per_role:
-            skips, right, written = (np.full(self.roles, sums.mean()) for sums in (skips, right, written))
-        skip_rates = (skips + _PRIOR / self.roles) / (self.counts.sum() + 2 * _PRIOR)
-        accuracies = np.maximum((right + _PRIOR) / (written + 2 * _PRIOR), 0.5)
-
-        # For skippers, share each observed number of records among the numbers there were before any was held back.
-        weights = self.counts[:, None] * self.telling
-        honest, guilty = (
-            np.array(
-                [np.bincount(seen, mass, self.expected + 1) for seen, mass in zip(self.written.T, share.T, strict=True)]
+            # Roles that start alike and share their counts stay alike.
+            skips_by_role, right, written = (
+                np.full(self.roles, sums.mean()) for sums in (skips_by_role, right, written)
             )
-            for share in (weights * (1 - skipped), weights * skipped)
+        informed = right * 2 * chances.informed[:, 0] / (1 + chances.informed[:, 0])
+        counts = Tables(
+            np.append(skips_by_role, self.counts.sum() - skips_by_role.sum()),
+            np.column_stack([informed, written - informed]),
+            *self.survival.count(explained.holes, skips),
         )
-        joint = model.survivors[:, :, None] * self._thinning(model.withhold)
-        before = (joint / joint.sum(axis=1, keepdims=True) * guilty[:, None, :]).sum(axis=2)
-        sizes = np.arange(self.expected + 1)
-        offered, shown = float(before.sum(axis=0) @ sizes), float(guilty.sum(axis=0) @ sizes)
-        withhold = (offered - shown + _PRIOR) / (offered + 2 * _PRIOR) if model.withhold else 0.0
-        survivors = honest + before + _PRIOR / len(sizes)
-        return Parameters(skip_rates, accuracies, withhold, survivors / survivors.sum(axis=1, keepdims=True))
-
-    def covariance(self, model: Parameters, directions: Floats) -> Floats:
-        """Estimate the covariance of `model.flat()` from the scores' outer product, if it moves only in these ways."""
-        values = model.flat()
-        room = np.minimum(values, 1 - values)
-        room[: self.roles] = np.minimum(room[: self.roles], 1 - model.skip_rates.sum())
-        steps = [1e-3 * room[direction != 0].min() for direction in directions]
-
-        def slope(way: Floats, step: float) -> Floats:
-            above, below = (self.explain(model.moved(change * way)).log_likelihood for change in (step, -step))
-            return (above - below) / (2 * step)
-
-        scores = np.array([slope(way, step) for way, step in zip(directions, steps, strict=True)])
-        prior = _PRIOR / np.maximum(room, 1e-12) ** 2
-        information = (scores * self.counts) @ scores.T + (directions * prior) @ directions.T
-        return np.asarray(directions.T @ np.linalg.inv(information) @ directions)
+        return Point(flat, explained.log_likelihood, counts.flat())

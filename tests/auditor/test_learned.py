@@ -3,6 +3,8 @@ import pytest
 from helpers import ROLES, behind, outage, read_lines, run_cell, scenario, separate, shared
 
 import logwitness
+from logwitness.auditor.fields.evidence import Evidence
+from logwitness.auditor.rules.learned import Learned
 
 BENCHMARK = {"loss": 0.15, "outage": 0.25, "rules": ["probability", "learned"], "threshold": None}
 
@@ -89,6 +91,73 @@ def test_withholding_fools_the_probability_rule_and_not_the_learned_one():
 def test_withholding_is_found_among_outages(kind):
     fit = learn(kind(outage(per_episode=0.1)), agents={"withhold": 0.6}, record_loss=0.1)[0]
     assert [fit.estimates[name].value for name in ("skip_rate", "withhold")] == pytest.approx([0.35, 0.6], abs=0.035)
+
+
+@pytest.mark.parametrize("receipts", [False, True])
+def test_withholding_among_long_outages_does_not_bias_it(receipts):
+    agents = {"skip_rate": 0.2, "withhold": 0.8, "receipts": receipts}
+    keys = {"episodes": 4000, "seeds": [1, 2, 3], "interarrival": "10s", "audit": {"rules": ["learned"]}}
+    fits = logwitness.run(scenario(separate(outage(mtbf="9m", mttr="1m")), agents=agents, **keys)).row().learned
+    assert [fit.note for fit in fits.values()] == ["", "", ""]
+    for name in ("skip_rate", "withhold"):
+        estimates = [fit.estimates[name] for fit in fits.values()]
+        assert np.mean([estimate.value for estimate in estimates]) == pytest.approx(agents[name], abs=0.025)
+        assert sum(estimate.holds(agents[name]) for estimate in estimates) >= 2
+
+
+@pytest.mark.parametrize("kind", [shared, separate])
+def test_skippers_who_keep_everything_back_cannot_be_told_from_outages(kind):
+    agents = {"skip_rate": 0.2, "withhold": 1}
+    fit, learned, _ = learn(kind(outage(mtbf="4m", mttr="1m")), 4000, interarrival="10s", agents=agents)
+    assert "cannot tell records that skippers kept back" in fit.note
+    assert learned.review.value == 1
+    for name, truth in (agents | {"skip_rate/executor": 0.2 / 3}).items():
+        assert fit.estimates[name].holds(truth), name
+
+
+def test_receipts_expose_them_even_where_outages_begin_and_end_within_episodes():
+    agents = {"skip_rate": 0.2, "withhold": 1, "receipts": True}
+    fit = learn(shared(outage(mtbf="14s", mttr="6s")), 4000, interarrival="10s", agents=agents)[0]
+    assert fit.note == ""
+    assert fit.estimates["skip_rate"].value == pytest.approx(0.2, abs=0.025)
+    assert fit.estimates["withhold"].low > 0.95
+
+
+def fit_to_draws(seed, store_of_role, *, withhold, skip_rate=0.2, downtime=0.2, bad_spells=0.0, episodes=2000):
+    """Fit evidence drawn without the simulator: three fields, 90% right. A bad spell loses 60% of all records."""
+    draw, roles = np.random.default_rng(seed).random, len(store_of_role)
+    skipped = (np.floor(draw((episodes, 1)) * roles / skip_rate) == np.arange(roles))[:, :, None]
+    down = (draw((episodes, roles, 1)) < downtime)[:, store_of_role]
+    lost = (draw((episodes, 1, 1)) < bad_spells) & (draw((episodes, roles, 3)) < 0.6)
+    left = ~(down | lost | (skipped & (draw(lost.shape) < withhold)))
+    says_done = (draw(lost.shape) < 0.9) != skipped
+    done, not_done = ((left & says).sum(axis=2, dtype=np.int8) for says in (says_done, ~says_done))
+    return Learned().fit(Evidence(tuple("abcdefgh"[:roles]), 3, done, not_done, np.zeros_like(done)), None)
+
+
+def test_its_intervals_hold_the_truth_when_two_roles_share_a_store_and_skippers_withhold():
+    fits = [fit_to_draws(seed, [0, 0, 1], withhold=0.7) for seed in range(20)]
+    assert not any(fit.note for fit in fits)
+    for name, truth in {"skip_rate": 0.2, "withhold": 0.7, "accuracy": 0.9, "skip_rate/c": 0.2 / 3}.items():
+        assert sum(fit.estimates[name].holds(truth) for fit in fits) >= 16, name
+
+
+def test_it_finds_which_of_many_roles_share_stores():
+    fit = fit_to_draws(1, [0, 1, 2, 3, 4, 5, 0, 1], withhold=0.7, episodes=6000)
+    assert [fit.estimates[name].value for name in ("skip_rate", "withhold")] == pytest.approx([0.2, 0.7], abs=0.03)
+
+
+def test_a_few_silent_skippers_are_not_passed_off_as_none():
+    fit = fit_to_draws(1, [0, 1, 2], withhold=1, skip_rate=0.08, downtime=0)
+    assert fit.estimates["skip_rate"].high < 0.2
+    assert "too wide to act on" in fit.note
+
+
+def test_damage_that_roles_share_stops_it_only_where_skippers_withhold():
+    honest, hiding = (fit_to_draws(1, [0, 1, 2], withhold=share, bad_spells=0.3) for share in (0, 0.6))
+    assert honest.note == ""
+    assert "in the same episodes" in hiding.note
+    assert hiding.estimates["skip_rate"].holds(0.2)
 
 
 def test_queues_and_outages_are_not_taken_for_withholding():
