@@ -14,6 +14,8 @@ import numpy as np
 from logwitness.auditor.rules.silence import SilentSets, sum_by
 from logwitness.base.streams import Bools, Floats, Ints
 
+_TINY = 1e-100  # A small chance to the power of many fields would otherwise round to 0.
+
 
 class Losses(NamedTuple):
     """The chances of losing records, or the expected counts of the same events."""
@@ -96,7 +98,8 @@ class Survival:
     def weigh(self, chances: Losses) -> Weighed:
         """Say how likely the holes are with no skipper, and with each one."""
         kept_back, written = chances.withhold
-        thinned = chances.left[:, :, None] * (self.ways * kept_back**self.kept_back * written**self.sizes)[1:]
+        thinning = self.ways * np.maximum(kept_back**self.kept_back * written**self.sizes, _TINY)
+        thinned = chances.left[:, :, None] * thinning[1:]
         ratios = thinned.sum(axis=1)
         ratios[:, 1:] /= chances.left
         of_sets = self.sets.log_chances(chances.silence)
@@ -113,7 +116,7 @@ class Survival:
 
         # Share each remainder that skippers were seen with among those that faults alone would have left.
         after = self._by_remainder(self.accounts.slot, episodes)
-        moves = weighed.thinned * (after / np.maximum(weighed.thinned.sum(axis=1), 1e-300))[:, None, :]
+        moves = weighed.thinned * (after / weighed.thinned.sum(axis=1))[:, None, :]
         left = self.seen[:, 1:] - after[:, 1:] + moves.sum(axis=2)
         withhold = np.array([(moves * self.kept_back[1:]).sum(), (after * self.sizes).sum()])
         withhold += sum_by(self.accounts.late, episodes, len(Late))[: Late.MOOT]

@@ -66,6 +66,12 @@ def test_it_copes_at_the_edges(agents):
     assert learned.cost.value == pytest.approx(told.cost.value, abs=0.005)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_it_copes_with_the_most_fields_allowed():
+    fit = learn(agents={"fields": 50, "withhold": 0.3}, episodes=150)[0]
+    assert fit.estimates["withhold"].value == pytest.approx(0.3, abs=0.04)
+
+
 def test_wrong_beliefs_cost_the_others_and_do_not_move_it():
     results = logwitness.run("wrong-beliefs", {"episodes": 1500, "seeds": [1], "threshold": "tuned", "tune_seeds": [2]})
     assert len({repr((row.cost, row.recall, row.learned)) for row in results.rows(rule="learned")}) == 1
