@@ -16,7 +16,7 @@ from logwitness.auditor.rules.likelihood import Point, Profile
 from logwitness.auditor.rules.mixture import Form, Mixture, Withholding
 from logwitness.auditor.rules.protocol import Fit, Verdict, Verdicts
 from logwitness.auditor.rules.weighing import past_threshold
-from logwitness.base.estimate import Estimate
+from logwitness.base.estimate import Estimate, Z
 from logwitness.base.streams import Floats
 
 WIDEST = {"skip_rate": 0.2, "accuracy": 0.1}
@@ -29,7 +29,7 @@ SLIGHT_WITHHOLDING = 0.2
 """Withholding that the data do not bear out is still reported if it could be more than this."""
 RULED_OUT = 3.0
 """Skippers who keep everything back look like no skippers at all. That is too large a mistake to make once in twenty
-fits, so it is ruled out only if it explains the data worse by this many standard errors."""
+fits, so a rival with more skips is ruled out only if it explains the data worse by this many standard errors."""
 MISFIT = 3.5
 """Damage that roles share by more standard errors than this is beyond the model, and would bias the withholding."""
 
@@ -60,8 +60,8 @@ class Learned:
         self.mixture = mixture = Mixture(evidence)
         forms = [Form(per_role, some) for per_role in (False, True) for some in (Withholding.NONE, Withholding.SOME)]
         fits = {form: mixture.fit(form) for form in forms}
-        form = max(forms, key=lambda form: fits[form].peak.log_likelihood - _schwarz_charge(form, evidence))
-        self.chosen, by_role = fits[form].peak, fits[form._replace(per_role=True)].peak
+        form = max(forms, key=lambda form: fits[form][0].peak.log_likelihood - _schwarz_charge(form, evidence))
+        self.chosen, by_role = fits[form][0].peak, fits[form._replace(per_role=True)][0].peak
 
         profiles = _rivals(mixture, fits)
         estimates = _estimates(mixture, evidence.duties, self.chosen, by_role, profiles)
@@ -81,17 +81,23 @@ class Learned:
         return past_threshold(chances, beliefs.threshold)
 
 
-def _rivals(mixture: Mixture, fits: dict[Form, Profile]) -> list[Profile]:
-    """Give the fullest model around its highest peak, and total withholding if that could hide more skips."""
-    highest = max((fit.peak for fit in fits.values()), key=lambda peak: peak.log_likelihood)
-    fullest = fits[Form(per_role=True, withholding=Withholding.SOME)].likelihood
-    best = Profile(fullest, fullest.climb(highest))
-    total = mixture.fit(Form(per_role=True, withholding=Withholding.ALL))
-    if total.peak.below(best.peak) >= RULED_OUT:
-        return [best]
+def _rivals(mixture: Mixture, fits: dict[Form, list[Profile]]) -> list[Profile]:
+    """Give the fullest model around its highest peak, and the other peaks that allow other skip rates."""
+    highest = max((fit[0].peak for fit in fits.values()), key=lambda peak: peak.log_likelihood)
+    fullest = fits[Form(per_role=True, withholding=Withholding.SOME)]
+    best = Profile(fullest[0].likelihood, fullest[0].likelihood.climb(highest))
     skips = _skip_rate(mixture, list(range(mixture.roles))).weights
-    hides_skips = total.interval(skips)[1] > best.interval(skips)[1]
-    return [best, total] if hides_skips else [best]
+    low, high = best.interval(skips)
+    kept = [best]
+    for rival in [*fullest, *mixture.fit(Form(per_role=True, withholding=Withholding.ALL))]:
+        distance = rival.peak.below(best.peak)
+        if distance < RULED_OUT:
+            rival_low, rival_high = rival.interval(skips)
+            margin = (high - low) / 20
+            if rival_high > high + margin or (rival_low < low - margin and distance < Z):
+                kept.append(rival)
+                low, high = min(low, rival_low), max(high, rival_high)
+    return kept
 
 
 def _schwarz_charge(form: Form, evidence: Evidence) -> float:

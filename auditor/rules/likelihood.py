@@ -65,6 +65,11 @@ class Likelihood:
         """Give, for each chance, the sum of the values in its group."""
         return np.asarray(np.bincount(self.groups, values)[self.groups])
 
+    def settle(self, guess: Floats) -> Point:
+        """Take one step of expectation-maximisation, which makes a rough guess agree with the data."""
+        counts = np.maximum(self.evaluate(guess).counts, _NUDGE)
+        return self.evaluate(counts / self.totals(counts))
+
     def climb(self, start: Point, pull: Pull | None = None) -> Point:
         """Find the peak above `start`.
 

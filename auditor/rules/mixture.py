@@ -74,7 +74,7 @@ class Mixture:
         self.say_done = (done + (receipt[self.subjects] > 0)) @ self.counts
         self.say_not_done = (not_done + (receipt[self.subjects] < 0)) @ self.counts
 
-        self._shapes = [table.shape for table in self._neutral_guess()]
+        self._shapes = [table.shape for table in self._guess()]
         self._ends = np.cumsum([np.prod(shape) for shape in self._shapes])
         self.size = int(self._ends[-1])
         widths = [shape[-1] for shape in self._shapes for _ in np.ndindex(shape[:-1])]
@@ -85,20 +85,28 @@ class Mixture:
         places = zip([0, *self._ends], self._ends, self._shapes, strict=False)
         return Tables(*(flat[start:end].reshape(shape) for start, end, shape in places))
 
-    def fit(self, form: Form) -> Profile:
-        """Fit one form of the model, starting from the same neutral guess whatever anyone believes."""
+    def fit(self, form: Form) -> list[Profile]:
+        """Fit one form of the model from the same guesses whatever anyone believes, and give the highest peak first.
+
+        A silent role may be put down to faults or to withholding, and each of the two can have a peak of its own.
+        """
         held = np.zeros(self.size)
         self.tables(held).withhold[:] = form.withholding is Withholding.NONE, form.withholding is Withholding.ALL
         likelihood = Likelihood(partial(self._evaluate, per_role=form.per_role), self._groups, np.flatnonzero(held))
-        return Profile(likelihood, likelihood.climb(likelihood.evaluate(self._neutral_guess().flat())))
+        guesses = [self._guess()]
+        if form.withholding is not Withholding.NONE:
+            guesses.append(self._guess(blame_skippers=True))
+        peaks = [likelihood.climb(likelihood.settle(guess.flat())) for guess in guesses]
+        return [Profile(likelihood, peak) for peak in sorted(peaks, key=lambda peak: -peak.log_likelihood)]
 
     def skip_chances(self, point: Point) -> Floats:
         """Give, for each episode and duty, the probability that this duty is the one that was skipped."""
         return np.asarray(self._explain(self.tables(point.chances)).skipped.T[self.pattern_of_episode])
 
-    def _neutral_guess(self) -> Tables:
+    def _guess(self, *, blame_skippers: bool = False) -> Tables:
         skipper = np.append(np.full(self.roles, 0.25 / self.roles), 0.75)
-        return Tables(skipper, np.tile([0.6, 0.4], (self.roles, 1)), *self.survival.neutral_guess())
+        informed = np.tile([0.6, 0.4], (self.roles, 1))
+        return Tables(skipper, informed, *self.survival.guess(blame_skippers=blame_skippers))
 
     def _explain(self, chances: Tables) -> Explained:
         informed, coin_toss = chances.informed.T

@@ -15,6 +15,7 @@ from logwitness.auditor.rules.silence import SilentSets, sum_by
 from logwitness.base.streams import Bools, Floats, Ints
 
 _TINY = 1e-100  # A small chance to the power of many fields would otherwise round to 0.
+_UNLIKELY = 1e-3
 
 
 class Losses(NamedTuple):
@@ -90,9 +91,11 @@ class Survival:
         self.seen_set = seen_set[self.accounts.case % len(masks)]
         self.sets = SilentSets(distinct, sum_by(seen_set, counts, len(distinct)), self.roles + receipts)
 
-    def neutral_guess(self) -> Losses:
-        """Guess that faults explain the holes as they are seen, and that withholding is a coin toss."""
+    def guess(self, *, blame_skippers: bool = False) -> Losses:
+        """Guess that faults explain the holes as they are seen, or else that skippers explain all that they can."""
         counts = Losses(self.sets.tally(self.sets.seen) + 1, self.seen[:, 1:] + 1, np.ones(2))
+        if blame_skippers:
+            counts = Losses(counts.silence * [1, _UNLIKELY], counts.left, np.array([9.0, 1.0]))
         return Losses(*(table / table.sum(axis=-1, keepdims=True) for table in counts))
 
     def weigh(self, chances: Losses) -> Weighed:

@@ -159,6 +159,11 @@ def test_a_few_silent_skippers_are_not_passed_off_as_none():
     assert "too wide to act on" in fit.note
 
 
+def test_it_does_not_stop_at_a_lower_peak_where_faults_take_the_blame():
+    fit = fit_to_draws(1, [0, 1, 2], withhold=0.95, skip_rate=0.35, downtime=0, episodes=10_000)
+    assert fit.estimates["skip_rate"].value == pytest.approx(0.35, abs=0.02)
+
+
 def test_damage_that_roles_share_stops_it_only_where_skippers_withhold():
     honest, hiding = (fit_to_draws(1, [0, 1, 2], withhold=share, bad_spells=0.3) for share in (0, 0.6))
     assert honest.note == ""
