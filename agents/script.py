@@ -80,29 +80,41 @@ class Workload:
             turns = [self._turns(role, numbers, skippers) for role in range(len(self.agents.roles))]
             yield from map(Episode, numbers.tolist(), zip(*turns, strict=True))
 
+    def work_times(self, role: int, numbers: Ints) -> Floats:
+        return self.agents.work.sample(self._draws("work", role, numbers)).ravel()
+
+    def report_sizes(self, role: int, numbers: Ints) -> Ints:
+        """Draw the sizes of a role's fields in these episodes, and in one more column that of its receipt."""
+        return self._sizes(self.agents.size, "size", role, numbers, self.agents.fields + 1)
+
+    def _draws(self, purpose: str, role: int, numbers: Ints, columns: int = 1) -> Floats:
+        keys = numbers[:, None] * _KEYS_PER_EPISODE + np.arange(columns)
+        return Stream(self.seed, purpose, self.agents.roles[role]).uniform(keys)
+
+    def _sizes(self, size: Distribution, purpose: str, role: int, numbers: Ints, columns: int) -> Ints:
+        return size.sample(self._draws(purpose, role, numbers, columns)).round().astype(np.int64)
+
     def _turns(self, role: int, numbers: Ints, skippers: NDArray[np.int8]) -> Iterator[Turn]:
         """Draw one role's turns in these episodes. The receipt has the column after those of the fields."""
-        agents, name, fields = self.agents, self.agents.roles[role], self.agents.fields
-
-        def draws(purpose: str, columns: int = 1) -> Floats:
-            return Stream(self.seed, purpose, name).uniform(numbers[:, None] * _KEYS_PER_EPISODE + np.arange(columns))
+        agents, fields = self.agents, self.agents.fields
 
         def sizes(size: Distribution, purpose: str, columns: range) -> list[list[int]]:
             if size.shape == "fixed":
                 return [[round(size.mean)] * len(columns)] * len(numbers)
-            drawn = size.sample(draws(purpose, columns.stop)[:, columns.start :])
-            rounded: list[list[int]] = drawn.round().astype(np.int64).tolist()
-            return rounded
+            drawn: list[list[int]] = self._sizes(size, purpose, role, numbers, columns.stop)[
+                :, columns.start :
+            ].tolist()
+            return drawn
 
         subjects = [role] * fields + [self.workflow.receipt_subject(role)]
         really_done = skippers[:, None] != subjects
-        is_right = draws("accuracy", fields + 1) < accuracies(agents.accuracy, agents.roles)[role]
+        is_right = self._draws("accuracy", role, numbers, fields + 1) < accuracies(agents.accuracy, agents.roles)[role]
         says_done = really_done == is_right
-        chatter = agents.chatter.get(name)
+        chatter = agents.chatter.get(agents.roles[role])
         return map(
             Turn,
-            agents.work.sample(draws("work")).ravel().tolist(),
-            (draws("replica") * agents.replicas).astype(np.int64).ravel().tolist(),
+            self.work_times(role, numbers).tolist(),
+            (self._draws("replica", role, numbers) * agents.replicas).astype(np.int64).ravel().tolist(),
             says_done[:, :fields].tolist(),
             sizes(agents.size, "size", range(fields)),
             says_done[:, fields].tolist(),

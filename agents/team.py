@@ -10,6 +10,7 @@ Nothing is drawn here. Who skips, how long the work takes and what each record s
 from collections.abc import Generator, Iterable, Sequence
 from typing import Any, Protocol
 
+import numpy as np
 import simpy
 from structlog.typing import Processor
 
@@ -17,6 +18,7 @@ from logwitness.agents.log import role_logger
 from logwitness.agents.role import Role
 from logwitness.agents.script import Episode, Workload
 from logwitness.base.record import Record
+from logwitness.base.streams import Floats
 from logwitness.seal.stamping import RecordSealer
 
 Process = Generator[simpy.Event, Any, None]
@@ -44,8 +46,8 @@ class Team:
         self.first_role = self.roles[0]
         self.finished = 0
         """How many episodes have been reported back."""
-        self.waited_s = 0.0
-        """The time that roles have spent held up by their logging, in all."""
+        self._waited_s = np.zeros(workload.episodes)
+        self._waiting_since_s: dict[int, float] = {}
 
     def make_roles(self, processors: Sequence[Processor]) -> list[Role]:
         """Give each role a structlog logger of its own."""
@@ -64,13 +66,13 @@ class Team:
         if turn.chatter_sizes:
             role.write_chatter(episode)
             if back_pressure := self.outlet.send():
-                yield from self.wait_for(back_pressure)
+                yield from self.wait_for(back_pressure, episode)
 
         yield self.timeout(turn.work_s)
 
         self.report(role, episode)
         if back_pressure := self.outlet.send():
-            yield from self.wait_for(back_pressure)
+            yield from self.wait_for(back_pressure, episode)
 
         if role.hands_to is None:
             self.report_back(episode)
@@ -92,7 +94,14 @@ class Team:
         self.outlet.send()
         self.finished += 1
 
-    def wait_for(self, back_pressure: simpy.Event) -> Process:
-        began_s = self.env.now
+    def wait_for(self, back_pressure: simpy.Event, episode: Episode) -> Process:
+        self._waiting_since_s[episode.number] = self.env.now
         yield back_pressure
-        self.waited_s += self.env.now - began_s
+        self._waited_s[episode.number] += self.env.now - self._waiting_since_s.pop(episode.number)
+
+    def waits_s(self) -> Floats:
+        """Give the time for which each episode has been held up by its logging, counting waits that still go on."""
+        for episode, since_s in self._waiting_since_s.items():
+            self._waited_s[episode] += self.env.now - since_s
+            self._waiting_since_s[episode] = self.env.now
+        return self._waited_s

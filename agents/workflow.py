@@ -12,12 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from logwitness.agents.settings import Agents
+from logwitness.base.distributions import Distribution
 from logwitness.base.roles import receipt_subjects, witnesses
 from logwitness.base.streams import Ints
 from logwitness.seal.chain import END_RECORDS
 
 _CHECKPOINT_STEPS = 3  # About how many a role logs besides its working steps.
 _SLOWEST_IN_MEANS = 20
+_SLOWER_THAN_USUAL = 1.5
+LONG_EPISODES = 0.005
 
 
 class TurnRecords(NamedTuple):
@@ -82,10 +85,12 @@ class Workflow:
 
     @property
     def long_episode_s(self) -> float:
-        """A time that few episodes exceed, even when their work is sent back."""
+        """A time that only the share `LONG_EPISODES` of episodes exceed, even when their work is sent back."""
         agents, work = self.agents, self.agents.work
         turns = len(agents.roles) + (2 * agents.trajectory.reworks if agents.trajectory else 0)
-        return work.mean_in_progress * turns * (1 if work.shape == "fixed" else 3)
+        if work.shape == "fixed":
+            return work.mean * turns
+        return _SLOWER_THAN_USUAL * work.mean * (turns - 1) + work.exceeded_by(LONG_EPISODES / turns)
 
     @property
     def longest_episode_s(self) -> float:
@@ -136,6 +141,15 @@ class Workflow:
         records, chatter = self.records(role), self.agents.chatter.get(role)
         chatter_bytes = chatter.records * chatter.size.mean if chatter else 0.0
         return (records.total - records.chatter) * self.agents.size.mean + chatter_bytes
+
+    @property
+    def sizes(self) -> list[Distribution]:
+        """The sizes that its records are drawn from."""
+        return [self.agents.size, *(chatter.size for chatter in self.agents.chatter.values())]
+
+    @property
+    def size_spread(self) -> float:
+        return max(size.spread for size in self.sizes)
 
     @cached_property
     def ids(self) -> RecordIds:

@@ -9,10 +9,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import logwitness
-from logwitness.sim.engines.horizon.plan import plan
+from logwitness.sim.engines.horizon.incidents import Incidents, Margins
 from logwitness.sim.engines.horizon.timeline import Timeline
-from logwitness.sim.engines.horizon.window import incident_window
+from logwitness.sim.engines.horizon.window import Windows
 from logwitness.sim.execution.plan import cell_spec
 from logwitness.sim.execution.workers import all_cores
 from logwitness.sim.scenario.load import load_scenario
@@ -50,12 +52,11 @@ def cut_and_whole(scenario: dict[str, Any], topology: str, incidents: int) -> tu
     """Count the unjudgeable episodes in a sample of harmful incidents, with their middles cut out and without."""
     variant = load_scenario(scenario).variants[0]
     spec, timeline = cell_spec(variant, topology, 1), Timeline(variant.setup, topology, 1, firings=5000)
-    totals = [0.0, 0.0]
-    for stratum in plan(spec, timeline, 1000, {}):
-        for incident in stratum.incidents[:incidents] if stratum.harmful else ():
-            for index, cut in enumerate((True, False)):
-                window = incident_window(spec, timeline, incident, int(incident), 0.5, cut=cut)
-                totals[index] += window.run(Path(), lambda _: None)["unjudgeable"].numerator
+    windows, totals = Windows(spec, Incidents(timeline, Margins()), {}), [0.0, 0.0]
+    for incident in np.flatnonzero(windows.incidents.harms_s)[:incidents].tolist():
+        for index, cut in enumerate((True, False)):
+            window = windows.around(incident, incident, 0.5, cut=cut)
+            totals[index] += window.run(Path(), lambda _: None).sums["unjudgeable"].numerator
     return totals[0], totals[1]
 
 

@@ -8,11 +8,13 @@
 # Prices are made-up monthly figures. Put in your own.
 name: One collector in front of three zones
 horizon: 30d
+sample: 24000
 interarrival: 200ms
 agents: {replicas: 4}
 
 topologies:
   today:
+    price: &zones 60        # Three zones.
     stores: &stores {a: {price: 100}, b: {price: 100}, c: {price: 100}}
     hops:
       sdk: &sdk {preset: otel-python-spans, per: replica, to: collector}
@@ -24,6 +26,7 @@ topologies:
       - &zones-fail {kind: outage, domains: [zone-a, zone-b, zone-c], availability: 99.99%, mttr: 2h}
 
   standby:                 # A second collector in another zone, used when the first refuses.
+    price: *zones
     stores: *stores
     hops:
       sdk: {<<: *sdk, to: {failover: [collector, standby]}}
@@ -36,6 +39,7 @@ topologies:
       - *zones-fail
 
   standby-joint:           # The same, if 5% of a collector's downtime hits both, as a bad rollout does.
+    price: *zones
     stores: *stores
     hops:
       sdk: {<<: *sdk, to: {failover: [collector, standby]}}
@@ -48,6 +52,7 @@ topologies:
       - *zones-fail
 
   no-collector:            # The SDKs write to the stores themselves.
+    price: *zones
     stores: *stores
     hops:
       sdk: {<<: *sdk, to: {quorum: 2, of: [a, b, c]}}

@@ -14,7 +14,6 @@ from logwitness.sim.engines.horizon.engine import require_supported, sample_hori
 from logwitness.sim.engines.simulate import Simulation
 from logwitness.sim.execution.folder import RunFolder
 from logwitness.sim.execution.workers import OnProgress, Workers
-from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Results
 from logwitness.sim.results.requirements import check_requirements, parse_requirements
 from logwitness.sim.scenario.load import Source, load_scenario
@@ -63,11 +62,10 @@ def run(
         if setups[0].horizon:
             if folder:
                 folder.begin(loaded)
-            targets = [each.bound.limit for each in requirements if each.scope.metric is UNJUDGEABLE]
-            results = sample_horizons(loaded, pool, own_rules, targets)
+            results = sample_horizons(loaded, pool, own_rules, requirements)
         else:
             results = Simulation(loaded, folder, pool, own_rules).run(keep_stores=folder is not None and keep_stores)
-        checks = check_requirements(requirements, results.results)
+        checks = check_requirements(requirements, results)
         results = msgspec.structs.replace(results, requirements=checks).with_warnings(before=loaded.warnings)
         if folder:
             folder.finish(results)

@@ -21,6 +21,8 @@ from logwitness.stores.faults.harm import Erases
 from logwitness.stores.faults.timing import DRAWN
 from logwitness.stores.layout import Layout
 
+_AT_ONCE = " at once"
+
 
 class DownIntervals(NamedTuple):
     """The times for which a cause is active, in order. An interval includes its start and not its end."""
@@ -55,6 +57,12 @@ class Cause:
     def label(self) -> str:
         return f"{self.fault.kind} of {self.target}"
 
+    @property
+    def family(self) -> str:
+        """Its label with no instances or replicas named, which causes that differ only in those have in common."""
+        names = dict.fromkeys(name.split("/")[0] for name in self.target.removesuffix(_AT_ONCE).split(", "))
+        return f"{self.fault.kind} of {', '.join(names)}{_AT_ONCE if self.target.endswith(_AT_ONCE) else ''}"
+
     @cached_property
     def refusing(self) -> frozenset[Component]:
         """The members whose senders may see a write fail. One that is only late can still make it time out."""
@@ -65,6 +73,10 @@ class Cause:
     def losing(self) -> frozenset[Component]:
         """The members that lose writes which they have acknowledged, so that no sender can make up for it."""
         return self.members if self.fault.harm.discards else self.erased_stores
+
+    @cached_property
+    def halted_hops(self) -> frozenset[Component]:
+        return frozenset(part for part in self.members if part.sort == "hop" and self.fault.harm.halts)
 
     @property
     def erased_stores(self) -> frozenset[Component]:
@@ -170,7 +182,7 @@ def _independent_parts(fault: Fault, targets: list[_Target]) -> Iterator[tuple[_
     if joint:
         everything = frozenset(part for target in targets for part in target.members)
         names = ", ".join(sorted(target.label for target in targets))
-        label = f"{names} at once" if len(targets) > 1 else names
+        label = names + _AT_ONCE if len(targets) > 1 else names
         yield _Target(label, everything), _Rate(joint * share, cycle_s / joint)
     if joint < 1:
         thinning = (1 - joint) / (1 - joint * share)

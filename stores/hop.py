@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -24,6 +24,7 @@ from logwitness.base.settings import (
 from logwitness.base.units import parse_bytes, parse_count, parse_number, parse_seconds
 from logwitness.base.yamlfile import read_yaml
 from logwitness.stores.routes import WrittenRoute
+from logwitness.stores.routes.route import destinations, groups_in
 
 LONGEST_WAIT_S = 1e9
 
@@ -73,6 +74,15 @@ class Queue(Settings):
     storage: Literal["memory", "disk"] = "memory"
     """A queue on disk outlives a crash."""
 
+    @property
+    def pushes_back(self) -> bool:
+        """Whether the sender learns that it is full."""
+        return self.when_full in ("block", "refuse")
+
+    @property
+    def blocks_for_good(self) -> bool:
+        return self.when_full == "block" and self.block_for == math.inf
+
 
 class Batch(Settings):
     """A batch goes when it is full or the delay is over. With nothing set, each write is passed on as it came."""
@@ -101,6 +111,15 @@ class Retry(Settings):
     cap: Annotated[TimeLimit, between(0.01, math.inf)] = math.inf
     jitter: Probability = 0.0
     """Each wait is off by up to this share, either way."""
+
+    @property
+    def least_total_s(self) -> float:
+        """A time that its attempts surely take, if no deadline cuts them short."""
+        return (
+            math.inf
+            if self.attempts == math.inf
+            else (self.attempts - 1) * min(self.first, self.cap) * (1 - self.jitter)
+        )
 
     def waits(self) -> Iterator[float]:
         """Yield the waits between attempts, before jitter."""
@@ -142,6 +161,15 @@ class Hop(Settings):
     """When the hop acknowledges a write."""
     price: Number = 0.0
     """The price of each instance, in any one unit."""
+
+    @cached_property
+    def destinations(self) -> list[str]:
+        return destinations(self.to)
+
+    @property
+    def fans_out(self) -> bool:
+        """Whether it sends a record to several members at once, so that a retry can repeat what one has taken."""
+        return any(sum(group.healthy_shares) > 1 for group in groups_in(self.to))
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:

@@ -61,4 +61,4 @@ class Layout:
     def price(self) -> float:
         stores, hops = self.topology.stores, self.topology.hops
         instances = [hops[part.name] for part in self.components if part.sort == "hop"]
-        return sum(store.price for store in stores.values()) + sum(hop.price for hop in instances)
+        return self.topology.price + sum(store.price for store in stores.values()) + sum(hop.price for hop in instances)

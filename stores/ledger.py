@@ -19,6 +19,8 @@ _BLOCK = 2**18
 
 GAVE_UP = "gave_up"
 """The cause of a loss for which a sender ran out of retries."""
+QUEUE_FULL = "queue_full"
+"""The cause of a loss for which a hop had no room."""
 UNDELIVERED = "undelivered"
 """The cause of the loss of whatever was still on its way when the run ended."""
 

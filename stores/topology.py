@@ -1,5 +1,6 @@
 """A topology as written: stores, hops, the routes to them, failure domains and faults."""
 
+from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, NamedTuple
 
@@ -72,6 +73,8 @@ class Topology(Settings):
     )
     """Hosts, zones or regions, and what each holds. They may overlap."""
     faults: Annotated[tuple[WrittenFault, ...], Field(max_length=MAX_PARTS)] = ()
+    price: Number = 0.0
+    """What it costs besides its stores and hops, such as for zones or receipts."""
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
@@ -112,7 +115,7 @@ class Topology(Settings):
             if name in info.data.get("stores", ()):
                 raise Invalid(f"{quote(name)} names both a hop and a store", "Rename one of them.", (name,))
         try:
-            TopologicalSorter({name: destinations(hop.to) for name, hop in hops.items()}).prepare()
+            TopologicalSorter({name: hop.destinations for name, hop in hops.items()}).prepare()
         except CycleError as error:
             cycle = error.args[1][::-1]
             cause = f"the hops form a cycle: {' -> '.join(cycle)}"
@@ -133,7 +136,7 @@ class Topology(Settings):
         while frontier:
             if (name := frontier.pop()) not in reached:
                 reached.add(name)
-                frontier += destinations(self.hops[name].to) if name in self.hops else []
+                frontier += self.hops[name].destinations if name in self.hops else []
         return reached
 
     def groups(self) -> list[WrittenGroup]:
@@ -156,28 +159,32 @@ class Topology(Settings):
 
     def hop_chain(self) -> dict[str, list[str]]:
         """Give, for each hop, the hops that it sends to. A hop comes after all that send to it."""
-        onward = {name: [each for each in destinations(hop.to) if each in self.hops] for name, hop in self.hops.items()}
+        onward = {name: [each for each in hop.destinations if each in self.hops] for name, hop in self.hops.items()}
         return {name: onward[name] for name in reversed(list(TopologicalSorter(onward).static_order()))}
 
-    @property
-    def most_copies(self) -> float:
-        """The most copies of one record that reach the stores while all is well. Each mirror on the way multiplies."""
-        copies = dict.fromkeys(self.stores, 1.0)
+    def copies(self, role: str, ends: Collection[str]) -> float:
+        """Count the copies of a role's record that reach these stores or hops while all is well."""
+        copies = dict.fromkeys(ends, 1.0)
 
         def copies_by(route: Route) -> float:
             if isinstance(route, str):
-                return copies[route]
+                return copies.get(route, 0.0)
             return sum(share * copies_by(each) for each, share in zip(route.members, route.healthy_shares, strict=True))
 
         for name in reversed(self.hop_chain()):
-            copies[name] = copies_by(self.hops[name].to)
-        return max(map(copies_by, self.routes.values()))
+            copies.setdefault(name, copies_by(self.hops[name].to))
+        return copies_by(self.routes[role])
 
-    def blocks(self, role: str) -> bool:
-        """Say whether the role's own writes can be made to wait."""
-        first = [self.hops[name] for name in destinations(self.routes[role]) if name in self.hops]
-        return any(hop.queue.when_full == "block" for hop in first)
+    @property
+    def most_copies(self) -> float:
+        """The most copies of one record that reach the stores. Each mirror on the way multiplies them."""
+        return max(self.copies(role, self.stores) for role in self.routes)
+
+    def blocking_hops(self, role: str) -> list[str]:
+        """Name the hops that can make the role's own writes wait."""
+        first = [name for name in destinations(self.routes[role]) if name in self.hops]
+        return [name for name in first if self.hops[name].queue.when_full == "block"]
 
     @property
     def can_block(self) -> bool:
-        return any(self.blocks(role) for role in self.routes)
+        return any(self.blocking_hops(role) for role in self.routes)

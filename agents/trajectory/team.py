@@ -34,7 +34,7 @@ class StepwiseTeam(Team):
             sealed.log(sealed.event(episode, next_id, TOOL, step.name, turn.field_sizes[0]) | {"ok": step.ok})
             next_id += 1
             if back_pressure := self.outlet.send():
-                yield from self.wait_for(back_pressure)
+                yield from self.wait_for(back_pressure, episode)
         if is_first_turn:
             self.report(role, episode)
 

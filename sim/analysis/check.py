@@ -11,8 +11,8 @@ from logwitness.sim.engines.horizon.engine import require_supported
 from logwitness.sim.results.intervals import FEW_EVENTS
 from logwitness.sim.scenario.load import Source, load_scenario
 from logwitness.sim.scenario.settings import Setup
-from logwitness.sim.wiring.weak_points import WeakPoint, WeakPoints, takes_everything
-from logwitness.stores.causes import expand
+from logwitness.sim.wiring.bounds.ranges import ANYTHING, Range
+from logwitness.sim.wiring.weak_points import WeakPoint, WeakPoints
 from logwitness.stores.faults.harm import UNSTATED
 from logwitness.stores.topology import MAX_COPIES
 
@@ -23,9 +23,11 @@ class TopologyCheck(msgspec.Struct, frozen=True):
     topology: str
     parameters: dict[str, Any]
     price: float
-    estimate: float
-    """A rough unjudgeable share, from the weak points and the loss at the source."""
+    estimate: float | None
+    """The middle of the range, or None if that is so wide that it would be a guess."""
     weak_points: list[WeakPoint]
+    range: Range = ANYTHING
+    """It holds the unjudgeable share that a run would find. It is 0 to 1 where nothing can be bounded."""
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
@@ -39,15 +41,15 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def check(scenario: Source, overrides: Mapping[str, Any] | None = None) -> Check:
-    """Validate a scenario and list each topology's weak points. Raises InputError as `run` would."""
+    """Validate a scenario, and give each topology's range and weak points. Raises InputError as `run` would."""
     loaded = load_scenario(scenario, overrides)
     require_supported(loaded)
     checks, warnings = [], loaded.warnings
     for variant in loaded.variants[:_SETTINGS_CHECKED]:
         for name in variant.setup.topologies:
             points = WeakPoints(variant.setup, name)
-            estimate = float(f"{points.estimate:.6g}")
-            checks.append(TopologyCheck(name, variant.parameters, points.layout.price, estimate, points.found))
+            bounds, price = points.bounds.range(), points.layout.price
+            checks.append(TopologyCheck(name, variant.parameters, price, bounds.estimate, points.found, bounds))
             warnings += [f"{name}: {warning}" for warning in _warnings(variant.setup, points)]
     if len(loaded.variants) > _SETTINGS_CHECKED:
         warnings.append(
@@ -59,25 +61,29 @@ def check(scenario: Source, overrides: Mapping[str, Any] | None = None) -> Check
 
 
 def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
-    causes = expand(points.layout)
+    causes, loads = points.wiring.queues.causes, points.wiring.queues.loads
     worst = max((point for point in points.found if point.incidents), key=lambda point: point.share or 0, default=None)
     if worst and worst.incidents and not setup.horizon:
         expected = sum(point.incidents or 0 for point in points.found) * setup.busy_s * len(setup.seeds)
+        scripted = any(cause.fault.timing == "scripted" for cause in causes)  # A longer run would dilute it.
+        remedy = "Add seeds." if scripted else "Use `horizon` in place of `episodes`, or run for longer."
         if expected < FEW_EVENTS:
             yield (
                 f"a run would see about {expected:.2g} outages that darken a duty, such as of {listing(worst.parts)}: "
-                "too few outages to tell anything. Use `horizon` in place of `episodes`, or run for longer."
+                f"too few outages to tell anything. {remedy}"
             )
-    if busy := [name for name, load in points.wiring.queues.loads.items() if load.utilisation >= 1]:
-        yield f"{listing(busy)} cannot keep up even when all is well."
-    if others := sorted({cause.fault.kind for cause in causes if not takes_everything(cause)}):
-        yield f"the shares leave out {listing(others)}, which only a run can weigh."
+    if busy := [name for name, load in loads.items() if load.utilisation >= 1]:
+        yield f"{listing(busy)} cannot keep up even when all is well, so the range has no upper limit."
+    if tight := [name for name, load in loads.items() if not load.calm and name not in busy]:
+        yield f"{listing(tight)} may fill up, fall behind or time out between outages, so the range has no upper limit."
     if unstated := sorted({cause.fault.kind for cause in causes if cause.fault.harm is UNSTATED}):
         yield f"nothing says how far the harm of {listing(unstated)} reaches, so the worst is assumed."
     if unpredictable := sorted(
         {each.group.name for each in points.layout.topology.groups() if not each.group.predictable}
     ):
-        yield f"only a run can tell what {listing(unpredictable)} delivers, so the shares may be far off."
+        yield f"only a run can tell what {listing(unpredictable)} delivers."
+    if points.bounds.too_large:
+        yield "its faults are too many and too entangled to be bounded."
     if (copies := points.layout.topology.most_copies) > MAX_COPIES:
         yield f"its mirrors make {copies:,.0f} copies of each record, and a run takes at most {MAX_COPIES:,}."
     if not points.complete:

@@ -7,23 +7,22 @@ from typing import Any
 
 import msgspec
 
-from logwitness.base.errors import bad_input
+from logwitness.base.errors import InputError, bad_input
 from logwitness.base.estimate import Estimate
 from logwitness.base.jsonfile import FORMAT
-from logwitness.sim.engines.exact import exact, obstacles
+from logwitness.base.text import listing
+from logwitness.sim.engines.horizon.engine import obstacles
 from logwitness.sim.execution.workers import OnProgress
 from logwitness.sim.results.metrics import UNJUDGEABLE
-from logwitness.sim.results.model import Standing
+from logwitness.sim.results.model import Results, Standing
 from logwitness.sim.results.requirements import Requirement, parse_requirements
 from logwitness.sim.run import run
 from logwitness.sim.scenario.load import Source, Variant, load_scenario
 from logwitness.sim.scenario.options import Option, options
 from logwitness.sim.scenario.settings import Setup
-from logwitness.sim.wiring.weak_points import WeakPoints
+from logwitness.sim.wiring.bounds.ranges import ANYTHING, Bounds, Range
+from logwitness.sim.wiring.queues import Queues
 
-MAX_FINALISTS = 24
-ROUGHNESS = 3.0
-"""A weak-point estimate rules a candidate out only if it misses the limit by this factor."""
 _FRESH_SEEDS = 1_000_000
 _WORST_FIRST = ("fails", "cannot tell", "passes")
 
@@ -32,13 +31,19 @@ class Candidate(msgspec.Struct):
     name: str
     price: float
     screened: float
-    """The unjudgeable rate, from the closed form or from weak points."""
+    """The estimate of its range, or else the high end."""
     exactly: bool
-    """Whether `screened` is from the closed form."""
+    """Whether the range is a single value."""
     scenario: dict[str, Any]
     unjudgeable: Estimate | None = None
     """The simulated rate, if it is a finalist."""
     standing: Standing | None = None
+    range: Range = ANYTHING
+    """The range of the unjudgeable rate, as `check` gives it."""
+    waited: Estimate | None = None
+    """The seconds for which the mean episode is held up by its logging, if it is a finalist."""
+    why: str = ""
+    """What stands in the way of an answer, if the standing is `cannot tell`."""
 
     @property
     def rate(self) -> float:
@@ -67,7 +72,7 @@ def design(
     workers: int = 1,
     on_progress: OnProgress | None = None,
 ) -> Search:
-    """Screen the scenario's topologies and those of its `design:`, and simulate the hopeful ones, cheapest first."""
+    """Simulate the scenario's topologies and those of its `design:`, cheapest first, but for those that surely fail."""
     loaded = load_scenario(scenario, overrides)
     if len(loaded.variants) > 1:
         raise loaded.document.fail(
@@ -78,66 +83,83 @@ def design(
     if not requirements:
         raise bad_input("--require", "none was given", "Say what must hold, as in --require 'unjudgeable<0.01%'.")
     texts = [requirement.bound.text for requirement in requirements]
-    candidates = sorted(_screen(variant), key=lambda each: (each.price, each.screened))
-    first_seed = max(*variant.setup.seeds, *variant.setup.audit.tune_seeds) + _FRESH_SEEDS
-    seeds = list(range(first_seed, first_seed + len(variant.setup.seeds)))
+    setup = variant.setup
+    first_seed = max(*setup.seeds, *setup.audit.tune_seeds) + _FRESH_SEEDS
+    seeds = list(range(first_seed, first_seed + len(setup.seeds)))
+    candidates = sorted(_screen(variant, seeds), key=lambda each: (each.price, each.screened))
 
-    winner, tried, warnings = None, 0, []
-    hopeful = [candidate for candidate in candidates if _is_hopeful(candidate, requirements)]
+    winner, refusals = None, list[InputError]()
+    hopeful = [candidate for candidate in candidates if not _surely_fails(candidate, requirements, setup)]
     for _, same_price in groupby(hopeful, lambda each: each.price):
-        if tried >= MAX_FINALISTS:
-            warnings.append(f"Stopped at the limit of {MAX_FINALISTS} finalists; dearer candidates were not simulated.")
-            break
-        finalists = list(same_price)[: MAX_FINALISTS - tried]
+        finalists = list(same_price)
         for finalist in finalists:
-            results = run(finalist.scenario, {"seeds": seeds}, require=texts, workers=workers, on_progress=on_progress)
-            finalist.unjudgeable = results.row().unjudgeable
-            finalist.standing = min((check.standing for check in results.requirements), key=_WORST_FIRST.index)
-        tried += len(finalists)
+            try:
+                results = run(
+                    finalist.scenario, {"seeds": seeds}, require=texts, workers=workers, on_progress=on_progress
+                )
+            except InputError as refusal:  # The scenario is valid, so it is this candidate that cannot be simulated.
+                refusals.append(refusal)
+                problem = refusal.problems[0]
+                finalist.standing, finalist.why = "cannot tell", f"{problem.cause}. {problem.remedy}".rstrip(".")
+            else:
+                _note(finalist, results)
         if passing := [finalist for finalist in finalists if finalist.standing == "passes"]:
-            winner = min(passing, key=lambda each: each.rate)
+            winner = min(passing, key=lambda each: (each.rate, each.waited.value if each.waited else 0.0))
             break
-    if variant.setup.design is None:
-        warnings.append("The scenario has no `design:` section, so only its own topologies were compared.")
-    if not any(each.price for each in candidates):
-        warnings.append("Nothing has a price, so every candidate is equally cheap.")
-    front = _front(candidates)
+    if refusals and len(refusals) == len(hopeful):
+        raise refusals[0]
+    warnings, front = list(_warnings(setup, candidates)), _front(candidates)
     return Search(requirements=texts, winner=winner, front=front, candidates=candidates, seeds=seeds, warnings=warnings)
 
 
-def _screen(variant: Variant) -> Iterator[Candidate]:
+def _screen(variant: Variant, seeds: list[int]) -> Iterator[Candidate]:
     setup, written = variant.setup, variant.written
-    choices = [
-        Option(name, topology, setup.agents.receipts, _unstated_price(setup, name))
-        for name, topology in written["topologies"].items()
-    ]
+    choices = [Option(name, topology, setup.agents.receipts) for name, topology in written["topologies"].items()]
     choices += options(setup.design, written["design"], setup.agents.roles) if setup.design else ()
     common = {key: value for key, value in written.items() if key not in ("design", "topologies")}
-    for name, topology, receipts, extra_price in choices:
+    for name, topology, receipts in choices:
         agents = (common.get("agents") or {}) | {"receipts": receipts}
         key = name if name in setup.topologies else "design"
         scenario = common | {"name": name, "agents": agents, "topologies": {key: topology}}
-        own = load_scenario(scenario).variants[0].setup
-        solved = None if list(obstacles(own)) else exact(scenario, {"rules": "missing_done"}).row().unjudgeable
-        screened = solved.value if solved else float(f"{WeakPoints(own, key).estimate:.6g}")
-        yield Candidate(name, own.layout(key).price + extra_price, screened, solved is not None, scenario)
+        queues = Queues(load_scenario(scenario, {"seeds": seeds}).variants[0].setup, key)
+        bounds = ANYTHING if any(obstacles(queues.setup)) else Bounds(queues).range()
+        yield Candidate(name, queues.layout.price, bounds.figure, bounds.low == bounds.high, scenario, range=bounds)
 
 
-def _unstated_price(setup: Setup, name: str) -> float:
-    """Give what one of the scenario's own topologies costs at the design's prices, beyond its own."""
-    design, topology = setup.design, setup.topologies[name]
-    if design is None:
-        return 0.0
-    unpriced = sum("price" not in store.model_fields_set for store in topology.stores.values())
-    zones = max(1, len(topology.domains))
-    receipts_price = design.receipts_price if setup.agents.receipts else 0.0
-    return unpriced * design.store.price + zones * design.zone.price + receipts_price
+def _surely_fails(candidate: Candidate, requirements: list[Requirement], setup: Setup) -> bool:
+    """Say whether even the low end of its range is past some upper limit on the unjudgeable rate."""
+    episodes = setup.horizon * setup.arrivals.mean_rate if setup.horizon else setup.episodes
+    return any(
+        not each.bound.holds(candidate.range.low * (episodes if each.in_episodes else 1))
+        for each in requirements
+        if each.scope.metric is UNJUDGEABLE and each.bound.sign in ("<", "<=")
+    )
 
 
-def _is_hopeful(candidate: Candidate, requirements: list[Requirement]) -> bool:
-    best_case = candidate.screened / (1.0 if candidate.exactly else ROUGHNESS)
-    bounds = [requirement.bound for requirement in requirements if requirement.scope.metric is UNJUDGEABLE]
-    return all(bound.holds(best_case) for bound in bounds if bound.sign in ("<", "<="))
+def _note(finalist: Candidate, results: Results) -> None:
+    worst = min(results.requirements, key=lambda check: _WORST_FIRST.index(check.standing))
+    finalist.unjudgeable, finalist.waited = results.row().unjudgeable, results.outcome().waited
+    finalist.standing, finalist.why = worst.standing, worst.why
+
+
+def _warnings(setup: Setup, candidates: list[Candidate]) -> Iterator[str]:
+    if not any(each.price for each in candidates):
+        yield "Nothing has a price, so every candidate is equally cheap."
+    if (space := setup.design) is None:
+        yield "The scenario has no `design:` section, so only its own topologies were compared."
+        return
+    has_extras = space.zone.price or (space.receipts_price and setup.agents.receipts)
+    unpriced = [
+        name
+        for name, topology in setup.topologies.items()
+        if (has_extras and not topology.price)
+        or (space.store.price and not any(s.price for s in topology.stores.values()))
+    ]
+    if unpriced:
+        yield (
+            f"The prices under `design:` do not apply to {listing(unpriced)}, which may look too cheap. Give each its "
+            "stores' prices, and a `price` for its zones and receipts."
+        )
 
 
 def _front(candidates: list[Candidate]) -> list[str]:

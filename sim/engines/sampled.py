@@ -1,6 +1,6 @@
 """Cells' scores gathered over seeds into measurements. Simulation and replay both end here."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Self
 
@@ -10,15 +10,18 @@ from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
+from logwitness.base.units import show_seconds
 from logwitness.sim.execution.score import Score
 from logwitness.sim.results.builder import Details, Measurement, Quantity, Subject, build_results
-from logwitness.sim.results.intervals import Dependence, Sample, difference
+from logwitness.sim.results.intervals import Dependence, Sample, difference, mean_wait
 from logwitness.sim.results.metrics import UNJUDGEABLE
-from logwitness.sim.results.model import Firing, Loss, Method, Outcome, Results
+from logwitness.sim.results.model import Backlog, Firing, Loss, Method, Outcome, Results
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.queues import Queues
 from logwitness.stores.causes import expand
 from logwitness.stores.ledger import Reason
+
+_LONG_BEHIND = 0.25  # As a share of the run.
 
 
 class SampledMeasurement(Measurement):
@@ -28,7 +31,7 @@ class SampledMeasurement(Measurement):
         self.episodes, self.keys = setup.episodes * len(scores), list(scores[0].sums)
         self.by_seed = dict(zip(setup.seeds, scores, strict=True))
         self.fired = [sum(counts) for counts in zip(*(score.fired for score in scores), strict=True)]
-        queues = Queues(setup, subject.topology)
+        self.queues = queues = Queues(setup, subject.topology)
         self.dependence = Dependence.of(expand(queues.layout), self.fired, setup.busy_s, len(scores), queues)
 
     def _sample(self, quantity: Quantity) -> Sample:
@@ -57,8 +60,14 @@ class SampledMeasurement(Measurement):
             losses.update({Reason(loss.place, loss.cause): loss.records for loss in score.losses})
         faults = self.setup.topologies[self.subject.topology].faults
         overviews = [score.trajectory for score in self.scores if score.trajectory]
+        unjudgeable, weak = self._sample(Quantity(UNJUDGEABLE.name)).estimate()
+        scripted = self.dependence.scripted
         return Details(
-            weak=self._sample(Quantity(UNJUDGEABLE.name)).estimate().weak,
+            weak=weak,
+            scripted=scripted,
+            unjudgeable_episodes=unjudgeable.times(self.setup.episodes) if scripted and unjudgeable else None,
+            waited=self._waited(),
+            backlogs=self._backlogs(),
             written=sum(score.written for score in self.scores),
             losses=[Loss(place, cause, records) for (place, cause), records in losses.most_common()],
             faults=[Firing(fault.label, fired, fault.unit) for fault, fired in zip(faults, self.fired, strict=True)],
@@ -67,6 +76,26 @@ class SampledMeasurement(Measurement):
             trajectory=sum(overviews, Overview()) if overviews else None,
             cells=list(self.cells),
         )
+
+    def _waited(self) -> Estimate:
+        if not self.queues.layout.topology.can_block:
+            return Estimate.exactly(0.0)
+        waits_s = [score.agents_waited_s / self.setup.episodes for score in self.scores]
+        return mean_wait(waits_s, self.dependence, self.setup.busy_s + self.setup.drain)
+
+    def _backlogs(self) -> list[Backlog]:
+        """Pick the backlogs that are no accident: those that every seed ended with, and those that lasted long."""
+        by_hop: dict[str, list[Backlog]] = defaultdict(list)
+        for score in self.scores:
+            for backlog in score.backlogs:
+                if backlog.behind_s > 2 * self.queues.transit_s:
+                    by_hop[backlog.hop].append(backlog)
+        longest = [max(backlogs, key=lambda backlog: backlog.behind_s) for backlogs in by_hop.values()]
+        return [
+            backlog
+            for backlog in longest
+            if len(by_hop[backlog.hop]) == len(self.scores) or backlog.behind_s > _LONG_BEHIND * self.setup.busy_s
+        ]
 
 
 def _value(score: Score, quantity: Quantity) -> float | None:
@@ -83,10 +112,17 @@ def sampled_results(name: str, method: Method, settings: Sequence[Sequence[Sampl
 
 def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
     warnings = []
-    if weak := list(dict.fromkeys(outcome.topology for outcome in outcomes if outcome.weak)):
+    if weak := [outcome for outcome in outcomes if outcome.weak]:
+        names = listing(list(dict.fromkeys(outcome.topology for outcome in weak)))
+        scripted = any(outcome.scripted for outcome in outcomes)  # A longer run would dilute it.
+        remedy = "Add seeds." if scripted else "Add episodes or seeds, or lengthen interarrival."
+        warnings.append(f"Weak estimate for {names}: too few outages struck, so the interval is widened. {remedy}")
+    for topology, backlog in {each.topology: each.backlogs[0] for each in outcomes if each.backlogs}.items():
         warnings.append(
-            f"Weak estimate for {listing(weak)}: too few outages struck, so the interval is widened. "
-            "Add episodes or seeds, or lengthen interarrival."
+            f"In {topology}, {backlog.hop} was still falling behind as the last episode started: it held "
+            f"{count(backlog.records, 'record')}, and had not caught up for {show_seconds(backlog.behind_s)}. "
+            "More traffic would lose more than this run shows, so no requirement passes. Let the hop send faster, or "
+            "run until the fault behind it is over."
         )
     if seeds == 1:
         warnings.append(

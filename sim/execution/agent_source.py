@@ -35,7 +35,7 @@ class AgentSource:
         last_start_s = float(self.start_times[-1])
         end_s = last_start_s + spec.drain_s
         busy_until_s = min(end_s, last_start_s + spec.workload.workflow.mean_episode_s)
-        self.period = Period(busy_until_s, end_s, end_s + spec.audit_after_s)
+        self.period = Period(busy_until_s, end_s, end_s + spec.audit_after_s, last_start_s)
 
     def play(self, cells: Sequence[Cell]) -> Progress:
         """Run the agents to the end of the period. A cell that can block them is alone, and shares its clock."""
@@ -47,7 +47,7 @@ class AgentSource:
         env.process(team.take_on_episodes(map(float, self.start_times)))
         env.run(until=max(self.period.end_s + _ROUNDING_S, float(np.nextafter(self.period.end_s, np.inf))))
         outlet.flush()
-        return Progress(self.workload.episodes - team.finished, team.waited_s)
+        return Progress(self.workload.episodes - team.finished, team.waits_s())
 
     def loss_keys(self, ids: Ints) -> Ints:
         return ids

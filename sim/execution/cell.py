@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
+import numpy as np
 import simpy
 
 from logwitness.agents.script import Workload
@@ -19,7 +20,8 @@ from logwitness.auditor.fields.manifest import Manifest
 from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.record import Record
-from logwitness.base.streams import Bools, Ints, Stream
+from logwitness.base.streams import Bools, Floats, Ints, Stream
+from logwitness.sim.execution.backlogs import FinalBacklogs
 from logwitness.sim.execution.score import Score
 from logwitness.sim.results.builder import Subject
 from logwitness.sim.results.intervals import sum_by_block
@@ -59,7 +61,8 @@ class Progress(NamedTuple):
     """How the source's episodes fared."""
 
     unfinished: int = 0
-    waited_s: float = 0.0
+    waits_s: Floats | float = 0.0
+    """The time for which each episode was held up by its logging."""
 
 
 @dataclass
@@ -101,6 +104,7 @@ class Cell:
         self.backends = spec.manifest.backends(folder)
         self.pipeline = Pipeline(spec.layout, self.backends, self.ledger, spec.workload.seed, source.period, intervals)
         self._loss_draws = Stream(spec.workload.seed, "record loss")
+        self._backlogs = FinalBacklogs(self.pipeline)
 
     def write(self, records: list[Record], ids: Ints) -> simpy.Event | None:
         """Lose what is lost at the source, and send the rest down the pipeline. Return any back-pressure."""
@@ -142,6 +146,7 @@ class Cell:
             learned=assessment.fits,
             trajectory=assessment.overview,
             unfinished=progress.unfinished,
-            agents_waited_s=round(progress.waited_s, 6),
+            agents_waited_s=round(float(np.sum(progress.waits_s)), 6),
+            backlogs=self._backlogs.growing(),
         )
         return score, assessment.episodes

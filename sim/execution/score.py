@@ -8,7 +8,7 @@ from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.jsonfile import FORMAT, read_json
 from logwitness.sim.results.intervals import BlockSums
-from logwitness.sim.results.model import Loss
+from logwitness.sim.results.model import Backlog, Loss
 
 SCORE = Path("truth", "score.json")
 MAKE_AGAIN = "Repeat the run's command, which makes this cell again."
@@ -26,6 +26,8 @@ class Score(msgspec.Struct, kw_only=True):
     trajectory: Overview | None = None
     unfinished: int = 0
     agents_waited_s: float = 0.0
+    backlogs: list[Backlog] = []
+    """The backlogs that were not shrinking as the last episode started."""
     files: dict[str, int] = {}
     """The size of each other file of the cell."""
     tuning: list[float] = []

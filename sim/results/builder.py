@@ -12,8 +12,16 @@ from logwitness.base.errors import bad_input
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
 from logwitness.sim.results.intervals import subtract
-from logwitness.sim.results.metrics import LogMetric, Metric, finding_metrics, log_metrics, rule_metrics
-from logwitness.sim.results.model import Firing, Horizon, Loss, Method, Outcome, Results, Row
+from logwitness.sim.results.metrics import (
+    BLACKOUT,
+    UNJUDGEABLE,
+    LogMetric,
+    Metric,
+    finding_metrics,
+    log_metrics,
+    rule_metrics,
+)
+from logwitness.sim.results.model import Backlog, Firing, Horizon, Loss, Method, Outcome, Results, Row
 
 _ROUNDING = 1e-6
 
@@ -66,6 +74,10 @@ class Details(TypedDict, total=False):
     faults: list[Firing]
     unfinished: int
     agents_waited_s: float
+    waited: Estimate | None
+    backlogs: list[Backlog]
+    scripted: bool
+    unjudgeable_episodes: Estimate | None
     trajectory: Overview | None
     cells: list[str]
 
@@ -121,8 +133,11 @@ def _rows(measurement: Measurement) -> list[Row]:
         quantities = subject.quantities(rule)
         measured = {name: quantity for name, quantity in quantities.items() if quantity.key in measurement.keys}
         known |= {quantity: _in_range(measurement, quantity) for quantity in measured.values() if quantity not in known}
+        metrics = {name: _as_reported(name, known.get(quantity)) for name, quantity in quantities.items()}
+        if (blackout := metrics[BLACKOUT.name]) and (whole := metrics[UNJUDGEABLE.name]):  # A blackout is unjudgeable.
+            metrics[BLACKOUT.name] = Estimate.of(blackout.value, blackout.low, min(blackout.high, whole.high))
         row = Row.of(
-            {name: _as_reported(name, known.get(quantity)) for name, quantity in quantities.items()},
+            metrics,
             topology=subject.topology,
             parameters=subject.parameters,
             rule=rule,

@@ -20,6 +20,7 @@ from logwitness.base.estimate import Estimate, Z, share_interval, student_t
 from logwitness.base.streams import Floats
 from logwitness.sim.results.metrics import Terms
 from logwitness.sim.wiring.queues import Queues
+from logwitness.sim.wiring.stall import Stall
 from logwitness.stores.causes import Cause
 from logwitness.stores.faults.harm import Erases
 from logwitness.stores.faults.timing import DRAWN, FOR_GOOD
@@ -54,9 +55,10 @@ def _tail_s(cause: Cause, causes: Sequence[Cause], queues: Queues) -> float:
     if not queues.loads or (fault.timing in FOR_GOOD and fault.harm.by_record):
         return reach_s
     # A fault that erases takes whatever another has made wait.
-    erases_a_backlog = fault.harm.erases is not Erases.NOTHING and len(causes) > 1
-    backlog_s = queues.holds_s(queues.loads) if erases_a_backlog else 0.0
-    return max(reach_s, backlog_s + queues.recover_s)
+    stalling = causes if fault.harm.erases is not Erases.NOTHING else [cause]
+    length_s = max(each.fault.down.mean_in_progress for each in stalling)
+    recovery_s = float(Stall.during(queues, stalling).recovery_s(length_s))
+    return max(reach_s, queues.pass_s + recovery_s + length_s - fault.down.mean_in_progress)
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,16 @@ class Sample:
         low, high = share_interval(share, trials)
         low, high = min(low, max(0.0, share - dependence.unseen)), max(high, min(1.0, share + dependence.unseen))
         return SampleEstimate(Estimate.of(value, low * self.ceiling, high * self.ceiling), weak)
+
+
+def mean_wait(waits_s: Sequence[float], dependence: Dependence, longest_s: float) -> Estimate:
+    """Estimate how long an episode waits, from the mean on each seed. No wait can be longer than `longest_s`."""
+    value, seeds = float(np.mean(waits_s)), len(waits_s)
+    if seeds == 1:
+        return Estimate.of(value, 0.0, longest_s)
+    margin = student_t(seeds - 1) * float(np.std(waits_s, ddof=1)) / math.sqrt(seeds)
+    margin += dependence.unseen * dependence.memory_s
+    return Estimate.of(value, max(0.0, value - margin), min(longest_s, value + margin))
 
 
 def difference(sample: Sample, baseline: Sample) -> Estimate | None:

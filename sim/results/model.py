@@ -93,6 +93,15 @@ class Firing(msgspec.Struct, frozen=True):
         return self.fault.split()[0]
 
 
+class Backlog(msgspec.Struct, frozen=True):
+    """What a hop that was falling behind held as the last episode started."""
+
+    hop: str
+    records: int
+    behind_s: float
+    """The time since it was last up to date."""
+
+
 class Contribution(msgspec.Struct, frozen=True):
     kind: str
     """The faults that were active together."""
@@ -114,6 +123,8 @@ class Horizon(msgspec.Struct, frozen=True):
     """How many horizons of faults were drawn. Counts of records and firings are for all of them together."""
     contributions: list[Contribution]
     misses: list[Miss]
+    episodes: float = 0.0
+    """How many episodes start in one horizon."""
 
 
 class RequirementCheck(msgspec.Struct, frozen=True):
@@ -125,6 +136,8 @@ class RequirementCheck(msgspec.Struct, frozen=True):
     parameters: dict[str, Any]
     estimate: Estimate | None
     standing: Standing
+    why: str = ""
+    """What stands in the way of an answer, and what to do about it, if the standing is `cannot tell`."""
 
 
 class Outcome(msgspec.Struct, frozen=True, kw_only=True):
@@ -147,6 +160,14 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """The number of episodes still under way when the run ended."""
     agents_waited_s: float = 0.0
     """The time that roles spent blocked by their logging, in all."""
+    waited: Estimate | None = None
+    """The same for the mean episode, in seconds."""
+    backlogs: list[Backlog] = []
+    """The hops that were falling behind as the traffic ended. If there is one, no requirement passes."""
+    scripted: bool = False
+    """Whether a fault is scripted. Its harm is a number of episodes, so shares depend on the length of the run."""
+    unjudgeable_episodes: Estimate | None = None
+    """The number of unjudgeable episodes in a seed, if a fault is scripted."""
     measures: dict[str, Estimate | None] = {}
     """Further shares that only some runs have: `trajectory.*` and `replay.*`."""
     trajectory: Overview | None = None

@@ -1,13 +1,22 @@
 """`--require`: a limit that a result's whole interval must keep to."""
 
+import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from logwitness.base.bound import Bound, parse_bound
-from logwitness.base.errors import bad_input, quote, suggest
+from logwitness.base.bound import Bound, parse_bound, parse_share
+from logwitness.base.errors import Invalid, bad_input, quote, suggest
 from logwitness.base.estimate import Estimate
-from logwitness.sim.results.metrics import Metric, log_metrics, rule_metrics
-from logwitness.sim.results.model import RequirementCheck, Results, Row, Standing
+from logwitness.base.text import listing
+from logwitness.base.units import parse_count, parse_number, parse_seconds
+from logwitness.sim.results.metrics import BLACKOUT, UNJUDGEABLE, Metric, finding_metrics, log_metrics, rule_metrics
+from logwitness.sim.results.model import Outcome, RequirementCheck, Results, Row, Standing
+
+WAITED = Metric(name="waited", label="waited", ceiling=lambda _: math.inf)
+"""The seconds for which the mean episode is held up by its logging. It is kept in the outcome, and not in rows."""
+
+_EPISODES = re.compile(r"\s*episodes?\s*$")
 
 
 @dataclass(frozen=True)
@@ -26,11 +35,29 @@ class Scope:
     def covers(self, row: Row) -> bool:
         return self.rule in (None, row.rule) and self.topology in (None, row.topology)
 
+    def parse_limit(self, text: str) -> float:
+        if _EPISODES.search(text):
+            if self.metric not in (countable := [UNJUDGEABLE, BLACKOUT, *finding_metrics()]):
+                names = listing([f"`{metric.name}`" for metric in countable])
+                raise Invalid(f"only {names} are counted in episodes", "Leave the word out.")
+            return parse_count(_EPISODES.sub("", text))
+        if self.metric is WAITED:
+            return parse_seconds(text)
+        return parse_share(text) if self.metric.is_share else parse_number(text)
+
 
 @dataclass(frozen=True)
 class Requirement:
     scope: Scope
     bound: Bound
+
+    @property
+    def in_episodes(self) -> bool:
+        """Whether the limit is a number of episodes in a seed, or in a horizon."""
+        return bool(_EPISODES.search(self.bound.text))
+
+    def limit_as_share(self, episodes: float) -> float:
+        return self.bound.limit / episodes if self.in_episodes else self.bound.limit
 
     def standing(self, estimate: Estimate | None) -> Standing:
         if estimate is None or self.bound.holds(estimate.low) != self.bound.holds(estimate.high):
@@ -44,17 +71,19 @@ def parse_requirements(
     """Read requirements such as `unjudgeable<0.01%`, `triage.recall>90%` or, for one topology, `mirrored:lost<1%`."""
     topologies, rules, scopes = list(topologies), list(rules), list[Scope]()
     for topology in (None, *topologies):
-        scopes += [Scope(metric, None, topology) for metric in log_metrics()]
+        scopes += [Scope(metric, None, topology) for metric in (*log_metrics(), WAITED)]
         scopes += [Scope(metric, rule, topology) for rule in rules for metric in rule_metrics()]
     by_name = {scope.name: scope for scope in scopes}
-    amounts = {scope.name for scope in scopes if not scope.metric.is_share}
+
+    def parse_limit(name: str, limit: str) -> float:
+        return by_name[name].parse_limit(limit)
 
     requirements = []
     for text in [texts] if isinstance(texts, str) else texts:
         if (named := text.rpartition(":")[0].strip()) and named not in topologies:
             remedy = suggest(named, topologies) if topologies else "Leave the name out."
             raise bad_input(f"--require {text}", f"unknown topology {quote(named)}", remedy)
-        bound = parse_bound(text, "--require", by_name, "unjudgeable<0.01%", amounts=amounts)
+        bound = parse_bound(text, "--require", by_name, "unjudgeable<0.01%", parse_limit=parse_limit)
         requirements.append(Requirement(by_name[bound.name], bound))
     return requirements
 
@@ -66,15 +95,38 @@ def requirements_of(results: Results) -> dict[str, Requirement]:
     return {each.bound.text: each for each in parse_requirements(texts, topologies, rules)}
 
 
-def check_requirements(requirements: Iterable[Requirement], rows: Iterable[Row]) -> list[RequirementCheck]:
+def check_requirements(requirements: Iterable[Requirement], results: Results) -> list[RequirementCheck]:
     """Hold each requirement against each topology and setting that it covers, once."""
     requirements = list(requirements)
+    outcomes = {(outcome.topology, repr(outcome.parameters)): outcome for outcome in results.outcomes}
     checks: dict[tuple[Bound, str, str], RequirementCheck] = {}
-    for row in rows:
+    for row in results.results:
+        subject = (row.topology, repr(row.parameters))
         for requirement in requirements:
             if requirement.scope.covers(row):
-                bound, estimate = requirement.bound, row.metrics[requirement.scope.metric.name]
-                checks[bound, row.topology, repr(row.parameters)] = RequirementCheck(
-                    bound.text, bound.limit, row.topology, row.parameters, estimate, requirement.standing(estimate)
-                )
+                checks[requirement.bound, *subject] = _check(requirement, row, outcomes[subject], len(results.seeds))
     return list(checks.values())
+
+
+def _check(requirement: Requirement, row: Row, outcome: Outcome, seeds: int) -> RequirementCheck:
+    metric, bound = requirement.scope.metric, requirement.bound
+    estimate = outcome.waited if metric is WAITED else row.metrics[metric.name]
+    if estimate and requirement.in_episodes:
+        estimate = estimate.times(outcome.horizon.episodes if outcome.horizon else row.episodes / seeds)
+    standing, why = requirement.standing(estimate), ""
+    if outcome.backlogs and standing != "fails":
+        standing, why = "cannot tell", f"the run ended with a growing backlog in {outcome.backlogs[0].hop}"
+    elif estimate is None:
+        why = "this run does not measure it"
+    elif standing == "cannot tell":
+        why = _how_to_narrow(requirement, outcome)
+    return RequirementCheck(bound.text, bound.limit, row.topology, row.parameters, estimate, standing, why)
+
+
+def _how_to_narrow(requirement: Requirement, outcome: Outcome) -> str:
+    if outcome.horizon:
+        return "raise `sample`"
+    # A longer run would only dilute a scripted incident, and would add to a count.
+    if outcome.scripted or requirement.in_episodes or requirement.scope.metric is WAITED:
+        return "add seeds"
+    return "run more episodes, or use `horizon`"

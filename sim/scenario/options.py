@@ -90,8 +90,6 @@ class Option(NamedTuple):
     topology: dict[str, Any]
     """The topology as a scenario file would have it."""
     receipts: bool
-    extra_price: float
-    """The price of its zones and receipts, which are no components of the topology."""
 
 
 def options(design: Design, written: dict[str, Any], roles: Sequence[str]) -> Iterator[Option]:
@@ -109,7 +107,7 @@ def options(design: Design, written: dict[str, Any], roles: Sequence[str]) -> It
             if preset != DIRECT:
                 words.append(preset)
             topology = _topology(design, written, owners, mirrors, zones, preset)
-            yield Option(", ".join(words), topology, receipts, extra_price)
+            yield Option(", ".join(words), topology | {"price": extra_price}, receipts)
 
 
 def _topology(

@@ -34,6 +34,7 @@ from logwitness.stores.layout import Layout
 from logwitness.stores.topology import Topology
 
 DEFAULT_EPISODES = 2000
+MAX_SAMPLE = 10_000_000
 MAX_RECORDS = 1_000_000_000
 MAX_FIRINGS = 2_000_000
 MAX_RUN_S = 1e10  # About 300 years. Beyond it a float no longer tells microseconds apart.
@@ -56,7 +57,7 @@ class Setup(Settings):
     """How many episodes each seed has."""
     horizon: Annotated[Seconds, between(1, MAX_RUN_S)] | None = None
     """In place of `episodes`, for rare outages: the period to judge by. Only samples of time are simulated."""
-    sample: Annotated[Count, between(1000, 10_000_000)] = 60_000
+    sample: Annotated[Count, between(1000, MAX_SAMPLE)] = 60_000
     """With `horizon`, about how many episodes to simulate for each topology."""
     seeds: Seeds = (1, 2, 3, 4, 5)
     interarrival: Duration = Distribution("fixed", 1.0)

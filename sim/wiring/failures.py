@@ -58,9 +58,9 @@ class Wiring:
         hop, own = self.layout.topology.hops[component.name], _own_failures(component)
         onward = self._of_route(hop.to, writer)
         self.hops.append(HopInstance(component, onward))
-        backs_up = self.queues.backs_up(component.name)
+        backs_up = self.queues.loads[component.name].backs_up
         lost_onward = any_of([onward.lost, onward.refused]) if backs_up else onward.lost
-        pushes_back = hop.ack == "delivered" or (backs_up and hop.queue.when_full in ("block", "refuse"))
+        pushes_back = hop.ack == "delivered" or (backs_up and hop.queue.pushes_back)
         # A hop that is itself down acknowledges nothing, whatever lies behind it.
         hidden = NEVER if pushes_back else Unless(lost_onward, own.refused)
         return Failures(

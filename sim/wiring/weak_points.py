@@ -1,21 +1,23 @@
-"""Weak points: each smallest set of components whose failure darkens a duty, with a rough share of episodes."""
+"""Weak points: each smallest set of components whose failure darkens a duty, and its share of episodes."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
 
 from logwitness.sim.scenario.settings import Setup
+from logwitness.sim.wiring.bounds.ranges import Bounds, Range
 from logwitness.sim.wiring.cut_sets import Cut, CutSets
 from logwitness.sim.wiring.failures import Wiring
-from logwitness.sim.wiring.state import Failed, State, States
-from logwitness.stores.causes import Cause, expand
+from logwitness.stores.causes import Cause
 from logwitness.stores.component import Component
 from logwitness.stores.fault_tree import Losing, Refusing
 from logwitness.stores.faults.timing import TIMED
+
+_SMALL_SET = 8
+_MOST_TAKEN_ALONE = 20
 
 
 def takes_everything(cause: Cause) -> bool:
@@ -27,9 +29,14 @@ class WeakPoint(msgspec.Struct, frozen=True):
     parts: list[str]
     """The components, domains or common causes that must fail together. `sdk/*` stands for any one instance."""
     share: float | None
-    """A rough share of episodes, or None if the scenario gives no downtime for one of the parts."""
+    """The estimate of its range, or else the high end, or the low end if there is no upper limit.
+
+    It is None if the scenario gives one of the parts no downtime.
+    """
     incidents: float | None = None
     """How many times in a second the parts come to be down together, if they fail at random."""
+    range: Range | None = None
+    """The share of episodes that would be unjudgeable if only these parts ever failed."""
 
 
 @dataclass
@@ -56,23 +63,20 @@ class WeakPoints:
     def __init__(self, setup: Setup, topology: str) -> None:
         self.setup, self.wiring = setup, Wiring(setup, topology)
         self.layout = self.wiring.layout
+        self.bounds = Bounds(self.wiring.queues)
+        self._taken_alone = 0
+        self._selective = [cause for cause in self.wiring.queues.causes if not takes_everything(cause)]
         self._units = self._find_units()
         self._cut_sets = CutSets(self._cuts_of_leaf)
 
     @cached_property
     def found(self) -> list[WeakPoint]:
         """The weak points: single points of failure first, and then by share."""
-        alike: dict[tuple[str, ...], list[WeakPoint]] = defaultdict(list)
-        failing = [self._units_of(cut) for cut in self._cut_sets.of(self.wiring.dark)]
-        states = States(self.wiring, [Failed.during(_causes_of(units)) for units in failing])
-        for number, units in enumerate(failing):
-            point = self._rate(units, State(states, number))
-            alike[tuple(point.parts)].append(point)
-        merged = [
-            WeakPoint(list(parts), _total(each.share for each in same), _total(each.incidents for each in same))
-            for parts, same in alike.items()
-        ]
-        return sorted(merged, key=lambda point: (len(point.parts), -(point.share or 0), point.parts))
+        alike: dict[tuple[str, ...], list[list[_Unit]]] = defaultdict(list)
+        for units in map(self._units_of, self._cut_sets.of(self.wiring.dark)):
+            alike[tuple(sorted(map(self._generic_label, units)))].append(units)
+        points = [self._weigh(list(parts), cuts) for parts, cuts in alike.items()]
+        return sorted(points, key=lambda point: (len(point.parts), -(point.share or 0), point.parts))
 
     @property
     def complete(self) -> bool:
@@ -80,19 +84,12 @@ class WeakPoints:
         self._cut_sets.of(self.wiring.dark)
         return self._cut_sets.complete
 
-    @property
-    def estimate(self) -> float:
-        """A rough unjudgeable share, from the weak points and the loss at the source."""
-        at_source = [self.setup.record_loss**self.wiring.workflow.records_per_duty] * len(self.layout.roles)
-        shares = [*at_source, *(point.share or 0.0 for point in self.found)]
-        return 1 - math.prod(1 - min(share, 1.0) for share in shares)
-
     def _find_units(self) -> list[_Unit]:
         """Make a unit of every store, hop and domain, and of every other target that a fault has."""
         layout = self.layout
         units = [_Unit(part.label, frozenset([part])) for part in layout.components if part.sort != "agent"]
         units += [_Unit(name, frozenset(layout.domain(name))) for name in layout.topology.domains]
-        for cause in filter(takes_everything, expand(layout)):
+        for cause in filter(takes_everything, self.wiring.queues.causes):
             same = next((unit for unit in units if unit.label == cause.target and unit.members <= cause.members), None)
             if same:
                 units.remove(same)
@@ -115,36 +112,29 @@ class WeakPoints:
         wholes = {self._units[index].part_of for index in cut}
         return [self._units[index] for index in sorted(cut) if index not in wholes]
 
-    def _rate(self, units: list[_Unit], state: State) -> WeakPoint:
-        parts = sorted(self._generic_label(unit) for unit in units)
-        if not all(unit.causes for unit in units):
+    def _weigh(self, parts: list[str], cuts: list[list[_Unit]]) -> WeakPoint:
+        """Weigh sets that differ only in the instances that they name. Selective causes at the same parts count too."""
+        targets = {unit.label for units in cuts for unit in units if unit.part_of is None}
+        selective = [cause for cause in self._selective if cause.target in targets]
+        struck = {cause.target for cause in selective}
+        cuts = [units for units in cuts if all(unit.causes or unit.label in struck for unit in units)]
+        if not cuts:
             return WeakPoint(parts, None)
-        causes = _causes_of(units)
-        together = math.prod(1 - math.prod(1 - self._share(cause) for cause in unit.causes) for unit in units)
-        share = together * state.dark_share()
-        holds_s = 0.0 if state.losing else self.wiring.queues.holds_s(state.stalled_hops())
-        if all(cause.fault.timing == "scripted" and not cause.reaches_back for cause in causes):
-            longest_s = max(1e-9, *(cause.fault.down.mean for cause in causes))
-            return WeakPoint(parts, share * max(0.0, 1 - holds_s / longest_s))
-        if any(cause.fault.timing != "random" or not cause.share for cause in causes):
-            return WeakPoint(parts, share)
-        # The overlap ends as soon as any part comes back, and the hops before it make up for its last stretch.
-        ending_rate = sum(_repair_rate(unit) for unit in units)
-        return WeakPoint(parts, share * math.exp(-ending_rate * holds_s), together * ending_rate)
+        bounds = self._range_of([*selective, *(cause for units in cuts for cause in _causes_of(units))])
+        rates = [rate for units in cuts if (rate := _incidents_per_s(units))]
+        return WeakPoint(
+            parts,
+            bounds.figure if bounds.high < 1 else bounds.low,
+            float(f"{sum(rates):.6g}") if rates else None,
+            bounds,
+        )
 
-    def _share(self, cause: Cause) -> float:
-        """Give the share of episodes whose records the cause meets."""
-        fault, busy_s = cause.fault, self.setup.horizon or self.setup.busy_s
-        reach_s = fault.harm.reach_s
-        if fault.at is not None:
-            began_s = max(0.0, fault.at - cause.reach_s)
-            return max(0.0, min(fault.at + fault.down.mean + reach_s, busy_s) - began_s) / busy_s if busy_s else 0.0
-        if reach_s:
-            return min(1.0, cause.share + 2 * reach_s / cause.cycle_s) if fault.timing == "random" else 1.0
-        if cause.reaches_back:  # A record is lost if the cause fires between its writing and the end.
-            firings = busy_s / cause.cycle_s
-            return max(cause.share, 1 + math.expm1(-firings) / firings if firings else 0.0)
-        return cause.share
+    def _range_of(self, causes: list[Cause]) -> Range:
+        """Where all the causes together are too much to work out, a few small sets can still be taken alone."""
+        if self.bounds.too_large and len(causes) <= _SMALL_SET and self._taken_alone < _MOST_TAKEN_ALONE:
+            self._taken_alone += 1
+            return Bounds(self.wiring.queues, causes).range(causes)
+        return self.bounds.range(causes)
 
     def _generic_label(self, unit: _Unit) -> str:
         instance = next((part for part in unit.members if part.label == unit.label and part.replica is not None), None)
@@ -157,10 +147,15 @@ def _causes_of(units: list[_Unit]) -> list[Cause]:
     return [cause for unit in units for cause in unit.causes]
 
 
+def _incidents_per_s(units: list[_Unit]) -> float:
+    """Say how often the units come to be down together, if they all fail at random. It ends as any one comes back."""
+    if not all(unit.causes for unit in units) or any(
+        not cause.share or cause.cycle_s == math.inf for cause in _causes_of(units)
+    ):
+        return 0.0
+    together = math.prod(1 - math.prod(1 - cause.share for cause in unit.causes) for unit in units)
+    return together * sum(map(_repair_rate, units))
+
+
 def _repair_rate(unit: _Unit) -> float:
     return sum(1 / cause.cycle_s for cause in unit.causes) / sum(cause.share for cause in unit.causes)
-
-
-def _total(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return float(f"{sum(known):.6g}") if known else None

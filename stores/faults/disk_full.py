@@ -15,6 +15,7 @@ from logwitness.base.settings import Bytes
 from logwitness.stores.faults.effect import Effect, Refuse, Site
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import REFUSES, Harm
+from logwitness.stores.faults.picks import Picks, Written
 from logwitness.stores.faults.timing import TIMED
 
 
@@ -36,6 +37,11 @@ class DiskFull(Fault):
             return too_much
 
         return Refuse(site, picks=past_capacity)
+
+    def picks(self, written: Written) -> Picks:
+        if self.capacity is None:
+            return super().picks(written)
+        return Picks(surely=written.least_stored > self.capacity, possibly=written.most_stored > self.capacity)
 
     @property
     def harm(self) -> Harm:

@@ -20,6 +20,7 @@ from logwitness.base.text import listing
 from logwitness.base.units import parse_probability, show_percent, show_seconds
 from logwitness.stores.faults.effect import Effect, Site, Unit
 from logwitness.stores.faults.harm import UNSTATED, Erases, Harm
+from logwitness.stores.faults.picks import Picks, Written
 from logwitness.stores.faults.timing import DRAWN, SPELLINGS, TIMED, Timing
 
 
@@ -71,6 +72,10 @@ class Fault(Settings):
     @property
     def harm(self) -> Harm:
         return UNSTATED
+
+    def picks(self, written: Written) -> Picks:
+        """Say which records it takes if its timing hits them. A selective kind that does not say may take any."""
+        return Picks(surely=not self.harm.selective and self.harm is not UNSTATED, possibly=True)
 
     @property
     def stores_only(self) -> bool:

@@ -25,7 +25,7 @@ class Harm:
     discards: bool
     """Whether it acknowledges writes and loses them, so that nothing upstream can save them."""
     selective: bool
-    """Whether it spares some of the records that its timing hits. `check` then leaves it out, and says so."""
+    """Whether it spares some of the records that its timing hits. The fault's `picks` may say which."""
     by_record: bool
     """Whether a record's fate is the same whichever others came with it or before it. A run may then merge writes."""
     reach_s: float
@@ -41,6 +41,10 @@ class Harm:
 
     delay: Distribution | None = None
     """How late it makes a write, if its effect does that."""
+    rejects_batch: bool = False
+    """Whether it refuses the whole batch of any record that it hits, and no retry helps."""
+    stores_anyway: bool = False
+    """Whether the writes that it refuses go through all the same."""
 
     @property
     def only_refuses(self) -> bool:

@@ -21,7 +21,7 @@ class LostAck(Fault):
 
     @property
     def harm(self) -> Harm:
-        return replace(REFUSES, selective=True, by_record=False)
+        return replace(REFUSES, selective=True, by_record=False, stores_anyway=True)
 
 
 class _LoseAck(Effect):

@@ -22,7 +22,7 @@ class Poison(Fault):
 
     @property
     def harm(self) -> Harm:
-        return replace(REFUSES, by_record=False)
+        return replace(REFUSES, by_record=False, rejects_batch=True)
 
 
 class _RejectBatch(Effect):

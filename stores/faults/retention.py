@@ -10,6 +10,7 @@ from logwitness.base.settings import Seconds
 from logwitness.stores.faults.effect import Discard, Effect, Site
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import DISCARDS, Harm
+from logwitness.stores.faults.picks import Picks, Written
 
 
 class Retention(Fault):
@@ -21,6 +22,9 @@ class Retention(Fault):
     def effect(self, site: Site) -> Effect:
         oldest_s = site.audit_at_s - self.keep
         return Discard(site, picks=lambda batch: [(record.time or 0.0) < oldest_s for record in batch])
+
+    def picks(self, written: Written) -> Picks:
+        return Picks(surely=written.youngest_s > self.keep, possibly=written.oldest_s > self.keep)
 
     @property
     def harm(self) -> Harm:

@@ -9,6 +9,7 @@ from logwitness.base.settings import Bytes
 from logwitness.stores.faults.effect import Discard, Effect, Site
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import DISCARDS, Harm
+from logwitness.stores.faults.picks import Picks, Written
 from logwitness.stores.faults.timing import TIMED
 
 
@@ -20,6 +21,10 @@ class SizeLimit(Fault):
 
     def effect(self, site: Site) -> Effect:
         return Discard(site, picks=lambda batch: [record.size > self.max_size for record in batch])
+
+    def picks(self, written: Written) -> Picks:
+        too_large = written.size > self.max_size
+        return Picks(too_large, too_large)
 
     @property
     def harm(self) -> Harm:

@@ -16,7 +16,7 @@ from logwitness.base.record import Record
 from logwitness.base.streams import Stream
 from logwitness.stores import hop as settings
 from logwitness.stores.faults.timing import attempt_key
-from logwitness.stores.ledger import GAVE_UP, Ledger
+from logwitness.stores.ledger import GAVE_UP, QUEUE_FULL, Ledger
 from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, ids_of, size_of, within
 from logwitness.stores.runtime.queue import Limits, Parcel, ParcelQueue, Ticket
 from logwitness.stores.runtime.triggers import During
@@ -28,6 +28,7 @@ Steps = Generator[simpy.Event, Any, Any]
 class Delivery:
     parcels: list[Parcel]
     unsent: list[Record]
+    began_s: float
 
 
 class RunningHop:
@@ -50,16 +51,36 @@ class RunningHop:
         self.acks_late = hop.ack == "delivered"
         self.blocked: deque[Parcel] = deque()
         self.deliveries: dict[Delivery, None] = {}
+        self.overflowed_s = -math.inf
+        """When it last lost a record for want of room."""
+        self._caught_up_s = 0.0
         self._alarm: simpy.Event | None = None
         self._waits_for_full_batch = False
         self._sender_freed = env.event()
         env.process(self._dispatch())
+
+    # How it stands
+
+    @property
+    def behind_s(self) -> float:
+        """The time since it was last up to date, with no more than one batch forming and none older under way."""
+        since_s = [delivery.began_s for delivery in self.deliveries]
+        if self.queue.records:
+            since_s.append(self._caught_up_s)
+        return self.env.now - min(since_s, default=self.env.now)
+
+    def held(self) -> list[Record]:
+        """List the records that it is sending, that are queued, and that wait for room."""
+        waiting = [record for parcel in (*self.queue.parcels, *self.blocked) for record in parcel.records]
+        return [record for delivery in self.deliveries for record in delivery.unsent] + waiting
 
     # Taking records in
 
     def offer(self, batch: list[Record]) -> Answer:
         ticket = Ticket(self.env, len(batch)) if self.acks_late else None
         parcel = Parcel(batch, size_of(batch), ticket)
+        if not self.queue.records:
+            self._caught_up_s = self.env.now
         if not self.blocked and self.queue.room_for(parcel) == len(batch):
             self.queue.push(parcel)
             answer: Answer = ticket.event if ticket else ACCEPTED
@@ -72,7 +93,7 @@ class RunningHop:
 
     def _overflow(self, parcel: Parcel) -> Answer:
         policy = self.hop.queue.when_full
-        if policy in ("block", "refuse") and not parcel.ticket:
+        if self.hop.queue.pushes_back and not parcel.ticket:
             parcel.ticket = Ticket(self.env, len(parcel.records))
         answer = parcel.ticket.event if parcel.ticket else ACCEPTED
         if policy == "block":
@@ -82,11 +103,11 @@ class RunningHop:
                 self.env.timeout(self.hop.queue.block_for).callbacks.append(lambda _: self._stop_blocking(parcel))
         elif policy == "drop_oldest":
             self.queue.push(parcel)
-            self._lose(self.queue.evict(), "queue_full")
+            self._lose(self.queue.evict(), QUEUE_FULL)
         else:
             if policy == "drop_newest" and (room := self.queue.room_for(parcel)):
                 self.queue.push(parcel.cut(room))
-            self._lose([parcel], "queue_full")
+            self._lose([parcel], QUEUE_FULL)
         return answer
 
     def _unblock(self) -> None:
@@ -106,7 +127,7 @@ class RunningHop:
     def _stop_blocking(self, parcel: Parcel) -> None:
         if self.blocked and self.blocked[0] is parcel:  # Waits end in the order in which they began.
             self.blocked.popleft()
-            self._lose([parcel], "queue_full")
+            self._lose([parcel], QUEUE_FULL)
             self._unblock()
 
     # Sending them on
@@ -136,9 +157,11 @@ class RunningHop:
                 self._alarm = None
             yield from self._resume()
             if parcels := self.queue.take(self.batch):
-                delivery = Delivery(parcels, [record for parcel in parcels for record in parcel.records])
+                delivery = Delivery(parcels, [record for parcel in parcels for record in parcel.records], env.now)
                 self.deliveries[delivery] = None
                 env.process(self._deliver(delivery))
+                if self.batch.parcels > 1 and not self._batch_is_full():
+                    self._caught_up_s = env.now
                 self._unblock()
 
     def _resume(self) -> Steps:
@@ -202,6 +225,8 @@ class RunningHop:
     def _lose(self, parcels: Sequence[Parcel], cause: str) -> None:
         """Drop records. A writer that is still waiting for its answer learns of it."""
         self.ledger.drop([record for parcel in parcels for record in parcel.records], self.name, cause)
+        if cause == QUEUE_FULL and parcels:
+            self.overflowed_s = self.env.now
         for parcel in parcels:
             if parcel.ticket:
                 parcel.ticket.settle(len(parcel.records), Reply(parcel.records, []))

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import Ledger
 from logwitness.stores.parts import Part
 from logwitness.stores.runtime.clock import Clock
+from logwitness.stores.runtime.hop import RunningHop
 from logwitness.stores.runtime.network import ByWriter, Network
 from logwitness.stores.runtime.triggers import Drawn, During
 
@@ -34,6 +35,8 @@ class Period(NamedTuple):
     """The time at which the agents finish, roughly."""
     end_s: float
     audit_at_s: float
+    last_start_s: float = 0.0
+    """The time at which the last episode starts, if the run stands for traffic that would have gone on."""
 
 
 class Pipeline:
@@ -64,7 +67,7 @@ class Pipeline:
             self.clock, layout, self.triggers, backends, ledger, seed, period.audit_at_s, self._count_retry
         )
         self._by_writer = ByWriter(self.network.entries)
-        self._blocking_roles = {role for role in layout.roles if layout.topology.blocks(role)}
+        self._blocking_roles = {role for role in layout.roles if layout.topology.blocking_hops(role)}
 
         # Where nothing depends on how records are grouped, all writes between two changes of state act as one.
         self._merges_writes = (
@@ -107,6 +110,11 @@ class Pipeline:
         self._retries += 1
         if self._retries % _MANY_RETRIES == 0:
             self.on_many_retries(self.clock.now / self.period.end_s)
+
+    def watch(self, time_s: float, look: Callable[[Sequence[RunningHop]], None]) -> None:
+        """Have `look` called with the hops when the clock comes to that time."""
+        if self.network.hops:
+            self.clock.timeout(time_s - self.clock.now).callbacks.append(lambda _: look(self.network.hops))
 
     def close(self) -> None:
         self.clock.advance(self.period.end_s)

@@ -64,6 +64,11 @@ def test_distributions_have_their_moments(shape):
     sample = shape.sample(Stream(1).uniform(np.arange(200_000)))
     assert sample.mean() == pytest.approx(6, rel=0.02)
     assert (sample**2).mean() / sample.mean() == pytest.approx(shape.mean_in_progress, rel=0.03)
+    for value in (0, 4, 9):
+        assert shape.exceeds(value) == pytest.approx((sample > value).mean(), abs=0.005)
+        assert shape.excess(value) == pytest.approx(np.maximum(sample - value, 0).mean(), rel=0.03)
+    assert shape.mean_of_rising(np.square) == pytest.approx(6 * shape.mean_in_progress, rel=0.02)
+    assert shape.exceeded_by(0.1) == pytest.approx(np.quantile(sample, 0.9), rel=0.02)
 
 
 def test_file_names_are_single_distinct_components():

@@ -91,7 +91,8 @@ def test_one_that_says_nothing_of_its_harm_is_simulated_and_otherwise_feared():
     }
     row, checked = logwitness.run(scenario(topology)).row(), logwitness.check(scenario(topology))
     assert (row.unjudgeable.value, row.lost.value) == pytest.approx((1, 1 / 3))
-    assert (checked.topologies[0].estimate, checked.topologies[0].weak_points[0].parts) == (1, ["a"])
+    [found] = checked.topologies
+    assert (found.estimate, found.range.low, found.range.high, found.weak_points[0].parts) == (None, 0, 1, ["a"])
     assert "nothing says how far the harm of shredder reaches" in checked.warnings[0]
     with pytest.raises(logwitness.InputError, match="`exact` cannot handle a fault of kind `shredder`"):
         logwitness.exact(scenario(topology))
@@ -112,20 +113,21 @@ def test_a_harm_cannot_be_stated_in_part():
 
 
 @pytest.mark.parametrize(
-    ("harm", "timing", "estimate"),
+    ("harm", "timing", "low", "high"),
     [
-        (replace(DISCARDS, reach_s=10), {"mtbf": "95s", "mttr": "5s"}, 0.05 + 0.2),
-        (replace(DISCARDS, reach_s=10), {"at": "100s", "lasts": "20s"}, 0.2),
-        (DISCARDS, {}, 1),
-        (replace(DISCARDS, discards=False), {"per_episode": 0.5}, 0),
+        (replace(DISCARDS, reach_s=10), {"mtbf": "95s", "mttr": "5s"}, 0.0225, 0.262),
+        (replace(DISCARDS, reach_s=10), {"at": "100s", "lasts": "20s"}, 0.12, 0.22),
+        (DISCARDS, {}, 1, 1),
+        (replace(DISCARDS, discards=False), {"per_episode": 0.5}, 0, 0),
     ],
     ids=["reaching, at random", "reaching, scripted", "always on", "harmless"],
 )
-def test_check_goes_by_the_harm_that_is_stated(monkeypatch, harm, timing, estimate):
+def test_check_goes_by_the_harm_that_is_stated(monkeypatch, harm, timing, low, high):
     monkeypatch.setattr(Lockout, "harm", harm)
     monkeypatch.setattr(Lockout, "timings", (*Lockout.timings, "always"))
     checked = logwitness.check(scenario(shared({"kind": "lockout", **timing})))
-    assert checked.topologies[0].estimate == pytest.approx(estimate)
+    found = checked.topologies[0].range
+    assert (found.low, found.high) == pytest.approx((low, high), rel=0.01)
 
 
 def test_writes_that_are_delayed_are_never_merged(monkeypatch):

@@ -136,9 +136,27 @@ def test_where_isolation_stops_paying():
     assert found == pytest.approx({"downtime": 0.5, "joint": 1, "loss": 0.29}, abs=0.01)
 
 
-def test_an_outage_that_a_hop_rides_out_is_no_weak_point_to_speak_of():
-    shares = [
-        weak_points(behind({"preset": preset}, outage(at="50s", lasts="60s")))["db"]
-        for preset in ("otel-python-spans", "vector")
-    ]
-    assert shares == pytest.approx([(60 - 12) / 200, 0])
+@pytest.mark.parametrize(("preset", "most"), [("otel-python-spans", 0.4), ("vector", 0)])
+def test_a_weak_point_s_range_allows_for_what_a_hop_rides_out(preset, most):
+    written = scenario(behind({"preset": preset}, outage(at="50s", lasts="60s")))
+    point = next(each for each in logwitness.check(written).topologies[0].weak_points if each.parts == ["db"])
+    assert point.range.low <= logwitness.run(written).row().unjudgeable.value <= point.range.high <= most
+
+
+def test_design_and_check_give_a_topology_the_same_price():
+    search = logwitness.design(SPACE, ["unjudgeable<0"])
+    prices = {each.name: each.price for each in search.candidates}
+    assert prices == {each.name: logwitness.check(each.scenario).topologies[0].price for each in search.candidates}
+    assert (prices["t"], prices["shared, 2 copies, 2 zones, receipts"]) == (100, 200 + 30 + 20)
+    assert "do not apply to t" in search.warnings[0]
+
+
+def test_design_goes_on_past_any_number_of_finalists_and_past_one_that_cannot_be_simulated():
+    hopeless = behind({"queue": {"records": 2}, "batch": {"delay": "5s"}})
+    topologies = {f"t{n}": hopeless | {"price": n} for n in range(30)} | {"sound": shared(price=99)}
+    assert logwitness.design(scenario(topologies=topologies), ["unjudgeable<5%"]).winner.name == "sound"
+
+    topologies = {"wiped": shared({"kind": "wipe", "mtbf": "1000y"}), "sound": shared(price=1)}
+    search = logwitness.design({"horizon": "30d", "sample": 1000, "topologies": topologies}, ["unjudgeable<5%"])
+    assert [(each.name, each.standing) for each in search.candidates] == [("wiped", "cannot tell"), ("sound", "passes")]
+    assert "harm reaches far in time" in search.candidates[0].why

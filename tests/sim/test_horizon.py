@@ -5,6 +5,7 @@ from helpers import behind, outage, scenario, shared
 from rare import cut_and_whole, mirrors, queued
 
 import logwitness
+from logwitness.sim.wiring.stall import Stall
 
 
 def over_a_horizon(topology, **keys):
@@ -87,3 +88,61 @@ def test_workers_change_nothing_and_no_faults_is_fine():
 def test_what_cannot_be_sampled_is_refused(written):
     with pytest.raises(logwitness.InputError, match="`horizon`"):
         logwitness.run(written)
+
+
+FILLS_IN_AN_HOUR = {"queue": {"records": 3240}, "retry": {"cap": "10s"}}
+
+
+def two_hour_outages(hop, *more):
+    return over_a_horizon(
+        behind(hop, outage(mtbf="198h", mttr={"fixed": "2h"}), *more), interarrival="10s", sample=8000
+    )
+
+
+def test_a_middle_is_not_cut_from_queues_that_are_still_filling(monkeypatch):
+    monkeypatch.setattr(Stall, "settle_s", 0.0)
+    assert logwitness.run(two_hour_outages(FILLS_IN_AN_HOUR)).row().lost.value == pytest.approx(0.005, rel=0.05)
+
+
+def test_an_incident_that_was_wrongly_expected_to_be_ridden_out_is_simulated_whole(monkeypatch):
+    monkeypatch.setattr(Stall, "harm_s", lambda _, lengths_s: 0 * lengths_s)
+    hop = FILLS_IN_AN_HOUR | {"queue": {"records": 324}}
+    assert logwitness.run(two_hour_outages(hop)).row().lost.value == pytest.approx(0.0095, rel=0.05)
+
+
+@pytest.mark.parametrize("factor", [0.2, 0])
+def test_an_incident_ends_only_when_its_queues_have_drained(monkeypatch, factor):
+    hop, crashes = (
+        {"throughput": {"records": 1.2}, "retry": {"cap": "10s"}},
+        {"kind": "crash", "hops": "hop", "mtbf": "1d"},
+    )
+    written = two_hour_outages(hop, crashes) | {"sample": 30_000}
+    predicted = Stall.recovery_s
+    monkeypatch.setattr(Stall, "recovery_s", lambda stall, lengths_s: factor * predicted(stall, lengths_s))
+    if factor:
+        # The backlog is a triangle of 2 h by 8 h. About one crash in three of them takes what is there just then.
+        assert logwitness.run(written).row().lost.holds(0.0030)
+    else:
+        with pytest.raises(logwitness.InputError, match="queues do not drain"):
+            logwitness.run(written)
+
+
+def test_a_queue_without_limit_is_shown_to_lose_nothing_within_the_sample():
+    topology = behind({"retry": {"cap": "30s"}, "queue": {"storage": "disk"}}, outage(availability="99.9%", mttr="6h"))
+    row = logwitness.run(over_a_horizon(topology)).row()
+    assert (row.unjudgeable.value, row.episodes) == (0, pytest.approx(5000, rel=0.25))
+    assert row.unjudgeable.high < 1e-5
+
+
+def test_incidents_that_do_not_fit_in_the_sample_are_refused_with_one_that_is_enough():
+    written = two_hour_outages(FILLS_IN_AN_HOUR) | {"sample": 1000}
+    with pytest.raises(logwitness.InputError, match=r"too long for a sample of 1,000.*\n.*about 9,000"):
+        logwitness.run(written)
+    assert logwitness.run(written | {"sample": 9000}).row().lost.holds(0.005)
+
+
+def test_healthy_time_alone_can_make_a_period_miss():
+    written = over_a_horizon(shared({"kind": "sampling", "per_episode": 0.01}), horizon="100s", sample=20_000)
+    misses = {miss.target: miss.share for miss in logwitness.run(written).outcome().horizon.misses}
+    assert misses[1e-3].holds(1 - 0.99**100)
+    assert misses[1e-3].high < 0.75

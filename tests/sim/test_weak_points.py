@@ -25,14 +25,14 @@ def single_points(checked):
 @pytest.mark.parametrize(
     ("faults", "share"),
     [
-        ([{"kind": "wipe", "stores": "a", "at": "700s"}], 0.7),
+        ([{"kind": "wipe", "stores": "a", "at": "700s"}], 0.698),
         ([{"kind": "sampling", "stores": "a", "per_episode": 0.3}], 0.3),
         (
             [
                 {"kind": "sampling", "stores": "a", "at": "100s", "lasts": "200s"},
                 outage(stores="a", at="500s", lasts="400s"),
             ],
-            0.2,
+            0.204,
         ),
     ],
     ids=["wiped", "sampled", "sampled at one time and out at another"],
@@ -62,8 +62,7 @@ def test_a_hop_that_acknowledges_at_once_hides_an_outage_from_a_failover(ack, sh
 
 def test_no_queue_rides_out_a_silent_loss():
     checked, simulated = both(behind({"preset": "vector"}, {"kind": "sampling", "at": "50s", "lasts": "60s"}))
-    assert checked.estimate == pytest.approx(0.3)
-    assert 0.3 <= simulated < 0.33  # It also catches the episodes that are under way as it begins.
+    assert 0.3 <= checked.range.low <= simulated <= checked.range.high < 0.33
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -82,8 +81,7 @@ def test_check_and_run_agree_on_any_route_whose_members_refuse_or_discard(seed):
 
 def test_wiping_a_hop_does_not_take_what_it_has_already_passed_on():
     checked, simulated = both(behind({}, {"kind": "wipe", "hops": "hop", "at": "150s", "lasts": "20s"}))
-    assert checked.estimate == pytest.approx(0.1)
-    assert 0.1 <= simulated < 0.13
+    assert checked.estimate == simulated == 24 / 200  # It also catches the episodes that are under way as it begins.
 
 
 @pytest.mark.parametrize(("fault", "share"), [(outage(per_episode=1), 0), ({"kind": "wipe", "at": "290s"}, 1)])

@@ -1,11 +1,18 @@
 """A scenario with a horizon, from timelines to results."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
 
 from logwitness.auditor.rules import AnyRule
 from logwitness.base.estimate import Estimate
 from logwitness.base.streams import Stream
-from logwitness.sim.engines.horizon.plan import plan
+from logwitness.base.text import listing
+from logwitness.sim.engines.horizon.causes import contributions
+from logwitness.sim.engines.horizon.incidents import Incidents
+from logwitness.sim.engines.horizon.periods import misses
+from logwitness.sim.engines.horizon.sampling import enough_sample, sample
 from logwitness.sim.engines.horizon.timeline import Timeline
 from logwitness.sim.engines.horizon.weighting import Weighted
 from logwitness.sim.engines.obstacles import (
@@ -15,21 +22,22 @@ from logwitness.sim.engines.obstacles import (
     require_few_copies,
     unpredictable_routes,
 )
-from logwitness.sim.execution.cell import CellSpec
 from logwitness.sim.execution.plan import cell_spec
 from logwitness.sim.execution.workers import Workers
 from logwitness.sim.results.builder import Details, Measurement, Quantity, build_results
 from logwitness.sim.results.intervals import FEW_EVENTS
 from logwitness.sim.results.metrics import LOST, UNJUDGEABLE
-from logwitness.sim.results.model import Contribution, Firing, Horizon, Loss, Miss, Results
+from logwitness.sim.results.model import Firing, Horizon, Loss, Results
+from logwitness.sim.results.requirements import WAITED, Requirement
 from logwitness.sim.scenario.load import Scenario, Variant
-from logwitness.sim.scenario.settings import Setup
+from logwitness.sim.scenario.settings import MAX_SAMPLE, Setup
 from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.weak_points import WeakPoints
 from logwitness.stores.causes import expand
 from logwitness.stores.ledger import Reason
 
 TARGETS = (1e-2, 1e-3, 1e-4, 1e-5)
+_WEAK = 2.0  # An interval that reaches past this factor of the estimate.
 
 
 def obstacles(setup: Setup) -> Iterator[Obstacle]:
@@ -64,54 +72,51 @@ def require_supported(scenario: Scenario) -> None:
 
 
 def sample_horizons(
-    scenario: Scenario, workers: Workers, own_rules: Mapping[str, AnyRule], targets: Iterable[float]
+    scenario: Scenario, workers: Workers, own_rules: Mapping[str, AnyRule], requirements: Sequence[Requirement]
 ) -> Results:
-    """Sample each topology. `targets` are further unjudgeable rates for which to count the periods that miss them."""
-    all_targets = sorted({*TARGETS, *targets}, reverse=True)
+    """Sample each topology. The periods that would miss a requirement on the unjudgeable rate are counted too."""
+    on_the_rate = [each for each in requirements if each.scope.metric is UNJUDGEABLE]
     settings = [
-        [_WeightedMeasurement(variant, name, workers, own_rules, all_targets) for name in variant.setup.topologies]
+        [_WeightedMeasurement(variant, name, workers, own_rules, on_the_rate) for name in variant.setup.topologies]
         for variant in scenario.variants
     ]
-    return build_results(scenario.name, "weighted", settings, scenario.variants[0].setup.seeds)
-
-
-def _unseen_share(setup: Setup, topology: str, timeline: Timeline) -> float:
-    """Bound the share of time that is spent in overlaps which are too rare for the timeline to have drawn."""
-    return sum(
-        point.incidents * (timeline.lead_s + timeline.tail_s) + 2 * (point.share or 0)
-        for point in WeakPoints(setup, topology).found
-        if point.incidents and point.incidents * timeline.total_s < FEW_EVENTS
-    )
-
-
-def _sample(variant: Variant, spec: CellSpec, workers: Workers, own_rules: Mapping[str, AnyRule]) -> Weighted:
-    setup, topology = variant.setup, spec.manifest.topology
-    timeline = Timeline(setup, topology, spec.workload.seed)
-    strata = plan(spec, timeline, setup.sample, own_rules)
-    windows = [window for stratum in strata for window in stratum.windows]
-    done = dict(workers.run(windows))
-    in_order = iter(done[index] for index in range(len(windows)))
-    sums = [[next(in_order) for _ in stratum.windows] for stratum in strata]
-
-    has_untimed_faults = any(cause.fault.timing != "random" for cause in expand(spec.layout))
-    quiet = not (setup.record_loss or setup.agents.withhold or has_untimed_faults) and timeline.queues.roomy
-    return Weighted(timeline, strata, sums, _unseen_share(setup, topology, timeline), quiet)
+    results = build_results(scenario.name, "weighted", settings, scenario.variants[0].setup.seeds)
+    weak = {each.subject.topology: each.enough_sample for setting in settings for each in setting if each.weak}
+    if not weak:
+        return results
+    warning = f"Weak estimate for {listing(list(weak))}: too few incidents fit in the sample."
+    return results.with_warnings(after=[f"{warning} Try `sample: {min(max(weak.values()), MAX_SAMPLE)}`."])
 
 
 class _WeightedMeasurement(Measurement):
     def __init__(
-        self, variant: Variant, topology: str, workers: Workers, own_rules: Mapping[str, AnyRule], targets: list[float]
+        self,
+        variant: Variant,
+        topology: str,
+        workers: Workers,
+        own_rules: Mapping[str, AnyRule],
+        requirements: Sequence[Requirement],
     ) -> None:
         """A timeline is large, so everything is worked out now and only the figures are kept."""
-        seed = int(Stream(0, "horizon", variant.setup.seeds).one(0) * 2**50)
-        spec = cell_spec(variant, topology, seed, own_rules)
-        weighted, self.subject = _sample(variant, spec, workers, own_rules), spec.subject
-        self.episodes = sum(window.size for stratum in weighted.strata for window in stratum.windows)
+        setup, seed = variant.setup, int(Stream(0, "horizon", variant.setup.seeds).one(0) * 2**50)
+        spec, timeline = cell_spec(variant, topology, seed, own_rules), Timeline(setup, topology, seed)
+        plan, sums = sample(spec, timeline, workers, own_rules)
+        points = WeakPoints(setup, topology)
+        weighted = Weighted(plan, sums, _undrawn_share(points, plan.incidents))
+        self.subject, self.episodes, self.enough_sample = spec.subject, plan.episodes, enough_sample(plan)
+
         of_metrics = self.subject.quantities_by_key()
-        quantities = [of_metrics.get(key, Quantity(key)) for key in weighted.keys if isinstance(key, str)]
-        self._estimates = {each.key: weighted.estimate(each) for each in quantities if weighted.can_bound(each)}
+        keys = [key for key in weighted.keys - {WAITED.name} if isinstance(key, str)]
+        at_most = {UNJUDGEABLE.name: points.bounds.range().high}
+        self._estimates = {
+            quantity.key: weighted.estimate(quantity, at_most.get(quantity.key, math.inf))
+            for quantity in (of_metrics.get(key, Quantity(key)) for key in keys)
+            if weighted.can_bound(quantity)
+        }
         self.keys = sorted(self._estimates)
-        self._details = _details(weighted, of_metrics[UNJUDGEABLE.name], targets)
+        rate = self._estimates[UNJUDGEABLE.name]
+        self.weak = bool(rate and rate.value and (rate.high > _WEAK * rate.value or rate.low < rate.value / _WEAK))
+        self._details = _details(weighted, of_metrics[UNJUDGEABLE.name], requirements) | Details(weak=self.weak)
 
     def estimate(self, quantity: Quantity) -> Estimate | None:
         return self._estimates[quantity.key]
@@ -120,18 +125,36 @@ class _WeightedMeasurement(Measurement):
         return self._details
 
 
-def _details(weighted: Weighted, unjudgeable: Quantity, targets: list[float]) -> Details:
+def _undrawn_share(points: WeakPoints, incidents: Incidents) -> float:
+    """Bound the share of time that is spent in overlaps which are too rare for the timeline to have drawn."""
+    timeline = incidents.timeline
+    rates = [point.incidents for point in points.found if point.incidents]
+    longest_s = max((cause.fault.down.mean_in_progress for cause in timeline.causes), default=0.0)
+    return sum(rate for rate in rates if rate * timeline.total_s < FEW_EVENTS) * (incidents.lead_s + longest_s)
+
+
+def _waited(weighted: Weighted) -> Estimate | None:
+    """Incidents that were shortened or left out add what they would if the blocked agents waited until the end."""
+    incidents = weighted.plan.incidents
+    if not incidents.timeline.layout.topology.can_block:
+        return Estimate.exactly(0.0)
+    unsimulated = incidents.ridden_out.copy()
+    for stratum in weighted.strata:
+        unsimulated[stratum.incidents] |= not stratum.windows
+    most_s = float(np.sum(incidents.blocked_s[unsimulated] ** 2)) / incidents.timeline.total_s
+    seen = weighted.estimate(Quantity(WAITED.name, ceiling=0.0))
+    return seen and Estimate.of(seen.value + most_s / 2, seen.low, seen.high + most_s)
+
+
+def _details(weighted: Weighted, unjudgeable: Quantity, requirements: Sequence[Requirement]) -> Details:
     timeline, faults = weighted.timeline, weighted.timeline.layout.topology.faults
     reasons = sorted(key for key in weighted.keys if isinstance(key, Reason))
     losses = [Loss(reason.place, reason.cause, round(weighted.totals(reason).numerator)) for reason in reasons]
     fired = [0] * len(faults)
     for cause, intervals in zip(timeline.causes, timeline.intervals, strict=True):
         fired[cause.index] += len(intervals.starts)
-    contributions = [
-        Contribution(stratum.kind, share.estimate, len(stratum.incidents), len(stratum.windows))
-        for stratum, share in zip(weighted.strata, weighted.shares(unjudgeable), strict=True)
-    ]
-    misses = zip(targets, weighted.horizons_over(unjudgeable, targets), strict=True)
+    episodes = timeline.horizon_s * timeline.setup.arrivals.mean_rate
+    targets = sorted({*TARGETS, *(each.limit_as_share(episodes) for each in requirements)}, reverse=True)
     return Details(
         written=round(weighted.totals(LOST.name).denominator),
         losses=sorted((loss for loss in losses if loss.records), key=lambda loss: -loss.records),
@@ -140,10 +163,12 @@ def _details(weighted: Weighted, unjudgeable: Quantity, targets: list[float]) ->
             for fault, count in zip(faults, fired, strict=True)
             if fault.timing == "random"
         ],
+        waited=_waited(weighted),
         horizon=Horizon(
             seconds=timeline.horizon_s,
             drawn=timeline.horizons,
-            contributions=sorted(contributions, key=lambda each: -each.unjudgeable.value),
-            misses=[Miss(target, share) for target, share in misses],
+            contributions=contributions(weighted, unjudgeable),
+            misses=misses(weighted, unjudgeable, targets),
+            episodes=episodes,
         ),
     )

@@ -1,102 +1,138 @@
-"""Which incidents to simulate: a stratum for each kind, sampled with probability in proportion to size."""
+"""Which incidents to simulate: strata of like ones, each sampled with probability in proportion to size."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from enum import Enum
 
 import numpy as np
 
-from logwitness.auditor.rules import AnyRule
-from logwitness.base.errors import bad_input
 from logwitness.base.streams import Floats, Ints, Stream
-from logwitness.sim.engines.horizon.timeline import Condition, Timeline
-from logwitness.sim.engines.horizon.window import Window, healthy_window, incident_window
-from logwitness.sim.execution.cell import CellSpec
+from logwitness.sim.engines.horizon.window import Window, Windows
 
-HEALTHY = "no outage"
-_MINOR = 0.02
+FEWEST_WINDOWS = 3
+_MOST_WINDOWS = 200
 _MOST_KINDS = 12
-_FEWEST, _MOST = 4, 200
 _HEALTHY_WINDOWS = 16
-_LARGEST_WINDOW = 2_000_000
-_MOST_SEGMENTS = 20_000
+_SMALLEST_COST = 10  # What setting a window up is worth, in episodes.
+_FOR_A_MINOR_PART = 0.15  # The share of a budget that may be spent on having its fewest windows.
+
+
+class Pool(Enum):
+    """What the wiring expects of some time. The values name it in results."""
+
+    HARMFUL = "other outages"
+    PARTIAL = "outages that leave another account of each duty"
+    COVERED = "outages that the wiring covers"
+    HEALTHY = "no outage"
+
+
+_BUDGET_SHARES = {Pool.PARTIAL: 0.1, Pool.COVERED: 0.05, Pool.HEALTHY: 0.2}
 
 
 @dataclass
 class Stratum:
-    kind: str
-    harmful: bool
-    """Whether the wiring says that it can lose records."""
+    pool: Pool
     incidents: Ints
+    """They are in order of size."""
     sizes: Floats
     """The size of each of its incidents. Healthy time has just one, which is its length."""
     span_s: float
     windows: list[Window] = field(default_factory=list)
+    """There are none if its incidents are too long for the budget."""
+    chosen: list[int] = field(default_factory=list)
+    """The incident of each window."""
     sampled: list[float] = field(default_factory=list)
     """The size of what each window stands for."""
 
-
-class _StratumName(NamedTuple):
-    kind: str
-    harmful: bool
-
-
-def _name(condition: Condition, major_kinds: set[str]) -> _StratumName:
-    if condition.harm:
-        return _StratumName(condition.kind if condition.kind in major_kinds else "other outages", harmful=True)
-    what = "outages" if len(condition.active) < 2 else "overlaps"
-    return _StratumName(f"{what} that the wiring covers", harmful=False)
+    @property
+    def size(self) -> float:
+        return float(self.sizes.sum())
 
 
-def _strata(timeline: Timeline) -> list[Stratum]:
-    harm, typical = timeline.by_incident(timeline.harmful_s), timeline.typical_conditions()
-    mass: Counter[str] = Counter()
-    for condition, total in zip(timeline.conditions, np.bincount(typical, harm, len(timeline.conditions)), strict=True):
-        mass[condition.kind] += total if condition.harm else 0
-    major_kinds = {kind for kind, total in mass.most_common(_MOST_KINDS) if total > _MINOR * harm.sum()}
-    names = [_name(condition, major_kinds) for condition in timeline.conditions]
-    strata = []
-    for kind, harmful in sorted(set(names)):
-        members = np.flatnonzero(np.array([name == (kind, harmful) for name in names])[typical])
-        if len(members):
-            spans_s = timeline.spans_s[members]
-            strata.append(Stratum(kind, harmful, members, harm[members] if harmful else spans_s, float(spans_s.sum())))
-    return strata
+class Plan:
+    def __init__(self, windows: Windows, budget: int, seed: int) -> None:
+        """Share out a budget of episodes. What the wiring expects to do no harm gets enough to check that."""
+        self.windows, self.incidents, self.seed = windows, windows.incidents, seed
+        incidents, rate = self.incidents, windows.arrivals.mean_rate
+        segments = incidents.last - incidents.first + 1
+        self.costs: Floats = (incidents.kept_spans_s + windows.overhead_s) * rate + segments + _SMALLEST_COST
+        """The episodes that it takes to simulate each incident."""
+        # The span counts a little, since a prediction can be too low, and healthy time may lose records too.
+        is_harmful, is_partial = incidents.harms_s > 0, incidents.silences_s > 0
+        expected_s = np.select([is_harmful, is_partial], [incidents.harms_s, incidents.silences_s], incidents.spans_s)
+        self.sizes: Floats = expected_s + incidents.spans_s * (0.001 if incidents.timeline.quiet else 0.02) + 1e-9
+        names = [condition.kind for condition in incidents.timeline.conditions]
+        self.kind_names, kind_of_condition = np.unique(np.array(names, str), return_inverse=True)
+        self.kinds: Ints = kind_of_condition[incidents.kinds]
 
+        self.strata: list[Stratum] = []
+        for pool, members in ((Pool.PARTIAL, is_partial & ~is_harmful), (Pool.COVERED, ~is_partial & ~is_harmful)):
+            self._add(pool, np.flatnonzero(members), _BUDGET_SHARES[pool] * budget, _FOR_A_MINOR_PART * budget)
+        healthy_share = _BUDGET_SHARES[Pool.HEALTHY] * (1 if incidents.timeline.quiet else 2)
+        self._add_healthy(healthy_share * budget if is_harmful.any() else budget - self.episodes)
+        self._add_harmful(np.flatnonzero(is_harmful), max(budget - self.episodes, budget / 2))
 
-def plan(spec: CellSpec, timeline: Timeline, budget: int, own_rules: Mapping[str, AnyRule]) -> list[Stratum]:
-    """Share out a budget of episodes: a fifth goes to healthy time, and the rest mostly by harm."""
-    seed, strata = spec.workload.seed, _strata(timeline)
-    too_frequent = bad_input(
-        f"topology {spec.manifest.topology}",
-        "its faults are so frequent, or its queues so long, that incidents run into one another",
-        "Use `episodes` in place of `horizon`.",
-    )
-    if len(timeline.first) and (timeline.last - timeline.first).max() > _MOST_SEGMENTS:
-        raise too_frequent
-    harm = sum(stratum.sizes.sum() for stratum in strata if stratum.harmful)
-    for stratum in strata:
-        draws, cumulative = Stream(seed, "sample", stratum.kind), np.cumsum(stratum.sizes)
-        allowance = budget * (0.7 * cumulative[-1] / harm if stratum.harmful else 0.05)
-        spent = 0
-        while len(stratum.windows) < _FEWEST or (spent < allowance and len(stratum.windows) < _MOST):
-            key = 3 * len(stratum.windows)
-            chosen = int(np.searchsorted(cumulative, draws.one(key) * cumulative[-1]))
-            own_seed, phase = int(draws.one(key + 1) * 2**50), draws.one(key + 2)
-            window = incident_window(spec, timeline, int(stratum.incidents[chosen]), own_seed, phase)
-            if window.size > _LARGEST_WINDOW:
-                raise too_frequent
-            stratum.windows.append(replace(window, own_rules=own_rules))
+    @property
+    def episodes(self) -> int:
+        return sum(window.size for stratum in self.strata for window in stratum.windows)
+
+    def mean_cost(self, members: Ints) -> float:
+        return float(np.average(self.costs[members], weights=self.sizes[members]))
+
+    def _add_harmful(self, members: Ints, allowance: float) -> None:
+        """Give a stratum of its own to each large kind that the allowance has enough windows for."""
+        if not len(members):
+            return
+        kinds, count = self.kinds[members], len(self.kind_names)
+        sizes = np.bincount(kinds, self.sizes[members], count)
+        costs = np.bincount(kinds, self.sizes[members] * self.costs[members], count) / np.maximum(sizes, 1e-300)
+        allowances = allowance * sizes * np.sqrt(costs) / (sizes @ np.sqrt(costs))  # Neyman's allocation.
+        largest = np.argsort(-sizes, kind="stable")[:_MOST_KINDS]
+        apart = [kind for kind in largest if allowances[kind] > (FEWEST_WINDOWS + 1) * costs[kind]]
+        before = self.episodes
+        others = members[~np.isin(kinds, apart)]
+        self._add(Pool.HARMFUL, others, allowance - allowances[apart].sum(), _FOR_A_MINOR_PART * allowance)
+        left = max(allowance - (self.episodes - before), (1 - _FOR_A_MINOR_PART) * allowances[apart].sum())
+        for kind in apart:
+            self._add(Pool.HARMFUL, members[kinds == kind], left * allowances[kind] / allowances[apart].sum())
+
+    def _add(self, pool: Pool, members: Ints, allowance: float, at_most: float = 0.0) -> None:
+        """Sample as many of these incidents as the allowance has room for, and leave the costliest out if need be."""
+        if not len(members):
+            return
+        allowance = max(allowance, min(FEWEST_WINDOWS * self.mean_cost(members) * 1.001, at_most))
+        by_cost = members[np.argsort(self.costs[members], kind="stable")]
+        costs, sizes = self.costs[by_cost], self.sizes[by_cost]
+        mean_costs = np.cumsum(costs * sizes) / np.cumsum(sizes)
+        fitting = int(np.sum((FEWEST_WINDOWS * mean_costs <= allowance) & (costs <= max(allowance, at_most))))
+        if fitting < len(members):
+            self.strata.append(self._stratum(pool, by_cost[fitting:]))
+        if fitting:
+            count = min(int(allowance / mean_costs[fitting - 1]), _MOST_WINDOWS)
+            self._sample(self._stratum(pool, by_cost[:fitting]), max(count, FEWEST_WINDOWS))
+
+    def _stratum(self, pool: Pool, members: Ints) -> Stratum:
+        members = members[np.argsort(self.sizes[members], kind="stable")]
+        return Stratum(pool, members, self.sizes[members], float(self.incidents.spans_s[members].sum()))
+
+    def _sample(self, stratum: Stratum, count: int) -> None:
+        """Draw one incident from each of `count` equal parts of the total size, so that all sizes are met."""
+        draws, cumulative = Stream(self.seed, "sample", len(self.strata)), np.cumsum(stratum.sizes)
+        for n in range(count):
+            chosen = int(np.searchsorted(cumulative, (n + draws.one(3 * n)) / count * cumulative[-1]))
+            seed, phase = int(draws.one(3 * n + 1) * 2**50), draws.one(3 * n + 2)
+            stratum.chosen.append(int(stratum.incidents[chosen]))
+            stratum.windows.append(self.windows.around(stratum.chosen[-1], seed, phase))
             stratum.sampled.append(float(stratum.sizes[chosen]))
-            spent += window.size
+        self.strata.append(stratum)
 
-    healthy_s = max(0.0, timeline.total_s - float(timeline.spans_s.sum()))
-    healthy = Stratum(HEALTHY, False, np.zeros(0, np.int64), np.array([healthy_s]), healthy_s)
-    draws = Stream(seed, HEALTHY)
-    length_s = spec.workload.arrivals.duration_s(max(1, budget // 5 // _HEALTHY_WINDOWS))
-    for n in range(_HEALTHY_WINDOWS):
-        window = healthy_window(spec, timeline, length_s, int(draws.one(2 * n) * 2**50), draws.one(2 * n + 1))
-        healthy.windows.append(replace(window, own_rules=own_rules))
-        healthy.sampled.append(length_s)
-    return [*strata, healthy]
+    def _add_healthy(self, allowance: float) -> None:
+        windows, draws = self.windows, Stream(self.seed, Pool.HEALTHY.value)
+        healthy_s = max(0.0, self.incidents.timeline.total_s - float(self.incidents.spans_s.sum()))
+        stratum = Stratum(Pool.HEALTHY, np.zeros(0, np.int64), np.array([healthy_s]), healthy_s)
+        allowance_s, one_s = allowance / windows.arrivals.mean_rate, windows.arrivals.duration_s(1)
+        count = int(np.clip(allowance_s / (2 * windows.overhead_s), FEWEST_WINDOWS, _HEALTHY_WINDOWS))
+        length_s = max(allowance_s / count - windows.overhead_s, allowance_s / count / 2, one_s)
+        for n in range(count):
+            stratum.windows.append(windows.healthy(length_s, int(draws.one(2 * n) * 2**50), draws.one(2 * n + 1)))
+            stratum.sampled.append(length_s)
+        self.strata.append(stratum)

@@ -1,41 +1,25 @@
-"""A long stretch of drawn faults, cut into segments of constant state and grouped into incidents."""
+"""A long stretch of drawn faults, cut into segments in each of which the same causes are active."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 
 import numpy as np
 
 from logwitness.base.streams import Floats, Ints, Stream
+from logwitness.sim.engines.horizon.condition import Condition, Conditions
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.failures import Wiring
-from logwitness.sim.wiring.state import State
-from logwitness.sim.wiring.weak_points import takes_everything
-from logwitness.stores.causes import Cause, expand
 
 FIRINGS = 1_000_000
 _MOST_HORIZONS = 1_000_000
-_SLIGHT = 0.01
 _LONGEST_S = 1e13  # A float still tells milliseconds apart.
-
-
-@dataclass(frozen=True)
-class Condition:
-    """What it means for one set of causes to be active."""
-
-    active: tuple[int, ...]
-    harm: float
-    """Roughly the share of episodes touched, from the wiring. It steers the sampling, and is no part of a result."""
-    kind: str
-    settle_s: float
-    queues_up: bool
 
 
 class Timeline:
     def __init__(self, setup: Setup, topology: str, seed: int, firings: int = FIRINGS) -> None:
-        self.wiring = Wiring(setup, topology)
+        self.setup, self.wiring = setup, Wiring(setup, topology)
         self.layout, self.queues = self.wiring.layout, self.wiring.queues
-        self.causes = [cause for cause in expand(self.layout) if cause.fault.timing == "random"]
+        self.causes = [cause for cause in self.queues.causes if cause.fault.timing == "random"]
         horizon_s, rate = setup.horizon or setup.busy_s, math.fsum(1 / cause.cycle_s for cause in self.causes)
         wanted_s = min(firings / rate if rate else horizon_s, _LONGEST_S)
         self.horizons = int(min(max(1, wanted_s // horizon_s), max(_MOST_HORIZONS, firings)))
@@ -52,70 +36,33 @@ class Timeline:
             for sign in (1, -1)
         ]
         order = np.argsort(times, kind="stable")
-        self.edges: Floats = times[order]
-        """Segment n lies between edges n and n + 1."""
+        edges = times[order]
         states = np.cumsum(np.concatenate([np.zeros(0, np.int64), *changes])[order])[:-1]
-        _, examples, self.condition_of = np.unique(states, return_index=True, return_inverse=True)
-        self.conditions = [self._condition(int(example), order) for example in examples]
+        faulty = np.flatnonzero(states)
 
-        self.lengths: Floats = np.diff(self.edges)
-        self.lead_s, self.tail_s = self.queues.pass_s, self.queues.recover_s
-        apart = np.flatnonzero((states == 0) & (self.lengths > self.lead_s + self.tail_s))
-        self.first: Ints = np.concatenate([[0], apart + 1]) if len(states) else np.zeros(0, np.int64)
-        """The first segment of each incident."""
-        self.last: Ints = np.concatenate([apart, [len(states)]]) if len(states) else np.zeros(0, np.int64)
-        """The segment after its last."""
+        self.starts: Floats = edges[faulty]
+        """The time at which each segment starts. Healthy time lies between segments."""
+        self.ends: Floats = edges[faulty + 1]
+        self.lengths: Floats = self.ends - self.starts
+        _, examples, self.condition_of = np.unique(states[faulty], return_index=True, return_inverse=True)
+        conditions = Conditions(self.wiring, self.causes)
+        self.conditions = [conditions.of(self._active(edges[edge], order[edge])) for edge in faulty[examples]]
 
-    def _condition(self, segment: int, order: Ints) -> Condition:
-        """Say what holds during a segment. A cause that has just begun is active, even if it has no length."""
+    @property
+    def quiet(self) -> bool:
+        """Whether nothing can be lost or held up in healthy time."""
+        at_source = self.setup.record_loss or self.setup.agents.withhold
+        return self.queues.calm and not at_source and len(self.causes) == len(self.queues.causes)
+
+    def of_segments(self, value: Callable[[Condition], float]) -> Floats:
+        return np.array([value(condition) for condition in self.conditions], np.float64)[self.condition_of]
+
+    def _active(self, time_s: float, edge: Ints) -> list[int]:
+        """List the causes that are active after an edge. One that has just begun is, even if it has no length."""
         active, first = [], 0
         for index, (starts, ends) in enumerate(self.intervals):
-            time_s = self.edges[segment]
             begun = int(np.searchsorted(starts, time_s, side="right"))
-            if begun and (ends[begun - 1] > time_s or order[segment] == first + begun - 1):
+            if begun and (ends[begun - 1] > time_s or edge == first + begun - 1):
                 active.append(index)
             first += 2 * len(starts)
-        causes = [self.causes[index] for index in active]
-        harm = self._harm(causes)
-        culprits = list(causes)
-        for cause in causes if harm else ():
-            if self._harm(without := [each for each in culprits if each is not cause]) >= harm:
-                culprits = without
-        stalled = State.during(self.wiring, causes).stalled_hops()
-        kind = " + ".join(sorted(cause.label for cause in culprits))
-        return Condition(tuple(active), harm, kind, self.queues.settle_s(stalled), bool(stalled))
-
-    def _harm(self, causes: list[Cause]) -> float:
-        """Guess the share of episodes that these causes touch. It is a little above 0 wherever records may be lost."""
-        if not causes:
-            return 0.0
-        state = State.during(self.wiring, causes)
-        silent_share = float(np.mean(state.silent_shares()))
-        if not silent_share and state.stalled_hops() and not all(map(takes_everything, causes)):
-            silent_share = _SLIGHT
-        return max(state.dark_share(), _SLIGHT * silent_share)
-
-    @cached_property
-    def harmful_s(self) -> Floats:
-        """For each segment, its length as weighted by its harm. One of no length still catches what is in flight."""
-        harm = np.array([condition.harm for condition in self.conditions])[self.condition_of]
-        return np.asarray(harm * (self.lengths + self.lead_s + 1e-3))
-
-    @cached_property
-    def spans_s(self) -> Floats:
-        """For each incident, the time over which the episodes that it may touch begin."""
-        return np.asarray(self.edges[self.last] - self.edges[self.first] + self.lead_s + self.tail_s)
-
-    def by_incident(self, values: Floats) -> Floats:
-        """Add up, for each incident, something that is 0 on the healthy segments between incidents."""
-        return np.add.reduceat(values, self.first) if len(self.first) else np.zeros(0)
-
-    def typical_conditions(self) -> Ints:
-        """Give each incident's condition: that of its most harmful segment, or else of the one with most causes."""
-        if not len(self.first):
-            return np.zeros(0, np.int64)
-        overlap = np.array([len(condition.active) for condition in self.conditions])[self.condition_of]
-        score = np.where(self.harmful_s > 0, self.harmful_s, -1 / (1 + overlap))
-        incident = np.searchsorted(self.first, np.arange(len(score)), side="right") - 1
-        best = np.flatnonzero(score == np.maximum.reduceat(score, self.first)[incident])
-        return np.asarray(self.condition_of[best[np.searchsorted(incident[best], np.arange(len(self.first)))]])
+        return active

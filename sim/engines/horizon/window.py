@@ -11,14 +11,14 @@ import numpy as np
 
 from logwitness.auditor.fields.manifest import Roster
 from logwitness.auditor.rules import AnyRule
-from logwitness.sim.engines.horizon.timeline import Timeline
+from logwitness.sim.engines.horizon.incidents import Incidents
+from logwitness.sim.engines.horizon.steady import DrainCheck, Flaw, Middle, MiddleCheck
 from logwitness.sim.execution.agent_source import AgentSource
 from logwitness.sim.execution.cell import Cell, CellSpec
 from logwitness.sim.results.metrics import Terms
+from logwitness.sim.results.requirements import WAITED
 from logwitness.stores.causes import NEVER_DOWN, DownIntervals
-from logwitness.stores.ledger import Reason
-
-_MIDDLE_EPISODES = 50
+from logwitness.stores.ledger import GAVE_UP, QUEUE_FULL, Reason
 
 
 class Totals(NamedTuple):
@@ -30,7 +30,12 @@ WindowSums = dict[str | Reason, Totals]
 """The weighted sums of each quantity, by its key, and the weighted number of records lost for each reason."""
 
 
-@dataclass(frozen=True)
+class WindowResult(NamedTuple):
+    sums: WindowSums
+    flaws: set[Flaw]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Window:
     """A task for a worker. Episodes that start in stretch n count `weights[n]` times."""
 
@@ -39,83 +44,124 @@ class Window:
     edges: list[float]
     """Stretch n lies between edges n and n + 1."""
     weights: list[float]
+    transit_s: float
+    """As it ends, no hop may be further behind than this."""
+    middles: list[Middle] = field(default_factory=list)
     guessed_s: float = 0.0
-    """Time that was cut out while queues were backed up, and so rests on their having settled."""
+    """Time that was cut out while queues were backed up, and so rests on their being steady."""
+    shortened: bool = False
+    """Whether it rests on the hops losing nothing."""
     own_rules: Mapping[str, AnyRule] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
         return self.spec.workload.episodes
 
-    def run(self, folder: Path, on_progress: Callable[[int], None]) -> WindowSums:
+    def run(self, folder: Path, on_progress: Callable[[int], None]) -> WindowResult:
         source = AgentSource(self.spec, self.own_rules, on_progress)
         cell = Cell(self.spec, source, folder, self.intervals)
-        source.play([cell])
+        drain, middles = DrainCheck(self.transit_s), [MiddleCheck(middle) for middle in self.middles]
+        cell.pipeline.watch(self.edges[-1], drain.as_the_window_ends)
+        for check in middles:
+            cell.pipeline.watch(check.middle.start_s, check.as_it_starts)
+            cell.pipeline.watch(check.middle.end_s + check.middle.settle_s - 1e-6, check.as_its_segment_ends)
+        progress = source.play([cell])
         weights = np.array([0.0, *self.weights, 0.0])[np.searchsorted(self.edges, source.start_times, side="right")]
 
         def add_up(terms: Terms) -> WindowSums:
             return {key: Totals(*(np.multiply(weights, term).sum() for term in ratio)) for key, ratio in terms}
 
         sums = cell.finish(add_up).sums
-        for reason, records in cell.losses(lambda ids: weights[source.ids.episodes_of(ids)].sum()).items():
-            sums[reason] = Totals(records)
-        return sums
+        losses = cell.losses(lambda ids: weights[source.ids.episodes_of(ids)].sum())
+        sums.update({reason: Totals(records) for reason, records in losses.items()})
+        sums[WAITED.name] = Totals(0.0 if self.shortened else (weights * progress.waits_s).sum(), weights.sum())
+        found = {
+            Flaw.NOT_DRAINED: not drain.drained,
+            Flaw.NOT_STEADY: not all(check.steady for check in middles),
+            Flaw.NOT_RIDDEN_OUT: self.shortened and any(reason.cause in (QUEUE_FULL, GAVE_UP) for reason in losses),
+        }
+        return WindowResult(sums, {flaw for flaw, is_there in found.items() if is_there})
 
 
-def _window(spec: CellSpec, seed: int, timeline: Timeline, edges: list[float], weights: list[float]) -> Window:
-    episodes = spec.workload.arrivals.episodes_to_cover(edges[-1] + timeline.lead_s)
-    spec = replace(
-        spec,
-        manifest=msgspec.structs.replace(spec.manifest, roster=Roster(episodes)),
-        workload=replace(spec.workload, episodes=episodes, seed=seed),
-        drain_s=max(spec.drain_s, edges[-1]),
-    )
-    return Window(spec.in_memory(), {cause.stream: NEVER_DOWN for cause in timeline.causes}, edges, weights)
+class Windows:
+    """Makes the windows of one topology."""
 
+    def __init__(self, spec: CellSpec, incidents: Incidents, own_rules: Mapping[str, AnyRule]) -> None:
+        self.spec, self.incidents, self.timeline, self.own_rules = spec, incidents, incidents.timeline, own_rules
+        self.arrivals, loads = spec.workload.arrivals, self.timeline.queues.loads.values()
+        self._cycle_s = max([self.arrivals.duration_s(1), *(load.hop.batch.delay for load in loads)])
+        # Episodes that are not counted load the queues before and after, unless the load makes no difference.
+        self._padding_s = 0.0 if self.timeline.quiet or not loads else incidents.lead_s
 
-def _warm_up_s(spec: CellSpec, timeline: Timeline, phase: float) -> float:
-    """Give a time of random length, so that the window has no fixed phase against arrivals or batch timers."""
-    arrivals = spec.workload.arrivals
-    cycle_s = max([arrivals.duration_s(1), *(load.hop.batch.delay for load in timeline.queues.loads.values())])
-    return timeline.lead_s + phase * cycle_s + arrivals.settling_s
+    @property
+    def overhead_s(self) -> float:
+        """The mean time in a window whose episodes are not counted."""
+        return 2 * self._padding_s + self._cycle_s / 2 + self.arrivals.settling_s
 
+    def healthy(self, length_s: float, seed: int, phase: float) -> Window:
+        start_s = self._warm_up_s(phase)
+        return self._window(seed, [start_s, start_s + length_s], [1.0])
 
-def healthy_window(spec: CellSpec, timeline: Timeline, length_s: float, seed: int, phase: float) -> Window:
-    start_s = _warm_up_s(spec, timeline, phase)
-    return _window(spec, seed, timeline, [start_s, start_s + length_s], [1.0])
+    def around(self, incident: int, seed: int, phase: float, *, cut: bool = True) -> Window:
+        """A long segment is simulated until its queues settle, for a sample of its middle, and again as it ends."""
+        incidents, timeline = self.incidents, self.timeline
+        edges = [start_s := self._warm_up_s(phase), start_s + incidents.lead_s]
+        weights, middles, guessed_s = [1.0], [], 0.0
+        down: dict[int, list[list[float]]] = defaultdict(list)
 
+        def add(length_s: float, stands_for_s: float) -> None:
+            edges.append(edges[-1] + length_s)
+            weights.append(stands_for_s / length_s if length_s else 1.0)
 
-def incident_window(
-    spec: CellSpec, timeline: Timeline, incident: int, seed: int, phase: float, *, cut: bool = True
-) -> Window:
-    """A long segment is simulated until its queues settle, for a sample of its middle, and again as it ends."""
-    start_s = _warm_up_s(spec, timeline, phase)
-    edges, weights, guessed_s = [start_s, start_s + timeline.lead_s], [1.0], 0.0
-    starts: dict[int, list[float]] = defaultdict(list)
-    ends: dict[int, list[float]] = defaultdict(list)
-    active: tuple[int, ...] = ()
-    for segment in range(timeline.first[incident], timeline.last[incident]):
-        condition, length_s = timeline.conditions[timeline.condition_of[segment]], float(timeline.lengths[segment])
-        settle_s = max(condition.settle_s, timeline.tail_s if segment > timeline.first[incident] else 0.0)
-        middle_s = max(condition.settle_s / 2, spec.workload.arrivals.duration_s(_MIDDLE_EPISODES))
-        pieces, skipped_s = [(length_s, 1.0)], length_s - 2 * settle_s - middle_s
-        if cut and skipped_s > 0:
-            pieces = [(settle_s, 1.0), (middle_s, 1 + skipped_s / middle_s), (settle_s, 1.0)]
-            if condition.queues_up:
-                guessed_s += skipped_s
-        began_s = edges[-1]
-        for piece_s, weight in pieces:
-            edges.append(edges[-1] + piece_s)
-            weights.append(weight)
-        for cause in condition.active:
-            if cause in active:
-                ends[cause][-1] = edges[-1]
+        first, shortened = incidents.first[incident], bool(cut and incidents.ridden_out[incident])
+        for segment in range(first, incidents.last[incident] + 1):
+            gap_s = timeline.starts[segment] - timeline.ends[segment - 1] if segment > first else 0.0
+            add(gap_s, gap_s)
+            condition, began_s = timeline.conditions[timeline.condition_of[segment]], edges[-1]
+            length_s, skipped_s = timeline.lengths[segment], timeline.lengths[segment] - incidents.kept_s[segment]
+            if cut and skipped_s > 0:
+                settle_s, middle_s = incidents.settles_s[segment], incidents.middles_s[segment]
+                add(settle_s, settle_s)
+                add(middle_s, middle_s + skipped_s)
+                middles.append(Middle(edges[-2], edges[-1], settle_s, self._records_in(middle_s)))
+                add(settle_s, settle_s)
+                guessed_s += skipped_s if condition.stall.stalled else 0.0
             else:
-                starts[cause].append(began_s)
-                ends[cause].append(edges[-1])
-        active = condition.active
-    window = _window(spec, seed, timeline, [*edges, edges[-1] + timeline.tail_s], [*weights, 1.0])
-    drawn = {
-        timeline.causes[cause].stream: DownIntervals(np.array(starts[cause]), np.array(ends[cause])) for cause in starts
-    }
-    return replace(window, intervals=window.intervals | drawn, guessed_s=guessed_s)
+                add(length_s, length_s)
+            for cause in condition.active:
+                if not (down[cause] and down[cause][-1][1] == began_s):
+                    down[cause].append([began_s, began_s])
+                down[cause][-1][1] = edges[-1]
+        add((incidents.kept_tails_s if cut else incidents.tails_s)[incident], incidents.tails_s[incident])
+
+        window = self._window(seed, edges, weights)
+        drawn = {timeline.causes[cause].stream: DownIntervals(*np.array(times).T) for cause, times in down.items()}
+        window = replace(window, intervals=window.intervals | drawn, shortened=shortened)
+        return window if shortened else replace(window, middles=middles, guessed_s=guessed_s)
+
+    def _records_in(self, length_s: float) -> float:
+        workflow = self.spec.workload.workflow
+        return length_s * self.arrivals.mean_rate * sum(workflow.records(role).total for role in workflow.agents.roles)
+
+    def _warm_up_s(self, phase: float) -> float:
+        """Give a time of random length, so that the window has no fixed phase against arrivals or batch timers."""
+        return self._padding_s + phase * self._cycle_s + self.arrivals.settling_s
+
+    def _window(self, seed: int, edges: list[float], weights: list[float]) -> Window:
+        until_s = edges[-1] + self._padding_s
+        starts_s = self.arrivals.start_times(self.arrivals.episodes_to_cover(until_s), seed)
+        episodes = max(1, int(np.searchsorted(starts_s, until_s)))
+        spec = replace(
+            self.spec,
+            manifest=msgspec.structs.replace(self.spec.manifest, roster=Roster(episodes)),
+            workload=replace(self.spec.workload, episodes=episodes, seed=seed),
+            drain_s=self.spec.drain_s + until_s + self.incidents.lead_s,
+        )
+        return Window(
+            spec=spec.in_memory(),
+            intervals={cause.stream: NEVER_DOWN for cause in self.timeline.causes},
+            edges=edges,
+            weights=weights,
+            transit_s=self.incidents.transit_s,
+            own_rules=self.own_rules,
+        )

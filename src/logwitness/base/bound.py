@@ -28,19 +28,33 @@ class Bound:
         return _OPERATORS[self.sign](value, self.limit)
 
 
+def parse_share(text: str) -> float:
+    try:
+        share = parse_number(text)
+    except Invalid as error:
+        raise Invalid(error.cause, "Write it like 5% or 0.05.") from None
+    if share > 1:
+        raise Invalid(f"a share cannot be {share:g}", f"For {share:g} percent, write {share:g}%.")
+    return share
+
+
 def parse_bound(
-    text: str, flag: str, names: Collection[str], example: str, *, bare: bool = False, amounts: Collection[str] = ()
+    text: str,
+    flag: str,
+    names: Collection[str],
+    example: str,
+    *,
+    bare: bool = False,
+    parse_limit: Callable[[str, str], float] = lambda _, limit: parse_share(limit),
 ) -> Bound:
-    """Read a comparison. Every name is a share, but for those in `amounts`. With `bare`, a name alone means `>0`."""
+    """Read a comparison. `parse_limit` is given the name and the limit. With `bare`, a name alone means `>0`."""
     match = _FORM.fullmatch(text)
     if match is None or not (match[2] or bare):
         raise bad_input(f"{flag} {text}", "is not a comparison", f"Write it like {flag} '{example}', with the quotes.")
     if match[1] not in names:
         raise bad_input(f"{flag} {text}", f"unknown measure {quote(match[1])}", suggest(match[1], names))
     try:
-        limit = parse_number(match[3] or 0)
+        limit = parse_limit(match[1], match[3] or "0")
     except Invalid as error:
-        raise bad_input(f"{flag} {text}", error.cause, f"Write it like {flag} '{example}'.") from None
-    if limit > 1 and match[1] not in amounts:
-        raise bad_input(f"{flag} {text}", f"a share cannot be {limit:g}", f"For {limit:g} percent, write {limit:g}%.")
+        raise bad_input(f"{flag} {text}", error.cause, error.remedy) from None
     return Bound(text.strip(), match[1], match[2] or ">", limit)

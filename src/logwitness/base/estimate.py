@@ -20,6 +20,9 @@ class Estimate(msgspec.Struct, frozen=True):
     def exactly(cls, value: float) -> "Estimate":
         return cls.of(value, value, value)
 
+    def times(self, factor: float) -> "Estimate":
+        return self.of(self.value * factor, self.low * factor, self.high * factor)
+
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high
 

@@ -22,8 +22,8 @@ _MARK = "# Written by logwitness design"
 def check(
     scenario: Scenario, /, *, assignments: Assignments = None, details: Details = False, json: Json = False
 ) -> None:
-    """Validate a scenario without running it, and list each topology's weak points."""
-    from logwitness.reporting.decisions import show_check
+    """Validate a scenario without running it, and give each topology's range and weak points."""
+    from logwitness.reporting.checks import show_check
     from logwitness.sim.analysis.check import check as look_over
 
     found = look_over(scenario, overrides(assignments))
@@ -51,7 +51,7 @@ def design(
     """
     from logwitness.base.output import OutputFile
     from logwitness.base.yamlfile import to_yaml
-    from logwitness.reporting.decisions import show_search
+    from logwitness.reporting.searches import show_search
     from logwitness.sim.analysis.design import design as search_for
     from logwitness.sim.execution.workers import all_cores
 

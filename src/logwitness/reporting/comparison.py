@@ -3,7 +3,7 @@
 from logwitness.reporting.columns import Column, explained_table
 from logwitness.reporting.conclusion import conclusion
 from logwitness.reporting.decisions import requirement_lines, show_horizons
-from logwitness.reporting.figures import signed
+from logwitness.reporting.figures import show_count, signed
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, sections
 from logwitness.reporting.losses import show_losses
@@ -44,6 +44,9 @@ def _what_is_lost(results: Results, *, details: bool) -> str:
         meaning = f"The unjudgeable share less that of {baseline}, in percentage points."
         changes = [outcome.difference.get(UNJUDGEABLE.name) for outcome in results.outcomes]
         columns.append(Column("change", meaning, changes, unit="", show=signed, absent=""))
+    if any(counts := [outcome.unjudgeable_episodes for outcome in results.outcomes]):
+        meaning = "The number of unjudgeable episodes in a seed, where a fault is scripted."
+        columns.append(Column("episodes", meaning, counts, unit="", show=show_count, absent="", intervals=True))
     columns += [Column.of(metric, rows) for metric in loss_metrics() if metric is not UNJUDGEABLE]
     title = "What is lost" if results.method == "exact" else "What is lost (95% intervals in brackets)"
     return explained_table(title, labels.header, [*map(labels.of, rows)], columns, details=details)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
+from logwitness.reporting.decisions import show_episodes
 from logwitness.reporting.figures import distinct_percents, with_interval
+from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.ranking import Change, against_baseline, compared_findings, contenders, share
 from logwitness.reporting.sweep_conclusion import break_even_sentences, cheapest_rule_sentence, sweep_passage
 from logwitness.reporting.sweeps import swept
@@ -29,7 +31,14 @@ def conclusion(results: Results) -> list[Passage]:
         passages = [_one_setting(results, group) for group in groups]
     else:
         passages = [sweep_passage(results)]
-    further = (break_even_sentences, cheapest_rule_sentence, _onset_sentence, _seals_sentence)
+    further = (
+        _scripted_sentences,
+        _backlog_sentence,
+        break_even_sentences,
+        cheapest_rule_sentence,
+        _onset_sentence,
+        _seals_sentence,
+    )
     return passages + [Passage(text) for tell in further if (text := tell(results))]
 
 
@@ -130,6 +139,26 @@ def _in_step(results: Results, outcome: Outcome, baseline: Outcome, metric: Find
     before, after = (share(results, each, metric).value for each in (baseline, outcome))
     judged_before, judged_after = (1 - share(results, each).value for each in (baseline, outcome))
     return math.isclose(after * judged_before, before * judged_after, rel_tol=_ROUGHLY)
+
+
+def _scripted_sentences(results: Results) -> str:
+    """A scripted incident spoils as many episodes in a short run as in a long one, so the count is what to go by."""
+    labels, outcomes = RowLabels(results), [each for each in results.outcomes if each.unjudgeable_episodes]
+    if not outcomes:
+        return ""
+    counts = [f"{show_episodes(each.unjudgeable_episodes)} in {labels.sentence(each)}" for each in outcomes]
+    told = "; ".join(counts) if len(outcomes) <= _MOST_OUTCOMES else "see the table below"
+    return (
+        f"A scripted fault spoils a number of episodes, so a longer run only makes its share look smaller. Unjudgeable "
+        f"in each seed: {told}. To gate on that, use --require 'unjudgeable<100 episodes'."
+    )
+
+
+def _backlog_sentence(results: Results) -> str:
+    names = list(dict.fromkeys(outcome.topology for outcome in results.outcomes if outcome.backlogs))
+    return (
+        f"The figures for {listing(names)} may be far too low: the run ended with a growing backlog." if names else ""
+    )
 
 
 def _onset_sentence(results: Results) -> str:

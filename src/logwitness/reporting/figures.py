@@ -20,6 +20,10 @@ def show_amount(amount: float) -> str:
     return f"{amount:.3f}"
 
 
+def show_count(number: float) -> str:
+    return f"{number:,.0f}"
+
+
 def distinct_percents(*shares: float) -> list[str]:
     """Write shares in percent. If they differ but would all read the same, add up to two decimals."""
     shown = [show_percent(share) for share in shares]

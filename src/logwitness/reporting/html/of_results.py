@@ -7,7 +7,7 @@ from logwitness.base.text import count
 from logwitness.base.units import show_percent, show_seconds
 from logwitness.reporting.conclusion import conclusion
 from logwitness.reporting.decisions import requirement_lines
-from logwitness.reporting.figures import show_metric, signed, with_interval
+from logwitness.reporting.figures import show_count, show_metric, signed, with_interval
 from logwitness.reporting.html import result_charts as charts
 from logwitness.reporting.html.findings_chart import findings_chart
 from logwitness.reporting.html.page import Figure, Page, Table
@@ -44,7 +44,8 @@ def _rates(results: Results) -> Table:
     labels, baseline = RowLabels(results), next((each.baseline for each in results.outcomes if each.baseline), None)
     others = [metric for metric in loss_metrics() if metric is not UNJUDGEABLE]
     against = [f"points against {baseline}"] if baseline else []
-    header = [*labels.header, UNJUDGEABLE.label, *against, *(metric.label for metric in others)]
+    counted = ["unjudgeable episodes in a seed"] if any(each.unjudgeable_episodes for each in results.outcomes) else []
+    header = [*labels.header, UNJUDGEABLE.label, *against, *counted, *(metric.label for metric in others)]
     folded = "All the figures" if len(results.outcomes) > _UNFOLDED_ROWS else ""
     table = Table("rates", header, [], len(labels.header), folded)
     for outcome in results.outcomes:
@@ -52,6 +53,9 @@ def _rates(results: Results) -> Table:
         cells: list[str | Figure] = [*labels.of(row), _figure(row.unjudgeable)]
         if baseline:
             cells.append(Figure(with_interval(change, "", signed), change) if change else "")
+        if counted:
+            episodes = outcome.unjudgeable_episodes
+            cells.append(Figure(with_interval(episodes, "", show_count), episodes) if episodes else "")
         table.rows.append([*cells, *_figures(row, others)])
     return table
 

@@ -10,8 +10,8 @@ from logwitness.auditor.fields.manifest import MANIFEST
 from logwitness.base.errors import InputError
 from logwitness.base.text import listing
 from logwitness.base.yamlfile import to_yaml
+from logwitness.reporting.checks import point_share
 from logwitness.reporting.data_card import repeat_command
-from logwitness.reporting.decisions import point_share
 from logwitness.reporting.html import of_results
 from logwitness.reporting.html.chart import Chart
 from logwitness.reporting.html.diagram import diagram
@@ -97,7 +97,7 @@ def _add_topologies(page: Page, setup: Setup, where: str) -> None:
     for name, topology in list(setup.topologies.items())[:_MOST_TOPOLOGIES]:
         points = WeakPoints(setup, name).found
         shown = [point for point in points if len(point.parts) == 1 or point.share is not None] or points
-        table = Table("weak points", ["a duty is lost when these fail", "rough share of episodes"], [])
+        table = Table("weak points", ["a duty is lost when these fail", "unjudgeable if only they fail"], [])
         table.rows += [[" + ".join(point.parts), point_share(point)] for point in shown[:_POINTS_SHOWN]]
         singles = [point.parts[0] for point in points if len(point.parts) == 1]
         cards.append(

@@ -1,0 +1,43 @@
+"""Which hops are still falling behind as the traffic ends.
+
+Such a hop clears its backlog only because no more episodes come, so the run understates what it would lose.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from logwitness.sim.results.model import Backlog
+from logwitness.stores.runtime.hop import RunningHop
+from logwitness.stores.runtime.pipeline import Pipeline
+
+_LOOKS = 10
+
+
+class _Look(NamedTuple):
+    time_s: float
+    held: list[int]
+    """How many records each hop had."""
+
+
+class FinalBacklogs:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._end_s, self._looks = pipeline.period.last_start_s, list[_Look]()
+        self._found: list[Backlog] = []
+        if self._end_s:
+            for halving in range(1, _LOOKS + 1):
+                pipeline.watch(self._end_s * (1 - 2**-halving), self._note)
+            pipeline.watch(self._end_s, self._judge)
+
+    def growing(self) -> list[Backlog]:
+        return self._found
+
+    def _note(self, hops: Sequence[RunningHop]) -> None:
+        self._looks.append(_Look(hops[0].env.now, [len(hop.held()) for hop in hops]))
+
+    def _judge(self, hops: Sequence[RunningHop]) -> None:
+        """Compare what each hop holds with what it held in the second half of the time for which it has been behind."""
+        for number, hop in enumerate(hops):
+            since_s, held = self._end_s - hop.behind_s / 2, len(hop.held())
+            earlier = next((look.held[number] for look in self._looks if look.time_s >= since_s), held)
+            if held > earlier or hop.overflowed_s > since_s:
+                self._found.append(Backlog(hop.name, held, round(hop.behind_s, 6)))

@@ -1,0 +1,136 @@
+"""What the bounds on all of a topology's causes have in common."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from logwitness.base.streams import Floats
+from logwitness.sim.wiring.bounds.diagram import Diagram, Node
+from logwitness.sim.wiring.bounds.episodes import Episodes, Write
+from logwitness.sim.wiring.load import Flow
+from logwitness.sim.wiring.queues import Queues
+from logwitness.sim.wiring.stall import Stall
+from logwitness.stores.causes import Cause
+from logwitness.stores.faults.timing import TIMED
+
+
+class Context:
+    def __init__(self, queues: Queues) -> None:
+        self.queues, self.setup, self.topology = queues, queues.setup, queues.layout.topology
+        self.diagram, self.episodes = Diagram(), Episodes(queues.setup)
+        self.timed = [cause for cause in queues.causes if cause.fault.timing in TIMED]
+        self.singles_out = False
+        """Whether some event happens in certain episodes and not in others, so that a sample of them can miss it."""
+        self.mean_harms_s: dict[object, float] = {}
+        """What has been worked out for one cause, and holds for the many that differ only in their instances."""
+        self._stalls: dict[object, Stall] = {}
+
+    def flagged(self, flags: ArrayLike, owner: object = None) -> Node:
+        """Make the event that happens in just those episodes which are flagged."""
+        self.singles_out |= np.ndim(flags) > 0
+        return self.diagram.draw(flags, owner)
+
+    def stall(self, cause: Cause) -> Stall:
+        key = (frozenset((part.sort, part.name) for part in cause.refusing), cause.fault.harm.selective)
+        if key not in self._stalls:
+            self._stalls[key] = Stall.during(self.queues, [cause])
+        return self._stalls[key]
+
+    def scripted_length_s(self, cause: Cause) -> Floats:
+        """Give how long a scripted cause lasts in each episode's seed."""
+        at_s = cause.fault.at or 0.0
+        return self.episodes.of_each(lambda workload: cause.draw_intervals(workload.seed, at_s).ends[0] - at_s)
+
+    def hops_before(self, cause: Cause) -> set[str]:
+        return self.queues.before({part.name for part in cause.members if part.sort != "agent"})
+
+    def roles_meeting(self, cause: Cause) -> list[int]:
+        """List the roles whose records can come to a member of the cause."""
+        return [
+            index
+            for index, (role, reached) in enumerate(self._reached.items())
+            if any(
+                part.name == role if part.sort == "agent" else part.name in reached and part.role in (None, role)
+                for part in cause.members
+            )
+        ]
+
+    @cached_property
+    def _reached(self) -> dict[str, set[str]]:
+        return {role: self.topology.reached_by(role) for role in self.queues.layout.roles}
+
+    @cached_property
+    def agents_may_wait(self) -> bool:
+        """Whether a hop can hold the agents up, so that they write later than their work times say."""
+        stalls = (self.stall(cause) for cause in self.timed)
+        return self.topology.can_block and (not self.queues.calm or any(stall.blocks_agents for stall in stalls))
+
+    @property
+    def loses_at_source(self) -> bool:
+        return bool(self.setup.record_loss or self.setup.agents.withhold)
+
+    @cached_property
+    def splits_writes(self) -> int:
+        """The number of causes that can treat the records of one write differently, or pass them on later."""
+        return sum(cause.fault.timing == "per_record" or cause.fault.harm.selective for cause in self.queues.causes)
+
+
+@dataclass(frozen=True)
+class WrittenRecord:
+    """One record of each episode, as a selective cause meets it."""
+
+    context: Context
+    cause: Cause
+    write: Write
+    column: int
+
+    @property
+    def size(self) -> Floats:
+        return self.context.episodes.size(self.write, self.column)
+
+    @property
+    def youngest_s(self) -> Floats:
+        return self._audit_at_s - self.context.episodes.latest_s(self.write)
+
+    @property
+    def oldest_s(self) -> Floats:
+        return self._audit_at_s - self.context.episodes.earliest_s(self.write)
+
+    @property
+    def least_stored(self) -> Floats:
+        context = self.context
+        if len(context.queues.causes) > 1 or context.loses_at_source or not self._is_counted:
+            return np.zeros(())
+        finished_s = context.episodes.earliest_s(self.write) - context.setup.workflow.long_episode_s
+        return min(self._inflows, key=lambda flow: flow.rate).least(np.maximum(finished_s, 0.0))
+
+    @property
+    def most_stored(self) -> Floats:
+        if not self._is_counted:
+            return np.asarray(math.inf)
+        arrived_s = self.context.episodes.latest_s(self.write) + self.context.queues.transit_s
+        return np.asarray(max(self._inflows, key=lambda flow: flow.rate).most(arrived_s))
+
+    @property
+    def _audit_at_s(self) -> Floats:
+        return self.context.episodes.end_s + self.context.setup.audit.after
+
+    @property
+    def _is_counted(self) -> bool:
+        """Whether the bytes that come to its members are known. Retries, failovers and stories make them vary."""
+        context = self.context
+        fails_over = any(each.group.healthy_shares != each.group.load_shares for each in context.topology.groups())
+        return not (fails_over or context.hops_before(self.cause) or context.setup.agents.trajectory)
+
+    @property
+    def _inflows(self) -> list[Flow]:
+        setup, topology = self.context.setup, self.context.topology
+        sizes = (
+            sum(topology.copies(role, [part.name]) * setup.workflow.mean_bytes(role) for role in topology.routes)
+            for part in self.cause.members
+        )
+        spread = setup.arrivals.gap.spread + setup.workflow.size_spread
+        return [Flow(setup.arrivals.mean_rate * size, size, spread) for size in sizes if size] or [Flow(0.0, 1.0, 0.0)]

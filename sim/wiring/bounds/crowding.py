@@ -1,0 +1,63 @@
+"""How likely a firing is to meet another. Hops are credited with riding out only those that come alone."""
+
+import math
+from functools import cached_property
+
+from logwitness.sim.wiring.bounds.context import Context
+from logwitness.sim.wiring.stall import Stall
+from logwitness.stores.causes import Cause
+
+_MOST_DISTURBED = 0.9
+
+
+class Crowding:
+    def __init__(self, context: Context) -> None:
+        self.context, self.queues = context, context.queues
+        self._random = [cause for cause in context.timed if cause.fault.at is None]
+        self._scripted = [cause for cause in context.timed if cause.fault.at is not None]
+        self._rate = math.fsum(1 / cause.cycle_s for cause in self._random)
+        self._disturbed = math.fsum(
+            self._span_s(cause, cause.fault.down.mean) / cause.cycle_s for cause in self._random
+        )
+
+    def chance(self, cause: Cause) -> float:
+        """Bound the chance that another firing comes between the start of this one and the hops' recovery from it."""
+        if cause.stream in self._calm_at_s or (self._scripted and cause.fault.at is None):
+            return 1.0
+        return self._disturbed + self._rate * self._span_s(cause, cause.fault.down.mean_in_progress)
+
+    @property
+    def prolongs(self) -> float:
+        """What recoveries are multiplied by, because a retry may come just when something else has failed."""
+        return 1 / (1 - min(self._disturbed, _MOST_DISTURBED))
+
+    def has_others(self, cause: Cause) -> bool:
+        """Say whether anything but this cause can make records wait."""
+        stalls = (self.context.stall(other) for other in self.context.timed if other is not cause)
+        halts = (other for other in self.context.timed if other is not cause and other.halted_hops)
+        return not self.queues.calm or any(stall.stalled for stall in stalls) or any(halts)
+
+    def calm_at_s(self, cause: Cause) -> float:
+        """Give the time by which hops that a scripted cause holds up have got over those that come with it."""
+        holds_up = self.context.stall(cause).stalled or cause.halted_hops
+        return self._calm_at_s.get(cause.stream, 0.0) if holds_up else 0.0
+
+    def _span_s(self, cause: Cause, length_s: float) -> float:
+        return length_s + float(self.context.stall(cause).recovery_s(length_s)) + self.queues.pass_s
+
+    @cached_property
+    def _calm_at_s(self) -> dict[str, float]:
+        """For each scripted cause that meets another, the time at which the hops have recovered from them all."""
+        found: dict[str, float] = {}
+        together: list[Cause] = []
+        began_s = over_s = calm_s = -math.inf
+        for cause in sorted(self._scripted, key=lambda cause: cause.fault.at or 0.0):
+            at_s = cause.fault.at or 0.0
+            if at_s > calm_s + self.queues.pass_s:
+                together, began_s = [], at_s
+            together.append(cause)
+            over_s = max(over_s, at_s + float(self.context.scripted_length_s(cause).max()))
+            calm_s = over_s + float(Stall.during(self.queues, together).recovery_s(over_s - began_s))
+            if len(together) > 1:
+                found |= {each.stream: calm_s for each in together}
+        return found

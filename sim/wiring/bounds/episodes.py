@@ -1,0 +1,100 @@
+"""The episodes over which the bounds are averaged, and the writes in them that speak of a duty.
+
+They are the run's own episodes, with the start times, work times and sizes that its seeds draw. A figure that is the
+same for them all is a single number.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from logwitness.agents.script import Workload
+from logwitness.base.streams import Floats, Ints
+from logwitness.sim.scenario.settings import Setup
+
+MOST_EPISODES = 20_000
+_MOST_STARTS = 5_000_000  # Drawn in all, unless one seed has more.
+_DIGITS = 6  # Those of a record's time.
+
+
+@dataclass(frozen=True, eq=False)
+class Write:
+    """Records that one role writes at one moment of each episode."""
+
+    role: int
+    duties: dict[int, int]
+    """The duty that each record speaks of, by its column among the role's fields and receipt."""
+    after_s: Floats
+    """The time from the episode's start."""
+    slack_s: Floats
+    """How much later than that it may be, because work was sent back."""
+
+
+class Episodes:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        episodes = MOST_EPISODES if setup.horizon else setup.episodes
+        seeds = setup.seeds[: 1 if setup.horizon else max(1, min(_MOST_STARTS // episodes, MOST_EPISODES))]
+        each = min(episodes, MOST_EPISODES // len(seeds))
+        self._workloads = [Workload(setup.agents, episodes, setup.arrivals, seed) for seed in seeds]
+        self._numbers: Ints = (2 * np.arange(each) + 1) * episodes // (2 * each)
+        self.count = each * len(seeds)
+        self.are_all = not setup.horizon and self.count == setup.episodes * len(setup.seeds)
+        """Whether they are all of the run's episodes. If not, they are spread evenly over it."""
+
+    def of_each(self, find: Callable[[Workload], ArrayLike]) -> Floats:
+        """Gather something that is drawn for each seed, or for each of its chosen episodes."""
+        values = np.concatenate([np.broadcast_to(find(each), self._numbers.shape) for each in self._workloads])
+        return np.asarray(values[0] if (values == values[0]).all() else values, np.float64)
+
+    @cached_property
+    def _starts_and_last(self) -> dict[int, tuple[Floats, float]]:
+        times = ((workload.seed, workload.start_times()) for workload in self._workloads)
+        return {seed: (starts[self._numbers], starts[-1]) for seed, starts in times}
+
+    @cached_property
+    def start_s(self) -> Floats:
+        return self.of_each(lambda workload: self._starts_and_last[workload.seed][0])
+
+    @cached_property
+    def end_s(self) -> Floats:
+        """The time at which the episode's run ends."""
+        if self.setup.horizon:
+            return np.asarray(math.inf)
+        return self.of_each(lambda workload: self._starts_and_last[workload.seed][1] + self.setup.drain)
+
+    def share_after(self, time_s: float) -> float:
+        return float(np.mean(self.start_s >= time_s))
+
+    def earliest_s(self, write: Write) -> Floats:
+        return np.round(self.start_s + write.after_s, _DIGITS)
+
+    def latest_s(self, write: Write) -> Floats:
+        return np.round(self.start_s + write.after_s + write.slack_s, _DIGITS)
+
+    def size(self, write: Write, column: int) -> Floats:
+        return self.of_each(lambda workload: workload.report_sizes(write.role, self._numbers)[:, column])
+
+    def _work_s(self, role: int) -> Floats:
+        return self.of_each(lambda workload: workload.work_times(role, self._numbers))
+
+    @cached_property
+    def writes(self) -> list[Write]:
+        """Each role's report, in order of time, and then the first role's receipt."""
+        agents, workflow, no_time = self.setup.agents, self.setup.workflow, np.zeros(())
+        writes, after_s, longest_s = [], no_time, no_time
+        for role in range(len(agents.roles)):
+            work_s = self._work_s(role)
+            after_s, longest_s = after_s + work_s, np.maximum(longest_s, work_s)
+            duties = dict.fromkeys(range(agents.fields), role)
+            if agents.receipts and role:
+                duties[agents.fields] = workflow.receipt_subject(role)
+            writes.append(Write(role, duties, after_s, no_time))
+        if agents.receipts:
+            reworks_s = 2 * agents.trajectory.reworks * longest_s if agents.trajectory else no_time
+            writes.append(Write(0, {agents.fields: workflow.receipt_subject(0)}, after_s, reworks_s))
+        return writes

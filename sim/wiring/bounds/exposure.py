@@ -1,0 +1,92 @@
+"""When a cause surely, and when it possibly, takes a record. This is the part for causes that are drawn."""
+
+import math
+from abc import ABC, abstractmethod
+
+from logwitness.sim.wiring.bounds.context import Context, WrittenRecord
+from logwitness.sim.wiring.bounds.diagram import NEVER, NO, Maybe, Node
+from logwitness.sim.wiring.bounds.episodes import Write
+from logwitness.stores.causes import Cause
+
+
+class Exposure(ABC):
+    """It must be asked about writes in order of time."""
+
+    def __init__(self, context: Context, cause: Cause) -> None:
+        self.context, self.cause, self.diagram = context, cause, context.diagram
+        self.harm, self.owner = cause.fault.harm, cause.stream
+        self.hops_before = context.hops_before(cause)
+        self._takes: dict[tuple[Write, int], Maybe] = {}
+
+    def takes(self, write: Write, column: int) -> Maybe:
+        if (write, column) not in self._takes:
+            picks = self.cause.fault.picks(WrittenRecord(self.context, self.cause, write, column))
+            surely = self.context.flagged(picks.surely)
+            if self.harm.selective and self.context.agents_may_wait:
+                surely = NO
+            picked = Maybe(surely, self.diagram.any_of([surely, self.context.flagged(picks.possibly)]))
+            self._takes[write, column] = self.diagram.both(self.hits(write, column), picked)
+        return self._takes[write, column]
+
+    @abstractmethod
+    def hits(self, write: Write, column: int) -> Maybe:
+        """Say when its timing hits the record."""
+
+    def erases_later(self, write: Write) -> Maybe:
+        """Say when it begins after the write has been stored, and before the run ends."""
+        return NEVER
+
+    def _draw(self, chance: float) -> Node:
+        return self.diagram.draw(chance, self.owner)
+
+
+class Drawn(Exposure):
+    """A cause that is drawn for each episode, record or write, or that is always active."""
+
+    def __init__(self, context: Context, cause: Cause) -> None:
+        super().__init__(context, cause)
+        self._draws: dict[object, Node] = {}
+
+    def hits(self, write: Write, column: int) -> Maybe:
+        timing, context = self.cause.fault.timing, self.context
+        if self.harm.reach_s and timing != "always":
+            return Maybe(NO, self._once("reach", 1.0))
+        if timing == "per_write" and self.hops_before:
+            # The episode's writes may share a batch, and each may be cut in two.
+            return Maybe(NO, self._once("batches", self._any_of(2 * len(context.episodes.writes))))
+        own = self._own(write, column)
+        if timing == "per_write":
+            may_differ = len(self.cause.members) > 1 and context.splits_writes > self.harm.selective
+            return Maybe(NO if may_differ else own, own)
+        return self._with_its_batch(write, own) if self.harm.rejects_batch else Maybe(own, own)
+
+    def _own(self, write: Write, column: int) -> Node:
+        key = {"per_record": (write, column), "per_write": write}.get(self.cause.fault.timing)
+        return self._once(key, self.cause.share)
+
+    def _with_its_batch(self, write: Write, own: Node) -> Maybe:
+        context = self.context
+        in_write = self.diagram.any_of(self._own(write, column) for column in write.duties)
+        if self.hops_before:
+            others = self._once("batches", self._any_of(2 * len(context.episodes.writes) * self._largest_batch()))
+            return Maybe(own, self.diagram.any_of([in_write, others]))
+        turn = context.setup.workflow.records(context.setup.agents.roles[write.role])
+        unseen = turn.total - len(write.duties) if self.cause.fault.timing == "per_record" else 0
+        others = self._once(("others", write), self._any_of(unseen))
+        is_intact = not context.loses_at_source and context.splits_writes <= 1
+        return Maybe(in_write if is_intact else own, self.diagram.any_of([in_write, others]))
+
+    def _largest_batch(self) -> float:
+        """Batches fill up to their limits after a stall, and otherwise hold what comes while they form."""
+        loads = [self.context.queues.loads[name] for name in self.hops_before]
+        gathered = [math.inf if self.context.timed else load.records.most(load.early_s + load.stay_s) for load in loads]
+        limits = [load.records.lump if load.hop.batch.off else load.hop.batch.records for load in loads]
+        return max(map(min, gathered, limits))
+
+    def _any_of(self, draws: float) -> float:
+        return float(1 - (1 - self.cause.share) ** draws)
+
+    def _once(self, key: object, chance: float) -> Node:
+        if key not in self._draws:
+            self._draws[key] = self._draw(chance)
+        return self._draws[key]

@@ -1,0 +1,143 @@
+"""The range of a topology's unjudgeable share.
+
+Its low end counts the episodes in which a duty is surely dark, and its high end those in which one possibly is.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from logwitness.base.roles import skip_rates
+from logwitness.sim.wiring.bounds.context import Context
+from logwitness.sim.wiring.bounds.diagram import NEVER, NO, UNKNOWN, YES, Maybe, Node, TooLargeError
+from logwitness.sim.wiring.bounds.episodes import Write
+from logwitness.sim.wiring.bounds.paths import Paths
+from logwitness.sim.wiring.queues import Queues
+from logwitness.stores.causes import Cause
+from logwitness.stores.component import Writer
+
+_WIDEST_FOR_AN_ESTIMATE = 1.5  # The high end over the low end.
+_DEVIATIONS = 4
+_UNSEEN = 7  # So many episodes of a sample hardly ever all escape something.
+_NEXT_TO_NOTHING = 1e-30
+_AT_SOURCE = "the source"
+
+
+class Range(msgspec.Struct, frozen=True):
+    """The expected share lies between the two ends. A run's own figure scatters around that."""
+
+    low: float
+    high: float
+
+    @property
+    def estimate(self) -> float | None:
+        """Its middle, if it is narrow enough for that to be more than a guess."""
+        return _rounded((self.low + self.high) / 2) if self.high <= _WIDEST_FOR_AN_ESTIMATE * self.low else None
+
+    @property
+    def figure(self) -> float:
+        """One number to rank it by, which errs on the high side."""
+        return self.high if self.estimate is None else self.estimate
+
+
+ANYTHING = Range(0.0, 1.0)
+
+
+class Bounds:
+    def __init__(self, queues: Queues, causes: Sequence[Cause] | None = None) -> None:
+        """If `causes` are given, no other ever fires."""
+        self.queues, self.setup, self.causes = queues, queues.setup, queues.causes if causes is None else causes
+        self.context = Context(queues)
+        self.diagram, self.episodes = self.context.diagram, self.context.episodes
+        self._too_late: dict[Write, Maybe] = {}
+        self._chosen: dict[int, list[Node]] = {}
+
+    def range(self, causes: Collection[Cause] | None = None) -> Range:
+        """Bound the unjudgeable share, or what it would be if only these causes ever fired."""
+        if self._dark is None:
+            return ANYTHING
+        owners = None if causes is None else {cause.stream for cause in causes}
+        surely, possibly = (self.diagram.chance(node, owners) for node in self._dark)
+        low, high = float(np.mean(surely)) - self._margin(surely), float(np.mean(possibly)) + self._margin(possibly)
+        if not self.queues.calm:
+            high = 1.0
+        return Range(_rounded(low if low > _NEXT_TO_NOTHING else 0.0), _rounded(min(high, 1.0)))
+
+    @property
+    def too_large(self) -> bool:
+        return self._dark is None
+
+    def _margin(self, chances: np.ndarray) -> float:
+        """Allow for the episodes being a sample. They are spread evenly, so the error shows between neighbours."""
+        if self.episodes.are_all:
+            return 0.0
+        error = math.sqrt(float(np.mean(np.diff(chances) ** 2)) / 2 / chances.size) if chances.size > 1 else 0.0
+        return _DEVIATIONS * error + (_UNSEEN / self.episodes.count if self.context.singles_out else 0.0)
+
+    @cached_property
+    def _dark(self) -> Maybe | None:
+        try:
+            return self._some_duty_is_dark()
+        except (TooLargeError, RecursionError):
+            return None
+
+    def _some_duty_is_dark(self) -> Maybe:
+        paths, diagram, layout = Paths(self.context, self.causes), self.diagram, self.queues.layout
+        if not all(each.group.predictable for each in layout.topology.groups()):
+            return UNKNOWN
+        by_duty: dict[int, list[Maybe]] = {}
+        for write in self.episodes.writes:
+            writers = [Writer(layout.roles[write.role], replica) for replica in range(layout.replicas)]
+            lost = {column: [paths.lost(writer, write, column) for writer in writers] for column in write.duties}
+            for duty in dict.fromkeys(write.duties.values()):
+                records = [self._with_loss_at_source(write, lost[n]) for n, of in write.duties.items() if of == duty]
+                by_replica = [diagram.both(*of_replica) for of_replica in zip(*records, strict=True)]
+                by_duty.setdefault(duty, []).append(self._of_the_chosen_replica(write.role, by_replica))
+        dark = diagram.either(*(diagram.both(*accounts) for accounts in by_duty.values()))
+        return diagram.either(dark, Maybe(NO, paths.held_up()))
+
+    def _with_loss_at_source(self, write: Write, by_replica: list[Maybe]) -> list[Maybe]:
+        diagram, setup = self.diagram, self.setup
+        gone = diagram.draw(setup.record_loss, _AT_SOURCE)
+        if setup.agents.withhold:
+            withheld = diagram.all_of([self._skips[write.role], diagram.draw(setup.agents.withhold, _AT_SOURCE)])
+            gone = diagram.any_of([gone, withheld])
+        return [diagram.either(Maybe(gone, gone), self._after_the_end(write), each) for each in by_replica]
+
+    def _after_the_end(self, write: Write) -> Maybe:
+        episodes, transit_s = self.episodes, self.queues.transit_s
+        if self.setup.horizon or np.max(write.after_s + write.slack_s) + transit_s <= self.setup.drain:
+            return NEVER
+        if write not in self._too_late:
+            surely = self.context.flagged(episodes.earliest_s(write) > episodes.end_s + 1e-6, _AT_SOURCE)
+            possibly = self.context.flagged(episodes.latest_s(write) + transit_s > episodes.end_s, _AT_SOURCE)
+            self._too_late[write] = Maybe(surely, possibly)
+        return self._too_late[write]
+
+    @cached_property
+    def _skips(self) -> list[Node]:
+        return self._one_of(skip_rates(self.setup.agents.skip_rate, self.setup.agents.roles))
+
+    def _of_the_chosen_replica(self, role: int, by_replica: list[Maybe]) -> Maybe:
+        if len(set(by_replica)) == 1:
+            return by_replica[0]
+        if role not in self._chosen:
+            self._chosen[role] = self._one_of([1 / len(by_replica)] * len(by_replica))
+        chosen = [Maybe(node, node) for node in self._chosen[role]]
+        return self.diagram.either(*map(self.diagram.both, chosen, by_replica))
+
+    def _one_of(self, chances: Collection[float]) -> list[Node]:
+        """Make events with these chances, of which at most one happens."""
+        events, none_yet, left = [], YES, 1.0
+        for chance in chances:
+            drawn = self.diagram.draw(round(chance / left, 12) if left > 0 else 0.0)
+            events.append(self.diagram.all_of([none_yet, drawn]))
+            none_yet, left = self.diagram.unless(none_yet, drawn), left - chance
+        return events
+
+
+def _rounded(share: float) -> float:
+    return float(f"{share:.6g}")

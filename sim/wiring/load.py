@@ -1,0 +1,216 @@
+"""What reaches one hop, and the limits that its settings put on how long it can keep records."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from logwitness.base.streams import Floats
+from logwitness.stores.hop import LONGEST_WAIT_S, Hop
+
+_DEVIATIONS = 5
+_WAITS_COUNTED = 10_000
+_MOST_BUSY = 0.95
+_SPARE = 1.25
+_NEXT_TO_NOTHING = 0.015
+
+Seconds = TypeVar("Seconds", float, Floats)
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Records, bytes or writes, which come in lumps."""
+
+    rate: float
+    """How many come in a second."""
+    lump: float
+    spread: float
+    """The variance of the number of lumps over its mean. It is 0 for even traffic and 1 for Poisson's."""
+
+    def most(self, seconds: Seconds) -> Seconds:
+        """Give an amount that next to no stretch of this length exceeds."""
+        return self.rate * seconds + self._scatter(seconds)
+
+    def least(self, seconds: Seconds) -> Seconds:
+        return self.rate * seconds - self._scatter(seconds)
+
+    def _scatter(self, seconds: Seconds) -> Seconds:
+        lumps = self.rate * seconds / self.lump
+        deviation: Seconds = (self.spread * lumps) ** 0.5
+        return self.lump * (1 + _DEVIATIONS * (deviation + self.spread))
+
+    def least_time_s(self, amount: float) -> float:
+        """Give the time that this amount takes to come, at the very least. It is the inverse of `most`."""
+        lumps, noise = amount / self.lump - 1 - _DEVIATIONS * self.spread, _DEVIATIONS * math.sqrt(self.spread)
+        return ((math.sqrt(noise**2 + 4 * lumps) - noise) / 2) ** 2 * self.lump / self.rate if lumps > 0 else 0.0
+
+
+class Retries(NamedTuple):
+    shortest_s: float
+    """The least time for which a batch is retried before it is given up."""
+    longest_s: float
+    longest_wait_s: float
+
+
+@dataclass(frozen=True)
+class Load:
+    """What reaches the busiest instance of a hop."""
+
+    hop: Hop
+    records: Flow
+    size: Flow
+    writes: Flow
+    early_s: float
+    """How long the hops in front gather records, so that they arrive together."""
+    answer_s: float = 0.0
+    """How long its route may take to answer while no timed fault is active."""
+    refused_at_random: bool = False
+    """Whether any attempt may be refused even then."""
+
+    # While no timed fault is active
+
+    @property
+    def batch_records(self) -> float:
+        """The number of records in a full batch."""
+        batch, rate = self.hop.batch, self.records.rate
+        return rate / self.writes.rate if batch.off else min(batch.records, batch.bytes * rate / self.size.rate)
+
+    @property
+    def sent_per_s(self) -> float:
+        """The batches that it sends in a second."""
+        delay, writes = self.hop.batch.delay, self.writes.rate
+        return max(min(writes, 1 / delay) if delay else writes, self.records.rate / max(self.batch_records, 1))
+
+    @property
+    def moving(self) -> float:
+        """How many senders its throughput alone keeps busy."""
+        return self.records.rate / self.hop.throughput.records + self.size.rate / self.hop.throughput.bytes
+
+    def _busy_share(self, batch_s: float) -> float:
+        return (batch_s * self.records.rate / max(self.batch_records, 1) + self.moving) / self.hop.senders
+
+    @property
+    def utilisation(self) -> float:
+        return self._busy_share(self.hop.latency.mean)
+
+    @property
+    def _extra_s(self) -> float:
+        """The most time that late answers and chance refusals add to a batch."""
+        return self.answer_s + (self.retries.longest_s if self.refused_at_random else 0.0)
+
+    @cached_property
+    def worst_utilisation(self) -> float:
+        """Its utilisation if every batch took that extra time, up to a point past which nothing can be said."""
+        if self._extra_s == math.inf:
+            return _MOST_BUSY
+        return min(self._busy_share(self.hop.latency.mean + self._extra_s), _MOST_BUSY)
+
+    @cached_property
+    def sending_s(self) -> float:
+        """How long one attempt takes to get a large batch to the next part."""
+        hop = self.hop
+        gathered = self.records.most(self.early_s + hop.batch.delay + hop.latency.longest)
+        batch = gathered if hop.batch.off else min(gathered, max(self.batch_records, 1))
+        return hop.latency.longest + self.moving * batch / self.records.rate
+
+    def _stay_s(self, busy: float, extra_s: float) -> float:
+        flow, latency = self.records, self.hop.latency
+        spread = flow.spread + latency.spread
+        backlog = flow.most(self.early_s) + flow.lump * spread * _DEVIATIONS**2 * busy / (4 * (1 - busy))
+        return self.hop.batch.delay + busy * backlog / flow.rate + 2 * (self.sending_s + extra_s)
+
+    @cached_property
+    def stay_s(self) -> float:
+        """How long a record may stay. That is a bound only if the hop is `calm`, and otherwise a first guess."""
+        if self.worst_utilisation < _MOST_BUSY:
+            return self._stay_s(self.worst_utilisation, self._extra_s)
+        return self._stay_s(min(self.utilisation, _MOST_BUSY), self.answer_s + self.hop.retry.first)
+
+    @cached_property
+    def room_s(self) -> float:
+        """For how long it can surely take records in while it sends none."""
+        queue = self.hop.queue
+        limits = ((self.records, queue.records), (self.size, queue.bytes), (self.writes, queue.batches))
+        return min(flow.least_time_s(limit) for flow, limit in limits) - self.early_s - self.stay_s
+
+    @property
+    def calm(self) -> bool:
+        """Whether it surely keeps up, has room, and is answered in time."""
+        in_time = self.answer_s * len(self.hop.destinations) < self.hop.timeout  # A failover shares the time out.
+        return self.worst_utilisation < _MOST_BUSY and self.room_s > 0 and in_time
+
+    # While its batches are refused
+
+    @cached_property
+    def retries(self) -> Retries:
+        retry, total, shortest, longest_wait = self.hop.retry, 0.0, None, 0.0
+        low, high, attempt_s = 1 - retry.jitter, 1 + retry.jitter, self.sending_s + self.answer_s
+        for attempt, wait in enumerate(islice(retry.waits(), _WAITS_COUNTED), start=1):
+            if shortest is None and (total + wait) * high + attempt * attempt_s > retry.deadline:
+                shortest = max(total * low, min(retry.deadline - retry.cap * high, retry.least_total_s))
+            if (total + wait) * low > retry.deadline:
+                break
+            total, longest_wait = total + wait, wait * high
+        else:
+            if retry.attempts > _WAITS_COUNTED:
+                return Retries(shortest or min(retry.deadline, total * low), retry.deadline, longest_wait)
+        return Retries(total * low if shortest is None else shortest, min(total * high, retry.deadline), longest_wait)
+
+    @property
+    def gives_up(self) -> bool:
+        retry = self.hop.retry
+        return min(retry.attempts, retry.deadline) < math.inf
+
+    def wait_after_s(self, refused_s: ArrayLike) -> Floats:
+        """Say how long it may sleep on after refusals that lasted this long."""
+        retry = self.hop.retry
+        growth = 1.0 if isinstance(retry.growth, str) else retry.growth - 1
+        wait_s = retry.first + growth * np.asarray(refused_s) / max(1 - retry.jitter, 0.01)
+        return np.asarray(np.minimum(wait_s * (1 + retry.jitter), self.retries.longest_wait_s))
+
+    @property
+    def backs_up(self) -> bool:
+        """Whether its queue grows for as long as that lasts. Not if it gives batches up faster than they form."""
+        taken = self.hop.senders * self.batch_records
+        return not self.gives_up or self.records.rate * self.retries.longest_s > taken / 2
+
+    @property
+    def fill_s(self) -> float:
+        """The mean time that its queue takes to fill."""
+        queue = self.hop.queue
+        return min(queue.records / self.records.rate, queue.bytes / self.size.rate, queue.batches / self.writes.rate)
+
+    @property
+    def holds_s(self) -> float:
+        """The most seconds of its traffic that it comes to hold."""
+        if not self.backs_up:
+            return self.stay_s + 2 * self.retries.longest_s
+        if self.hop.queue.when_full == "block":
+            return self.stay_s + self.fill_s + self.hop.queue.block_for
+        batch_s = min(self.batch_records / self.records.rate, self.fill_s)
+        return self.stay_s + self.fill_s + min(self.hop.senders * batch_s, self.retries.longest_s + batch_s)
+
+    @property
+    def can_overflow(self) -> bool:
+        return self.room_s < math.inf and (self.backs_up or self.room_s < 2 * self.retries.longest_s)
+
+    @property
+    def settle_s(self) -> float:
+        """The time until it has forgotten when the refusals began, with some to spare."""
+        hop, retries = self.hop, self.retries
+        turn_s = retries.longest_s + self.sending_s + self.answer_s + hop.batch.delay
+        filling_s = _SPARE * self.holds_s
+        if not self.gives_up:
+            keeps_growing = hop.senders == math.inf or retries.longest_wait_s >= LONGEST_WAIT_S
+            return math.inf if keeps_growing else filling_s + _SPARE * 3 * retries.longest_wait_s
+        if not self.backs_up:
+            return _SPARE * 2 * turn_s
+        # What it takes in as it gives batches up must work its way through the queue, unless that is next to nothing.
+        taken_in = hop.senders * self.batch_records / (self.records.rate * turn_s)
+        if taken_in < _NEXT_TO_NOTHING:
+            return filling_s + _SPARE * turn_s
+        return filling_s / (1 - min(taken_in, _MOST_BUSY)) + filling_s / taken_in + _SPARE * 2 * turn_s

@@ -1,0 +1,150 @@
+"""What it can cost at most when some hops cannot pass their records on for a time.
+
+Lengths and harms are both in seconds: a harm of 60 is as many episodes as start in a minute.
+"""
+
+import math
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from logwitness.base.streams import Floats
+from logwitness.sim.wiring.load import Load
+from logwitness.sim.wiring.queues import Queues
+from logwitness.stores.causes import Cause
+
+
+class Stall:
+    def __init__(self, queues: Queues, stalled: Collection[str], *, stores_some: bool = False) -> None:
+        """With `stores_some`, a write that fails may have gone through all the same, so that retries make copies."""
+        self.queues, loads = queues, queues.loads
+        self.stalled = {name for name in stalled if name in loads}
+        self.grace_s = dict.fromkeys(sorted(self.stalled), 0.0)
+        """For each hop that stalls, how long those behind it spare it."""
+        for name, load in reversed(loads.items()):
+            if name in self.grace_s and (spared_s := _spares_senders_s(load)) < math.inf:
+                for sender in sorted(queues.senders_to([name])):
+                    self.grace_s[sender] = min(self.grace_s.get(sender, math.inf), self.grace_s[name] + spared_s)
+
+        self.blocks_agents = any(name in self.grace_s and loads[name].can_overflow for name in _blocking(queues))
+        self.flooded = set(loads) if self.blocks_agents else queues.behind(self.grace_s)
+        """The hops that get the backlog all at once when the stall ends."""
+        retrying = [name for name in self.grace_s if loads[name].retries.longest_s]
+        self._sent_copies = queues.behind([name for name in retrying if stores_some or loads[name].hop.fans_out])
+        workflow = queues.setup.workflow
+        self._episode_s = workflow.long_episode_s if workflow.agents.trajectory else workflow.mean_episode_s
+        self._edge_s = self._episode_s + queues.transit_s
+        """A stretch of lost records also touches the episodes that started this long before it."""
+
+    @classmethod
+    def during(cls, queues: Queues, causes: Collection[Cause]) -> "Stall":
+        """Take every hop to stall that writes to something which these causes make refuse."""
+        refusing = {part.name for cause in causes for part in cause.refusing if part.sort != "agent"}
+        stores_some = any(cause.fault.harm.selective for cause in causes)
+        return cls(queues, queues.senders_to(refusing), stores_some=stores_some)
+
+    @cached_property
+    def swamped(self) -> set[str]:
+        """The flooded hops that may overflow or fall behind."""
+        loads = self.queues.loads
+        return {name for name in self.flooded if loads[name].worst_utilisation or self._flood_room_s(name) < math.inf}
+
+    def recovery_s(self, length_s: ArrayLike) -> Floats:
+        """Give the time from the end of a stall of this length until every queue is as it was.
+
+        It is concave, so the recovery from several stalls is no longer than the sum of theirs.
+        """
+        length_s = np.asarray(length_s, np.float64)
+        total_s = length_s + self.queues.delayed_s
+        for name, load in reversed(self.queues.loads.items()):
+            if name in self.grace_s:
+                total_s = total_s + load.wait_after_s(total_s) + load.sending_s
+            if (busy := load.worst_utilisation) and (name in self.grace_s or name in self.flooded):
+                backlog_s = self._backlog_before_s[name] + (load.holds_s if name in self.grace_s else 0.0)
+                total_s = total_s + np.minimum(total_s, backlog_s) * busy / (1 - busy)
+        return np.asarray(total_s - length_s if self.grace_s else 0 * length_s)
+
+    def harm_s(self, length_s: ArrayLike) -> Floats:
+        whole_s = np.asarray(length_s) + self.recovery_s(length_s) + self._edge_s
+        return np.asarray(np.minimum(self.overflow_s(length_s) + self.give_up_s(length_s), whole_s))
+
+    def blocked_s(self, length_s: ArrayLike) -> Floats:
+        """Give the longest time for which the agents can be held up."""
+        blocking = [name for name in _blocking(self.queues) if name in self.grace_s]
+        spared_s = min((self.grace_s[name] + self.queues.loads[name].room_s for name in blocking), default=math.inf)
+        return np.asarray(np.maximum(np.asarray(length_s) + self.recovery_s(length_s) - spared_s, 0.0))
+
+    @cached_property
+    def settle_s(self) -> float:
+        """The time until its hops lose records at a steady rate, which is infinite if they never do."""
+        return sum(self.queues.loads[name].settle_s for name in self.grace_s)
+
+    def overflow_s(self, length_s: ArrayLike) -> Floats:
+        """Give the harm that full queues can do."""
+        length_s = np.asarray(length_s, np.float64)
+        whole_s, harm_s = length_s + self.recovery_s(length_s), np.zeros_like(length_s)
+        for name, load in self.queues.loads.items():
+            if load.hop.queue.blocks_for_good:
+                continue
+            if name in self.grace_s and load.can_overflow:
+                stuck_s = self._stalled_s(name, length_s, whole_s)
+                past_s = np.where(stuck_s > 0, stuck_s + load.wait_after_s(stuck_s), 0.0) - max(load.room_s, 0.0)
+                harm_s += np.where(past_s > 0, past_s / (1 - load.worst_utilisation) + self._edge_s, 0.0)
+            if name in self.flooded:
+                harm_s += np.where(whole_s > self._flood_room_s(name), whole_s + self._edge_s, 0.0)
+        return np.asarray(np.minimum(harm_s, whole_s + self._edge_s))
+
+    def give_up_s(self, length_s: ArrayLike) -> Floats:
+        """Give the harm that comes from giving batches up."""
+        length_s = np.asarray(length_s, np.float64)
+        whole_s, harm_s = length_s + self.recovery_s(length_s), np.zeros_like(length_s)
+        for name, load in self.queues.loads.items():
+            if name in self.grace_s and load.gives_up:
+                stuck_s, patience_s = self._stalled_s(name, length_s, whole_s), load.retries.shortest_s
+                most_s = stuck_s - patience_s + self._edge_s
+                if patience_s and (round_s := self._one_round_s(name)) < math.inf:
+                    most_s = np.minimum(most_s, stuck_s // patience_s * round_s)
+                harm_s += np.where(stuck_s > patience_s, most_s, 0.0)
+        return np.asarray(np.minimum(harm_s, whole_s + self._edge_s))
+
+    def _stalled_s(self, name: str, length_s: Floats, whole_s: Floats) -> Floats:
+        """Say for how long one hop is refused. One that is pushed back must wait for those behind it to recover."""
+        if name in self.stalled and self.queues.behind([name]).isdisjoint(self.grace_s):
+            return length_s + self.queues.delayed_s
+        return np.maximum(whole_s - self.grace_s[name], 0.0)
+
+    def _flood_room_s(self, name: str) -> float:
+        """Give the longest stall whose backlog a flooded hop can take."""
+        room_s = self.queues.loads[name].room_s
+        if name in self._sent_copies and room_s < math.inf:
+            return 0.0
+        return room_s if self._backlog_before_s[name] > room_s else math.inf
+
+    @cached_property
+    def _backlog_before_s(self) -> dict[str, float]:
+        """For each hop, the most seconds of traffic that can pile up in front of it. Agents write to them all."""
+        loads, backlogs_s = self.queues.loads, {}
+        for name in loads:
+            before = loads if self.blocks_agents else self.queues.before([name])
+            backlogs_s[name] = sum(loads[each].holds_s for each in self.grace_s if each in before)
+        return backlogs_s
+
+    def _one_round_s(self, name: str) -> float:
+        """Give the harm of each of a hop's senders giving up one batch."""
+        load, roles = self.queues.loads[name], len(self.queues.layout.roles)
+        span_s = load.early_s + (load.records.lump if load.hop.batch.off else load.batch_records) / load.records.rate
+        return load.hop.senders * (span_s + self._episode_s) * (1 if load.hop.per == "shared" else roles)
+
+
+def _spares_senders_s(load: Load) -> float:
+    """Say for how long a stalled hop goes on acknowledging writes."""
+    if load.hop.ack == "delivered":
+        return 0.0
+    return max(load.room_s, 0.0) if load.can_overflow and load.hop.queue.pushes_back else math.inf
+
+
+def _blocking(queues: Queues) -> list[str]:
+    topology = queues.layout.topology
+    return [name for role in topology.routes for name in topology.blocking_hops(role)]

@@ -1,0 +1,56 @@
+"""What `check` found, in the terminal."""
+
+from logwitness.base.text import count
+from logwitness.base.units import show_percent, show_value
+from logwitness.reporting.layout import lines, paragraph, sections, table
+from logwitness.sim.analysis.check import Check, TopologyCheck
+from logwitness.sim.wiring.bounds.ranges import ANYTHING, Range
+from logwitness.sim.wiring.weak_points import WeakPoint
+
+_POINTS_SHOWN = 8
+
+
+def show_range(bounds: Range) -> str:
+    if bounds == ANYTHING:
+        return "not bounded"
+    low, high = show_percent(bounds.low), show_percent(bounds.high)
+    if low == high:
+        return f"{low}%"
+    if bounds.high == 1:
+        return f"at least {low}%"
+    return f"{low}% to {high}%" if bounds.low else f"at most {high}%"
+
+
+def point_share(point: WeakPoint) -> str:
+    return show_range(point.range) if point.range else "no downtime given"
+
+
+def show_check(check: Check, *, details: bool) -> str:
+    first = check.topologies[0].parameters
+    swept = [name for name in first if any(each.parameters[name] != first[name] for each in check.topologies)]
+    intro = (
+        f"{check.name}: valid, with {count(check.settings, 'setting')}. Each range holds the share of episodes that "
+        "runs leave unjudgeable on average. Where it is wide, only a run can tell more."
+    )
+    return sections(
+        paragraph(intro),
+        *(_topology(each, swept, details) for each in check.topologies),
+        lines(*(paragraph(f"Warning: {warning}", hanging="  ") for warning in check.warnings)),
+    )
+
+
+def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
+    title = ", ".join([check.topology, *(f"{name}={show_value(check.parameters[name])}" for name in swept)])
+    singles = sum(len(point.parts) == 1 for point in check.weak_points)
+    shown = check.weak_points
+    if not details:
+        shown = [point for point in shown if len(point.parts) == 1 or point.share][: singles + _POINTS_SHOWN]
+    rows = [["  " + " + ".join(point.parts), point_share(point)] for point in shown]
+    hidden = len(check.weak_points) - len(shown)
+    share = "no telling how many" if check.range == ANYTHING else show_range(check.range)
+    price = f"; price {check.price:g}" if check.price else ""
+    return lines(
+        paragraph(f"{title}: {share} unjudgeable; {count(singles, 'single point')} of failure{price}."),
+        table(["  a duty goes dark when these fail", "if only they fail"], rows) if rows else "",
+        f"  ... and {hidden:,} more, rarer or with no downtime given (--details)" if hidden else "",
+    )

@@ -1,0 +1,72 @@
+"""Requirements on counts and on waiting, and runs that end with a backlog."""
+
+import pytest
+from helpers import behind, outage, scenario, shared
+
+import logwitness
+
+SEEDS = [1, 2, 3, 4, 5]
+SLOW = {"throughput": {"records": 5}, "batch": {"records": 50, "delay": "1s"}}
+PATIENT = {"retry": {"cap": "1s"}}
+
+
+@pytest.mark.parametrize(
+    ("topology", "growing"),
+    [
+        (behind(SLOW), True),
+        (behind(SLOW | {"throughput": {"records": 8.5}}), True),
+        (behind(SLOW | {"queue": {"records": 500}}), True),
+        (behind(SLOW | {"queue": {"records": 50, "when_full": "block"}}), True),
+        (behind({}, {"kind": "slow", "delay": "1s"}), True),
+        (behind(PATIENT, outage(at="950s", lasts="10m")), True),
+        (behind(SLOW | {"throughput": {"records": 10}}), False),
+        (behind({"batch": {"records": 7, "delay": "30s"}}), False),
+        (behind({"batch": {"delay": "10m"}}), False),
+        (behind(PATIENT, outage(at="100s", lasts="10m")), False),
+        (behind(PATIENT, outage(mtbf="90s", mttr="10s")), False),
+    ],
+)
+def test_only_a_backlog_that_is_no_accident_stops_a_pass(topology, growing):
+    written = scenario(topology, episodes=1000, seeds=[1, 2, 3], audit={"rules": "triage"})
+    results = logwitness.run(written, require=["unjudgeable<99%"])
+    assert bool(results.outcome().backlogs) == growing
+    assert results.requirements[0].standing == ("cannot tell" if growing else "passes")
+
+
+def test_the_wait_counts_agents_that_are_still_blocked_when_the_run_ends():
+    topology = behind(PATIENT | {"queue": {"records": 3, "when_full": "block"}}, outage(at="0s", lasts="1d"))
+    results = logwitness.run(scenario(topology, seeds=SEEDS, drain="100s"), require=["waited<1m"])
+    assert results.outcome().waited.value == pytest.approx(299 - 99.5 - 2, abs=1)
+    assert results.requirements[0].standing == "fails"
+
+
+def test_nobody_waits_where_nothing_blocks_and_one_seed_cannot_tell_where_something_does():
+    free, blocking = (
+        logwitness.run(scenario(topology), require=["waited<1ms"]).requirements[0].standing
+        for topology in (shared(), behind({"preset": "vector"}, outage(mtbf="1h", mttr="10m")))
+    )
+    assert (free, blocking) == ("passes", "cannot tell")
+
+
+def test_horizon_gives_the_wait_and_a_count_for_each_period():
+    hop = PATIENT | {"queue": {"records": 90, "when_full": "block"}}
+    faults = outage(mtbf="1d", mttr={"fixed": "1h"}), {"kind": "sampling", "mtbf": "10d", "mttr": {"fixed": "1h"}}
+    written = {"horizon": "30d", "sample": 5000, "interarrival": "10s", "topologies": {"t": behind(hop, *faults)}}
+    results = logwitness.run(written, require=["waited<10s", "unjudgeable<2000 episodes"])
+    waited, count = (check.estimate for check in results.requirements)
+    assert waited.holds(3500**2 / 2 / 90_000)
+    assert count.value == pytest.approx(259_200 / 241, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("waited<1", "not a duration"),
+        ("lost<5 episodes", "are counted in episodes"),
+        ("unjudgeable<1.5 episodes", "not a whole number"),
+        ("unjudgeable<100", "a share cannot be 100"),
+    ],
+)
+def test_a_limit_in_the_wrong_unit_is_refused(text, cause):
+    with pytest.raises(logwitness.InputError, match=cause):
+        logwitness.run(scenario(), require=[text])

@@ -1,0 +1,105 @@
+"""Scenarios on which a shortcut is easily wrong. The values are from closed forms, fluid models and long runs."""
+
+import pytest
+from helpers import ROOT
+
+import logwitness
+
+
+def case(name):
+    return ROOT / f"tests/fixtures/scenarios/{name}.yaml"
+
+
+def standing(results):
+    [check] = results.requirements
+    return check.standing
+
+
+def test_a_queue_whose_batches_expire_does_not_ride_out_a_long_outage():
+    [checked], ran = logwitness.check(case("check-deadline")).topologies, logwitness.run(case("check-deadline")).row()
+    assert ran.unjudgeable.value == pytest.approx(0.13, abs=0.015)
+    assert checked.range.low <= ran.unjudgeable.value <= checked.range.high < 0.4
+    assert checked.estimate is None
+
+
+def test_a_buffer_is_weighed_against_the_real_repair_times():
+    [checked] = logwitness.check(case("check-lognormal")).topologies
+    assert checked.range.low <= 6.3e-5 <= checked.range.high
+    assert checked.estimate == checked.weak_points[0].share == pytest.approx(6.3e-5, rel=0.1)
+
+
+def test_a_failover_sees_neither_a_wipe_nor_a_discard():
+    checked, ran = logwitness.check(case("check-silent-loss")), logwitness.run(case("check-silent-loss"))
+    for topology, share in zip(checked.topologies, (0.898, 0.5), strict=True):
+        assert topology.range.low == topology.range.high == pytest.approx(share)
+        assert ran.row(topology.topology).unjudgeable.holds(share)
+        assert topology.weak_points[0].parts == ["a"]
+
+
+def test_design_tells_of_a_winner_that_makes_the_agents_wait(cli):
+    ran = cli("design", case("design-blocking"), "--workers", 1, "--require", "unjudgeable<1%")
+    assert "is 'freeze-the-agents'" in ran.prose
+    assert "the mean episode is held up by 6.4m" in ran.prose
+    search = logwitness.design(case("design-blocking"), ["unjudgeable<1%", "waited<1s"])
+    assert (search.winner.name, search.winner.waited.high) == ("disk-buffer", 0)
+
+
+def test_design_keeps_a_buffer_that_is_longer_than_every_restart():
+    winner = logwitness.design(case("design-fixed-repair"), ["unjudgeable<0.01%"]).winner
+    assert (winner.name, winner.unjudgeable.value) == ("cheap", 0)
+
+
+def test_design_keeps_mirrors_that_are_never_down_together():
+    assert logwitness.design(case("design-rolling"), ["unjudgeable<1%"]).winner.name == "rolling"
+
+
+def test_a_crash_can_hit_a_backlog_while_it_drains():
+    results = logwitness.run(case("horizon-backlog"), require=["unjudgeable<0.2%"])
+    assert results.row().lost.holds(0.0066)
+    assert standing(results) == "fails"
+
+
+def test_a_hop_with_no_cap_on_its_back_off_sleeps_on():
+    results = logwitness.run(case("horizon-backoff"), require=["unjudgeable<1.2%"])
+    assert results.row().unjudgeable.holds(0.0144)
+    assert standing(results) != "passes"
+
+
+def test_the_periods_that_miss_a_target_go_by_what_a_buffer_leaves():
+    misses = {miss.target: miss.share for miss in logwitness.run(case("horizon-periods")).outcome().horizon.misses}
+    for target, share in {1e-3: 0.0054, 1e-4: 0.163, 1e-5: 0.229}.items():
+        assert misses[target].holds(share)
+        assert misses[target].value == pytest.approx(share, rel=0.05)
+
+
+def test_a_small_sample_of_many_faults_is_small_and_called_weak(cli):
+    ran = cli("run", case("horizon-many-faults"), "--set", "sample=5000", "--workers", 1, "--json").json
+    row, [outcome] = ran["results"][0], ran["outcomes"]
+    assert row["episodes"] == pytest.approx(5000, rel=0.25)
+    assert outcome["weak"]
+    assert "Try `sample: " in ran["warnings"][-1]
+    assert row["blackout"]["high"] <= row["unjudgeable"]["high"]
+    largest = [part["kind"] for part in outcome["horizon"]["contributions"][:2]]
+    assert sorted(largest) == ["crash of node", "outage of kafka"]
+
+
+def test_a_run_that_ends_with_a_growing_backlog_does_not_pass(cli):
+    ran = cli("run", case("gate-overloaded"), "--workers", 1, "--require", "unjudgeable<1%")
+    assert ran.status == 1
+    assert "CANNOT TELL: t, unjudgeable<1%: 0%" in ran.prose
+    assert "the run ended with a growing backlog in col" in ran.prose
+
+
+@pytest.mark.parametrize("episodes", [1800, 5400])
+def test_a_scripted_incident_is_the_same_count_however_long_the_run(episodes):
+    limits = ["unjudgeable<100 episodes", "unjudgeable<250 episodes"]
+    results = logwitness.run(case("gate-postmortem"), {"episodes": episodes}, require=limits)
+    assert results.outcome().unjudgeable_episodes.value == pytest.approx(168, abs=5)
+    assert [check.standing for check in results.requirements] == ["fails", "passes"]
+
+
+def test_no_advice_would_dilute_a_scripted_incident(cli):
+    ran = cli("run", case("gate-postmortem"), "--workers", 1, "--require", "unjudgeable<9.3%")
+    assert "Unjudgeable in each seed: 168 episodes" in ran.prose
+    assert ran.prose.rstrip().endswith("; add seeds")
+    assert "more episodes," not in ran.prose
