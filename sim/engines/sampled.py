@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
@@ -107,6 +108,8 @@ def sampled_results(name: str, method: Method, settings: Sequence[Sequence[Sampl
     """Build the results, and warn where the sample is too small or the run too short."""
     seeds = settings[0][0].setup.seeds
     results = build_results(name, method, settings, seeds)
+    if method == "replay":  # Recorded agents cannot be held up, so nothing is known of their wait.
+        results = replace(results, outcomes=[replace(outcome, waited=None) for outcome in results.outcomes])
     return results.with_warnings(after=_warnings(results.outcomes, len(seeds)))
 
 

@@ -70,6 +70,8 @@ class Load:
     """How long its route may take to answer while no timed fault is active."""
     refused_at_random: bool = False
     """Whether any attempt may be refused even then."""
+    answered_late: bool = False
+    """Whether its route can keep a sender waiting, in which case giving batches up may not free one in time."""
 
     # While no timed fault is active
 
@@ -179,6 +181,10 @@ class Load:
         return not self.gives_up or self.records.rate * self.retries.longest_s > taken / 2
 
     @property
+    def may_fill(self) -> bool:
+        return self.backs_up or self.answered_late
+
+    @property
     def fill_s(self) -> float:
         """The mean time that its queue takes to fill."""
         queue = self.hop.queue
@@ -187,16 +193,17 @@ class Load:
     @property
     def holds_s(self) -> float:
         """The most seconds of its traffic that it comes to hold."""
-        if not self.backs_up:
+        if not self.may_fill:
             return self.stay_s + 2 * self.retries.longest_s
         if self.hop.queue.when_full == "block":
             return self.stay_s + self.fill_s + self.hop.queue.block_for
+        sending_s = math.inf if self.answered_late else self.retries.longest_s
         batch_s = min(self.batch_records / self.records.rate, self.fill_s)
-        return self.stay_s + self.fill_s + min(self.hop.senders * batch_s, self.retries.longest_s + batch_s)
+        return self.stay_s + self.fill_s + min(self.hop.senders * batch_s, sending_s + batch_s)
 
     @property
     def can_overflow(self) -> bool:
-        return self.room_s < math.inf and (self.backs_up or self.room_s < 2 * self.retries.longest_s)
+        return self.room_s < math.inf and (self.may_fill or self.room_s < 2 * self.retries.longest_s)
 
     @property
     def settle_s(self) -> float:

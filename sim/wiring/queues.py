@@ -104,10 +104,13 @@ class Queues:
         untimed = [cause for cause in self.causes if cause.fault.timing not in TIMED and _targets_any(cause, onward)]
         delays = [delay.longest for cause in untimed if (delay := cause.fault.harm.delay)]
         refusals = [cause for cause in untimed if cause.fault.harm.refuses and cause.fault.timing not in FOR_GOOD]
+        blocks = any(self.loads[name].hop.queue.when_full == "block" for name in onward if name in self.loads)
+        is_slowed = any(cause.fault.harm.delay and _targets_any(cause, onward) for cause in self.causes)
         return replace(
             load,
             answer_s=sum(delays) + sum(each.stay_s for each in late),
             refused_at_random=bool(refusals) or any(each.refused_at_random for each in late),
+            answered_late=bool(late) or blocks or is_slowed,
         )
 
     def _longest_path_s(self) -> float:

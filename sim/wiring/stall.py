@@ -6,6 +6,7 @@ Lengths and harms are both in seconds: a harm of 60 is as many episodes as start
 import math
 from collections.abc import Collection
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +17,23 @@ from logwitness.sim.wiring.queues import Queues
 from logwitness.stores.causes import Cause
 
 
+class Failing(NamedTuple):
+    """What becomes of the writes that a stalled hop sees fail."""
+
+    stores_some: bool
+    """Some go through all the same, so that retries make copies."""
+    drops_some: bool
+    """Some do not, so that giving them up loses them."""
+
+    @classmethod
+    def of(cls, causes: Collection[Cause]) -> "Failing":
+        harms = [cause.fault.harm for cause in causes]
+        return cls(any(harm.selective for harm in harms), any(harm.drops for harm in harms))
+
+
 class Stall:
-    def __init__(self, queues: Queues, stalled: Collection[str], *, stores_some: bool = False) -> None:
-        """With `stores_some`, a write that fails may have gone through all the same, so that retries make copies."""
-        self.queues, loads = queues, queues.loads
+    def __init__(self, queues: Queues, stalled: Collection[str], failing: Failing) -> None:
+        self.queues, self.failing, loads = queues, failing, queues.loads
         self.stalled = {name for name in stalled if name in loads}
         self.grace_s = dict.fromkeys(sorted(self.stalled), 0.0)
         """For each hop that stalls, how long those behind it spare it."""
@@ -32,7 +46,9 @@ class Stall:
         self.flooded = set(loads) if self.blocks_agents else queues.behind(self.grace_s)
         """The hops that get the backlog all at once when the stall ends."""
         retrying = [name for name in self.grace_s if loads[name].retries.longest_s]
-        self._sent_copies = queues.behind([name for name in retrying if stores_some or loads[name].hop.fans_out])
+        self._sent_copies = queues.behind(
+            [name for name in retrying if failing.stores_some or loads[name].hop.fans_out]
+        )
         workflow = queues.setup.workflow
         self._episode_s = workflow.long_episode_s if workflow.agents.trajectory else workflow.mean_episode_s
         self._edge_s = self._episode_s + queues.transit_s
@@ -42,8 +58,7 @@ class Stall:
     def during(cls, queues: Queues, causes: Collection[Cause]) -> "Stall":
         """Take every hop to stall that writes to something which these causes make refuse."""
         refusing = {part.name for cause in causes for part in cause.refusing if part.sort != "agent"}
-        stores_some = any(cause.fault.harm.selective for cause in causes)
-        return cls(queues, queues.senders_to(refusing), stores_some=stores_some)
+        return cls(queues, queues.senders_to(refusing), Failing.of(causes))
 
     @cached_property
     def swamped(self) -> set[str]:
@@ -101,7 +116,7 @@ class Stall:
         length_s = np.asarray(length_s, np.float64)
         whole_s, harm_s = length_s + self.recovery_s(length_s), np.zeros_like(length_s)
         for name, load in self.queues.loads.items():
-            if name in self.grace_s and load.gives_up:
+            if name in self.grace_s and load.gives_up and self.failing.drops_some:
                 stuck_s, patience_s = self._stalled_s(name, length_s, whole_s), load.retries.shortest_s
                 most_s = stuck_s - patience_s + self._edge_s
                 if patience_s and (round_s := self._one_round_s(name)) < math.inf:

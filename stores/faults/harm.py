@@ -47,6 +47,11 @@ class Harm:
     """Whether the writes that it refuses go through all the same."""
 
     @property
+    def drops(self) -> bool:
+        """Whether a write that it takes goes no further."""
+        return self.discards or (self.refuses and not self.stores_anyway)
+
+    @property
     def only_refuses(self) -> bool:
         """Whether it refuses each record that it hits, and does nothing else. `exact` needs that."""
         return replace(self, halts=False) == REFUSES

@@ -89,6 +89,12 @@ def test_what_a_full_queue_refuses_is_not_surely_lost_if_a_failover_takes_it():
     assert bounds(topology | {"routes": everyone({"failover": ["hop", "spare"]})})[0] == 0
 
 
+def test_a_slow_store_can_fill_the_queue_of_a_hop_that_never_retries():
+    topology = behind({"queue": {"records": 100}}, {"kind": "slow", "at": "50s", "lasts": "60s", "delay": "5s"})
+    low, high = bounds(topology)
+    assert low <= 0.2 < logwitness.run(scenario(topology)).row().unjudgeable.value <= high < 0.5
+
+
 @pytest.mark.parametrize("hop", [{"latency": "1s"}, {"queue": {"records": 5}, "batch": {"delay": "5s"}}])
 def test_a_hop_that_may_overflow_by_itself_has_no_upper_limit(cli, hop):
     checked = logwitness.check(scenario(behind(hop, outage(per_episode=0.1))))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logwitness.sim.wiring.failures import Wiring
-from logwitness.sim.wiring.stall import Stall
+from logwitness.sim.wiring.stall import Failing, Stall
 from logwitness.sim.wiring.state import State
 from logwitness.stores.causes import Cause
 from logwitness.stores.faults.harm import Erases
@@ -42,12 +42,12 @@ class Conditions:
         self.wiring, self.causes, self.queues = wiring, causes, wiring.queues
         routes = wiring.layout.topology.routes.values()
         self._entries = {name for route in routes for name in destinations(route)}
-        self._stalls: dict[tuple[frozenset[str], bool], Stall] = {}
+        self._stalls: dict[tuple[frozenset[str], Failing], Stall] = {}
 
     def of(self, active: Sequence[int]) -> Condition:
         causes = [self.causes[index] for index in active]
         stall = self._stall(causes)
-        lossy = [cause for cause in causes if stall.stalled or _drops(cause)]
+        lossy = [cause for cause in causes if stall.stalled or cause.fault.harm.drops]
         at_once = State.during(self.wiring, [cause for cause in lossy if not (stall.stalled and self._can_wait(cause))])
         dark = self._dark(lossy)
         return Condition(
@@ -80,16 +80,16 @@ class Conditions:
 
         refused = senders(causes) & State.during(self.wiring, causes).stalled_hops()
         stalled = frozenset(refused | senders([cause for cause in causes if cause.fault.harm.delay]))
-        stores_some = any(cause.fault.harm.selective for cause in causes)
-        if (stalled, stores_some) not in self._stalls:
-            self._stalls[stalled, stores_some] = Stall(self.queues, stalled, stores_some=stores_some)
-        return self._stalls[stalled, stores_some]
+        key = (stalled, Failing.of(causes))
+        if key not in self._stalls:
+            self._stalls[key] = Stall(self.queues, *key)
+        return self._stalls[key]
 
     def _can_wait(self, cause: Cause) -> bool:
         """Say whether all that the cause turns away can wait in a hop."""
         met_by_agents = any(part.sort == "agent" or part.name in self._entries for part in cause.members)
         is_final = cause.fault.harm.discards or cause.fault.harm.rejects_batch
-        return not _drops(cause) or not (met_by_agents or is_final)
+        return not cause.fault.harm.drops or not (met_by_agents or is_final)
 
     def _catches_s(self, cause: Cause) -> float:
         loads, topology = self.queues.loads, self.wiring.layout.topology
@@ -111,8 +111,3 @@ class Conditions:
         return max(
             (1 / self.wiring.layout.replicas if part.replica is not None else 1.0 for part in erased), default=0.0
         )
-
-
-def _drops(cause: Cause) -> bool:
-    harm = cause.fault.harm
-    return harm.discards or (harm.refuses and not harm.stores_anyway)

@@ -12,7 +12,7 @@ from logwitness.sim.wiring.bounds.diagram import Diagram, Node
 from logwitness.sim.wiring.bounds.episodes import Episodes, Write
 from logwitness.sim.wiring.load import Flow
 from logwitness.sim.wiring.queues import Queues
-from logwitness.sim.wiring.stall import Stall
+from logwitness.sim.wiring.stall import Failing, Stall
 from logwitness.stores.causes import Cause
 from logwitness.stores.faults.timing import TIMED
 
@@ -34,7 +34,7 @@ class Context:
         return self.diagram.draw(flags, owner)
 
     def stall(self, cause: Cause) -> Stall:
-        key = (frozenset((part.sort, part.name) for part in cause.refusing), cause.fault.harm.selective)
+        key = (frozenset((part.sort, part.name) for part in cause.refusing), Failing.of([cause]))
         if key not in self._stalls:
             self._stalls[key] = Stall.during(self.queues, [cause])
         return self._stalls[key]

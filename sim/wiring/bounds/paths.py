@@ -107,7 +107,7 @@ class _Path:
             harm, taken = exposure.harm, exposure.takes(self.write, self.column)
             if harm.refuses:
                 refusals.append(taken)
-            if harm.refuses and not harm.stores_anyway:
+            if harm.drops:
                 drops.append(taken)
             if harm.discards:
                 discards.append(taken)

@@ -29,14 +29,10 @@ class Savings:
     def _by_patience(self, name: str) -> float:
         """A hop that gives batches up keeps a record only until those ahead of it have had their turns."""
         load = self.queues.loads[name]
-        hop, onward = load.hop, load.hop.destinations
+        hop = load.hop
         if not load.gives_up:
             return math.inf
-        behind = [self.queues.loads[each].hop for each in onward if each in self.queues.loads]
-        answered_late = any(each.ack == "delivered" or each.queue.when_full == "block" for each in behind) or any(
-            cause.fault.harm.delay for cause in self._causes_at(onward)
-        )
-        attempt_s = load.sending_s + (hop.timeout if answered_late else 0.0)
+        attempt_s = load.sending_s + (hop.timeout if load.answered_late else 0.0)
         turn_s = min(hop.retry.deadline + attempt_s, load.retries.longest_s + _times(hop.retry.attempts, attempt_s))
         turns_ahead = 0.0 if hop.senders == math.inf else self._queued_batches(name) / hop.senders
         blocked_s = hop.queue.block_for if hop.queue.when_full == "block" and turn_s else 0.0
@@ -46,7 +42,7 @@ class Savings:
 
     def _queued_batches(self, name: str) -> float:
         load = self.queues.loads[name]
-        if load.batch_records == math.inf or (load.calm and not load.backs_up):
+        if load.batch_records == math.inf or (load.calm and not load.may_fill and not self.queues.before([name])):
             return 1.0
         if load.hop.batch.off:
             return min(self._queue_records(name), load.hop.queue.batches)

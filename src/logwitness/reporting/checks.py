@@ -18,7 +18,7 @@ def show_range(bounds: Range) -> str:
         return f"{low}%"
     if bounds.high == 1:
         return f"at least {low}%"
-    return f"{low}% to {high}%" if bounds.low else f"at most {high}%"
+    return f"{low}% to {high}%" if bounds.low > bounds.high / 1000 else f"at most {high}%"
 
 
 def point_share(point: WeakPoint) -> str:
