@@ -73,7 +73,7 @@ def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
                 f"too few outages to tell anything. {remedy}"
             )
     if busy := [name for name, load in loads.items() if load.utilisation >= 1]:
-        yield f"{listing(busy)} cannot keep up even when all is well, so the range has no upper limit."
+        yield f"{listing(busy)} cannot keep up with what may be sent to it, so the range has no upper limit."
     if tight := [name for name, load in loads.items() if not load.calm and name not in busy]:
         yield f"{listing(tight)} may fill up, fall behind or time out between outages, so the range has no upper limit."
     if unstated := sorted({cause.fault.kind for cause in causes if cause.fault.harm is UNSTATED}):

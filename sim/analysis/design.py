@@ -157,8 +157,8 @@ def _warnings(setup: Setup, candidates: list[Candidate]) -> Iterator[str]:
     ]
     if unpriced:
         yield (
-            f"The prices under `design:` do not apply to {listing(unpriced)}, which may look too cheap. Give each its "
-            "stores' prices, and a `price` for its zones and receipts."
+            f"The prices under `design:` do not apply to {listing(unpriced)}, which may look too cheap. A topology "
+            "costs what it states: its stores' and hops' prices, and its own `price` for zones and receipts."
         )
 
 

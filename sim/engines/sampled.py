@@ -19,7 +19,6 @@ from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Backlog, Firing, Loss, Method, Outcome, Results
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.queues import Queues
-from logwitness.stores.causes import expand
 from logwitness.stores.ledger import Reason
 
 _LONG_BEHIND = 0.25  # As a share of the run.
@@ -33,7 +32,7 @@ class SampledMeasurement(Measurement):
         self.by_seed = dict(zip(setup.seeds, scores, strict=True))
         self.fired = [sum(counts) for counts in zip(*(score.fired for score in scores), strict=True)]
         self.queues = queues = Queues(setup, subject.topology)
-        self.dependence = Dependence.of(expand(queues.layout), self.fired, setup.busy_s, len(scores), queues)
+        self.dependence = Dependence.of(queues, self.fired)
 
     def _sample(self, quantity: Quantity) -> Sample:
         sums = np.array([score.sums[quantity.key] for score in self.scores]).swapaxes(0, 1)
@@ -66,6 +65,7 @@ class SampledMeasurement(Measurement):
         return Details(
             weak=weak,
             scripted=scripted,
+            cut_short=bool(self.setup.cut_short(self.subject.topology)),
             unjudgeable_episodes=unjudgeable.times(self.setup.episodes) if scripted and unjudgeable else None,
             waited=self._waited(),
             backlogs=self._backlogs(),

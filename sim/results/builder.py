@@ -77,6 +77,7 @@ class Details(TypedDict, total=False):
     waited: Estimate | None
     backlogs: list[Backlog]
     scripted: bool
+    cut_short: bool
     unjudgeable_episodes: Estimate | None
     trajectory: Overview | None
     cells: list[str]

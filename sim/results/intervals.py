@@ -72,16 +72,17 @@ class Dependence:
     scripted: bool = False
 
     @classmethod
-    def of(
-        cls, causes: Sequence[Cause], fired: Sequence[int], busy_s: float, seeds: int, queues: Queues
-    ) -> "Dependence":
+    def of(cls, queues: Queues, fired: Sequence[int]) -> "Dependence":
         """Work it out from the causes, and from how often each fault fired over all the seeds."""
+        causes, busy_s, seeds = queues.causes, queues.setup.busy_s, len(queues.setup.seeds)
         memory_s, unseen, total_s = 0.0, 0.0, busy_s * seeds
         for cause in causes:
             tail_s, timing = min(_tail_s(cause, causes, queues), busy_s), cause.fault.timing
             if timing == "random":
-                length_s, at_most = cause.fault.down.mean_in_progress + tail_s, cause.share + tail_s / cause.cycle_s
-                events = min(fired[cause.index], total_s / cause.cycle_s)
+                after_s = queues.setup.drain if cause.reaches_back else 0.0  # It does harm until the run ends.
+                length_s = cause.fault.down.mean_in_progress + tail_s
+                at_most = cause.share + (tail_s + after_s) / cause.cycle_s
+                events = min(fired[cause.index], seeds * (busy_s + after_s) / cause.cycle_s)
             elif timing in DRAWN and tail_s:
                 length_s, at_most, events = tail_s, 1.0, fired[cause.index]
             else:
@@ -147,11 +148,12 @@ class Sample:
             trials = min(most, share * (1 - share) / variance * (Z / student_t(units - 1)) ** 2)
 
         weak = bool(dependence.unseen)
+        seen_low, seen_high = share_interval(share, trials)
         if dependence.memory_s and (units < _FEW_UNITS or min(share, 1 - share) * trials < FEW_EVENTS):
             trials = min(trials, max(1.0, self.seeds * max(1.0, self.busy_s / dependence.memory_s)))
             weak = True
         low, high = share_interval(share, trials)
-        low, high = min(low, max(0.0, share - dependence.unseen)), max(high, min(1.0, share + dependence.unseen))
+        low, high = min(low, max(0.0, seen_low - dependence.unseen)), max(high, min(1.0, seen_high + dependence.unseen))
         return SampleEstimate(Estimate.of(value, low * self.ceiling, high * self.ceiling), weak)
 
 

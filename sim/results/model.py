@@ -166,6 +166,8 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """The hops that were falling behind as the traffic ended. If there is one, no requirement passes."""
     scripted: bool = False
     """Whether a fault is scripted. Its harm is a number of episodes, so shares depend on the length of the run."""
+    cut_short: bool = False
+    """Whether a scripted fault goes on after the last episode starts, so that its count is incomplete."""
     unjudgeable_episodes: Estimate | None = None
     """The number of unjudgeable episodes in a seed, if a fault is scripted."""
     measures: dict[str, Estimate | None] = {}

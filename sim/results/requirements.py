@@ -116,6 +116,8 @@ def _check(requirement: Requirement, row: Row, outcome: Outcome, seeds: int) -> 
     standing, why = requirement.standing(estimate), ""
     if outcome.backlogs and standing != "fails":
         standing, why = "cannot tell", f"the run ended with a growing backlog in {outcome.backlogs[0].hop}"
+    elif outcome.cut_short and requirement.in_episodes and standing != "fails":
+        standing, why = "cannot tell", "the episodes end before a scripted fault does, so run until it is over"
     elif estimate is None:
         why = "this run does not measure it"
     elif standing == "cannot tell":
@@ -125,7 +127,7 @@ def _check(requirement: Requirement, row: Row, outcome: Outcome, seeds: int) -> 
 
 def _how_to_narrow(requirement: Requirement, outcome: Outcome) -> str:
     if outcome.horizon:
-        return "raise `sample`"
+        return "use `episodes`, which simulates every wait" if requirement.scope.metric is WAITED else "raise `sample`"
     # A longer run would only dilute a scripted incident, and would add to a count.
     if outcome.scripted or requirement.in_episodes or requirement.scope.metric is WAITED:
         return "add seeds"

@@ -55,6 +55,11 @@ class Scenario:
                     found.append(f"In {name}, no route leads to {listing(unused)}.")
                 if late := [fault.label for fault in topology.faults if (fault.at or 0) > setup.busy_s + setup.drain]:
                     found.append(f"In {name}, the run is over before the {listing(late)} begins.")
+                if cut_short := [label for label in setup.cut_short(name) if label not in late]:
+                    found.append(
+                        f"In {name}, the last episode starts before the {listing(cut_short)} is over, so the results "
+                        "hold only part of its harm."
+                    )
         return list(dict.fromkeys(found))
 
 

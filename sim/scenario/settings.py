@@ -122,6 +122,16 @@ class Setup(Settings):
     def beliefs(self) -> Beliefs:
         return self.audit.beliefs(self.agents.roles, self.agents.skip_rate, self.agents.accuracy)
 
+    def cut_short(self, topology: str) -> list[str]:
+        """Name the scripted faults that would spoil more episodes if more came. A wiped store has done its harm."""
+        causes = [cause for cause in expand(self.layout(topology)) if cause.fault.at is not None]
+        return [
+            cause.fault.label
+            for cause in causes
+            if (cause.fault.at or 0.0) + cause.fault.down.mean > self.busy_s
+            and not (cause.reaches_back or self.horizon)
+        ]
+
     def workload(self, seed: int) -> Workload:
         return Workload(self.agents, self.episodes, self.arrivals, seed)
 

@@ -87,9 +87,16 @@ class Stall:
 
     def blocked_s(self, length_s: ArrayLike) -> Floats:
         """Give the longest time for which the agents can be held up."""
+        return np.asarray(np.maximum(np.asarray(length_s) + self.recovery_s(length_s) - self._spares_agents_s, 0.0))
+
+    def likely_waits(self, length_s: ArrayLike) -> Floats:
+        """The first episode to be blocked waits until the stall is over, and later ones less and less."""
+        return np.asarray(self.blocked_s(length_s) * np.maximum(np.asarray(length_s) - self._spares_agents_s, 0.0) / 2)
+
+    @property
+    def _spares_agents_s(self) -> float:
         blocking = [name for name in _blocking(self.queues) if name in self.grace_s]
-        spared_s = min((self.grace_s[name] + self.queues.loads[name].room_s for name in blocking), default=math.inf)
-        return np.asarray(np.maximum(np.asarray(length_s) + self.recovery_s(length_s) - spared_s, 0.0))
+        return min((self.grace_s[name] + self.queues.loads[name].room_s for name in blocking), default=math.inf)
 
     @cached_property
     def settle_s(self) -> float:

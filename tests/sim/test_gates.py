@@ -4,6 +4,7 @@ import pytest
 from helpers import behind, outage, scenario, shared
 
 import logwitness
+from logwitness.reporting.conclusion import conclusion
 
 SEEDS = [1, 2, 3, 4, 5]
 SLOW = {"throughput": {"records": 5}, "batch": {"records": 50, "delay": "1s"}}
@@ -54,7 +55,7 @@ def test_horizon_gives_the_wait_and_a_count_for_each_period():
     written = {"horizon": "30d", "sample": 5000, "interarrival": "10s", "topologies": {"t": behind(hop, *faults)}}
     results = logwitness.run(written, require=["waited<10s", "unjudgeable<2000 episodes"])
     waited, count = (check.estimate for check in results.requirements)
-    assert waited.holds(3500**2 / 2 / 90_000)
+    assert waited.value == pytest.approx(3500**2 / 2 / 90_000, rel=0.1)
     assert count.value == pytest.approx(259_200 / 241, rel=0.15)
 
 
@@ -70,3 +71,29 @@ def test_horizon_gives_the_wait_and_a_count_for_each_period():
 def test_a_limit_in_the_wrong_unit_is_refused(text, cause):
     with pytest.raises(logwitness.InputError, match=cause):
         logwitness.run(scenario(), require=[text])
+
+
+@pytest.mark.parametrize("at", ["16m", "30m"])
+def test_no_count_passes_if_the_episodes_end_before_a_scripted_fault_does(at):
+    written = scenario(shared(outage(at=at, lasts="1h")), episodes=1000, seeds=SEEDS, audit={"rules": "triage"})
+    results = logwitness.run(written, require=["unjudgeable<100 episodes"])
+    assert results.requirements[0].standing == "cannot tell"
+    assert "only part of its harm" in results.warnings[0] == logwitness.check(written).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("rare", "share"), [({"kind": "wipe", "mtbf": "20h"}, 0.0837), (outage(availability="97%", mttr="1y"), 0.0591)]
+)
+def test_a_rare_fault_beside_an_everyday_loss_is_within_the_interval(rare, share):
+    written = scenario(shared(outage(per_episode=0.03), rare), episodes=1000, seeds=SEEDS, audit={"rules": "triage"})
+    results = logwitness.run(written, require=["unjudgeable<5%"])
+    assert results.row().unjudgeable.holds(share)
+    assert results.requirements[0].standing != "passes"
+
+
+def test_the_conclusion_tells_of_a_wait_and_first_of_a_backlog():
+    blocking = behind({"preset": "vector"}, outage(at="10s", lasts="150s"))
+    results = logwitness.run(scenario(topologies={"blocking": blocking, "slow": behind(SLOW)}, seeds=SEEDS))
+    first, *_, last = (passage.text for passage in conclusion(results))
+    assert first.startswith("The figures for slow may be far too low")
+    assert f"held up by {results.outcome('blocking').waited.value:.1f}s in blocking" in last

@@ -82,6 +82,7 @@ def test_workers_change_nothing_and_no_faults_is_fine():
         over_a_horizon(shared({"kind": "wipe", "mtbf": "1y"})),
         over_a_horizon(behind({"latency": "1s"})),
         over_a_horizon(shared(), audit={"rules": "learned"}),
+        over_a_horizon(shared({"kind": "slow", "delay": "3h"})),
         scenario(horizon="1d"),
     ],
 )
@@ -116,7 +117,7 @@ def test_an_incident_ends_only_when_its_queues_have_drained(monkeypatch, factor)
         {"throughput": {"records": 1.2}, "retry": {"cap": "10s"}},
         {"kind": "crash", "hops": "hop", "mtbf": "1d"},
     )
-    written = two_hour_outages(hop, crashes) | {"sample": 30_000}
+    written = two_hour_outages(hop, crashes) | {"sample": 30_000 if factor else 5000}
     predicted = Stall.recovery_s
     monkeypatch.setattr(Stall, "recovery_s", lambda stall, lengths_s: factor * predicted(stall, lengths_s))
     if factor:

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
-
 from logwitness.auditor.rules import AnyRule
 from logwitness.base.estimate import Estimate
 from logwitness.base.streams import Stream
@@ -59,9 +57,13 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
                 yield Obstacle(at, "a scripted fault")
             elif index in far_reaching or fault.harm.cumulative:
                 yield Obstacle(at, f"this `{fault.kind}`, whose harm reaches far in time")
+            elif fault.harm.delay and fault.harm.delay.mean > setup.drain:
+                yield Obstacle(at, "a delay that is longer than `drain`", "a longer drain")
         for hop, load in Queues(setup, name).loads.items():
             if load.utilisation >= 1:
-                yield Obstacle(("topologies", name, "hops", hop), "a hop that cannot keep up even when all is well")
+                yield Obstacle(
+                    ("topologies", name, "hops", hop), "a hop that cannot keep up with what may be sent to it"
+                )
 
 
 def require_supported(scenario: Scenario) -> None:
@@ -134,16 +136,19 @@ def _undrawn_share(points: WeakPoints, incidents: Incidents) -> float:
 
 
 def _waited(weighted: Weighted) -> Estimate | None:
-    """Incidents that were shortened or left out add what they would if the blocked agents waited until the end."""
+    """The waits in incidents that were shortened or left out are worked out, and may be anything up to their bound."""
     incidents = weighted.plan.incidents
     if not incidents.timeline.layout.topology.can_block:
         return Estimate.exactly(0.0)
     unsimulated = incidents.ridden_out.copy()
     for stratum in weighted.strata:
         unsimulated[stratum.incidents] |= not stratum.windows
-    most_s = float(np.sum(incidents.blocked_s[unsimulated] ** 2)) / incidents.timeline.total_s
+    likely_s, most_s = (
+        float(waits[unsimulated].sum()) / incidents.timeline.total_s
+        for waits in (incidents.likely_waits, incidents.most_waits)
+    )
     seen = weighted.estimate(Quantity(WAITED.name, ceiling=0.0))
-    return seen and Estimate.of(seen.value + most_s / 2, seen.low, seen.high + most_s)
+    return seen and Estimate.of(seen.value + likely_s, seen.low, seen.high + most_s)
 
 
 def _details(weighted: Weighted, unjudgeable: Quantity, requirements: Sequence[Requirement]) -> Details:

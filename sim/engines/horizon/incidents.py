@@ -70,9 +70,7 @@ class Incidents:
     def kinds(self) -> Ints:
         """The condition of each incident's most harmful segment."""
         harms_s = self._segment_harms_s
-        if not len(harms_s):
-            return np.zeros(0, np.int64)
-        worst = np.flatnonzero(harms_s == np.maximum.reduceat(harms_s, self.first)[self._of_segment])
+        worst = np.flatnonzero(harms_s == self._largest(harms_s)[self._of_segment])
         firsts = worst[np.searchsorted(self._of_segment[worst], np.arange(len(self.first)))]
         return np.asarray(self.timeline.condition_of[firsts])
 
@@ -86,11 +84,15 @@ class Incidents:
             (self._add_up(self._stalled_s) > 0) & (risks == 0) & timeline.queues.calm & self.margins.shortens
         )
 
-    @cached_property
-    def blocked_s(self) -> Floats:
-        """For each incident, the longest that it can hold the agents up."""
-        longest_s = self._by_stall(Stall.blocked_s, self._held_s)
-        return np.maximum.reduceat(longest_s, self.first) if len(longest_s) else longest_s
+    @property
+    def likely_waits(self) -> Floats:
+        """For each incident, the seconds of episodes that it holds up, times their mean wait."""
+        return self._largest(self._by_stall(Stall.likely_waits, self._held_s))
+
+    @property
+    def most_waits(self) -> Floats:
+        """The same if each of them waited for as long as any can."""
+        return self._largest(self._by_stall(Stall.blocked_s, self._held_s)) ** 2
 
     # What is simulated of them
 
@@ -167,6 +169,9 @@ class Incidents:
         stalls = list(dict.fromkeys(condition.stall for condition in conditions))
         numbers = self.timeline.of_segments(lambda condition: stalls.index(condition.stall))
         return {stall: np.flatnonzero(numbers == number) for number, stall in enumerate(stalls) if stall.stalled}
+
+    def _largest(self, of_segments: Floats) -> Floats:
+        return np.maximum.reduceat(of_segments, self.first) if len(of_segments) else of_segments
 
     def _add_up(self, of_segments: Floats) -> Floats:
         return np.asarray(np.bincount(self._of_segment, of_segments, len(self.first)), np.float64)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
-from logwitness.reporting.decisions import show_episodes
+from logwitness.base.units import show_percent
+from logwitness.reporting.decisions import show_episodes, show_wait
 from logwitness.reporting.figures import distinct_percents, with_interval
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.ranking import Change, against_baseline, compared_findings, contenders, share
@@ -18,6 +19,7 @@ from logwitness.sim.results.model import Outcome, Results
 
 _MOST_SETTINGS = 3
 _MOST_OUTCOMES = 9
+_MOST_TIES = 4
 _ROUGHLY = 0.15
 
 
@@ -33,13 +35,14 @@ def conclusion(results: Results) -> list[Passage]:
         passages = [sweep_passage(results)]
     further = (
         _scripted_sentences,
-        _backlog_sentence,
+        _waiting_sentence,
         break_even_sentences,
         cheapest_rule_sentence,
         _onset_sentence,
         _seals_sentence,
     )
-    return passages + [Passage(text) for tell in further if (text := tell(results))]
+    caveats = [Passage(text)] if (text := _backlog_sentence(results)) else []
+    return caveats + passages + [Passage(text) for tell in further if (text := tell(results))]
 
 
 def _one_setting(results: Results, outcomes: Sequence[Outcome]) -> Passage:
@@ -73,6 +76,10 @@ def _fewest(results: Results, outcomes: Sequence[Outcome]) -> str:
         return f"topology {names[0]} leaves the fewest episodes unjudgeable: {_with_named_interval(first)}."
     if results.method == "exact":
         return f"topologies {listing(names)} tie for the fewest unjudgeable episodes: {with_interval(first)}."
+    if len(best) > _MOST_TIES:
+        least, most = (show_percent(end(each.value for each in (first, *others))) for end in (min, max))
+        spread = f"{least}%" if least == most else f"{least}% to {most}%"
+        return f"it is too close to call which of {len(best)} topologies leaves the fewest unjudgeable: {spread}."
     if all(other == first for other in others):
         shares = f"each leaves {_with_named_interval(first)}"
     else:
@@ -151,6 +158,18 @@ def _scripted_sentences(results: Results) -> str:
     return (
         f"A scripted fault spoils a number of episodes, so a longer run only makes its share look smaller. Unjudgeable "
         f"in each seed: {told}. To gate on that, use --require 'unjudgeable<100 episodes'."
+    )
+
+
+def _waiting_sentence(results: Results) -> str:
+    """A queue that blocks loses nothing, and the agents pay for that."""
+    labels, waits = RowLabels(results), [(each.waited, each) for each in results.outcomes if each.waited]
+    longest = sorted((pair for pair in waits if pair[0].value), key=lambda pair: -pair[0].value)
+    told = [f"{show_wait(waited)} in {labels.sentence(outcome)}" for waited, outcome in longest]
+    return (
+        f"Full queues make the agents wait. The mean episode is held up by {listing(told, most=_MOST_TIES)}."
+        if told
+        else ""
     )
 
 
