@@ -121,10 +121,6 @@ class Workflow:
 
     # Which records a turn writes
 
-    @property
-    def records_per_duty(self) -> int:
-        return self.agents.fields + int(self.agents.receipts)
-
     def records(self, role: str) -> TurnRecords:
         agents, chatter = self.agents, self.agents.chatter.get(role)
         steps = agents.trajectory.steps + _CHECKPOINT_STEPS if agents.trajectory else 0

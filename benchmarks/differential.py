@@ -11,15 +11,17 @@ then, so the run is made again, eight times as long and on other seeds. If it st
 import random
 import sys
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from generated import Scenario, generated
 
 import logwitness
 from logwitness import Estimate
 from logwitness.sim.results.intervals import subtract
+from logwitness.sim.wiring.bounds.ranges import Range
 
 EPISODES = 3000
 _CANDIDATES = 4
@@ -34,24 +36,21 @@ class Trial(NamedTuple):
 
 
 def simulated(scenario: Scenario, episodes: int, first_seed: int) -> Estimate:
-    rate = (
-        logwitness.run(scenario, {"episodes": episodes, "seeds": range(first_seed, first_seed + 5)}).row().unjudgeable
-    )
-    assert rate is not None
-    return rate
+    seeds = range(first_seed, first_seed + 5)
+    return logwitness.run(scenario, {"episodes": episodes, "seeds": seeds}).row().unjudgeable
 
 
 def against_a_run(seed: int, episodes: int = EPISODES, *, horizon: bool = True) -> list[Trial]:
     scenario, first_seed = generated(seed, episodes), 100 * seed
     run, trials = simulated(scenario, episodes, first_seed), []
 
-    def judge(shortcut: str, high: float, agrees: bool, figures: object, again: Any) -> None:
+    def judge(shortcut: str, high: float, agrees: bool, figures: object, still_too_low: Callable[[], bool]) -> None:
         outcome = "agrees" if agrees else "misses"
-        if high < run.low and again():
+        if high < run.low and still_too_low():
             outcome = "false pass"
         trials.append(Trial(seed, shortcut, outcome, f"{figures}; run {run}"))
 
-    def checked(seeds: range) -> Any:
+    def checked(seeds: range) -> Range:
         return logwitness.check(scenario, {"seeds": seeds}).topologies[0].range
 
     def check_is_still_too_low() -> bool:

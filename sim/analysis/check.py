@@ -76,6 +76,11 @@ def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
         yield f"{listing(busy)} cannot keep up with what may be sent to it, so the range has no upper limit."
     if tight := [name for name, load in loads.items() if not load.calm and name not in busy]:
         yield f"{listing(tight)} may fill up, fall behind or time out between outages, so the range has no upper limit."
+    if jamming := points.bounds.context.may_jam:
+        yield (
+            f"{listing(jamming)} may never get over a fault, since retries can bring more copies than it can send, or "
+            "a batch that its queue cannot take. So the range has no upper limit."
+        )
     if unstated := sorted({cause.fault.kind for cause in causes if cause.fault.harm is UNSTATED}):
         yield f"nothing says how far the harm of {listing(unstated)} reaches, so the worst is assumed."
     if unpredictable := sorted(

@@ -29,7 +29,7 @@ from logwitness.sim.results.model import Results
 from logwitness.sim.scenario.load import Source, Variant, load_scenario
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.failures import Wiring
-from logwitness.sim.wiring.state import Failed, State
+from logwitness.sim.wiring.state import State
 from logwitness.stores.causes import expand
 from logwitness.stores.component import Component, Writer
 from logwitness.stores.faults.fault import Fault
@@ -121,7 +121,7 @@ def _chances_of_reaching(wiring: Wiring) -> dict[tuple[bool, ...], float]:
     silent = [wiring.silent[Writer(role, 0)] for role in wiring.layout.roles]
     reaching: dict[tuple[bool, ...], float] = defaultdict(float)
     for down, chance in states.items():
-        state = State.of(wiring, Failed(refusing=down, losing=()))
+        state = State(wiring, refusing=down)
         reaching[tuple(not state.happens(event) for event in silent)] += chance
     return reaching
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from logwitness.auditor.rules import RULES, learns
 from logwitness.base.errors import Problem
 from logwitness.base.settings import validate
 from logwitness.base.shipped import find_file
@@ -55,12 +56,23 @@ class Scenario:
                     found.append(f"In {name}, no route leads to {listing(unused)}.")
                 if late := [fault.label for fault in topology.faults if (fault.at or 0) > setup.busy_s + setup.drain]:
                     found.append(f"In {name}, the run is over before the {listing(late)} begins.")
+                if _misleads_learning(setup, name):
+                    found.append(
+                        f"In {name}, a skipper's shorter batches are rejected less often than others. No auditor can "
+                        "see that, so a rule that learns will find too many skips."
+                    )
                 if cut_short := [label for label in setup.cut_short(name) if label not in late]:
                     found.append(
                         f"In {name}, the last episode starts before the {listing(cut_short)} is over, so the results "
                         "hold only part of its harm."
                     )
         return list(dict.fromkeys(found))
+
+
+def _misleads_learning(setup: Setup, topology: str) -> bool:
+    faults = setup.topologies[topology].faults
+    by_length = any(fault.harm.rejects_batch and fault.timing == "per_record" for fault in faults)
+    return by_length and bool(setup.agents.withhold) and any(learns(RULES[rule]) for rule in setup.audit.rules)
 
 
 def load_scenario(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario:

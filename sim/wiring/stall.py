@@ -28,7 +28,7 @@ class Failing(NamedTuple):
     @classmethod
     def of(cls, causes: Collection[Cause]) -> "Failing":
         harms = [cause.fault.harm for cause in causes]
-        return cls(any(harm.selective for harm in harms), any(harm.drops for harm in harms))
+        return cls(any(harm.selective and harm.refuses for harm in harms), any(harm.drops for harm in harms))
 
 
 class Stall:
@@ -45,10 +45,8 @@ class Stall:
         self.blocks_agents = any(name in self.grace_s and loads[name].can_overflow for name in _blocking(queues))
         self.flooded = set(loads) if self.blocks_agents else queues.behind(self.grace_s)
         """The hops that get the backlog all at once when the stall ends."""
-        retrying = [name for name in self.grace_s if loads[name].retries.longest_s]
-        self._sent_copies = queues.behind(
-            [name for name in retrying if failing.stores_some or loads[name].hop.fans_out]
-        )
+        self._backed_up = {*self.grace_s, *self.flooded}
+        self._sent_copies = queues.behind([name for name in self._backed_up if self._makes_copies(name)])
         workflow = queues.setup.workflow
         self._episode_s = workflow.long_episode_s if workflow.agents.trajectory else workflow.mean_episode_s
         self._edge_s = self._episode_s + queues.transit_s
@@ -65,6 +63,13 @@ class Stall:
         """The flooded hops that may overflow or fall behind."""
         loads = self.queues.loads
         return {name for name in self.flooded if loads[name].worst_utilisation or self._flood_room_s(name) < math.inf}
+
+    @cached_property
+    def may_jam(self) -> list[str]:
+        """The hops that may never get over it: from copies that they are too slow for, or a batch that cannot fit."""
+        loads = self.queues.loads
+        swamped = {name for name in self._sent_copies if loads[name].worst_utilisation}
+        return sorted(swamped | {name for name in self.flooded if self._refuses_a_full_batch(name)})
 
     def recovery_s(self, length_s: ArrayLike) -> Floats:
         """Give the time from the end of a stall of this length until every queue is as it was.
@@ -101,12 +106,14 @@ class Stall:
     @cached_property
     def settle_s(self) -> float:
         """The time until its hops lose records at a steady rate, which is infinite if they never do."""
-        return sum(self.queues.loads[name].settle_s for name in self.grace_s)
+        return math.inf if self.may_jam else sum(self.queues.loads[name].settle_s for name in self.grace_s)
 
     def overflow_s(self, length_s: ArrayLike) -> Floats:
         """Give the harm that full queues can do."""
         length_s = np.asarray(length_s, np.float64)
         whole_s, harm_s = length_s + self.recovery_s(length_s), np.zeros_like(length_s)
+        if self.may_jam:
+            return np.asarray(whole_s + self._edge_s)
         for name, load in self.queues.loads.items():
             if load.hop.queue.blocks_for_good:
                 continue
@@ -130,6 +137,24 @@ class Stall:
                     most_s = np.minimum(most_s, stuck_s // patience_s * round_s)
                 harm_s += np.where(stuck_s > patience_s, most_s, 0.0)
         return np.asarray(np.minimum(harm_s, whole_s + self._edge_s))
+
+    def _makes_copies(self, name: str) -> bool:
+        """Say whether a hop may send again what has already been taken."""
+        load = self.queues.loads[name]
+        times_out = load.answered_late and load.hop.timeout < math.inf
+        in_part = name in self.grace_s and (self.failing.stores_some or load.hop.fans_out)
+        return bool(load.retries.longest_s) and (times_out or in_part)
+
+    def _refuses_a_full_batch(self, name: str) -> bool:
+        loads = self.queues.loads
+        load, queue = loads[name], loads[name].hop.queue
+        senders = [
+            each for each in self.queues.before([name]) if each in self._backed_up and not loads[each].hop.batch.off
+        ]
+        largest = max((min(loads[each].batch_records, loads[each].hop.queue.records) for each in senders), default=0.0)
+        mean_size = load.size.rate / load.records.rate
+        largest_size = largest * mean_size * (1 + self.queues.setup.workflow.size_spread)
+        return queue.when_full == "refuse" and (largest > queue.records or largest_size > queue.bytes)
 
     def _stalled_s(self, name: str, length_s: Floats, whole_s: Floats) -> Floats:
         """Say for how long one hop is refused. One that is pushed back must wait for those behind it to recover."""

@@ -192,3 +192,10 @@ def test_of_episodes_given_probability_p_about_p_are_gaps(tmp_path, rule):
     for among in tenths:
         chance = chances[among].mean()
         assert gaps[among].mean() == pytest.approx(chance, abs=4 * (chance * (1 - chance) / among.sum()) ** 0.5)
+
+
+@pytest.mark.parametrize("withhold", [0, 0.6])
+def test_a_loss_that_spares_short_writes_is_warned_of_where_skippers_withhold(withhold):
+    topology = shared({"kind": "poison", "per_record": 0.3})
+    written = scenario(topology, agents={"withhold": withhold}, audit={"rules": "learned"})
+    assert any("too many skips" in warning for warning in logwitness.check(written).warnings) == bool(withhold)

@@ -95,6 +95,41 @@ def test_a_slow_store_can_fill_the_queue_of_a_hop_that_never_retries():
     assert low <= 0.2 < logwitness.run(scenario(topology)).row().unjudgeable.value <= high < 0.5
 
 
+@pytest.mark.parametrize(
+    ("sender", "second", "fault"),
+    [
+        (
+            {"preset": "vector", "timeout": "5s"},
+            {"ack": "delivered", "throughput": {"records": 30}, "retry": {"first": "1s"}},
+            outage(at="20s", lasts="40s"),
+        ),
+        (
+            {"senders": 20, "retry": {"first": "100ms", "growth": 1}},
+            {"latency": "100ms"},
+            {"kind": "lost_ack", "hops": "second", "at": "20s", "lasts": "20s"},
+        ),
+        (
+            {"batch": {"records": 200, "delay": "1s"}, "retry": {"cap": "5s"}},
+            {"queue": {"records": 100, "when_full": "refuse"}},
+            outage(hops="second", at="20s", lasts="30s"),
+        ),
+    ],
+    ids=["timeouts", "lost acknowledgements", "a batch that cannot fit"],
+)
+def test_hops_that_may_never_get_over_a_fault_have_no_upper_limit(sender, second, fault):
+    hops = {"first": sender | {"to": "second"}, "second": second | {"to": "db"}}
+    written = scenario(shared(fault, hops=hops, routes=everyone("first")), drain="1m")
+    checked = logwitness.check(written)
+    assert logwitness.run(written).row().unjudgeable.value > 0.5
+    assert checked.topologies[0].range.high == 1
+    assert any("second may never get over a fault" in warning for warning in checked.warnings)
+
+
+def test_a_stretch_of_loss_can_take_in_one_more_episode_than_its_length_says():
+    topology = behind({}, outage(at="20s", lasts="4.2s"))
+    assert bounds(topology, agents={"work": "100ms"}) == (5 / 200, 5 / 200)
+
+
 @pytest.mark.parametrize("hop", [{"latency": "1s"}, {"queue": {"records": 5}, "batch": {"delay": "5s"}}])
 def test_a_hop_that_may_overflow_by_itself_has_no_upper_limit(cli, hop):
     checked = logwitness.check(scenario(behind(hop, outage(per_episode=0.1))))

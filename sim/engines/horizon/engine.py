@@ -147,7 +147,7 @@ def _waited(weighted: Weighted) -> Estimate | None:
         float(waits[unsimulated].sum()) / incidents.timeline.total_s
         for waits in (incidents.likely_waits, incidents.most_waits)
     )
-    seen = weighted.estimate(Quantity(WAITED.name, ceiling=0.0))
+    seen = weighted.seen(Quantity(WAITED.name))
     return seen and Estimate.of(seen.value + likely_s, seen.low, seen.high + most_s)
 
 

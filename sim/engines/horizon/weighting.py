@@ -94,11 +94,7 @@ class Weighted:
         if stratum.pool is not Pool.HEALTHY:
             of_timeline = Z * math.sqrt(float(stratum.sizes @ stratum.sizes) * float(np.mean(errors**2)))
         guessed = float(np.mean(np.divide([window.guessed_s for window in stratum.windows], stratum.sampled)))
-        of_cuts = (
-            CUT_ERROR * min(value, stratum.size * guessed / total_s * (quantity.ceiling or math.inf))
-            if guessed
-            else 0.0
-        )
+        of_cuts = CUT_ERROR * min(value, quantity.ceiling * stratum.size * guessed / total_s)
         overlooked = quantity.ceiling * self._overlooked(index, quantity)
         return StratumShare(value, math.hypot(of_sample, of_timeline), of_cuts, overlooked)
 
@@ -120,12 +116,18 @@ class Weighted:
             return 0.0
         return stratum.span_s / total_s * UNSEEN_EVENTS / sum(window.size for window in stratum.windows)
 
-    def estimate(self, quantity: Quantity, at_most: float = math.inf) -> Estimate | None:
-        """`at_most` is a bound from elsewhere. It limits what is allowed for the unseen, and never what was seen."""
+    def seen(self, quantity: Quantity) -> Estimate | None:
+        """Estimate a quantity with no allowance for what the windows do not show."""
         if not (shares := self.shares(quantity)):
             return None
         value = sum(share.value for share in shares)
         error = math.hypot(*(share.margin for share in shares)) + sum(share.either_way for share in shares)
-        unseen = sum(share.unseen for share in shares) + quantity.ceiling * self.undrawn
-        high = max(value + error, min(value + error + unseen, at_most))
-        return Estimate.of(value, max(0.0, value - error), min(quantity.ceiling or math.inf, high))
+        return Estimate.of(value, max(0.0, value - error), value + error)
+
+    def estimate(self, quantity: Quantity, at_most: float = math.inf) -> Estimate | None:
+        """`at_most` is a bound from elsewhere. It limits what is allowed for the unseen, and never what was seen."""
+        if (seen := self.seen(quantity)) is None:
+            return None
+        unseen = sum(share.unseen for share in self.shares(quantity)) + quantity.ceiling * self.undrawn
+        high = max(seen.high, min(seen.high + unseen, at_most))
+        return Estimate.of(seen.value, seen.low, min(quantity.ceiling, high))

@@ -68,6 +68,11 @@ class Context:
         stalls = (self.stall(cause) for cause in self.timed)
         return self.topology.can_block and (not self.queues.calm or any(stall.blocks_agents for stall in stalls))
 
+    @cached_property
+    def may_jam(self) -> list[str]:
+        """The hops that may never get over some fault."""
+        return sorted({name for cause in self.timed for name in self.stall(cause).may_jam})
+
     @property
     def loses_at_source(self) -> bool:
         return bool(self.setup.record_loss or self.setup.agents.withhold)

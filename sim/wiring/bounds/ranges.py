@@ -62,9 +62,9 @@ class Bounds:
         owners = None if causes is None else {cause.stream for cause in causes}
         surely, possibly = (self.diagram.chance(node, owners) for node in self._dark)
         low, high = float(np.mean(surely)) - self._margin(surely), float(np.mean(possibly)) + self._margin(possibly)
-        if not self.queues.calm:
+        if not self.queues.calm or self.context.may_jam:
             high = 1.0
-        return Range(_rounded(low if low > _NEXT_TO_NOTHING else 0.0), _rounded(min(high, 1.0)))
+        return Range(_rounded(low if low > _NEXT_TO_NOTHING else 0.0), _rounded(min(max(high, low), 1.0)))
 
     @property
     def too_large(self) -> bool:

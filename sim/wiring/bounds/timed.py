@@ -37,8 +37,10 @@ class Timed(Exposure):
         self.stall, self.crowding = context.stall(cause), crowding
         at_a_hop = any(part.sort == "hop" for part in cause.members)
         self.transit_s = context.queues.transit_s if at_a_hop or self.hops_before else context.queues.delayed_s
-        self.waits_s = math.inf if context.agents_may_wait else saved_s if crowding.has_others(cause) else 0.0
+        self.waits_s = saved_s if crowding.has_others(cause) else 0.0
         """The most that hops can save if it does not stall them itself."""
+        if context.agents_may_wait:
+            self.waits_s = math.inf
         self.saved_s = max(self.waits_s, saved_s if self.stall.stalled else 0.0)
 
     @abstractmethod
@@ -112,6 +114,7 @@ class Scripted(Timed):
         episodes, over_s = self.context.episodes, self.at_s + self._length_s
         share = np.mean((episodes.start_s >= self.at_s) & (episodes.start_s < over_s))
         during_s, most_s = float(share) * self.context.setup.busy_s, float(harm_s(np.atleast_1d(self._length_s)).max())
+        most_s += self.context.setup.arrivals.duration_s(1) if most_s else 0.0  # A stretch may take in one more start.
         return most_s / during_s if during_s > most_s else float(most_s > 0)
 
     def _cut_off_s(self, whole_s: Floats) -> Floats:
