@@ -5,6 +5,8 @@ from helpers import behind, outage, scenario, shared
 from rare import cut_and_whole, mirrors, queued
 
 import logwitness
+from logwitness.sim.engines.horizon.timeline import Timeline
+from logwitness.sim.scenario.load import load_scenario
 from logwitness.sim.wiring.stall import Stall
 
 
@@ -147,3 +149,12 @@ def test_healthy_time_alone_can_make_a_period_miss():
     misses = {miss.target: miss.share for miss in logwitness.run(written).outcome().horizon.misses}
     assert misses[1e-3].holds(1 - 0.99**100)
     assert misses[1e-3].high < 0.75
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_each_cause_is_active_for_its_share_of_the_time_though_several_begin_at_once(seed):
+    setup = load_scenario(mirrors(3, 0.4)).variants[0].setup
+    timeline = Timeline(setup, "t", seed, firings=20_000)
+    for index in range(3):
+        active = timeline.of_segments(lambda condition, index=index: index in condition.active)
+        assert active @ timeline.lengths / timeline.total_s == pytest.approx(0.6, abs=0.02)

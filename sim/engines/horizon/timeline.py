@@ -46,7 +46,7 @@ class Timeline:
         self.lengths: Floats = self.ends - self.starts
         _, examples, self.condition_of = np.unique(states[faulty], return_index=True, return_inverse=True)
         conditions = Conditions(self.wiring, self.causes)
-        self.conditions = [conditions.of(self._active(edges[edge], order[edge])) for edge in faulty[examples]]
+        self.conditions = [conditions.of(active) for active in self._active_after(faulty[examples], order)]
 
     @property
     def quiet(self) -> bool:
@@ -57,12 +57,13 @@ class Timeline:
     def of_segments(self, value: Callable[[Condition], float]) -> Floats:
         return np.array([value(condition) for condition in self.conditions], np.float64)[self.condition_of]
 
-    def _active(self, time_s: float, edge: Ints) -> list[int]:
-        """List the causes that are active after an edge. One that has just begun is, even if it has no length."""
-        active, first = [], 0
-        for index, (starts, ends) in enumerate(self.intervals):
-            begun = int(np.searchsorted(starts, time_s, side="right"))
-            if begun and (ends[begun - 1] > time_s or edge == first + begun - 1):
-                active.append(index)
-            first += 2 * len(starts)
-        return active
+    def _active_after(self, edges: Ints, order: Ints) -> list[list[int]]:
+        """List the causes that are active after each of these edges. Edges can share a time, so their order decides."""
+        positions = np.empty_like(order)
+        positions[order] = np.arange(len(order))
+        of_each = np.split(
+            positions, np.cumsum([len(edge) for each in self.intervals for edge in each], dtype=np.int64)
+        )
+        passed = np.array([np.searchsorted(each, edges, side="right") for each in of_each[:-1]])
+        passed = passed.reshape(len(self.causes), 2, len(edges))  # By cause, its starts and its ends.
+        return [np.flatnonzero(flags).tolist() for flags in (passed[:, 0] > passed[:, 1]).T]
