@@ -42,7 +42,13 @@ def test_the_trade_is_told_whichever_topology_comes_first():
 @pytest.mark.parametrize(("engine", "degree"), [(logwitness.exact, "no"), (logwitness.run, "not clearly")])
 def test_a_gain_that_costs_nothing_is_not_called_a_trade(engine, degree):
     _, point = told(engine, {"one": ONE, "sound": shared()}, agents={"accuracy": 1})
-    assert f"to 0%. Its findings are {degree} less reliable. Overall, more episodes" in point
+    assert f"%. Its findings are {degree} less reliable. Overall, more episodes" in point
+
+
+def test_a_share_of_which_no_case_was_seen_is_not_told_as_none():
+    _, point = told(logwitness.run, {"one": ONE, "rare": down_apart("x", 1e-9)})
+    high = re.match(r"rare cuts unjudgeable episodes from [\d.]+% to at most ([\d.]+)%\.", point)[1]
+    assert float(high) > 0
 
 
 def test_wrong_findings_that_only_keep_pace_with_the_judged_episodes_are_told_as_such():

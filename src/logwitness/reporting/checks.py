@@ -47,7 +47,7 @@ def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
         shown = [point for point in shown if len(point.parts) == 1 or point.share][: singles + _POINTS_SHOWN]
     rows = [["  " + " + ".join(point.parts), point_share(point)] for point in shown]
     hidden = len(check.weak_points) - len(shown)
-    share = "no telling how many" if check.range == ANYTHING else show_range(check.range)
+    share = "no bound on what is" if check.range == ANYTHING else show_range(check.range)
     price = f"; price {check.price:g}" if check.price else ""
     return lines(
         paragraph(f"{title}: {share} unjudgeable; {count(singles, 'single point')} of failure{price}."),

@@ -90,7 +90,7 @@ def _fewest(results: Results, outcomes: Sequence[Outcome]) -> str:
 def _compared(results: Results, outcome: Outcome, baseline: Outcome) -> str:
     """Tell how a topology differs from the baseline: in unjudgeable episodes, and then in its findings."""
     change = against_baseline(outcome)
-    before, after = distinct_percents(share(results, baseline).value, share(results, outcome).value)
+    before, after = _two_shares(share(results, baseline), share(results, outcome))
     if change is not Change.UNCLEAR:
         told = f"{'cuts' if change is Change.FEWER else 'raises'} unjudgeable episodes from {before}% to {after}%."
     elif results.method == "exact":
@@ -98,6 +98,15 @@ def _compared(results: Results, outcome: Outcome, baseline: Outcome) -> str:
     else:
         told = f"is too close to call, with {after}% of episodes unjudgeable against {before}%."
     return " ".join([outcome.topology, told, *_trade(results, outcome, baseline)])
+
+
+def _two_shares(*shares: Estimate) -> list[str]:
+    """A sample that saw no case does not show that there is none, so such a share is told by its high end."""
+    texts = distinct_percents(*(each.value for each in shares))
+    return [
+        f"at most {show_percent(each.high)}" if each.high > each.value == 0 else text
+        for each, text in zip(shares, texts, strict=True)
+    ]
 
 
 def _trade(results: Results, outcome: Outcome, baseline: Outcome) -> list[str]:

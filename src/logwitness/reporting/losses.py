@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from logwitness.base.text import count
+from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent, show_seconds
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import paragraph
@@ -41,8 +41,8 @@ def _in_one_line(outcomes: list[Outcome]) -> str | None:
     distinct = dict.fromkeys((outcome.topology, tuple(outcome.faults)) for outcome in outcomes)
     if len(distinct) > len({outcome.topology for outcome in outcomes}):
         return None
-    counts = [f"{topology} had {sum(firing.fired for firing in faults):,}" for topology, faults in distinct]
-    return f"{kind.plural.capitalize()} caused all loss: {', '.join(counts)}."
+    counts = [f"{sum(firing.fired for firing in faults):,} in {topology}" for topology, faults in distinct]
+    return f"{kind.plural.capitalize()} caused all loss. The number of {kind.plural} was {listing(counts)}."
 
 
 def _sentence(results: Results, outcomes: Sequence[Outcome], details: bool) -> str:
