@@ -11,7 +11,7 @@ from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
-from logwitness.base.units import show_seconds
+from logwitness.base.units import show_percent, show_seconds
 from logwitness.sim.execution.score import Score
 from logwitness.sim.results.builder import Details, Measurement, Quantity, Subject, build_results
 from logwitness.sim.results.intervals import Dependence, Sample, difference, mean_wait
@@ -62,10 +62,12 @@ class SampledMeasurement(Measurement):
         overviews = [score.trajectory for score in self.scores if score.trajectory]
         unjudgeable, weak = self._sample(Quantity(UNJUDGEABLE.name)).estimate()
         scripted = self.dependence.scripted
+        begin_s = [fault.at or 0.0 for fault in self.setup.cut_short(self.subject.topology)]
         return Details(
             weak=weak,
             scripted=scripted,
-            cut_short=bool(self.setup.cut_short(self.subject.topology)),
+            cut_short=bool(begin_s),
+            under_fault=self.setup.share_starting_from(max(begin_s, default=0.0)),
             unjudgeable_episodes=unjudgeable.times(self.setup.episodes) if scripted and unjudgeable else None,
             waited=self._waited(),
             backlogs=self._backlogs(),
@@ -89,7 +91,7 @@ class SampledMeasurement(Measurement):
         by_hop: dict[str, list[Backlog]] = defaultdict(list)
         for score in self.scores:
             for backlog in score.backlogs:
-                if backlog.behind_s > 2 * self.queues.transit_s:
+                if backlog.overloaded or backlog.behind_s > 2 * self.queues.transit_s:
                     by_hop[backlog.hop].append(backlog)
         longest = [max(backlogs, key=lambda backlog: backlog.behind_s) for backlogs in by_hop.values()]
         return [
@@ -113,6 +115,16 @@ def sampled_results(name: str, method: Method, settings: Sequence[Sequence[Sampl
     return results.with_warnings(after=_warnings(results.outcomes, len(seeds)))
 
 
+def _falling_behind(backlog: Backlog) -> str:
+    if backlog.overloaded:
+        longer = show_percent(backlog.load - 1)
+        return f"{backlog.hop} was falling behind: sending its records took {longer}% longer than the traffic lasted"
+    return (
+        f"{backlog.hop} was still falling behind as the last episode started: it held "
+        f"{count(backlog.records, 'record')}, and had not caught up for {show_seconds(backlog.behind_s)}"
+    )
+
+
 def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
     warnings = []
     if weak := [outcome for outcome in outcomes if outcome.weak]:
@@ -122,10 +134,8 @@ def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
         warnings.append(f"Weak estimate for {names}: too few outages struck, so the interval is widened. {remedy}")
     for topology, backlog in {each.topology: each.backlogs[0] for each in outcomes if each.backlogs}.items():
         warnings.append(
-            f"In {topology}, {backlog.hop} was still falling behind as the last episode started: it held "
-            f"{count(backlog.records, 'record')}, and had not caught up for {show_seconds(backlog.behind_s)}. "
-            "More traffic would lose more than this run shows, so no requirement passes. Let the hop send faster, or "
-            "run until the fault behind it is over."
+            f"In {topology}, {_falling_behind(backlog)}. More traffic would lose more than this run shows, so no "
+            "requirement passes. Let the hop send faster, or run until the fault behind it is over."
         )
     if seeds == 1:
         warnings.append(

@@ -1,4 +1,4 @@
-"""Which hops are still falling behind as the traffic ends.
+"""Which hops are still falling behind as the traffic ends, or need longer for its records than it lasts.
 
 Such a hop clears its backlog only because no more episodes come, so the run understates what it would lose.
 """
@@ -19,17 +19,31 @@ class _Look(NamedTuple):
     """How many records each hop had."""
 
 
+class _Standing(NamedTuple):
+    hop: RunningHop
+    held: int
+    behind_s: float
+    rising: bool
+
+
 class FinalBacklogs:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._end_s, self._looks = pipeline.period.last_start_s, list[_Look]()
-        self._found: list[Backlog] = []
+    def __init__(self, pipeline: Pipeline, traffic_s: float) -> None:
+        """`traffic_s` is the mean time over which this many episodes start."""
+        self._end_s, self._traffic_s, self._looks = pipeline.period.last_start_s, traffic_s, list[_Look]()
+        self._at_the_end: list[_Standing] = []
         if self._end_s:
             for halving in range(1, _LOOKS + 1):
                 pipeline.watch(self._end_s * (1 - 2**-halving), self._note)
             pipeline.watch(self._end_s, self._judge)
 
     def growing(self) -> list[Backlog]:
-        return self._found
+        """List them, once the run is over."""
+        found = []
+        for hop, held, behind_s, rising in self._at_the_end:
+            backlog = Backlog(hop.name, held, round(behind_s, 6), round(hop.least_sending_s / self._traffic_s, 6))
+            if rising or backlog.overloaded:
+                found.append(backlog)
+        return found
 
     def _note(self, hops: Sequence[RunningHop]) -> None:
         self._looks.append(_Look(hops[0].env.now, [len(hop.held()) for hop in hops]))
@@ -39,5 +53,4 @@ class FinalBacklogs:
         for number, hop in enumerate(hops):
             since_s, held = self._end_s - hop.behind_s / 2, len(hop.held())
             earlier = next((look.held[number] for look in self._looks if look.time_s >= since_s), held)
-            if held > earlier or hop.overflowed_s > since_s:
-                self._found.append(Backlog(hop.name, held, round(hop.behind_s, 6)))
+            self._at_the_end.append(_Standing(hop, held, hop.behind_s, held > earlier or hop.overflowed_s > since_s))

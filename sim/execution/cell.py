@@ -104,7 +104,7 @@ class Cell:
         self.backends = spec.manifest.backends(folder)
         self.pipeline = Pipeline(spec.layout, self.backends, self.ledger, spec.workload.seed, source.period, intervals)
         self._loss_draws = Stream(spec.workload.seed, "record loss")
-        self._backlogs = FinalBacklogs(self.pipeline)
+        self._backlogs = FinalBacklogs(self.pipeline, spec.workload.arrivals.duration_s(spec.workload.episodes))
 
     def write(self, records: list[Record], ids: Ints) -> simpy.Event | None:
         """Lose what is lost at the source, and send the rest down the pipeline. Return any back-pressure."""

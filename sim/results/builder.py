@@ -78,6 +78,7 @@ class Details(TypedDict, total=False):
     backlogs: list[Backlog]
     scripted: bool
     cut_short: bool
+    under_fault: float
     unjudgeable_episodes: Estimate | None
     trajectory: Overview | None
     cells: list[str]

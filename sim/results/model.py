@@ -100,6 +100,12 @@ class Backlog(msgspec.Struct, frozen=True):
     records: int
     behind_s: float
     """The time since it was last up to date."""
+    load: float = 0.0
+    """The least time that it needed for all that it sent, over the time that the traffic lasted."""
+
+    @property
+    def overloaded(self) -> bool:
+        return self.load > 1
 
 
 class Contribution(msgspec.Struct, frozen=True):
@@ -167,7 +173,9 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     scripted: bool = False
     """Whether a fault is scripted. Its harm is a number of episodes, so shares depend on the length of the run."""
     cut_short: bool = False
-    """Whether a scripted fault goes on after the last episode starts, so that its count is incomplete."""
+    """Whether a scripted fault may do harm after the last episode starts, so that its count is incomplete."""
+    under_fault: float = 1.0
+    """If one is cut short, the share of the episodes that start after it has begun."""
     unjudgeable_episodes: Estimate | None = None
     """The number of unjudgeable episodes in a seed, if a fault is scripted."""
     measures: dict[str, Estimate | None] = {}

@@ -116,13 +116,22 @@ def _check(requirement: Requirement, row: Row, outcome: Outcome, seeds: int) -> 
     standing, why = requirement.standing(estimate), ""
     if outcome.backlogs and standing != "fails":
         standing, why = "cannot tell", f"the run ended with a growing backlog in {outcome.backlogs[0].hop}"
-    elif outcome.cut_short and requirement.in_episodes and standing != "fails":
+    elif outcome.cut_short and standing != "fails" and not _holds_while_it_lasts(requirement, estimate, outcome):
         standing, why = "cannot tell", "the episodes end before a scripted fault does, so run until it is over"
     elif estimate is None:
         why = "this run does not measure it"
     elif standing == "cannot tell":
         why = _how_to_narrow(requirement, outcome)
     return RequirementCheck(bound.text, bound.limit, row.topology, row.parameters, estimate, standing, why)
+
+
+def _holds_while_it_lasts(requirement: Requirement, estimate: Estimate | None, outcome: Outcome) -> bool:
+    """Say whether the episodes under a fault that was cut short keep to the limit, whatever the earlier ones did."""
+    if estimate is None or requirement.in_episodes or not outcome.under_fault:
+        return False
+    earlier = 1 - outcome.under_fault
+    low = max(0.0, estimate.low - earlier) if requirement.scope.metric.is_share else 0.0
+    return all(requirement.bound.holds(end / outcome.under_fault) for end in (low, estimate.high))
 
 
 def _how_to_narrow(requirement: Requirement, outcome: Outcome) -> str:

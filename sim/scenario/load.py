@@ -11,9 +11,12 @@ from logwitness.base.errors import Problem
 from logwitness.base.settings import validate
 from logwitness.base.shipped import find_file
 from logwitness.base.text import listing
+from logwitness.base.units import show_seconds
 from logwitness.base.yamlfile import Document, plain_data, read_yaml
 from logwitness.sim.scenario.parameters import REFERENCE, choices, override
 from logwitness.sim.scenario.settings import Setup
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults.harm import UNSTATED
 
 MAX_CELLS = 20_000
 
@@ -42,7 +45,7 @@ class Scenario:
 
     @property
     def warnings(self) -> list[str]:
-        """A warning for each thing that is written in it and can have no effect."""
+        """A warning for each thing that is written in it and can have no effect, or makes the results mislead."""
         used = {match[1] or match[2] for match in REFERENCE.finditer(repr(self.document.data))}
         found = [
             f"The parameter {name} has no effect: nothing uses ${name}."
@@ -61,12 +64,21 @@ class Scenario:
                         f"In {name}, a skipper's shorter batches are rejected less often than others. No auditor can "
                         "see that, so a rule that learns will find too many skips."
                     )
-                if cut_short := [label for label in setup.cut_short(name) if label not in late]:
+                if cut_short := [fault.label for fault in setup.cut_short(name) if fault.label not in late]:
                     found.append(
-                        f"In {name}, the last episode starts before the {listing(cut_short)} is over, so the results "
-                        "hold only part of its harm."
+                        f"In {name}, the last episode starts while the {listing(cut_short)} can still take "
+                        "records, so the results hold only part of its harm."
+                    )
+                if building_up := [fault.label for fault in topology.faults if _builds_up(fault)]:
+                    found.append(
+                        f"In {name}, the {listing(building_up)} can take more the longer a run lasts, so the results "
+                        f"hold for {show_seconds(setup.busy_s)} of traffic and not for more."
                     )
         return list(dict.fromkeys(found))
+
+
+def _builds_up(fault: Fault) -> bool:
+    return fault.harm.cumulative and fault.harm is not UNSTATED
 
 
 def _misleads_learning(setup: Setup, topology: str) -> bool:

@@ -53,6 +53,9 @@ class RunningHop:
         self.deliveries: dict[Delivery, None] = {}
         self.overflowed_s = -math.inf
         """When it last lost a record for want of room."""
+        self.least_sending_s = 0.0
+        """How long each sender would have been busy so far, if every batch had been full."""
+        self._full_batch = Limits(*map(min, self.batch, self.queue.limits))
         self._caught_up_s = 0.0
         self._alarm: simpy.Event | None = None
         self._waits_for_full_batch = False
@@ -112,10 +115,12 @@ class RunningHop:
 
     def _unblock(self) -> None:
         while self.blocked:
+            # A hop that does not batch would send each piece of a write apart, so it waits until all of it fits.
+            least = len(self.blocked[0].records) if self.hop.batch.off else 1
             room = self.queue.room_for(self.blocked[0])
-            if not room and self.queue.records:
+            if room < least and self.queue.records:
                 break
-            room = max(room, 1)  # An empty queue takes one record, however large.
+            room = max(room, least)  # An empty queue takes that much, however large.
             admitted = self.blocked[0].cut(room)
             if not self.blocked[0].records:
                 self.blocked.popleft()
@@ -189,6 +194,7 @@ class RunningHop:
             yield env.timeout(wait)
         if retry.attempts > 1:  # With no retries, the reason for the one refusal says more.
             self.ledger.drop(delivery.unsent, self.name, GAVE_UP)
+        self._count_sending(delivery)
         self._finish(delivery, Reply(delivery.unsent, rejected))
 
     def _attempt(self, delivery: Delivery) -> Steps:
@@ -196,9 +202,7 @@ class RunningHop:
         transit_s = hop.latency.mean
         if hop.latency.shape != "fixed":
             transit_s = hop.latency.one(self.latency.one(attempt_key(batch, env.now)))
-        transit_s += len(batch) / hop.throughput.records
-        if hop.throughput.bytes < math.inf:
-            transit_s += size_of(batch) / hop.throughput.bytes
+        transit_s += self._moving_s(batch)
         if transit_s:
             yield env.timeout(transit_s)
         if self.halts:
@@ -207,6 +211,18 @@ class RunningHop:
             return None
         answer = within(hop.timeout, self.to.offer(batch), batch)
         return answer if isinstance(answer, Reply) else (yield answer)
+
+    def _moving_s(self, batch: list[Record]) -> float:
+        throughput = self.hop.throughput
+        size = size_of(batch) if throughput.bytes < math.inf else 0
+        return len(batch) / throughput.records + size / throughput.bytes
+
+    def _count_sending(self, delivery: Delivery) -> None:
+        """What its size adds to a batch's time counts whole. The rest would be shared by all of a full batch."""
+        if taken_s := self.env.now - delivery.began_s:
+            records = [record for parcel in delivery.parcels for record in parcel.records]
+            moving_s, filled = self._moving_s(records), self._full_batch.filled_by(delivery.parcels)
+            self.least_sending_s += (moving_s + (taken_s - moving_s) * filled) / self.hop.senders
 
     def _finish(self, delivery: Delivery, failed: Reply) -> None:
         del self.deliveries[delivery]

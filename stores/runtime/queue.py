@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -57,6 +58,11 @@ class Limits(NamedTuple):
     records: float
     size: float
     parcels: float = math.inf
+
+    def filled_by(self, parcels: Sequence[Parcel]) -> float:
+        """Give the share that these parcels take of whichever limit they come nearest to."""
+        records, size = sum(len(each.records) for each in parcels), sum(each.size for each in parcels)
+        return min(1.0, max(records / self.records, size / self.size, len(parcels) / self.parcels))
 
 
 class ParcelQueue:

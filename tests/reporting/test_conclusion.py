@@ -70,6 +70,19 @@ def test_two_that_both_beat_the_first_are_not_ranked_by_chance():
     assert [point.split()[1] for point in points] == ["cuts", "cuts"]
 
 
+def test_one_that_another_clearly_beats_is_no_contender_though_a_weak_estimate_is_lowest():
+    weak = shared(outage(availability="80%", mttr="1d"))
+    results = logwitness.run(scenario(topologies={"a": down_apart("x", 0.3), "b": down_apart("y", 0.02), "c": weak}))
+    assert results.row("c").unjudgeable.value < results.row("b").unjudgeable.value
+    assert conclusion(results)[0].text.startswith("It is too close to call whether b or c leaves")
+
+
+def test_findings_that_get_worse_along_with_the_unjudgeable_share_are_told():
+    worse = separate(outage(per_episode=0.3))
+    _, point = told(logwitness.exact, {"one": ONE, "worse": worse}, agents=RECEIPTS)
+    assert point.startswith("worse raises unjudgeable episodes from 10.0% to 21.6%. Also, more episodes rest on a")
+
+
 def test_exact_figures_that_are_equal_tie():
     assert told(logwitness.exact, {"one": ONE, "joint": separate(outage(per_episode=0.1, joint=1))}) == [
         "Topologies one and joint tie for the fewest unjudgeable episodes: 10.0%. Compared with one:",

@@ -1,7 +1,9 @@
 """Requirements on counts and on waiting, and runs that end with a backlog."""
 
+import re
+
 import pytest
-from helpers import behind, outage, scenario, shared
+from helpers import behind, everyone, outage, scenario, shared
 
 import logwitness
 from logwitness.reporting.conclusion import conclusion
@@ -32,6 +34,37 @@ def test_only_a_backlog_that_is_no_accident_stops_a_pass(topology, growing):
     results = logwitness.run(written, require=["unjudgeable<99%"])
     assert bool(results.outcome().backlogs) == growing
     assert results.requirements[0].standing == ("cannot tell" if growing else "passes")
+
+
+@pytest.mark.parametrize(
+    ("hop", "faults", "keys", "load"),
+    [
+        (
+            {"preset": "otel-python-spans", "latency": "800ms"},
+            [],
+            {"interarrival": "10ms", "agents": {"work": "30s"}},
+            1.41,
+        ),
+        ({"preset": "otel-python-spans"}, [{"kind": "slow", "delay": "600ms"}], {"interarrival": "10ms"}, 1.05),
+        ({"throughput": {"records": 8}, "batch": {"records": 1000, "delay": "5m"}}, [], {}, 9 / 8),
+        ({"throughput": {"bytes": "800B"}, "senders": 10, "batch": {"delay": "1m"}}, [], {"drain": "1h"}, 9 / 8),
+        ({"latency": "400ms"}, [], {"agents": {"work": "20m"}, "drain": "2h"}, 1.2),
+    ],
+)
+def test_a_hop_that_is_too_slow_stops_a_pass_though_no_backlog_shows_yet(hop, faults, keys, load):
+    written = scenario(behind(hop, *faults), episodes=1000, seeds=[1, 2], audit={"rules": "triage"}, **keys)
+    results = logwitness.run(written, require=["unjudgeable<99%"])
+    assert results.outcome().backlogs[0].load == pytest.approx(load, rel=0.02)
+    assert results.requirements[0].standing == "cannot tell"
+    assert "longer than the traffic lasted" in results.warnings[0]
+
+
+def test_a_slow_standby_that_is_seldom_used_does_not_stop_a_pass():
+    topology = behind(SLOW, outage(stores="first", at="100s", lasts="60s"))
+    topology |= {"stores": [*topology["stores"], "first"], "routes": everyone({"failover": ["first", "hop"]})}
+    results = logwitness.run(scenario(topology, episodes=1000, seeds=SEEDS), require=["unjudgeable<1%"])
+    assert results.outcome().faults[0].fired
+    assert results.requirements[0].standing == "passes"
 
 
 def test_the_wait_counts_agents_that_are_still_blocked_when_the_run_ends():
@@ -78,7 +111,43 @@ def test_no_count_passes_if_the_episodes_end_before_a_scripted_fault_does(at):
     written = scenario(shared(outage(at=at, lasts="1h")), episodes=1000, seeds=SEEDS, audit={"rules": "triage"})
     results = logwitness.run(written, require=["unjudgeable<100 episodes"])
     assert results.requirements[0].standing == "cannot tell"
-    assert "only part of its harm" in results.warnings[0] == logwitness.check(written).warnings[0]
+    assert re.search("only part of its harm|is over before", results.warnings[0])
+    assert results.warnings[0] == logwitness.check(written).warnings[0]
+    assert conclusion(results)[0].text.startswith("The figures for t may be too low")
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [
+        [outage(at="2h", lasts="30m")],
+        [outage(at="995s", lasts="30m")],
+        [{"kind": "wipe", "at": "2h"}],
+        [outage(at="960s", lasts="10s"), {"kind": "stuck", "restart_every": "1d"}],
+        [{"kind": "stuck", "at": "960s", "lasts": "10s", "restart_every": "1d"}],
+    ],
+)
+def test_nothing_passes_on_an_incident_that_has_hardly_begun(faults):
+    written = scenario(shared(*faults), episodes=1000, seeds=SEEDS, audit={"rules": "triage"})
+    limits = ["unjudgeable<10%", "unjudgeable<100 episodes", "right>80%"]
+    assert {check.standing for check in logwitness.run(written, require=limits).requirements} == {"cannot tell"}
+    assert logwitness.design(written, limits[:1]).winner is None
+
+
+def test_a_share_passes_if_it_holds_under_a_fault_that_outlasts_the_run():
+    topology = {
+        "stores": ["a", "b"],
+        "routes": everyone(["a", "b"]),
+        "faults": [outage(stores="a", at="100s", lasts="1y")],
+    }
+    written = scenario(topology, episodes=1000, seeds=SEEDS, audit={"rules": "triage"})
+    results = logwitness.run(written, require=["unjudgeable<1%", "right>80%", "waited<1s"])
+    assert results.outcome().under_fault == 0.9
+    assert {check.standing for check in results.requirements} == {"passes"}
+
+
+@pytest.mark.parametrize("fault", [{"kind": "disk_full", "capacity": "20MB"}, {"kind": "retention", "keep": "2h"}])
+def test_a_loss_that_builds_up_is_said_to_depend_on_the_length_of_the_run(fault):
+    assert "hold for 3.3m of traffic and not for more" in logwitness.run(scenario(shared(fault))).warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,13 @@ def test_blocking_costs_time_and_no_records():
     assert result.agents_waited_s == pytest.approx(50 * 50 / 2 + 4 * 50, rel=0.15)
 
 
+@pytest.mark.parametrize("limit", [{"records": 99}, {"records": 100}, {"bytes": "100KB"}, {"records": 2}])
+def test_a_hop_that_does_not_batch_gets_over_being_full_whether_or_not_whole_writes_fill_it(limit):
+    hop = {"latency": "250ms", "queue": limit | {"when_full": "block"}, "retry": PERSISTENT}
+    result = outcome(behind(hop, DOWN), episodes=1000)
+    assert (result.losses, result.backlogs, result.unfinished) == ([], [], 0)
+
+
 def test_a_writer_blocked_too_long_gives_up():
     hop = {"queue": {"records": 90, "when_full": "block", "block_for": "10s"}, "retry": PERSISTENT}
     assert list(losses(behind(hop, DOWN))) == [("hop", "queue_full")]

@@ -41,7 +41,7 @@ def conclusion(results: Results) -> list[Passage]:
         _onset_sentence,
         _seals_sentence,
     )
-    caveats = [Passage(text)] if (text := _backlog_sentence(results)) else []
+    caveats = [Passage(text) for tell in (_backlog_sentence, _cut_short_sentence) if (text := tell(results))]
     return caveats + passages + [Passage(text) for tell in further if (text := tell(results))]
 
 
@@ -110,18 +110,20 @@ def _two_shares(*shares: Estimate) -> list[str]:
 
 
 def _trade(results: Results, outcome: Outcome, baseline: Outcome) -> list[str]:
-    """Tell the clear changes in the findings that run against the change in unjudgeable episodes, and the net gain."""
+    """Tell what gets worse in the findings, what gets better against a rise in unjudgeable episodes, and the net."""
     change, sentences = against_baseline(outcome), list[str]()
     harms = [metric for metric in compared_findings(outcome) if not metric.more_is_better]
     goods = [metric for metric in compared_findings(outcome) if metric.more_is_better]
     for direction, metrics in _moving(outcome, harms).items():
-        if direction is change:
+        if direction is change is Change.FEWER:
             continue
         word, told = direction.value, _moves(results, outcome, baseline, metrics)
-        if change is not Change.UNCLEAR and all(_in_step(results, outcome, baseline, each) for each in metrics):
+        if direction is change:
+            sentences.append(f"Also, {word} episodes {told}.")
+        elif change is not Change.UNCLEAR and all(_in_step(results, outcome, baseline, each) for each in metrics):
             sentences.append(f"As {word} are judged, {word} {told}, roughly in proportion.")
         else:
-            sentences.append(f"{'And' if sentences else 'But'} {word} episodes {told}.")
+            sentences.append(f"{'And' if sentences and change is Change.UNCLEAR else 'But'} {word} episodes {told}.")
     if harms and change is Change.FEWER and not sentences:
         sentences.append(f"Its findings are {'no' if results.method == 'exact' else 'not clearly'} less reliable.")
     for direction, metrics in _moving(outcome, goods).items():
@@ -159,7 +161,8 @@ def _in_step(results: Results, outcome: Outcome, baseline: Outcome, metric: Find
 
 def _scripted_sentences(results: Results) -> str:
     """A scripted incident spoils as many episodes in a short run as in a long one, so the count is what to go by."""
-    labels, outcomes = RowLabels(results), [each for each in results.outcomes if each.unjudgeable_episodes]
+    labels = RowLabels(results)
+    outcomes = [each for each in results.outcomes if each.unjudgeable_episodes and not each.cut_short]
     if not outcomes:
         return ""
     counts = [f"{show_episodes(each.unjudgeable_episodes)} in {labels.sentence(each)}" for each in outcomes]
@@ -186,6 +189,15 @@ def _backlog_sentence(results: Results) -> str:
     names = list(dict.fromkeys(outcome.topology for outcome in results.outcomes if outcome.backlogs))
     return (
         f"The figures for {listing(names)} may be far too low: the run ended with a growing backlog." if names else ""
+    )
+
+
+def _cut_short_sentence(results: Results) -> str:
+    names = list(dict.fromkeys(outcome.topology for outcome in results.outcomes if outcome.cut_short))
+    return (
+        f"The figures for {listing(names)} may be too low: the episodes end before a scripted fault does."
+        if names
+        else ""
     )
 
 

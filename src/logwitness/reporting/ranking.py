@@ -44,16 +44,16 @@ def compared_findings(outcome: Outcome) -> list[FindingMetric]:
 
 
 def contenders(results: Results, outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """Give the outcome of one setting with the fewest unjudgeable episodes, and those that are not clearly worse."""
-    best = min(outcomes, key=lambda outcome: share(results, outcome).value)
-    return [outcome for outcome in outcomes if outcome is best or not _clearly_beats(results, best, outcome)]
+    """List the outcomes of one setting that no other clearly beats, in the share of unjudgeable episodes."""
+    shares = {outcome.topology: share(results, outcome) for outcome in outcomes}
 
+    def clearly_beats(one: Outcome, other: Outcome) -> bool:
+        """Only differences from the baseline are paired. Other pairs count as independent, so more is unclear."""
+        if one.baseline == other.topology:
+            return against_baseline(one) is Change.FEWER
+        if other.baseline == one.topology:
+            return against_baseline(other) is Change.MORE
+        mine, theirs = shares[one.topology], shares[other.topology]
+        return _direction(subtract(mine, theirs), _ROUNDING_OF_ESTIMATES * theirs.value) is Change.FEWER
 
-def _clearly_beats(results: Results, one: Outcome, other: Outcome) -> bool:
-    """Only differences from the baseline are paired. Other pairs count as independent, which widens the interval."""
-    if one.baseline == other.topology:
-        return against_baseline(one) is Change.FEWER
-    if other.baseline == one.topology:
-        return against_baseline(other) is Change.MORE
-    mine, theirs = share(results, one), share(results, other)
-    return _direction(subtract(mine, theirs), _ROUNDING_OF_ESTIMATES * theirs.value) is Change.FEWER
+    return [outcome for outcome in outcomes if not any(clearly_beats(other, outcome) for other in outcomes)]

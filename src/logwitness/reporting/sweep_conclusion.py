@@ -86,7 +86,7 @@ def break_even_sentences(results: Results) -> str:
         f"Topology {name} stops beating {baseline} when {listing(told, 'or')}." for name, told in found.items()
     ]
     if sentences and len(swept(results)) > 1:
-        sentences.append(f"Each is varied alone, starting {setting(results.outcomes[0].parameters, swept(results))}.")
+        sentences.append("Each parameter is varied alone, with the others at their first values.")
     return " ".join(sentences)
 
 
