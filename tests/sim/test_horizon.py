@@ -113,21 +113,29 @@ def test_an_incident_that_was_wrongly_expected_to_be_ridden_out_is_simulated_who
     assert logwitness.run(two_hour_outages(hop)).row().lost.value == pytest.approx(0.0095, rel=0.05)
 
 
-@pytest.mark.parametrize("factor", [0.2, 0])
-def test_an_incident_ends_only_when_its_queues_have_drained(monkeypatch, factor):
-    hop, crashes = (
-        {"throughput": {"records": 1.2}, "retry": {"cap": "10s"}},
-        {"kind": "crash", "hops": "hop", "mtbf": "1d"},
-    )
-    written = two_hour_outages(hop, crashes) | {"sample": 30_000 if factor else 5000}
+SLOW_TO_DRAIN = {"throughput": {"records": 1.2}, "retry": {"cap": "10s"}}
+
+
+def mispredict_recovery(monkeypatch, factor):
     predicted = Stall.recovery_s
     monkeypatch.setattr(Stall, "recovery_s", lambda stall, lengths_s: factor * predicted(stall, lengths_s))
-    if factor:
-        # The backlog is a triangle of 2 h by 8 h. About one crash in three of them takes what is there just then.
-        assert logwitness.run(written).row().lost.holds(0.0030)
-    else:
-        with pytest.raises(logwitness.InputError, match="queues do not drain"):
-            logwitness.run(written)
+
+
+@pytest.mark.parametrize(("factor", "sample"), [(0.2, 30_000), (0, 5000)])
+def test_the_interval_holds_though_queues_drain_later_than_predicted(monkeypatch, factor, sample):
+    mispredict_recovery(monkeypatch, factor)
+    written = two_hour_outages(SLOW_TO_DRAIN, {"kind": "crash", "hops": "hop", "mtbf": "1d"}) | {"sample": sample}
+    row = logwitness.run(written).row()
+    # The backlog is a triangle of 2 h by 8 h. About one crash in three of them takes what is there just then.
+    assert row.lost.holds(0.0030)
+    assert row.unjudgeable.holds(0.0030)
+
+
+def test_queues_that_drain_within_no_margin_are_refused(monkeypatch):
+    mispredict_recovery(monkeypatch, 0)
+    monkeypatch.setattr(Stall, "harm_s", lambda _, lengths_s: lengths_s)  # So that they are sampled in every round.
+    with pytest.raises(logwitness.InputError, match="queues do not drain"):
+        logwitness.run(two_hour_outages(SLOW_TO_DRAIN) | {"sample": 6000})
 
 
 def test_a_queue_without_limit_is_shown_to_lose_nothing_within_the_sample():

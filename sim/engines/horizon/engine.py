@@ -109,7 +109,7 @@ class _WeightedMeasurement(Measurement):
 
         of_metrics = self.subject.quantities_by_key()
         keys = [key for key in weighted.keys - {WAITED.name} if isinstance(key, str)]
-        at_most = {UNJUDGEABLE.name: points.bounds.range().high}
+        at_most = {UNJUDGEABLE.name: points.bounds.range().high} if plan.incidents.margins.queues_as_predicted else {}
         self._estimates = {
             quantity.key: weighted.estimate(quantity, at_most.get(quantity.key, math.inf))
             for quantity in (of_metrics.get(key, Quantity(key)) for key in keys)

@@ -27,6 +27,11 @@ class Margins:
     shortens: bool = True
     """Whether an incident is shortened if its queues are expected to ride all of it out."""
 
+    @property
+    def queues_as_predicted(self) -> bool:
+        """Whether they drained and rode faults out as they were expected to. `check`'s range rests on that too."""
+        return self.recovery == 1 and self.shortens
+
 
 class Incidents:
     def __init__(self, timeline: Timeline, margins: Margins) -> None:
