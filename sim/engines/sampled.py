@@ -1,6 +1,6 @@
 """Cells' scores gathered over seeds into measurements. Simulation and replay both end here."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import Self
 
@@ -11,17 +11,16 @@ from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
-from logwitness.base.units import show_percent, show_seconds
+from logwitness.sim.engines.too_soon import growing_backlogs, too_short_for, too_soon_warnings
 from logwitness.sim.execution.score import Score
 from logwitness.sim.results.builder import Details, Measurement, Quantity, Subject, build_results
 from logwitness.sim.results.intervals import Dependence, Sample, difference, mean_wait
 from logwitness.sim.results.metrics import UNJUDGEABLE
-from logwitness.sim.results.model import Backlog, Firing, Loss, Method, Outcome, Results
+from logwitness.sim.results.model import Firing, Loss, Method, Outcome, Results
+from logwitness.sim.scenario.length import RunLength
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.queues import Queues
 from logwitness.stores.ledger import Reason
-
-_LONG_BEHIND = 0.25  # As a share of the run.
 
 
 class SampledMeasurement(Measurement):
@@ -62,15 +61,16 @@ class SampledMeasurement(Measurement):
         overviews = [score.trajectory for score in self.scores if score.trajectory]
         unjudgeable, weak = self._sample(Quantity(UNJUDGEABLE.name)).estimate()
         scripted = self.dependence.scripted
-        begin_s = [fault.at or 0.0 for fault in self.setup.cut_short(self.subject.topology)]
+        length = RunLength(self.setup, self.subject.topology)
         return Details(
             weak=weak,
             scripted=scripted,
-            cut_short=bool(begin_s),
-            under_fault=self.setup.share_starting_from(max(begin_s, default=0.0)),
+            cut_short=bool(length.cut_short()),
+            under_fault=length.under_fault(),
+            too_short_for=too_short_for(length, self.queues),
             unjudgeable_episodes=unjudgeable.times(self.setup.episodes) if scripted and unjudgeable else None,
             waited=self._waited(),
-            backlogs=self._backlogs(),
+            backlogs=growing_backlogs(self.scores, self.queues),
             written=sum(score.written for score in self.scores),
             losses=[Loss(place, cause, records) for (place, cause), records in losses.most_common()],
             faults=[Firing(fault.label, fired, fault.unit) for fault, fired in zip(faults, self.fired, strict=True)],
@@ -85,20 +85,6 @@ class SampledMeasurement(Measurement):
             return Estimate.exactly(0.0)
         waits_s = [score.agents_waited_s / self.setup.episodes for score in self.scores]
         return mean_wait(waits_s, self.dependence, self.setup.busy_s + self.setup.drain)
-
-    def _backlogs(self) -> list[Backlog]:
-        """Pick the backlogs that are no accident: those that every seed ended with, and those that lasted long."""
-        by_hop: dict[str, list[Backlog]] = defaultdict(list)
-        for score in self.scores:
-            for backlog in score.backlogs:
-                if backlog.overloaded or backlog.behind_s > 2 * self.queues.transit_s:
-                    by_hop[backlog.hop].append(backlog)
-        longest = [max(backlogs, key=lambda backlog: backlog.behind_s) for backlogs in by_hop.values()]
-        return [
-            backlog
-            for backlog in longest
-            if len(by_hop[backlog.hop]) == len(self.scores) or backlog.behind_s > _LONG_BEHIND * self.setup.busy_s
-        ]
 
 
 def _value(score: Score, quantity: Quantity) -> float | None:
@@ -115,16 +101,6 @@ def sampled_results(name: str, method: Method, settings: Sequence[Sequence[Sampl
     return results.with_warnings(after=_warnings(results.outcomes, len(seeds)))
 
 
-def _falling_behind(backlog: Backlog) -> str:
-    if backlog.overloaded:
-        longer = show_percent(backlog.load - 1)
-        return f"{backlog.hop} was falling behind: sending its records took {longer}% longer than the traffic lasted"
-    return (
-        f"{backlog.hop} was still falling behind as the last episode started: it held "
-        f"{count(backlog.records, 'record')}, and had not caught up for {show_seconds(backlog.behind_s)}"
-    )
-
-
 def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
     warnings = []
     if weak := [outcome for outcome in outcomes if outcome.weak]:
@@ -132,11 +108,7 @@ def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
         scripted = any(outcome.scripted for outcome in outcomes)  # A longer run would dilute it.
         remedy = "Add seeds." if scripted else "Add episodes or seeds, or lengthen interarrival."
         warnings.append(f"Weak estimate for {names}: too few outages struck, so the interval is widened. {remedy}")
-    for topology, backlog in {each.topology: each.backlogs[0] for each in outcomes if each.backlogs}.items():
-        warnings.append(
-            f"In {topology}, {_falling_behind(backlog)}. More traffic would lose more than this run shows, so no "
-            "requirement passes. Let the hop send faster, or run until the fault behind it is over."
-        )
+    warnings += too_soon_warnings(outcomes)
     if seeds == 1:
         warnings.append(
             "One seed gives a weak estimate: nothing shows how runs differ. Use five, as in seeds: [1, 2, 3, 4, 5]."

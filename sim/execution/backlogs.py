@@ -11,6 +11,7 @@ from logwitness.stores.runtime.hop import RunningHop
 from logwitness.stores.runtime.pipeline import Pipeline
 
 _LOOKS = 10
+_EARLY = 0.05  # As a share of the traffic. What happens before it hardly counts in the results.
 
 
 class _Look(NamedTuple):
@@ -24,6 +25,8 @@ class _Standing(NamedTuple):
     held: int
     behind_s: float
     rising: bool
+    settled: bool
+    """Whether it has been overflowing for nearly all the run, which then shows what it loses."""
 
 
 class FinalBacklogs:
@@ -31,7 +34,10 @@ class FinalBacklogs:
         """`traffic_s` is the mean time over which this many episodes start."""
         self._end_s, self._traffic_s, self._looks = pipeline.period.last_start_s, traffic_s, list[_Look]()
         self._at_the_end: list[_Standing] = []
+        self._full_early: set[str] = set()
         if self._end_s:
+            if pipeline.period.busy_until_s - self._end_s <= _EARLY * self._end_s:  # By then every role is at work.
+                pipeline.watch(_EARLY * self._end_s, self._note_overflows)
             for halving in range(1, _LOOKS + 1):
                 pipeline.watch(self._end_s * (1 - 2**-halving), self._note)
             pipeline.watch(self._end_s, self._judge)
@@ -39,18 +45,23 @@ class FinalBacklogs:
     def growing(self) -> list[Backlog]:
         """List them, once the run is over."""
         found = []
-        for hop, held, behind_s, rising in self._at_the_end:
+        for hop, held, behind_s, rising, settled in self._at_the_end:
             backlog = Backlog(hop.name, held, round(behind_s, 6), round(hop.least_sending_s / self._traffic_s, 6))
-            if rising or backlog.overloaded:
+            if (rising or backlog.overloaded) and not settled:
                 found.append(backlog)
         return found
 
     def _note(self, hops: Sequence[RunningHop]) -> None:
         self._looks.append(_Look(hops[0].env.now, [len(hop.held()) for hop in hops]))
 
+    def _note_overflows(self, hops: Sequence[RunningHop]) -> None:
+        self._full_early = {hop.name for hop in hops if hop.overflowed_s >= 0}
+
     def _judge(self, hops: Sequence[RunningHop]) -> None:
         """Compare what each hop holds with what it held in the second half of the time for which it has been behind."""
         for number, hop in enumerate(hops):
             since_s, held = self._end_s - hop.behind_s / 2, len(hop.held())
             earlier = next((look.held[number] for look in self._looks if look.time_s >= since_s), held)
-            self._at_the_end.append(_Standing(hop, held, hop.behind_s, held > earlier or hop.overflowed_s > since_s))
+            overflowing = hop.overflowed_s > since_s
+            settled = overflowing and hop.name in self._full_early and hop.behind_s >= (1 - _EARLY) * self._end_s
+            self._at_the_end.append(_Standing(hop, held, hop.behind_s, held > earlier or overflowing, settled))

@@ -21,7 +21,7 @@ from logwitness.sim.results.metrics import (
     log_metrics,
     rule_metrics,
 )
-from logwitness.sim.results.model import Backlog, Firing, Horizon, Loss, Method, Outcome, Results, Row
+from logwitness.sim.results.model import Backlog, Cycle, Firing, Horizon, Loss, Method, Outcome, Results, Row
 
 _ROUNDING = 1e-6
 
@@ -76,6 +76,7 @@ class Details(TypedDict, total=False):
     agents_waited_s: float
     waited: Estimate | None
     backlogs: list[Backlog]
+    too_short_for: Cycle | None
     scripted: bool
     cut_short: bool
     under_fault: float

@@ -108,6 +108,13 @@ class Backlog(msgspec.Struct, frozen=True):
         return self.load > 1
 
 
+class Cycle(msgspec.Struct, frozen=True):
+    """Something that takes longer than the traffic lasted, so that the run shows only its beginning."""
+
+    what: str
+    seconds: float
+
+
 class Contribution(msgspec.Struct, frozen=True):
     kind: str
     """The faults that were active together."""
@@ -170,6 +177,8 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """The same for the mean episode, in seconds."""
     backlogs: list[Backlog] = []
     """The hops that were falling behind as the traffic ended. If there is one, no requirement passes."""
+    too_short_for: Cycle | None = None
+    """The longest cycle that the traffic did not last through. If there is one, no requirement passes."""
     scripted: bool = False
     """Whether a fault is scripted. Its harm is a number of episodes, so shares depend on the length of the run."""
     cut_short: bool = False

@@ -9,7 +9,7 @@ from logwitness.base.bound import Bound, parse_bound, parse_share
 from logwitness.base.errors import Invalid, bad_input, quote, suggest
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
-from logwitness.base.units import parse_count, parse_number, parse_seconds
+from logwitness.base.units import parse_count, parse_number, parse_seconds, show_seconds
 from logwitness.sim.results.metrics import BLACKOUT, UNJUDGEABLE, Metric, finding_metrics, log_metrics, rule_metrics
 from logwitness.sim.results.model import Outcome, RequirementCheck, Results, Row, Standing
 
@@ -116,8 +116,10 @@ def _check(requirement: Requirement, row: Row, outcome: Outcome, seeds: int) -> 
     standing, why = requirement.standing(estimate), ""
     if outcome.backlogs and standing != "fails":
         standing, why = "cannot tell", f"the run ended with a growing backlog in {outcome.backlogs[0].hop}"
+    elif (cycle := outcome.too_short_for) and standing != "fails":
+        standing, why = "cannot tell", f"run at least {show_seconds(cycle.seconds)} of traffic, for {cycle.what}"
     elif outcome.cut_short and standing != "fails" and not _holds_while_it_lasts(requirement, estimate, outcome):
-        standing, why = "cannot tell", "the episodes end before a scripted fault does, so run until it is over"
+        standing, why = "cannot tell", "the episodes end before the harm of a scripted fault does, so run more"
     elif estimate is None:
         why = "this run does not measure it"
     elif standing == "cannot tell":
@@ -140,4 +142,4 @@ def _how_to_narrow(requirement: Requirement, outcome: Outcome) -> str:
     # A longer run would only dilute a scripted incident, and would add to a count.
     if outcome.scripted or requirement.in_episodes or requirement.scope.metric is WAITED:
         return "add seeds"
-    return "run more episodes, or use `horizon`"
+    return "run more episodes or, for rare outages, use `horizon`"

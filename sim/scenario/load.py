@@ -11,12 +11,10 @@ from logwitness.base.errors import Problem
 from logwitness.base.settings import validate
 from logwitness.base.shipped import find_file
 from logwitness.base.text import listing
-from logwitness.base.units import show_seconds
 from logwitness.base.yamlfile import Document, plain_data, read_yaml
+from logwitness.sim.scenario.length import RunLength
 from logwitness.sim.scenario.parameters import REFERENCE, choices, override
 from logwitness.sim.scenario.settings import Setup
-from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import UNSTATED
 
 MAX_CELLS = 20_000
 
@@ -57,28 +55,13 @@ class Scenario:
                 reached = {name for role in topology.routes for name in topology.reached_by(role)}
                 if unused := sorted({*topology.stores, *topology.hops} - reached):
                     found.append(f"In {name}, no route leads to {listing(unused)}.")
-                if late := [fault.label for fault in topology.faults if (fault.at or 0) > setup.busy_s + setup.drain]:
-                    found.append(f"In {name}, the run is over before the {listing(late)} begins.")
                 if _misleads_learning(setup, name):
                     found.append(
                         f"In {name}, a skipper's shorter batches are rejected less often than others. No auditor can "
                         "see that, so a rule that learns will find too many skips."
                     )
-                if cut_short := [fault.label for fault in setup.cut_short(name) if fault.label not in late]:
-                    found.append(
-                        f"In {name}, the last episode starts while the {listing(cut_short)} can still take "
-                        "records, so the results hold only part of its harm."
-                    )
-                if building_up := [fault.label for fault in topology.faults if _builds_up(fault)]:
-                    found.append(
-                        f"In {name}, the {listing(building_up)} can take more the longer a run lasts, so the results "
-                        f"hold for {show_seconds(setup.busy_s)} of traffic and not for more."
-                    )
+                found += RunLength(setup, name).warnings()
         return list(dict.fromkeys(found))
-
-
-def _builds_up(fault: Fault) -> bool:
-    return fault.harm.cumulative and fault.harm is not UNSTATED
 
 
 def _misleads_learning(setup: Setup, topology: str) -> bool:

@@ -29,8 +29,7 @@ from logwitness.base.settings import (
 )
 from logwitness.base.units import parse_count
 from logwitness.sim.scenario.options import Design
-from logwitness.stores.causes import Cause, expand
-from logwitness.stores.faults.fault import Fault
+from logwitness.stores.causes import expand
 from logwitness.stores.layout import Layout
 from logwitness.stores.topology import Topology
 
@@ -122,25 +121,6 @@ class Setup(Settings):
     @property
     def beliefs(self) -> Beliefs:
         return self.audit.beliefs(self.agents.roles, self.agents.skip_rate, self.agents.accuracy)
-
-    def cut_short(self, topology: str) -> list[Fault]:
-        """List the scripted faults that may spoil more episodes if more came. A wiped store has done its harm."""
-        causes = [] if self.horizon else expand(self.layout(topology))
-        # A fault with no timing of its own, such as a writer that gets stuck, may be set off by a scripted one.
-        set_off_s = max((cause.reach_s for cause in causes if cause.fault.timing == "always"), default=0.0)
-
-        def is_over(cause: Cause, at_s: float) -> bool:
-            if cause.reaches_back:
-                return at_s <= self.busy_s + self.drain
-            return at_s + cause.fault.down.mean + max(cause.reach_s, set_off_s) <= self.busy_s
-
-        return [cause.fault for cause in causes if cause.fault.at is not None and not is_over(cause, cause.fault.at)]
-
-    def share_starting_from(self, time_s: float) -> float:
-        """Give the share of a seed's episodes that start at this time or later."""
-        if time_s >= self.busy_s:
-            return float(time_s == 0)
-        return round(1 - time_s / self.busy_s, 6)
 
     def workload(self, seed: int) -> Workload:
         return Workload(self.agents, self.episodes, self.arrivals, seed)

@@ -82,6 +82,11 @@ class Load:
         return rate / self.writes.rate if batch.off else min(batch.records, batch.bytes * rate / self.size.rate)
 
     @property
+    def forming_s(self) -> float:
+        """The mean time until a batch is full or due."""
+        return min(self.hop.batch.delay, self.batch_records / self.records.rate)
+
+    @property
     def sent_per_s(self) -> float:
         """The batches that it sends in a second."""
         delay, writes = self.hop.batch.delay, self.writes.rate

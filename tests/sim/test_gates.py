@@ -59,12 +59,26 @@ def test_a_hop_that_is_too_slow_stops_a_pass_though_no_backlog_shows_yet(hop, fa
     assert "longer than the traffic lasted" in results.warnings[0]
 
 
-def test_a_slow_standby_that_is_seldom_used_does_not_stop_a_pass():
-    topology = behind(SLOW, outage(stores="first", at="100s", lasts="60s"))
+@pytest.mark.parametrize(("lasts", "standing"), [("60s", "passes"), ("890s", "cannot tell")])
+def test_a_slow_standby_stops_a_pass_only_if_it_gets_more_than_it_can_send(lasts, standing):
+    topology = behind(SLOW, outage(stores="first", at="100s", lasts=lasts))
     topology |= {"stores": [*topology["stores"], "first"], "routes": everyone({"failover": ["first", "hop"]})}
     results = logwitness.run(scenario(topology, episodes=1000, seeds=SEEDS), require=["unjudgeable<1%"])
     assert results.outcome().faults[0].fired
-    assert results.requirements[0].standing == "passes"
+    assert results.requirements[0].standing == standing
+
+
+def test_a_hop_that_overflows_from_the_start_shows_what_it_loses():
+    hop = {"throughput": {"records": 2}, "queue": {"records": 100}}
+    results = logwitness.run(scenario(behind(hop), episodes=1000, seeds=[1, 2]), require=["lost<80%", "lost<70%"])
+    assert results.row().lost.value == pytest.approx(7 / 9, rel=0.05)
+    assert [check.standing for check in results.requirements] == ["passes", "fails"]
+
+
+def test_the_ups_and_downs_of_many_busy_instances_are_no_backlog():
+    topology = behind({"per": "replica", "latency": "8500ms"})
+    written = scenario(topology, episodes=2000, seeds=SEEDS, agents={"replicas": 10}, audit={"rules": "triage"})
+    assert logwitness.run(written, require=["unjudgeable<1%"]).requirements[0].standing == "passes"
 
 
 def test_the_wait_counts_agents_that_are_still_blocked_when_the_run_ends():
@@ -111,9 +125,9 @@ def test_no_count_passes_if_the_episodes_end_before_a_scripted_fault_does(at):
     written = scenario(shared(outage(at=at, lasts="1h")), episodes=1000, seeds=SEEDS, audit={"rules": "triage"})
     results = logwitness.run(written, require=["unjudgeable<100 episodes"])
     assert results.requirements[0].standing == "cannot tell"
-    assert re.search("only part of its harm|is over before", results.warnings[0])
+    assert re.search("only part of that harm|is over before", results.warnings[0])
     assert results.warnings[0] == logwitness.check(written).warnings[0]
-    assert conclusion(results)[0].text.startswith("The figures for t may be too low")
+    assert conclusion(results)[0].text.startswith("The figures for t may be far too low")
 
 
 @pytest.mark.parametrize(
@@ -145,7 +159,33 @@ def test_a_share_passes_if_it_holds_under_a_fault_that_outlasts_the_run():
     assert {check.standing for check in results.requirements} == {"passes"}
 
 
-@pytest.mark.parametrize("fault", [{"kind": "disk_full", "capacity": "20MB"}, {"kind": "retention", "keep": "2h"}])
+def test_a_stuck_writer_that_a_scripted_fault_cannot_set_off_does_not_cut_it_short():
+    topology = behind(PATIENT, outage(at="10s", lasts="30s"), {"kind": "stuck", "hops": "hop", "restart_every": "7d"})
+    results = logwitness.run(scenario(topology, seeds=SEEDS), require=["unjudgeable<10 episodes"])
+    assert results.requirements[0].standing == "passes"
+
+
+@pytest.mark.parametrize(
+    ("topology", "seconds"),
+    [
+        (shared(outage(mtbf="2h", mttr="20s"), {"kind": "stuck", "restart_every": "1d"}), 86_400),
+        (shared({"kind": "stuck", "per_write": 1e-6, "restart_every": "1h"}), 3600),
+        (behind({"batch": {"delay": "1h"}, "queue": {"records": 20_000}}), 3600),
+        (behind({"batch": {"delay": "1h", "records": 900}}), None),
+        (shared({"kind": "stuck", "restart_every": "1d"}), None),
+    ],
+)
+def test_nothing_passes_in_a_run_that_is_shorter_than_a_batch_or_the_time_between_restarts(topology, seconds):
+    results = logwitness.run(scenario(topology, seeds=SEEDS), require=["unjudgeable<99.99%"])
+    cycle = results.outcome().too_short_for
+    assert (cycle and cycle.seconds) == seconds
+    assert results.requirements[0].standing == ("cannot tell" if seconds else "passes")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"kind": "disk_full", "capacity": "20MB"}, {"kind": "retention", "keep": "2h"}, {"kind": "wipe", "mtbf": "12h"}],
+)
 def test_a_loss_that_builds_up_is_said_to_depend_on_the_length_of_the_run(fault):
     assert "hold for 3.3m of traffic and not for more" in logwitness.run(scenario(shared(fault))).warnings[0]
 

@@ -1,7 +1,7 @@
 """What a run found, in plain sentences. All of it is computed from the results, and only clear differences are told."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
@@ -41,8 +41,7 @@ def conclusion(results: Results) -> list[Passage]:
         _onset_sentence,
         _seals_sentence,
     )
-    caveats = [Passage(text) for tell in (_backlog_sentence, _cut_short_sentence) if (text := tell(results))]
-    return caveats + passages + [Passage(text) for tell in further if (text := tell(results))]
+    return [*_caveats(results), *passages, *(Passage(text) for tell in further if (text := tell(results)))]
 
 
 def _one_setting(results: Results, outcomes: Sequence[Outcome]) -> Passage:
@@ -185,20 +184,16 @@ def _waiting_sentence(results: Results) -> str:
     )
 
 
-def _backlog_sentence(results: Results) -> str:
-    names = list(dict.fromkeys(outcome.topology for outcome in results.outcomes if outcome.backlogs))
-    return (
-        f"The figures for {listing(names)} may be far too low: the run ended with a growing backlog." if names else ""
-    )
-
-
-def _cut_short_sentence(results: Results) -> str:
-    names = list(dict.fromkeys(outcome.topology for outcome in results.outcomes if outcome.cut_short))
-    return (
-        f"The figures for {listing(names)} may be too low: the episodes end before a scripted fault does."
-        if names
-        else ""
-    )
+def _caveats(results: Results) -> Iterator[Passage]:
+    """Name the topologies whose runs ended too soon."""
+    reasons: dict[str, Callable[[Outcome], object]] = {
+        "the run ended with a growing backlog": lambda outcome: outcome.backlogs,
+        "the run is too short for a batch to form or a fault to clear": lambda outcome: outcome.too_short_for,
+        "the episodes end before the harm of a scripted fault does": lambda outcome: outcome.cut_short,
+    }
+    for reason, applies in reasons.items():
+        if names := list(dict.fromkeys(outcome.topology for outcome in results.outcomes if applies(outcome))):
+            yield Passage(f"The figures for {listing(names)} may be far too low: {reason}.")
 
 
 def _onset_sentence(results: Results) -> str:
