@@ -96,8 +96,9 @@ def sampled_results(name: str, method: Method, settings: Sequence[Sequence[Sampl
     """Build the results, and warn where the sample is too small or the run too short."""
     seeds = settings[0][0].setup.seeds
     results = build_results(name, method, settings, seeds)
-    if method == "replay":  # Recorded agents cannot be held up, so nothing is known of their wait.
-        results = replace(results, outcomes=[replace(outcome, waited=None) for outcome in results.outcomes])
+    if method == "replay":  # Recorded agents cannot be held up, and their traffic cannot be made to last longer.
+        outcomes = [replace(outcome, waited=None, too_short_for=None) for outcome in results.outcomes]
+        results = replace(results, outcomes=outcomes)
     return results.with_warnings(after=_warnings(results.outcomes, len(seeds)))
 
 

@@ -32,6 +32,11 @@ def test_traces_go_through_hops(traces, preset, loses):
     assert results.outcome(seals=True).measures["replay.look.wrong"].value == 0
 
 
+def test_it_does_not_ask_for_more_episodes_than_the_traces_have(traces):
+    results = logwitness.replay(traces, LOOK_FIRST, scenario(behind({"batch": {"delay": "1m"}})))
+    assert not any("more episodes" in warning for warning in results.warnings)
+
+
 def test_the_command_says_why_a_rule_does_not_apply(cli, traces, tmp_path):
     write(tmp_path / "p.yaml", LOOK_FIRST)
     ran = cli(
