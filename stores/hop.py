@@ -167,6 +167,11 @@ class Hop(Settings):
         return destinations(self.to)
 
     @property
+    def passes_refusals_on(self) -> bool:
+        """Whether its senders can be refused because of what goes wrong behind it."""
+        return self.ack == "delivered" or self.queue.pushes_back
+
+    @property
     def fans_out(self) -> bool:
         """Whether it sends a record to several members at once, so that a retry can repeat what one has taken."""
         return any(sum(group.healthy_shares) > 1 for group in groups_in(self.to))

@@ -65,7 +65,7 @@ class SampledMeasurement(Measurement):
         return Details(
             weak=weak,
             scripted=scripted,
-            cut_short=bool(length.cut_short()),
+            cut_short=bool(length.cut_short),
             under_fault=length.under_fault(),
             too_short_for=too_short_for(length, self.queues),
             unjudgeable_episodes=unjudgeable.times(self.setup.episodes) if scripted and unjudgeable else None,

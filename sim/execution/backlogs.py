@@ -25,8 +25,6 @@ class _Standing(NamedTuple):
     held: int
     behind_s: float
     rising: bool
-    settled: bool
-    """Whether it has been overflowing for nearly all the run, which then shows what it loses."""
 
 
 class FinalBacklogs:
@@ -45,9 +43,9 @@ class FinalBacklogs:
     def growing(self) -> list[Backlog]:
         """List them, once the run is over."""
         found = []
-        for hop, held, behind_s, rising, settled in self._at_the_end:
+        for hop, held, behind_s, rising in self._at_the_end:
             backlog = Backlog(hop.name, held, round(behind_s, 6), round(hop.least_sending_s / self._traffic_s, 6))
-            if (rising or backlog.overloaded) and not settled:
+            if rising or backlog.overloaded:
                 found.append(backlog)
         return found
 
@@ -61,7 +59,8 @@ class FinalBacklogs:
         """Compare what each hop holds with what it held in the second half of the time for which it has been behind."""
         for number, hop in enumerate(hops):
             since_s, held = self._end_s - hop.behind_s / 2, len(hop.held())
-            earlier = next((look.held[number] for look in self._looks if look.time_s >= since_s), held)
             overflowing = hop.overflowed_s > since_s
-            settled = overflowing and hop.name in self._full_early and hop.behind_s >= (1 - _EARLY) * self._end_s
-            self._at_the_end.append(_Standing(hop, held, hop.behind_s, held > earlier or overflowing, settled))
+            if overflowing and hop.name in self._full_early and hop.behind_s >= (1 - _EARLY) * self._end_s:
+                continue  # It has been overflowing for nearly all the run, which therefore shows what it loses.
+            earlier = next((look.held[number] for look in self._looks if look.time_s >= since_s), held)
+            self._at_the_end.append(_Standing(hop, held, hop.behind_s, held > earlier or overflowing))

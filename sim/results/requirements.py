@@ -114,17 +114,24 @@ def _check(requirement: Requirement, row: Row, outcome: Outcome, seeds: int) -> 
     if estimate and requirement.in_episodes:
         estimate = estimate.times(outcome.horizon.episodes if outcome.horizon else row.episodes / seeds)
     standing, why = requirement.standing(estimate), ""
-    if outcome.backlogs and standing != "fails":
-        standing, why = "cannot tell", f"the run ended with a growing backlog in {outcome.backlogs[0].hop}"
-    elif (cycle := outcome.too_short_for) and standing != "fails":
-        standing, why = "cannot tell", f"run at least {show_seconds(cycle.seconds)} of traffic, for {cycle.what}"
-    elif outcome.cut_short and standing != "fails" and not _holds_while_it_lasts(requirement, estimate, outcome):
-        standing, why = "cannot tell", "the episodes end before the harm of a scripted fault does, so run more"
+    if standing != "fails" and (why := _ended_too_soon(requirement, estimate, outcome)):
+        standing = "cannot tell"
     elif estimate is None:
         why = "this run does not measure it"
     elif standing == "cannot tell":
         why = _how_to_narrow(requirement, outcome)
     return RequirementCheck(bound.text, bound.limit, row.topology, row.parameters, estimate, standing, why)
+
+
+def _ended_too_soon(requirement: Requirement, estimate: Estimate | None, outcome: Outcome) -> str:
+    """Say why more traffic might break the limit, if the run gives a reason to think so."""
+    if outcome.backlogs:
+        return f"the run ended with a growing backlog in {outcome.backlogs[0].hop}"
+    if cycle := outcome.too_short_for:
+        return f"run at least {show_seconds(cycle.seconds)} of traffic, for {cycle.what}"
+    if outcome.cut_short and not _holds_while_it_lasts(requirement, estimate, outcome):
+        return "the episodes end before the harm of a scripted fault does, so run more"
+    return ""
 
 
 def _holds_while_it_lasts(requirement: Requirement, estimate: Estimate | None, outcome: Outcome) -> bool:

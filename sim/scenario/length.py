@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 
 from logwitness.base.text import listing
 from logwitness.base.units import show_seconds
@@ -18,8 +19,9 @@ class RunLength:
         self.causes = [] if setup.horizon else expand(setup.layout(topology))
         self._lingering = [each for each in self.causes if each.fault.timing == "always" and each.reach_s]
 
+    @cached_property
     def cut_short(self) -> dict[Fault, float]:
-        """Give the scripted faults that would spoil more episodes if more came, and when the harm of each is over."""
+        """The scripted faults that would spoil more episodes if more came, and when the harm of each is over."""
         over_s: dict[Fault, float] = {}
         for cause in self.causes:
             if (at_s := cause.fault.at) is None:
@@ -34,7 +36,7 @@ class RunLength:
 
     def under_fault(self) -> float:
         """Give the share of the episodes that start once every fault that is cut short has begun."""
-        begun_s = max((fault.at or 0.0 for fault in self.cut_short()), default=0.0)
+        begun_s = max((fault.at or 0.0 for fault in self.cut_short), default=0.0)
         return float(begun_s == 0) if begun_s >= self.setup.busy_s else round(1 - begun_s / self.setup.busy_s, 6)
 
     def aftermaths_s(self) -> dict[str, float]:
@@ -48,7 +50,7 @@ class RunLength:
         }
 
     def warnings(self) -> Iterator[str]:
-        for fault, over_s in self.cut_short().items():
+        for fault, over_s in self.cut_short.items():
             if self._never_begins(fault):
                 yield f"In {self.name}, the run is over before the {fault.label} begins."
             else:
@@ -81,10 +83,7 @@ class RunLength:
         return any(part in cause.refusing or self._passes_refusals_on(part) for part in lingering.members)
 
     def _passes_refusals_on(self, part: Component) -> bool:
-        if part.sort != "hop":
-            return part.sort == "agent"
-        hop = self.topology.hops[part.name]
-        return hop.queue.pushes_back or hop.ack == "delivered"
+        return self.topology.hops[part.name].passes_refusals_on if part.sort == "hop" else part.sort == "agent"
 
 
 def _builds_up(cause: Cause) -> bool:

@@ -177,7 +177,7 @@ class RunningHop:
     def _deliver(self, delivery: Delivery) -> Steps:
         env, retry = self.env, self.hop.retry
         deadline, waits = env.now + retry.deadline, retry.waits()
-        rejected: list[Record] = []
+        batch, rejected = delivery.unsent, list[Record]()
         while True:
             reply = yield from self._attempt(delivery)
             if delivery not in self.deliveries:
@@ -194,7 +194,7 @@ class RunningHop:
             yield env.timeout(wait)
         if retry.attempts > 1:  # With no retries, the reason for the one refusal says more.
             self.ledger.drop(delivery.unsent, self.name, GAVE_UP)
-        self._count_sending(delivery)
+        self._count_sending(delivery, batch)
         self._finish(delivery, Reply(delivery.unsent, rejected))
 
     def _attempt(self, delivery: Delivery) -> Steps:
@@ -217,11 +217,10 @@ class RunningHop:
         size = size_of(batch) if throughput.bytes < math.inf else 0
         return len(batch) / throughput.records + size / throughput.bytes
 
-    def _count_sending(self, delivery: Delivery) -> None:
+    def _count_sending(self, delivery: Delivery, batch: list[Record]) -> None:
         """What its size adds to a batch's time counts whole. The rest would be shared by all of a full batch."""
         if taken_s := self.env.now - delivery.began_s:
-            records = [record for parcel in delivery.parcels for record in parcel.records]
-            moving_s, filled = self._moving_s(records), self._full_batch.filled_by(delivery.parcels)
+            moving_s, filled = self._moving_s(batch), self._full_batch.filled_by(delivery.parcels)
             self.least_sending_s += (moving_s + (taken_s - moving_s) * filled) / self.hop.senders
 
     def _finish(self, delivery: Delivery, failed: Reply) -> None:

@@ -39,10 +39,12 @@ def test_the_trade_is_told_whichever_topology_comes_first():
     assert point.endswith("Overall, fewer episodes are judged wholly and rightly (87.5%, down from 91.9%).")
 
 
-@pytest.mark.parametrize(("engine", "degree"), [(logwitness.exact, "no"), (logwitness.run, "not clearly")])
-def test_a_gain_that_costs_nothing_is_not_called_a_trade(engine, degree):
+@pytest.mark.parametrize(
+    ("engine", "share", "degree"), [(logwitness.exact, "0%", "no"), (logwitness.run, "at most 1.8%", "not clearly")]
+)
+def test_a_gain_that_costs_nothing_is_not_called_a_trade(engine, share, degree):
     _, point = told(engine, {"one": ONE, "sound": shared()}, agents={"accuracy": 1})
-    assert f"%. Its findings are {degree} less reliable. Overall, more episodes" in point
+    assert f"to {share}. Its findings are {degree} less reliable. Overall, more episodes" in point
 
 
 def test_a_share_of_which_no_case_was_seen_is_not_told_as_none():

@@ -1,7 +1,5 @@
 """Requirements on counts and on waiting, and runs that end with a backlog."""
 
-import re
-
 import pytest
 from helpers import behind, everyone, outage, scenario, shared
 
@@ -125,7 +123,7 @@ def test_no_count_passes_if_the_episodes_end_before_a_scripted_fault_does(at):
     written = scenario(shared(outage(at=at, lasts="1h")), episodes=1000, seeds=SEEDS, audit={"rules": "triage"})
     results = logwitness.run(written, require=["unjudgeable<100 episodes"])
     assert results.requirements[0].standing == "cannot tell"
-    assert re.search("only part of that harm|is over before", results.warnings[0])
+    assert "only part of that harm" in results.warnings[0]
     assert results.warnings[0] == logwitness.check(written).warnings[0]
     assert conclusion(results)[0].text.startswith("The figures for t may be far too low")
 

@@ -124,7 +124,7 @@ class _Path:
         diagram, hop = self.diagram, self.layout.topology.hops[part.name]
         onward, own = self._of_route(hop.to), self._of_part(part)
         if not self.paths.context.queues.loads[part.name].calm or part.name in self.paths.context.may_jam:
-            answers = UNKNOWN if hop.ack == "delivered" or hop.queue.pushes_back else NEVER
+            answers = UNKNOWN if hop.passes_refusals_on else NEVER
             refused, lost = diagram.either(own.refused, answers), diagram.either(own.lost, onward.lost, UNKNOWN)
             return Fate(lost, refused, self._unless(lost, refused), diagram.either(own.blocked, answers))
         stalling, stalled = self._stalls(part, onward)
