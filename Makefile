@@ -7,7 +7,7 @@ run: .venv/.run
 	@$(BIN)/logwitness run scenarios/isolation.yaml --out runs/isolation --report
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check
