@@ -58,6 +58,11 @@ class Workload:
         """How many ids its records can have."""
         return self.episodes * self.workflow.ids.per_episode
 
+    @property
+    def busy_s(self) -> float:
+        """The mean time over which its episodes start."""
+        return self.arrivals.busy_s(self.episodes)
+
     def start_times(self) -> Floats:
         return self.arrivals.start_times(self.episodes, self.seed)
 
@@ -81,7 +86,7 @@ class Workload:
             yield from map(Episode, numbers.tolist(), zip(*turns, strict=True))
 
     def work_times(self, role: int, numbers: Ints) -> Floats:
-        return self.agents.work.sample(self._draws("work", role, numbers)).ravel()
+        return self.agents.work_times[role].sample(self._draws("work", role, numbers)).ravel()
 
     def report_sizes(self, role: int, numbers: Ints) -> Ints:
         """Draw the sizes of a role's fields in these episodes, and in one more column that of its receipt."""
@@ -110,11 +115,11 @@ class Workload:
         really_done = skippers[:, None] != subjects
         is_right = self._draws("accuracy", role, numbers, fields + 1) < accuracies(agents.accuracy, agents.roles)[role]
         says_done = really_done == is_right
-        chatter = agents.chatter.get(agents.roles[role])
+        chatter, replicas = agents.chatter.get(agents.roles[role]), agents.replica_counts[agents.roles[role]]
         return map(
             Turn,
             self.work_times(role, numbers).tolist(),
-            (self._draws("replica", role, numbers) * agents.replicas).astype(np.int64).ravel().tolist(),
+            (self._draws("replica", role, numbers) * replicas).astype(np.int64).ravel().tolist(),
             says_done[:, :fields].tolist(),
             sizes(agents.size, "size", range(fields)),
             says_done[:, fields].tolist(),

@@ -4,13 +4,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from logwitness.base.distributions import Distribution
+from logwitness.base.distributions import SHAPES, Distribution
 from logwitness.base.errors import Invalid
-from logwitness.base.roles import Accuracy, SkipRate
+from logwitness.base.roles import Accuracy, SkipRate, one_or_by_role
 from logwitness.base.settings import (
     Count,
     Distinct,
-    Duration,
     Name,
     Number,
     OneOrMany,
@@ -21,11 +20,23 @@ from logwitness.base.settings import (
     between,
     refers_to,
 )
+from logwitness.base.units import parse_count, parse_distribution, parse_seconds
 
 DEFAULT_ROLES = ("planner", "executor", "verifier")
 MAX_ROLES = 32
 MAX_REPLICAS = 100
 _KILOBYTE = Distribution("fixed", 1000.0)
+_WORK = Distribution("fixed", 2.0)
+
+
+def parse_replicas(value: object) -> int:
+    if not 1 <= (replicas := parse_count(value)) <= MAX_REPLICAS:
+        raise Invalid(f"{replicas:,} is out of range", f"Use a value from 1 to {MAX_REPLICAS}.")
+    return replicas
+
+
+def _work(value: object) -> Distribution:
+    return parse_distribution(value, parse_seconds, "fixed")
 
 
 class Chatter(Settings):
@@ -79,8 +90,8 @@ class Trajectory(Settings):
 class Agents(Settings):
     roles: Annotated[tuple[Name, ...], OneOrMany, Field(min_length=2, max_length=MAX_ROLES), Distinct] = DEFAULT_ROLES
     """The chain that an episode passes along. The last role reports back to the first."""
-    work: Duration = Distribution("fixed", 2.0)
-    """What a role's turn takes."""
+    work: Annotated[Distribution | dict[str, Distribution], *one_or_by_role(_work, also=SHAPES)] = _WORK
+    """What a turn takes, for all roles or for each."""
     skip_rate: SkipRate = 0.35
     """The share of episodes in which one role skips its duty, or a share for each role."""
     fields: Annotated[Count, between(1, 50)] = 3
@@ -91,8 +102,8 @@ class Agents(Settings):
     """Whether each role also reports on the duty of the role that handed it work."""
     withhold: Probability = 0.0
     """The chance that each record of a role that skipped is kept back."""
-    replicas: Annotated[Count, between(1, MAX_REPLICAS)] = 1
-    """The number of instances of each role. Each turn goes to one at random."""
+    replicas: Annotated[int | dict[str, int], *one_or_by_role(parse_replicas)] = 1
+    """The number of instances, for all roles or for each. Each turn goes to one at random."""
     size: Size = _KILOBYTE
     """The modelled size of a record."""
     chatter: dict[Annotated[str, refers_to("role")], Chatter] = Field(default_factory=dict)
@@ -101,6 +112,16 @@ class Agents(Settings):
     """Whether fields and receipts are sealed, so that `explain` can prove a log complete. No rule reads seals."""
     trajectory: Trajectory | None = None
     """If set, even to `true`, the roles also work in sealed steps and pass five checkpoints."""
+
+    @property
+    def work_times(self) -> list[Distribution]:
+        """What a turn takes, in the order of the roles."""
+        return [self.work.get(role, _WORK) if isinstance(self.work, dict) else self.work for role in self.roles]
+
+    @property
+    def replica_counts(self) -> dict[str, int]:
+        replicas = self.replicas
+        return {role: replicas.get(role, 1) if isinstance(replicas, dict) else replicas for role in self.roles}
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:

@@ -2,13 +2,15 @@
 
 An episode arrives, and the first role takes its turn: it works, reports on its own duty and hands the episode on. Each
 later role does the same, and also writes a receipt on the role before it. The last reports back to the first, which
-writes the final receipt. Logging takes no time unless a full queue pushes back.
+writes the final receipt. Logging takes no time unless a full queue pushes back. Where there is a dispatcher, a turn
+goes only to a replica that is up.
 
 Nothing is drawn here. Who skips, how long the work takes and what each record says are all in the episode's script.
 """
 
+import math
 from collections.abc import Generator, Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import simpy
@@ -35,9 +37,22 @@ class Outlet(Protocol):
         """Pass on what a role has just logged. If this returns an event, the role must wait for it."""
 
 
+class Assignment(NamedTuple):
+    replica: int
+    wait_s: float
+    """The time until it is up."""
+
+
+class Dispatcher(Protocol):
+    def assign(self, role: str, replica: int, episode: int, now: float) -> Assignment:
+        """Say who takes a turn for which this replica was drawn."""
+
+
 class Team:
-    def __init__(self, env: simpy.Environment, workload: Workload, outlet: Outlet) -> None:
-        self.env, self.workload, self.outlet = env, workload, outlet
+    def __init__(
+        self, env: simpy.Environment, workload: Workload, outlet: Outlet, dispatcher: Dispatcher | None = None
+    ) -> None:
+        self.env, self.workload, self.outlet, self.dispatcher = env, workload, outlet, dispatcher
         self.timeout, self.start = env.timeout, env.process  # SimPy would bind these anew at each look-up.
         self.receipts = workload.agents.receipts
         # Agents that work in steps seal those, and not their fields.
@@ -56,13 +71,17 @@ class Team:
         return [Role(self.env, workflow, index, log.write) for index, log in enumerate(logs)]
 
     def take_on_episodes(self, start_times: Iterable[float]) -> Process:
-        """Start each episode on time, however many are still under way."""
+        """Start each episode on time, however many are still under way. One whose time is NaN is left out."""
         for start_s, episode in zip(start_times, self.workload.script(), strict=True):
+            if math.isnan(start_s):
+                continue
             yield self.timeout(max(0.0, start_s - self.env.now))
             self.start(self.take_turn(self.first_role, episode))
 
     def take_turn(self, role: Role, episode: Episode) -> Process:
         turn = episode.turns[role.index]
+        if self.dispatcher:
+            yield from self.find_replica(self.dispatcher, role, episode)
         if turn.chatter_sizes:
             role.write_chatter(episode)
             if back_pressure := self.outlet.send():
@@ -74,10 +93,18 @@ class Team:
         if back_pressure := self.outlet.send():
             yield from self.wait_for(back_pressure, episode)
 
-        if role.hands_to is None:
-            self.report_back(episode)
-        else:
+        if role.hands_to is not None:
             self.start(self.take_turn(self.roles[role.hands_to], episode))
+            return
+        if self.dispatcher:
+            yield from self.find_replica(self.dispatcher, self.first_role, episode)
+        self.report_back(episode)
+
+    def find_replica(self, dispatcher: Dispatcher, role: Role, episode: Episode) -> Process:
+        turn = episode.turns[role.index]
+        turn.replica, wait_s = dispatcher.assign(role.name, turn.replica, episode.number, self.env.now)
+        if wait_s:
+            yield self.timeout(wait_s)
 
     def report(self, role: Role, episode: Episode) -> None:
         """A role reports on its own duty, and on the work that it was handed."""

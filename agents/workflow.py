@@ -81,21 +81,29 @@ class Workflow:
 
     @property
     def mean_episode_s(self) -> float:
-        return self.agents.work.mean * len(self.agents.roles)
+        return math.fsum(work.mean for work in self.agents.work_times)
 
     @property
     def long_episode_s(self) -> float:
         """A time that only the share `LONG_EPISODES` of episodes exceed, even when their work is sent back."""
-        agents, work = self.agents, self.agents.work
-        turns = len(agents.roles) + (2 * agents.trajectory.reworks if agents.trajectory else 0)
-        if work.shape == "fixed":
-            return work.mean * turns
-        return _SLOWER_THAN_USUAL * work.mean * (turns - 1) + work.exceeded_by(LONG_EPISODES / turns)
+        agents, turns = self.agents, self.agents.work_times
+        if agents.trajectory:
+            turns += [max(turns, key=lambda work: work.mean_in_progress)] * (2 * agents.trajectory.reworks)
+        varying = [work for work in turns if work.shape != "fixed"]
+        usual_s = math.fsum(work.mean * (_SLOWER_THAN_USUAL if work in varying else 1) for work in turns)
+        slowest_s = (
+            work.exceeded_by(LONG_EPISODES / len(varying)) - _SLOWER_THAN_USUAL * work.mean for work in varying
+        )
+        return usual_s + max(slowest_s, default=0.0)
 
     @property
     def longest_episode_s(self) -> float:
         """A time that next to no episode exceeds, if no work is sent back."""
-        return self.mean_episode_s * (1 if self.agents.work.shape == "fixed" else _SLOWEST_IN_MEANS)
+        return self.mean_episode_s * (_SLOWEST_IN_MEANS if self.work_varies else 1)
+
+    @property
+    def work_varies(self) -> bool:
+        return any(work.shape != "fixed" for work in self.agents.work_times)
 
     # Who can witness each duty
 

@@ -177,15 +177,18 @@ def _calls(verdicts: Verdicts, duties: tuple[str, ...]) -> Iterator[dict[str, An
 
 
 def read_stores(
-    manifest: Manifest, backends: Mapping[str, Backend], on_records: Callable[[list[Record]], None] | None = None
+    manifest: Manifest,
+    backends: Mapping[str, Backend],
+    on_records: Callable[[list[Record]], None],
+    on_store_read: Callable[[str], None],
 ) -> CellAudit:
     """Count the evidence in stores that must all be readable, as a run's are. No rule has been applied yet."""
     counter, damage = Counter(manifest.roster.count, manifest.duties, manifest.fields), Damage()
     for name, backend in backends.items():
         for records in scan_records(backend, name, damage):
             counter.add(records)
-            if on_records:
-                on_records(records)
+            on_records(records)
+        on_store_read(name)
     return CellAudit(manifest, counter.evidence(), damage, backends)
 
 

@@ -1,10 +1,11 @@
-"""Seeded scenarios with every registered kind of fault, timing and route, with and without hops.
+"""Seeded scenarios with every registered kind of fault, timing and route, with and without hops and clusters.
 
 A kind's own settings are filled in with whichever of a few values they accept, so a new kind needs no entry here.
 """
 
 import random
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -12,7 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from logwitness.base.errors import Invalid
 from logwitness.stores.faults import FAULT_KINDS, own_keys
-from logwitness.stores.faults.timing import DRAWN, TIMED
+from logwitness.stores.faults.fault import Fault
+from logwitness.stores.faults.timing import DRAWN
 from logwitness.stores.hop import presets
 from logwitness.stores.routes import ROUTE_KINDS
 
@@ -21,14 +23,24 @@ Scenario = dict[str, Any]
 ROLES = ("planner", "executor", "verifier")
 STORES = ("a", "b", "c")
 _GAP_S = 5
-_VALUES = ("3s", "40s", "3h", "1500B", "5MB", "30%", 2, True)
+_TRIES = 200
+_VALUES = ("3s", "40s", "3h", "1500B", "5MB", "30%", "95%", 2, True, "reject", "hang", {"records": 12})
+_ROUTE_OPTIONS: dict[str, list[Any]] = {"by": ["episode"], "detect": ["0s", "3s", "1m"]}
+_OTHER_RETRIES: dict[str, list[Any]] = {
+    "jitter_from": ["0s", "0.5s"],
+    "when_throttled": ["ignore", "give_up"],
+    "while_stopping": [False],
+    "suspend": ["20s"],
+}
 
 
 def generated(seed: int, episodes: int) -> Scenario:
     """Two in three have only faults that come and go, as `horizon` needs."""
     rng, hops = random.Random(f"differential {seed}"), dict[str, Any]()
+    cluster = _some(rng, {"cluster": [{"zones": 2, "nodes": 2}, {"zones": 2, "nodes": 4}, {"nodes": 1}]}, 0.3)
     for name in ("h1", "h2", "h3")[: rng.choice([0, 1, 1, 2, 3])]:
-        hops[name] = _hop(rng, [*STORES, *hops, *hops, *hops])
+        hops[name] = _hop(rng, [*STORES, *hops, *hops, *hops], has_nodes=bool(cluster))
+    domains = ["site", *(["node", "zone", "zone/0"] if cluster else [])]
     entries = [*STORES, *list(hops) * 3, *list(hops)[-1:] * 6]
     shared_route = _route(rng, entries) if rng.random() < 0.5 else None
     local = rng.random() < 2 / 3
@@ -36,16 +48,23 @@ def generated(seed: int, episodes: int) -> Scenario:
         "stores": list(STORES),
         "hops": hops,
         "routes": {role: shared_route or _route(rng, entries) for role in ROLES},
-        "domains": {"zone": rng.sample([*STORES, *hops, "verifier/0"], 2)},
-        "faults": [_fault(rng, list(hops), episodes * _GAP_S, local=local) for _ in range(rng.randint(1, 4))],
+        "domains": {"site": rng.sample([*STORES, *hops, "verifier/0"], 2), **({"zone/0": "a"} if cluster else {})},
+        "faults": [_fault(rng, list(hops), domains, episodes * _GAP_S, local=local) for _ in range(rng.randint(1, 4))],
+        **cluster,
     }
     agents = {
         "receipts": [True],
         "chatter": [{"executor": 4}],
         "size": [{"exponential": "1KB"}],
-        "work": [{"exponential": "2s"}, {"lognormal": {"median": "2s", "sigma": 1}}],
+        "work": [
+            {"exponential": "2s"},
+            {"lognormal": {"median": "2s", "sigma": 1}},
+            {"executor": {"exponential": "9s"}},
+        ],
+        "replicas": [{"executor": 3, "verifier": 2}],
     }
-    rare = _some(rng, {"record_loss": [0.1], "drain": ["2m"]}, 0.2)
+    traffic = [{"every": f"{episodes * _GAP_S // 2}s", "shape": shape} for shape in ([0.3, 1, 3], [1, 0, 2, 1])]
+    rare = _some(rng, {"record_loss": [0.1], "drain": ["2m"], "traffic": traffic}, 0.2)
     return {
         "episodes": episodes,
         "interarrival": rng.choice([f"{_GAP_S}s", {"exponential": f"{_GAP_S}s"}]),
@@ -61,13 +80,15 @@ def _some(rng: random.Random, options: dict[str, list[Any]], chance: float = 0.5
 
 
 def _route(rng: random.Random, names: Sequence[str], depth: int = 0) -> Any:
+    """A route that splits a queue is drawn only as the outermost."""
     if rng.random() < 0.5 + 0.35 * depth:
         return rng.choice(names)
     members = list({repr(each): each for each in (_route(rng, names, depth + 1) for _ in range(3))}.values())
     members = members[: rng.randint(2, 3)]
-    kind = rng.choice(list(ROUTE_KINDS.values()))
+    kind = rng.choice([kind for kind in ROUTE_KINDS.values() if not (depth and kind.splits_queue)])
+    options = _some(rng, {key: _ROUTE_OPTIONS[key] for key in kind.optional_keys})
     for values in product([members, rng.randint(1, len(members)), *_VALUES], repeat=len(kind.keys)):
-        written = dict(zip(kind.keys, values, strict=True))
+        written = dict(zip(kind.keys, values, strict=True)) | options
         try:
             if kind.parse(written, lambda key, written=written: _members(written[key])).members:
                 return written if len(members) > 1 else members[0]
@@ -82,7 +103,7 @@ def _members(value: object) -> tuple[str, ...]:
     return tuple(map(repr, value))
 
 
-def _hop(rng: random.Random, onward: Sequence[str]) -> dict[str, Any]:
+def _hop(rng: random.Random, onward: Sequence[str], *, has_nodes: bool) -> dict[str, Any]:
     queue = {
         "records": [60, 200, 1000],
         "when_full": ["drop_oldest", "drop_newest", "refuse", "block"],
@@ -95,10 +116,12 @@ def _hop(rng: random.Random, onward: Sequence[str]) -> dict[str, Any]:
         "jitter": [0.5],
         "growth": [1, "fibonacci"],
     }
+    retry = retry if rng.random() < 0.8 else retry | _OTHER_RETRIES | {"jitter": [None]}
+    batching = _some(rng, {"before_queue": [True], "wake_at": ["70%"]}, 0.2)
+    instances = [{}, {}, {}, {"per": "role"}, {"per": "replica"}, {"replicas": 2}, {"per": "node"} if has_nodes else {}]
     usual = {
         "preset": list(presets()),
-        "per": ["role", "replica"],
-        "batch": [_some(rng, {"records": [7, 50], "bytes": ["20KB"], "delay": ["0.3s", "4s"]})],
+        "batch": [_some(rng, {"records": [7, 50], "bytes": ["20KB"], "delay": ["0.3s", "4s"]}) | batching],
         "retry": [_some(rng, retry), _some(rng, retry), {"cap": "10s"}],
     }
     unusual = {
@@ -109,9 +132,11 @@ def _hop(rng: random.Random, onward: Sequence[str]) -> dict[str, Any]:
         "ack": ["delivered"],
     }
     limits = _some(rng, {"bytes": ["300KB"], "batches": [50], "block_for": ["10s"]}, 0.15)
+    limits |= _some(rng, {"max_age": ["30s", "3m"], "counts_in_flight": [True]}, 0.2)
     return {
         "to": _route(rng, onward),
         "queue": _some(rng, queue) | limits,
+        **rng.choice(instances),
         **_some(rng, usual),
         **_some(rng, unusual, 0.2),
     }
@@ -123,43 +148,56 @@ def _length(rng: random.Random, mean_s: int) -> Any:
     )
 
 
-def _fault(rng: random.Random, hops: list[str], run_s: int, *, local: bool) -> dict[str, Any]:
+def _fault(rng: random.Random, hops: list[str], domains: list[str], run_s: int, *, local: bool) -> dict[str, Any]:
+    """Draw a kind and a timing, and then settings and targets until the kind accepts them."""
     while True:
         name, kind = rng.choice(list(FAULT_KINDS.items()))
-        timing = rng.choice([*kind.timings, *(each for each in kind.timings if each in TIMED)])
-        settings = {key: rng.choice(_accepted(field)) for key, field in own_keys(kind).items()}
-        settings = {key: value for key, value in settings.items() if _is_needed(rng, kind, key, timing)}
-        probe = kind.model_construct(**{key: _parsed(kind.model_fields[key], value) for key, value in settings.items()})
-        if not (local and (timing == "scripted" or probe.harm.reach_s or probe.harm.cumulative)):
-            break
-    when: dict[str, Any] = {timing: rng.choice([0.02, 0.2])} if timing in DRAWN else {}
+        timing = rng.choice([*kind.timings, *(each for each in kind.timings if each == "random")])
+        for _ in range(_TRIES):
+            settings = _some(rng, {key: _accepted(field) for key, field in own_keys(kind).items()})
+            fault = {"kind": name, **_when(rng, timing, run_s), **settings, **_targets(rng, kind, hops, domains)}
+            try:
+                harm = kind.model_validate(fault).harm
+            except ValidationError:
+                continue
+            reaches_far = harm.reach_s or harm.cumulative or harm.by_batch_size or timing in ("scripted", "per_turn")
+            if local and reaches_far:
+                break
+            return fault
+
+
+def _when(rng: random.Random, timing: str, run_s: int) -> dict[str, Any]:
+    stagger = _some(rng, {"stagger": ["10s", "3m"]})
     if timing == "random":
         mttr, joint = _length(rng, rng.choice([5, 40, 150])), rng.choice([0, 0, 0.3, 1])
-        when = {"mtbf": rng.choice(["20m", "20m", _length(rng, 1200)]), "mttr": mttr, "joint": joint}
-    elif timing == "scripted":
-        when = {"at": f"{rng.randint(0, run_s)}s", "lasts": _length(rng, rng.choice([20, 300, run_s // 3]))}
+        return {"mtbf": rng.choice(["20m", "20m", _length(rng, 1200)]), "mttr": mttr, "joint": joint}
+    if timing == "scripted":
+        at = [f"{rng.randint(0, run_s)}s" for _ in range(rng.choice([1, 1, 3]))]
+        return {"at": at, "lasts": _length(rng, rng.choice([20, 300, run_s // 3])), **stagger}
+    if timing == "recurring":
+        lasts = rng.choice(["30s", _length(rng, rng.choice([5, 40, 150]))])
+        return {"every": rng.choice(["10m", "25m"]), "lasts": lasts, **stagger, **_some(rng, {"at": ["1m"]}, 0.3)}
+    if timing == "per_turn":
+        return {timing: rng.choice([0.005, 0.2]), **_some(rng, {"lasts": ["4s"]})}
+    return {timing: rng.choice([0.02, 0.2])} if timing in DRAWN else {}
+
+
+def _targets(rng: random.Random, kind: type[Fault], hops: list[str], domains: list[str]) -> dict[str, Any]:
+    if "between" in kind.model_fields:
+        sides = [*STORES, *hops, "executor", *(name for name in domains if name not in ("node", "zone"))]
+        return {"between": rng.sample(sides, rng.randint(1, 2))}
     targets: list[dict[str, Any]] = [{"stores": rng.sample(STORES, rng.randint(1, 3))}, {"stores": list(STORES)}]
-    targets.append({"domains": "zone"})
-    if not probe.stores_only:
-        targets += [{"agents": rng.choice(["planner", "executor/1"])}, *({"hops": hop} for hop in hops)]
-    return {"kind": name, **when, **rng.choice(targets), **settings}
+    targets += [{"agents": rng.choice(["planner", "executor/1"])}, *({"hops": hop} for hop in hops)]
+    return rng.choice([*targets, *({"domains": name} for name in domains)])
 
 
-def _is_needed(rng: random.Random, kind: Any, key: str, timing: str) -> bool:
-    """A setting that may be left out is, half the time, unless the fault is always on and so has nothing else."""
-    return bool(kind.model_fields[key].is_required() or timing == "always" or rng.random() < 0.5)
-
-
-def _parsed(field: Any, value: object) -> object:
-    return TypeAdapter(field.rebuild_annotation()).validate_python(value)
-
-
+@cache
 def _accepted(field: Any) -> list[object]:
     accepted = []
     for value in _VALUES:
         try:
-            _parsed(field, value)
+            TypeAdapter(field.rebuild_annotation()).validate_python(value)
         except ValidationError:
             continue
         accepted.append(value)
-    return accepted
+    return accepted or [None]

@@ -5,33 +5,25 @@ each target's own cause for (q − joint·q) / (1 − joint·q), which leaves ev
 """
 
 import math
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from logwitness.base.distributions import Distribution
 from logwitness.base.streams import Floats, Stream
-from logwitness.stores.component import Component
+from logwitness.stores.component import Component, Sort, Writer
+from logwitness.stores.down_intervals import DownIntervals, alternating, within_run
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import Erases
-from logwitness.stores.faults.timing import DRAWN
+from logwitness.stores.faults.timing import DRAWN, STOPPING, TIMED
 from logwitness.stores.layout import Layout
 
 _AT_ONCE = " at once"
-
-
-class DownIntervals(NamedTuple):
-    """The times for which a cause is active, in order. An interval includes its start and not its end."""
-
-    starts: Floats
-    ends: Floats
-
-
-NEVER_DOWN = DownIntervals(np.zeros(0), np.zeros(0))
 
 
 @dataclass(frozen=True)
@@ -44,22 +36,28 @@ class Cause:
     share: float
     """The share of draws or of time for which it is active. It is 1 if the fault is scripted or always on."""
     cycle_s: float
-    """The mean time from one onset to the next, if the timing is random."""
+    """The mean time from one onset to the next, if the timing is random or recurring."""
     stream: str
     """The name of its draws. It says what the cause is, not where it is written, so no other fault moves them."""
+    at_s: float | None = None
+    """When it begins, if it is scripted, or first begins, if it recurs from a given time."""
+    late_s: float = 0.0
+    """How long after the fault's first target it begins."""
 
     @property
     def up(self) -> Distribution:
-        shape = self.fault.mtbf or Distribution("exponential", 0.0)
+        shape = self.fault.mtbf or Distribution("fixed" if self.fault.every else "exponential", 0.0)
         return shape.with_mean(max(0.0, self.cycle_s - self.fault.down.mean))
 
     @property
     def label(self) -> str:
-        return f"{self.fault.kind} of {self.target}"
+        return self.target if self.fault.sides else f"{self.fault.kind} of {self.target}"
 
     @property
     def family(self) -> str:
         """Its label with no instances or replicas named, which causes that differ only in those have in common."""
+        if self.fault.sides:
+            return self.label
         names = dict.fromkeys(name.split("/")[0] for name in self.target.removesuffix(_AT_ONCE).split(", "))
         return f"{self.fault.kind} of {', '.join(names)}{_AT_ONCE if self.target.endswith(_AT_ONCE) else ''}"
 
@@ -78,6 +76,14 @@ class Cause:
     def halted_hops(self) -> frozenset[Component]:
         return frozenset(part for part in self.members if part.sort == "hop" and self.fault.harm.halts)
 
+    @cached_property
+    def stopped_writers(self) -> frozenset[Writer]:
+        """The replicas that it takes down for a time. In a cluster they take no new turns meanwhile."""
+        stops = self.fault.harm.halts and self.fault.timing in TIMED and self.fault.down.mean
+        return frozenset(
+            Writer(part.name, part.replica or 0) for part in self.members if stops and part.sort == "agent"
+        )
+
     @property
     def erased_stores(self) -> frozenset[Component]:
         erases_disk = self.fault.harm.erases is Erases.DISK
@@ -93,30 +99,31 @@ class Cause:
         """How far from the time of a firing the records that it takes can lie, leaving queues aside."""
         return math.inf if self.reaches_back else self.fault.harm.reach_s
 
-    def draw_intervals(self, seed: int, until_s: float) -> DownIntervals:
-        """Draw the intervals that start by `until_s`. Drawing further leaves the earlier ones as they are."""
-        fault, stream = self.fault, Stream(seed, "spells", self.stream)  # Another name would move every draw.
-        if fault.at is not None:
-            starts = np.array([fault.at] if fault.at <= until_s else [])
-            return DownIntervals(starts, starts + fault.down.sample(stream.uniform([0])))
-        if not self.up.mean:
-            return DownIntervals(np.array([0.0]), np.array([math.inf]))
+    @property
+    def comes_and_goes(self) -> bool:
+        return self.cycle_s < math.inf
 
-        # Start in steady state: part of the way through an interval, which is a down one for the cause's share of time.
-        begins_down = stream.one(0) < self.share
-        first, second = (fault.down, self.up) if begins_down else (self.up, fault.down)
-        pairs = int(1.05 * until_s / self.cycle_s) + 16
-        while True:
-            draws = stream.uniform(np.arange(2, 2 + 2 * pairs))
-            lengths = np.column_stack([first.sample(draws[0::2]), second.sample(draws[1::2])]).ravel()
-            lengths[0] = first.remainder(draws[0], stream.one(1))
-            edges = np.concatenate([[0.0], np.cumsum(lengths)])
-            if edges[-2] > until_s:
-                break
-            pairs *= 2
-        edges = edges[:-1] if begins_down else edges[1:]
-        starts, ends = edges[0::2], edges[1::2]
-        return DownIntervals(starts[starts <= until_s], ends[starts <= until_s])
+    def draw_intervals(self, seed: int, until_s: float, phase_lasts_s: float = math.inf) -> DownIntervals:
+        """Draw the intervals that start by `until_s`. Drawing further leaves the earlier ones as they are.
+
+        A recurring fault with no `at` draws its phase anew after each `phase_lasts_s`.
+        """
+        fault, stream = self.fault, Stream(seed, "spells", self.stream)  # Another name would move every draw.
+        if fault.every or self.at_s is not None:
+            starts = self._recurrences(seed, until_s, phase_lasts_s) if fault.every else np.array([self.at_s])
+            ends = starts + fault.down.sample(stream.uniform(np.arange(len(starts))))
+            return within_run(starts, ends, until_s)
+        return alternating(self.up, fault.down, self.share, self.cycle_s, stream, until_s)
+
+    def _recurrences(self, seed: int, until_s: float, phase_lasts_s: float) -> Floats:
+        every_s = self.cycle_s
+        if self.at_s is not None:
+            return self.at_s + every_s * np.arange(max(0.0, (until_s - self.at_s) // every_s + 1))
+        # The targets of one fault share a phase. It starts in steady state, so the round before the run counts too.
+        phases = Stream(seed, "phase", self.fault.label, every_s, self.fault.down)
+        rounds = np.arange(-2, until_s // every_s + 1)
+        periods = np.maximum(rounds, 0) // max(1.0, math.ceil(min(phase_lasts_s / every_s, 2.0**62)))
+        return np.asarray((rounds + phases.uniform(periods)) * every_s + self.late_s % every_s)
 
 
 class _Target(NamedTuple):
@@ -134,37 +141,63 @@ def expand(layout: Layout) -> list[Cause]:
     causes = []
     twins: Counter[str] = Counter()
     for index, fault in enumerate(layout.topology.faults):
-        for (target, members), (share, cycle_s) in _independent_parts(fault, _targets(fault, layout)):
-            can_fire = cycle_s < math.inf if fault.timing == "random" else share > 0
+        parts = list(_independent_parts(fault, _targets(fault, layout)))
+        for first_s, (number, ((target, members), (share, cycle_s))) in product(fault.at or [None], enumerate(parts)):
+            late_s = number * (fault.stagger or 0.0)
+            at_s = None if first_s is None else first_s + late_s
+            can_fire = cycle_s < math.inf if fault.timing in ("random", "recurring") else share > 0
             if members and can_fire:
-                name = repr((fault.kind, fault.timing, target, share, cycle_s, fault.down, fault.at))
+                name = repr((fault.kind, fault.timing, target, share, cycle_s, fault.down, at_s))
                 twins[name] += 1
-                causes.append(Cause(fault, index, target, members, share, cycle_s, f"{name}#{twins[name]}"))
+                stream = f"{name}#{twins[name]}"
+                causes.append(Cause(fault, index, target, members, share, cycle_s, stream, at_s, late_s))
     return causes
 
 
+def idle_faults(layout: Layout) -> list[Fault]:
+    """Pick the faults whose targets hold nothing that a record can come to."""
+
+    def is_used(part: Component) -> bool:
+        return part.sort == "link" or part in layout.writers_through
+
+    faults = layout.topology.faults
+    return [each for each in faults if not any(is_used(part) for _, parts in _targets(each, layout) for part in parts)]
+
+
+def moves_turns(layout: Layout, causes: Iterable[Cause]) -> list[Cause]:
+    """Pick the causes during which turns go to other replicas, or wait."""
+    return [cause for cause in causes if cause.stopped_writers] if layout.topology.cluster else []
+
+
 def _targets(fault: Fault, layout: Layout) -> list[_Target]:
-    named = [
-        *(part for name in fault.stores for part in layout.select(name, "store")),
-        *(part for name in fault.hops for part in layout.select(name, "hop")),
-        *(part for name in fault.agents for part in layout.select(name, "agent")),
-    ]
+    if fault.sides:
+        return [_Target(fault.label, frozenset(layout.links_between(fault.sides)))]
+    named: dict[tuple[str, str], list[Component]] = defaultdict(list)  # The stages of a hop are one target.
+    selectors: dict[Sort, tuple[str, ...]] = {"store": fault.stores, "hop": fault.hops, "agent": fault.agents}
+    for sort, names in selectors.items():
+        for part in (part for name in names for part in layout.select(name, sort)):
+            named[sort, part.label].append(part)
+    domains = dict.fromkeys(name for selector in fault.domains for name in layout.domains_named(selector))
+    stops = fault.timing in STOPPING and (fault.harm.halts or fault.harm.erases is not Erases.NOTHING)
 
     def target(label: str, members: list[Component]) -> _Target:
         if fault.harm.halts:
             members = [*members, *(hop for part in members for hop in layout.hosted_by(part))]
+        members = [part for part in members if stops or not layout.is_inner(part)]
         return _Target(label, frozenset(part for part in members if part.sort == "store" or not fault.stores_only))
 
     return [
-        *(target(part.label, [part]) for part in dict.fromkeys(named)),
-        *(target(name, layout.domain(name)) for name in dict.fromkeys(fault.domains)),
+        *(target(label, members) for (_, label), members in named.items()),
+        *(target(name, layout.domains[name]) for name in domains),
     ]
 
 
 def _rate_of_one_target(fault: Fault) -> _Rate:
-    if fault.timing in DRAWN:
+    if fault.timing in (*DRAWN, "per_turn"):
         return _Rate(getattr(fault, fault.timing))
     down_s = fault.down.mean
+    if fault.every:
+        return _Rate(down_s / fault.every, fault.every)
     if fault.mtbf is not None:
         return _Rate(down_s / (fault.mtbf.mean + down_s), fault.mtbf.mean + down_s)
     if fault.availability is not None:
@@ -177,8 +210,8 @@ def _independent_parts(fault: Fault, targets: list[_Target]) -> Iterator[tuple[_
     """Yield the cause that all targets have in common, if there is one, and then each target's own."""
     share, cycle_s = _rate_of_one_target(fault)
     joint = fault.joint if len(targets) > 1 else 0.0
-    if fault.timing in ("scripted", "always"):
-        joint = 1.0
+    if fault.timing in ("scripted", "recurring", "always"):
+        joint = 0.0 if fault.stagger else 1.0
     if joint:
         everything = frozenset(part for target in targets for part in target.members)
         names = ", ".join(sorted(target.label for target in targets))

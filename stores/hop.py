@@ -1,16 +1,17 @@
 """The settings of a hop, and the presets that fill them in."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from logwitness.base.distributions import Distribution
-from logwitness.base.errors import Invalid, quote
+from logwitness.base.errors import Invalid
 from logwitness.base.settings import (
+    Count,
     Duration,
     Number,
     Probability,
@@ -21,29 +22,21 @@ from logwitness.base.settings import (
     check_known,
     parsed_by,
 )
-from logwitness.base.units import parse_bytes, parse_count, parse_number, parse_seconds
+from logwitness.base.units import parse_number
 from logwitness.base.yamlfile import read_yaml
+from logwitness.stores.limits import BytesLimit, CountLimit, RateLimit, TimeLimit
 from logwitness.stores.routes import WrittenRoute
 from logwitness.stores.routes.route import destinations, groups_in
 
 LONGEST_WAIT_S = 1e9
+MAX_POOL = 50
+_KINDS_OF_JITTER = ("jitter", "jitter_from")
 
 
 @cache
 def presets() -> dict[str, Any]:
     """Give each preset by name, with its `version`, `source`, `basis` (measured or read) and the `hop` settings."""
     return dict(read_yaml(Path(__file__).with_name("presets.yaml")).data)
-
-
-def _limit(parse: Callable[[object], float]) -> tuple[Any, ...]:
-    def parse_limit(value: object) -> float:
-        if str(value).lower() in ("unlimited", "forever", "never", "none", "inf"):
-            return math.inf
-        if (limit := parse(value)) <= 0:
-            raise Invalid(f"a limit of {quote(value)} allows nothing", "Use more than 0, or `unlimited`.")
-        return limit
-
-    return parsed_by(parse_limit, "string", "number")
 
 
 def _growth(value: object) -> float | str:
@@ -54,14 +47,8 @@ def _growth(value: object) -> float | str:
     return factor
 
 
-CountLimit = Annotated[float, *_limit(parse_count)]
-RateLimit = Annotated[float, *_limit(parse_number)]
-BytesLimit = Annotated[float, *_limit(parse_bytes)]
-TimeLimit = Annotated[float, *_limit(parse_seconds)]
-
-
 class Queue(Settings):
-    """What waits to be sent. A batch that is being sent or retried is outside the queue."""
+    """What waits to be sent."""
 
     records: CountLimit = math.inf
     bytes: BytesLimit = math.inf
@@ -73,6 +60,10 @@ class Queue(Settings):
     """How long a blocked write waits before it is refused."""
     storage: Literal["memory", "disk"] = "memory"
     """A queue on disk outlives a crash."""
+    max_age: TimeLimit = math.inf
+    """Records expire this long after they entered, in the queue and in flight."""
+    counts_in_flight: bool = False
+    """Whether the batches that are being sent or retried count toward the limits."""
 
     @property
     def pushes_back(self) -> bool:
@@ -92,6 +83,10 @@ class Batch(Settings):
     records: CountLimit = math.inf
     bytes: BytesLimit = math.inf
     delay: Seconds = 0.0
+    before_queue: bool = False
+    """Whether batches form in memory, in front of the queue. A full queue then drops them, and refuses no write."""
+    wake_at: Probability | None = None
+    """If set, a full batch waits too, until the delay is over or the queue is this full. Then the whole queue goes."""
 
     @property
     def off(self) -> bool:
@@ -111,15 +106,34 @@ class Retry(Settings):
     cap: Annotated[TimeLimit, between(0.01, math.inf)] = math.inf
     jitter: Probability = 0.0
     """Each wait is off by up to this share, either way."""
+    jitter_from: Seconds | None = None
+    """In place of `jitter`: each wait is drawn evenly between this and its whole length."""
+    when_throttled: Literal["wait", "ignore", "give_up"] = "wait"
+    """What it does about an answer that says how long to stay away."""
+    while_stopping: bool = True
+    """Whether it still retries during the grace of a restart."""
+    suspend: Seconds = 0.0
+    """After it gives up on a batch, it gives up on all others for this long, without trying them."""
+
+    @classmethod
+    def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
+        if isinstance(data, dict) and None not in (data.get("jitter"), data.get("jitter_from")):
+            raise Invalid("`jitter_from` takes the place of `jitter`", "Remove one of them.", ("jitter_from",))
+        return data
+
+    def jittered(self, wait_s: float, draw: float) -> float:
+        """Give the length of a wait, which is shortest for a draw of 0 and longest for one of 1."""
+        if self.jitter_from is None:
+            return wait_s * (1 + self.jitter * (2 * draw - 1))
+        least_s = min(self.jitter_from, wait_s)
+        return least_s + (wait_s - least_s) * draw
 
     @property
     def least_total_s(self) -> float:
         """A time that its attempts surely take, if no deadline cuts them short."""
-        return (
-            math.inf
-            if self.attempts == math.inf
-            else (self.attempts - 1) * min(self.first, self.cap) * (1 - self.jitter)
-        )
+        if self.attempts == math.inf:
+            return math.inf
+        return (self.attempts - 1) * self.jittered(min(self.first, self.cap), 0)
 
     def waits(self) -> Iterator[float]:
         """Yield the waits between attempts, before jitter."""
@@ -145,8 +159,10 @@ class Hop(Settings):
     preset: Annotated[str, AfterValidator(lambda name: check_known(name, "preset", presets()))] | None = None
     """The defaults of a real product. Any setting given beside it wins."""
     to: WrittenRoute
-    per: Literal["shared", "role", "replica"] = "shared"
-    """One instance for all, for each role or for each replica."""
+    per: Literal["shared", "role", "replica", "node"] = "shared"
+    """One instance for all, for each role, for each replica, or for each node of the cluster."""
+    replicas: Annotated[Count, between(1, MAX_POOL)] | None = None
+    """Makes it a pool of this many instances, over which writes are balanced."""
     queue: Queue = Field(default_factory=Queue)
     batch: Batch = Field(default_factory=Batch)
     senders: CountLimit = 1
@@ -167,6 +183,10 @@ class Hop(Settings):
         return destinations(self.to)
 
     @property
+    def batches_before_queue(self) -> bool:
+        return self.batch.before_queue and not self.batch.off
+
+    @property
     def passes_refusals_on(self) -> bool:
         """Whether its senders can be refused because of what goes wrong behind it."""
         return self.ack == "delivered" or self.queue.pushes_back
@@ -174,7 +194,7 @@ class Hop(Settings):
     @property
     def fans_out(self) -> bool:
         """Whether it sends a record to several members at once, so that a retry can repeat what one has taken."""
-        return any(sum(group.healthy_shares) > 1 for group in groups_in(self.to))
+        return any(round(sum(group.healthy_shares), 9) > 1 for group in groups_in(self.to))
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
@@ -185,7 +205,18 @@ class Hop(Settings):
             if key in ("batch", "retry") and (value is False or value in ("off", "none")):
                 merged.pop(key, None)
             elif isinstance(value, dict) and isinstance(merged.get(key), dict):
-                merged[key] = merged[key] | value
+                replaced = _KINDS_OF_JITTER if any(each in value for each in _KINDS_OF_JITTER) else ()
+                merged[key] = {name: each for name, each in merged[key].items() if name not in replaced} | value
             elif value is not None:
                 merged[key] = value
         return merged
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.replicas and self.per != "shared":
+            cause = f"a hop that is `per: {self.per}` cannot also be a pool"
+            raise Invalid(cause, "Remove `replicas` or `per`.", ("replicas",))
+        if any(group.splits_queue for group in groups_in(self.to)[1:]):
+            cause = "a hop's queue can only be split for the whole of its route"
+            raise Invalid(cause, "Make `each` the outermost route, or write [a, b] to mirror.", ("to",))
+        return self

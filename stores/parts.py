@@ -16,6 +16,8 @@ class Reply(NamedTuple):
     """These may be offered again."""
     rejected: list[Record]
     """These would only be turned away again."""
+    after_s: float = 0.0
+    """How long the sender is asked to stay away."""
 
 
 ACCEPTED = Reply([], [])
@@ -26,6 +28,18 @@ Answer = Reply | simpy.Event
 class Part(Protocol):
     def offer(self, batch: list[Record]) -> Answer:
         """Take a batch, and answer now or later. The batch is not empty, and the part must not change it."""
+
+
+class Checked:
+    """A part that answers a load balancer's health check. Any other always counts as up."""
+
+    def down_since_s(self, at_s: float) -> float:
+        """Say since when it had been turning writes away at this time, now or earlier. Give infinity if it was not."""
+        return math.inf
+
+
+def down_since_s(part: Part, at_s: float) -> float:
+    return part.down_since_s(at_s) if isinstance(part, Checked) else math.inf
 
 
 def then(answer: Answer, follow: Callable[[Reply], Answer]) -> Answer:
@@ -64,7 +78,11 @@ def both(first: Answer, second: Answer) -> Answer:
         late, known = cast(Answer, first), cast(Reply, second)
     else:
         late, known = second, first
-    return then(late, lambda reply: Reply(known.retry + reply.retry, known.rejected + reply.rejected))
+    return then(late, lambda reply: _joined(known, reply))
+
+
+def _joined(one: Reply, other: Reply) -> Reply:
+    return Reply(one.retry + other.retry, one.rejected + other.rejected, max(one.after_s, other.after_s))
 
 
 # Inside a pipeline ids and episodes are small integers; real traces are numbered before they are replayed.

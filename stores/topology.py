@@ -1,10 +1,18 @@
 """A topology as written: stores, hops, the routes to them, failure domains and faults."""
 
+from collections import Counter
 from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 from pydantic.json_schema import SkipJsonSchema
 
 from logwitness.base.errors import Invalid, quote
@@ -15,20 +23,22 @@ from logwitness.base.settings import (
     OneOrMany,
     Settings,
     as_list,
-    names_in,
     refers_to,
 )
 from logwitness.base.yamlfile import KeyPath
 from logwitness.stores.backends import BACKENDS
 from logwitness.stores.backends.address import option_keys
+from logwitness.stores.cluster import Cluster
 from logwitness.stores.faults import WrittenFault
 from logwitness.stores.hop import Hop
-from logwitness.stores.routes import DESTINATION, WrittenRoute
+from logwitness.stores.names import MEMBER, note_names
+from logwitness.stores.routes import WrittenRoute, kind_of, parse_route
 from logwitness.stores.routes.route import Group, Route, destinations, groups_in, share_sent_to
+from logwitness.stores.stages import Stages
 
-MEMBER = "store, hop, role or replica"
 MAX_PARTS = 100
 MAX_HOPS = 30
+MAX_STAGES = 200
 MAX_COPIES = 1000
 
 
@@ -63,11 +73,13 @@ class WrittenGroup(NamedTuple):
 
 
 class Topology(Settings):
+    cluster: Cluster | None = None
+    """Zones and nodes, over which the replicas of roles and pools are dealt. One that is down takes no new turns."""
     stores: Annotated[dict[Name, Store], Field(min_length=1, max_length=MAX_PARTS), Distinct]
     """A list of names, or a mapping of name to settings."""
     hops: Annotated[dict[Name, Hop], Field(max_length=MAX_HOPS)] = Field(default_factory=dict)
     routes: dict[Annotated[str, refers_to("role")], WrittenRoute]
-    """Where each role writes."""
+    """Where each role writes, or one route for them all."""
     domains: dict[Name, Annotated[tuple[Annotated[str, refers_to(MEMBER)], ...], OneOrMany, Field(min_length=1)]] = (
         Field(default_factory=dict)
     )
@@ -78,22 +90,8 @@ class Topology(Settings):
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
-        if not isinstance(data, dict):
-            return data
-        stores, hops = names_in(data.get("stores")) or None, names_in(data.get("hops"))
-        roles, replicas = context.get("role"), context.get("replicas")
-        agents = instances = None
-        if roles and replicas and isinstance(written := data.get("hops") or {}, dict):
-            agents = [*roles, *(f"{role}/{replica}" for role in roles for replica in range(replicas))]
-            instances = list(written)
-            for name, hop in written.items():
-                per = hop.get("per", "shared") if isinstance(hop, dict) else "shared"
-                if per != "shared":
-                    instances += [f"{name}/{owner}" for owner in (roles if per == "role" else agents)]
-        context.update({"store": stores, "hop": instances, "role or replica": agents})
-        context["domain"] = names_in(data.get("domains"))
-        context[DESTINATION] = [*stores, *hops] if stores and hops is not None else None
-        context[MEMBER] = [*stores, *(instances or ()), *agents] if stores and agents else None
+        if isinstance(data, dict):
+            note_names(data, context)
         return data
 
     @field_validator("stores", mode="before", json_schema_input_type=str | list[Name] | dict[Name, Store | None])
@@ -122,12 +120,36 @@ class Topology(Settings):
             raise Invalid(cause, "Point one of them at a store.", (cycle[0], "to")) from None
         return hops
 
-    @field_validator("routes")
+    @field_validator("routes", mode="wrap", json_schema_input_type=WrittenRoute)
     @classmethod
-    def _every_role(cls, routes: dict[str, Route], info: ValidationInfo) -> dict[str, Route]:
-        if missing := [role for role in (info.context or {}).get("role") or () if role not in routes]:
+    def _every_role(cls, written: object, by_role: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
+        roles = (info.context or {}).get("role") or ()
+        if not isinstance(written, dict) or (kind_of(written) and set(written).isdisjoint(roles)):
+            return dict.fromkeys(roles, parse_route(written, info))
+        routes = by_role(written)
+        if missing := [role for role in roles if role not in routes]:
             raise Invalid(f"no route for {', '.join(missing)}", f"Add `{missing[0]}:` and a store or hop.")
         return routes
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name, hop in self.hops.items():
+            if hop.per == "node" and self.cluster is None:
+                raise Invalid("there are no nodes", "Add `cluster: {nodes: 3}` to the topology.", ("hops", name, "per"))
+        for path, group in self.groups():
+            hop_or_none = self.hops.get(group.members[0]) if isinstance(group.members[0], str) else None
+            if group.spreads_over_pools and len(group.members) == 1 and hop_or_none and hop_or_none.per != "shared":
+                cause = f"{group.members[0]} is no pool: each writer has its own instance of it"
+                raise Invalid(cause, "Give it `replicas` in place of `per`, or write to it directly.", path)
+        if self.cluster:
+            self.cluster.check_written(self.domains)
+        names = Counter([*self.stores, *(stage.name for stage in Stages(self.hops))])
+        if (stages := names.total() - len(self.stores)) > MAX_STAGES:
+            cause = f"pools and `each` make {stages:,} queues, past the limit of {MAX_STAGES}"
+            raise Invalid(cause, "Use smaller pools.", ("hops",))
+        if twice := [name for name, count in names.items() if count > 1]:
+            raise Invalid(f"{quote(twice[0])} also names a part of another hop", "Rename it.", ("hops",))
+        return self
 
     def reached_by(self, role: str) -> set[str]:
         """Give the stores and hops that a role's records can get to."""

@@ -5,15 +5,17 @@ import simpy
 
 from logwitness.agents.role import Role
 from logwitness.agents.script import Episode, Workload
-from logwitness.agents.team import Outlet, Process, Team
+from logwitness.agents.team import Dispatcher, Outlet, Process, Team
 from logwitness.agents.trajectory.story import Story
 from logwitness.base.record import EVENT, TOOL
 from logwitness.seal.stamping import RecordSealer
 
 
 class StepwiseTeam(Team):
-    def __init__(self, env: simpy.Environment, workload: Workload, outlet: Outlet) -> None:
-        super().__init__(env, workload, outlet)
+    def __init__(
+        self, env: simpy.Environment, workload: Workload, outlet: Outlet, dispatcher: Dispatcher | None = None
+    ) -> None:
+        super().__init__(env, workload, outlet, dispatcher)
         self.skippers = workload.skippers(np.arange(workload.episodes))
         self.sealed_roles = self.make_roles([RecordSealer().stamp])
         """The roles again, with the logger that their steps go through."""
@@ -27,6 +29,8 @@ class StepwiseTeam(Team):
         leg = story.legs[position]
         role, sealed = self.roles[leg.role], self.sealed_roles[leg.role]
         turn, is_first_turn = episode.turns[leg.role], position == leg.role
+        if self.dispatcher:
+            yield from self.find_replica(self.dispatcher, role, episode)
         if is_first_turn:
             role.write_chatter(episode)
         for step in leg.steps:
@@ -40,9 +44,11 @@ class StepwiseTeam(Team):
 
         if position + 1 < len(story.legs):
             self.start(self.take_leg(episode, story, position + 1, next_id))
-        else:
-            self.write_outcome(episode, story, next_id, turn.field_sizes[0])
-            self.report_back(episode)
+            return
+        if self.dispatcher:
+            yield from self.find_replica(self.dispatcher, self.first_role, episode)
+        self.write_outcome(episode, story, next_id, turn.field_sizes[0])
+        self.report_back(episode)
 
     def write_outcome(self, episode: Episode, story: Story, next_id: int, size: int) -> None:
         first_role = self.sealed_roles[self.first_role.index]

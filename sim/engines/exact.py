@@ -21,7 +21,7 @@ from logwitness.base.estimate import Estimate
 from logwitness.base.roles import accuracies, skip_rates
 from logwitness.base.streams import Floats
 from logwitness.base.yamlfile import KeyPath
-from logwitness.sim.engines.obstacles import Obstacle, learning_rules, refuse_obstacles, unpredictable_routes
+from logwitness.sim.engines.obstacles import Obstacle, learning_rules, refuse_obstacles, routes_unless
 from logwitness.sim.execution.tuning import best_threshold, cost_by_threshold
 from logwitness.sim.results.builder import Measurement, Quantity, Subject, build_results
 from logwitness.sim.results.metrics import LOST, Calls, Episodes, score_log, score_rule
@@ -29,6 +29,7 @@ from logwitness.sim.results.model import Results
 from logwitness.sim.scenario.load import Source, Variant, load_scenario
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.failures import Wiring
+from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.state import State
 from logwitness.stores.causes import expand
 from logwitness.stores.component import Component, Writer
@@ -68,7 +69,7 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
             yield Obstacle((*at, "hops"), "queues and retries")
         if len(topology.stores) > MAX_STORES:
             yield Obstacle((*at, "stores"), f"more than {MAX_STORES} stores")
-        yield from unpredictable_routes(setup, name)
+        yield from routes_unless(lambda group: group.predictable, setup, name)
         for index, fault in enumerate(topology.faults):
             yield from _obstacles_in_fault(fault, (*at, "faults", index))
         if any(part.sort == "agent" for cause in expand(setup.layout(name)) for part in cause.members):
@@ -138,7 +139,7 @@ class _Chances:
 
         agents, rates = setup.agents, skip_rates(setup.agents.skip_rate, setup.agents.roles)
         written = [self.workflow.records(role).total for role in agents.roles]
-        reaching = _chances_of_reaching(Wiring(setup, topology))
+        reaching = _chances_of_reaching(Wiring(Queues(setup, topology)))
         for skipper, prior in [(NOBODY, max(0.0, 1 - sum(rates))), *enumerate(rates)]:
             self.by_skipper[skipper] = np.zeros(len(self.patterns) ** len(agents.roles))
             for reaches, chance in reaching.items():

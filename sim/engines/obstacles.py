@@ -7,6 +7,7 @@ from logwitness.auditor.rules import RULES, learns
 from logwitness.base.yamlfile import KeyPath
 from logwitness.sim.scenario.load import Scenario
 from logwitness.sim.scenario.settings import Setup
+from logwitness.stores.routes.route import Group
 from logwitness.stores.topology import MAX_COPIES
 
 
@@ -35,9 +36,16 @@ def learning_rules(setup: Setup) -> Iterator[tuple[KeyPath, str]]:
             yield ("audit", "rules", index), rule
 
 
-def unpredictable_routes(setup: Setup, topology: str) -> Iterator[Obstacle]:
+def faults_per_turn(setup: Setup) -> Iterator[Obstacle]:
+    for name, topology in setup.topologies.items():
+        for index, fault in enumerate(topology.faults):
+            if fault.timing == "per_turn":
+                yield Obstacle(("topologies", name, "faults", index, "per_turn"), "a fault timed by `per_turn`")
+
+
+def routes_unless(is_supported: Callable[[Group], bool], setup: Setup, topology: str) -> Iterator[Obstacle]:
     for path, group in setup.topologies[topology].groups():
-        if not group.predictable:
+        if not is_supported(group):
             yield Obstacle(("topologies", topology, *path), f"a route of kind `{group.name}`")
 
 

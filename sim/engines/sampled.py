@@ -1,6 +1,5 @@
 """Cells' scores gathered over seeds into measurements. Simulation and replay both end here."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Self
 
@@ -12,15 +11,16 @@ from logwitness.auditor.rules import Fit
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
 from logwitness.sim.engines.too_soon import growing_backlogs, too_short_for, too_soon_warnings
+from logwitness.sim.execution.readings import together
 from logwitness.sim.execution.score import Score
 from logwitness.sim.results.builder import Details, Measurement, Quantity, Subject, build_results
 from logwitness.sim.results.intervals import Dependence, Sample, difference, mean_wait
+from logwitness.sim.results.losses import as_losses, by_reason
 from logwitness.sim.results.metrics import UNJUDGEABLE
-from logwitness.sim.results.model import Firing, Loss, Method, Outcome, Results
+from logwitness.sim.results.model import Firing, Method, Outcome, Results
 from logwitness.sim.scenario.length import RunLength
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.queues import Queues
-from logwitness.stores.ledger import Reason
 
 
 class SampledMeasurement(Measurement):
@@ -54,9 +54,6 @@ class SampledMeasurement(Measurement):
         return {seed: score.learned[rule] for seed, score in self.by_seed.items() if rule in score.learned}
 
     def details(self) -> Details:
-        losses: Counter[Reason] = Counter()
-        for score in self.scores:
-            losses.update({Reason(loss.place, loss.cause): loss.records for loss in score.losses})
         faults = self.setup.topologies[self.subject.topology].faults
         overviews = [score.trajectory for score in self.scores if score.trajectory]
         unjudgeable, weak = self._sample(Quantity(UNJUDGEABLE.name)).estimate()
@@ -65,6 +62,7 @@ class SampledMeasurement(Measurement):
         return Details(
             weak=weak,
             scripted=scripted,
+            phased=self.dependence.phased,
             cut_short=bool(length.cut_short),
             under_fault=length.under_fault(),
             too_short_for=too_short_for(length, self.queues),
@@ -72,7 +70,8 @@ class SampledMeasurement(Measurement):
             waited=self._waited(),
             backlogs=growing_backlogs(self.scores, self.queues),
             written=sum(score.written for score in self.scores),
-            losses=[Loss(place, cause, records) for (place, cause), records in losses.most_common()],
+            losses=as_losses(by_reason(loss for score in self.scores for loss in score.losses)),
+            hops=together(each for score in self.scores for each in score.hops),
             faults=[Firing(fault.label, fired, fault.unit) for fault, fired in zip(faults, self.fired, strict=True)],
             unfinished=sum(score.unfinished for score in self.scores),
             agents_waited_s=round(sum(score.agents_waited_s for score in self.scores), 6),
@@ -108,7 +107,11 @@ def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
         names = listing(list(dict.fromkeys(outcome.topology for outcome in weak)))
         scripted = any(outcome.scripted for outcome in outcomes)  # A longer run would dilute it.
         remedy = "Add seeds." if scripted else "Add episodes or seeds, or lengthen interarrival."
-        warnings.append(f"Weak estimate for {names}: too few outages struck, so the interval is widened. {remedy}")
+        reason = "too few outages struck"
+        if any(outcome.phased for outcome in weak):
+            reason += ", or too few seeds drew the time of a fault that recurs"
+            remedy = "Add seeds, or give that fault its time with `at`."
+        warnings.append(f"Weak estimate for {names}: {reason}, so the interval is widened. {remedy}")
     warnings += too_soon_warnings(outcomes)
     if seeds == 1:
         warnings.append(

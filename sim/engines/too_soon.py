@@ -16,6 +16,8 @@ _LONG_BEHIND = 0.25  # As a share of the run.
 def too_short_for(length: RunLength, queues: Queues) -> Cycle | None:
     """Every seed starts with empty batches and nothing stuck, so no number of seeds makes up for a short run."""
     cycles = [Cycle(f"the {label} to clear", seconds) for label, seconds in length.aftermaths_s().items()]
+    if length.rounds and not length.rounds.whole:
+        cycles.append(Cycle(f"{length.rounds.what} to come round", length.rounds.first_over_s))
     cycles += [Cycle(f"a batch of {name} to form", load.forming_s) for name, load in queues.loads.items()]
     longest = max(cycles, key=lambda cycle: cycle.seconds, default=None)
     return longest if longest and longest.seconds > queues.setup.busy_s > 0 else None
@@ -23,22 +25,23 @@ def too_short_for(length: RunLength, queues: Queues) -> Cycle | None:
 
 def growing_backlogs(scores: Sequence[Score], queues: Queues) -> list[Backlog]:
     """Pick the backlogs that are no accident: those that every seed ended with, and those that lasted long."""
-    by_hop: dict[str, list[Backlog]] = defaultdict(list)
+    by_hop: dict[tuple[str, str], list[Backlog]] = defaultdict(list)
     for score in scores:
         for backlog in score.backlogs:
             if not _is_everyday(backlog, queues):
-                by_hop[backlog.hop].append(backlog)
+                by_hop[backlog.hop, backlog.stage].append(backlog)
     longest = [max(backlogs, key=lambda backlog: backlog.behind_s) for backlogs in by_hop.values()]
     return [
         backlog
         for backlog in longest
-        if len(by_hop[backlog.hop]) == len(scores) or backlog.behind_s > _LONG_BEHIND * queues.setup.busy_s
+        if len(by_hop[backlog.hop, backlog.stage]) == len(scores)
+        or backlog.behind_s > _LONG_BEHIND * queues.setup.busy_s
     ]
 
 
 def _is_everyday(backlog: Backlog, queues: Queues) -> bool:
     """Say whether it is no more than the ups and downs of healthy traffic."""
-    load = queues.loads[backlog.hop.partition("/")[0]]
+    load = queues.loads[backlog.stage]
     if load.calm and backlog.records <= load.records.rate * load.stay_s:
         return True
     return backlog.behind_s <= 2 * queues.transit_s and not backlog.overloaded

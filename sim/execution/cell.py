@@ -22,12 +22,14 @@ from logwitness.auditor.rules import Fit
 from logwitness.base.record import Record
 from logwitness.base.streams import Bools, Floats, Ints, Stream
 from logwitness.sim.execution.backlogs import FinalBacklogs
+from logwitness.sim.execution.readings import Dashboard
 from logwitness.sim.execution.score import Score
 from logwitness.sim.results.builder import Subject
 from logwitness.sim.results.intervals import sum_by_block
+from logwitness.sim.results.losses import as_losses
 from logwitness.sim.results.metrics import LOST, Episodes, Terms
-from logwitness.sim.results.model import Loss
-from logwitness.stores.causes import DownIntervals
+from logwitness.stores.causes import expand, moves_turns
+from logwitness.stores.down_intervals import DownIntervals
 from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import Ledger, Reason
 from logwitness.stores.runtime.pipeline import Period, Pipeline
@@ -50,6 +52,15 @@ class CellSpec:
     def subject(self) -> Subject:
         manifest = self.manifest
         return Subject(manifest.topology, manifest.parameters, manifest.rules, manifest.beliefs, self.layout.price)
+
+    @property
+    def moves_turns(self) -> bool:
+        return bool(self.layout.topology.cluster and moves_turns(self.layout, expand(self.layout)))
+
+    @property
+    def acts_on_agents(self) -> bool:
+        """Whether what the agents do depends on its topology, so that it cannot share their run with another cell."""
+        return self.layout.topology.can_block or self.moves_turns
 
     def in_memory(self) -> "CellSpec":
         """Give the same cell with stores that leave nothing behind."""
@@ -104,7 +115,8 @@ class Cell:
         self.backends = spec.manifest.backends(folder)
         self.pipeline = Pipeline(spec.layout, self.backends, self.ledger, spec.workload.seed, source.period, intervals)
         self._loss_draws = Stream(spec.workload.seed, "record loss")
-        self._backlogs = FinalBacklogs(self.pipeline, spec.workload.arrivals.duration_s(spec.workload.episodes))
+        self._backlogs = FinalBacklogs(self.pipeline, spec.workload.busy_s)
+        self.dashboard = Dashboard(self.pipeline)
 
     def write(self, records: list[Record], ids: Ints) -> simpy.Event | None:
         """Lose what is lost at the source, and send the rest down the pipeline. Return any back-pressure."""
@@ -125,12 +137,13 @@ class Cell:
         return self.source.assess(self, add_up)
 
     def losses(self, weigh: Callable[[Ints], float] = len) -> dict[Reason, float]:
-        """Count the lost records by place and cause, taking a hop's instances and a role's replicas together."""
-        names = {part.label: part.name for part in self.spec.layout.components}
+        """Count the lost records by their reason, taking a hop's instances and a role's replicas together."""
+        targeted = (part for trigger in self.pipeline.triggers for part in trigger.cause.members)
+        names = {part.label: part.family for part in (*targeted, *self.spec.layout.components)}
         totals: dict[Reason, float] = defaultdict(int)
-        for (place, cause), ids in self.ledger.losses():
-            totals[Reason(names.get(place, place), cause)] += weigh(ids)
-        return dict(sorted(totals.items()))
+        for reason, ids in self.ledger.losses():
+            totals[reason.renamed(names)] += weigh(ids)
+        return totals
 
     def score(self, progress: Progress, fingerprint: str = "") -> tuple[Score, Episodes]:
         """Finish the cell, and tally it in blocks of episodes."""
@@ -141,7 +154,8 @@ class Cell:
             fingerprint=fingerprint,
             sums=assessment.sums,
             written=round(sum(written)),
-            losses=[Loss(place, cause, int(records)) for (place, cause), records in self.losses().items()],
+            losses=as_losses(self.losses()),
+            hops=self.dashboard.readings(),
             fired=self.pipeline.fired(episodes),
             learned=assessment.fits,
             trajectory=assessment.overview,

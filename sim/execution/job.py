@@ -28,7 +28,7 @@ class CellTask:
 
 @dataclass(frozen=True)
 class Job:
-    """A job is plain data. Its cells share a workload, and one that can block the agents is alone."""
+    """A job is plain data. Its cells share a workload, and one that acts on the agents is alone."""
 
     tasks: Sequence[CellTask]
     own_rules: Mapping[str, AnyRule] = field(default_factory=dict)

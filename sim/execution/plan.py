@@ -91,7 +91,7 @@ def share_agents(tasks: Iterable[CellTask], workers: int) -> Iterator[list[CellT
     groups: dict[object, list[CellTask]] = {}
     for task in tasks:
         spec = task.spec
-        alone = task.name if spec.layout.topology.can_block else None
+        alone = task.name if spec.acts_on_agents else None
         groups.setdefault((repr(spec.workload), spec.drain_s, spec.audit_after_s, alone), []).append(task)
     for group in groups.values():
         fitting = _LEDGER_BYTES_PER_JOB // group[0].spec.workload.record_count

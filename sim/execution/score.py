@@ -8,7 +8,7 @@ from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.rules import Fit
 from logwitness.base.jsonfile import FORMAT, read_json
 from logwitness.sim.results.intervals import BlockSums
-from logwitness.sim.results.model import Backlog, Loss
+from logwitness.sim.results.model import Backlog, HopReadings, Loss
 
 SCORE = Path("truth", "score.json")
 MAKE_AGAIN = "Repeat the run's command, which makes this cell again."
@@ -22,6 +22,7 @@ class Score(msgspec.Struct, kw_only=True):
     written: int
     losses: list[Loss]
     fired: list[int]
+    hops: list[HopReadings] = []
     learned: dict[str, Fit] = {}
     trajectory: Overview | None = None
     unfinished: int = 0

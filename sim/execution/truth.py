@@ -33,11 +33,13 @@ class TrueEpisode(msgspec.Struct, gc=False):
     skipped: str | None
 
 
-class LedgerEntry(msgspec.Struct, gc=False):
+class LedgerEntry(msgspec.Struct, gc=False, omit_defaults=True):
     id: int
     episode: int
     place: str
     cause: str
+    because: str | None = None
+    """The first cause down the line, if there is one."""
 
 
 class FaultInterval(msgspec.Struct):
@@ -69,14 +71,15 @@ def _episode_lines(workload: Workload, skippers: NDArray[np.int8]) -> Iterator[b
 
 
 def _ledger_lines(workload: Workload, blocks: Iterable[tuple[Reason, Ints]]) -> Iterator[bytes]:
-    for (place, cause), ids in blocks:
+    for (place, cause, behind), ids in blocks:
+        because = str(behind) if behind else None
         records = zip(ids.tolist(), workload.workflow.ids.episodes_of(ids).tolist(), strict=True)
-        yield encode_records([LedgerEntry(number, episode, place, cause) for number, episode in records])
+        yield encode_records([LedgerEntry(number, episode, place, cause, because) for number, episode in records])
 
 
 def _fault_lines(pipeline: Pipeline) -> Iterator[bytes]:
     for trigger in pipeline.timed:
-        starts, ends = np.minimum(trigger.intervals, pipeline.period.end_s).round(6).tolist()
+        starts, ends = np.minimum([trigger.starts, trigger.ends], pipeline.period.end_s).round(6).tolist()
         yield encode_records([FaultInterval(trigger.cause.label, *times) for times in zip(starts, ends, strict=True)])
 
 

@@ -12,6 +12,7 @@ from logwitness.base.errors import bad_input
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
 from logwitness.sim.results.intervals import subtract
+from logwitness.sim.results.measures import store_of
 from logwitness.sim.results.metrics import (
     BLACKOUT,
     UNJUDGEABLE,
@@ -21,7 +22,19 @@ from logwitness.sim.results.metrics import (
     log_metrics,
     rule_metrics,
 )
-from logwitness.sim.results.model import Backlog, Cycle, Firing, Horizon, Loss, Method, Outcome, Results, Row
+from logwitness.sim.results.model import (
+    Backlog,
+    Cycle,
+    Firing,
+    HopReadings,
+    Horizon,
+    Loss,
+    Method,
+    Outcome,
+    Results,
+    Row,
+    StoreContents,
+)
 
 _ROUNDING = 1e-6
 
@@ -71,6 +84,7 @@ class Details(TypedDict, total=False):
     horizon: Horizon
     written: int
     losses: list[Loss]
+    hops: list[HopReadings]
     faults: list[Firing]
     unfinished: int
     agents_waited_s: float
@@ -78,6 +92,7 @@ class Details(TypedDict, total=False):
     backlogs: list[Backlog]
     too_short_for: Cycle | None
     scripted: bool
+    phased: bool
     cut_short: bool
     under_fault: float
     unjudgeable_episodes: Estimate | None
@@ -160,6 +175,10 @@ def _as_reported(name: str, counted: Estimate | None, whole: float = 1.0) -> Est
     """Take a shortfall from the whole, which is 0 for a difference. Any other metric is reported as it was counted."""
     if counted is None or not _counts_shortfall(name):
         return counted
+    return _rest(counted, whole)
+
+
+def _rest(counted: Estimate, whole: float = 1.0) -> Estimate:
     return Estimate.of(whole - counted.value, whole - counted.high, whole - counted.low)
 
 
@@ -187,6 +206,7 @@ def _outcome(measurement: M, baseline: M) -> Outcome:
         if not is_baseline
     }
     of_metrics = subject.quantities_by_key()
+    further = {key: measurement.estimate(Quantity(key)) for key in measurement.keys if key not in of_metrics}
     return Outcome(
         topology=subject.topology,
         parameters=subject.parameters,
@@ -194,7 +214,8 @@ def _outcome(measurement: M, baseline: M) -> Outcome:
         difference={name: _as_reported(name, each, whole=0.0) for name, each in differences.items()},
         threshold=subject.beliefs.tuned_threshold or subject.beliefs.threshold,
         price=subject.price,
-        measures={key: measurement.estimate(Quantity(key)) for key in measurement.keys if key not in of_metrics},
+        measures={key: estimate for key, estimate in further.items() if not store_of(key)},
+        stores=[StoreContents(name, each and _rest(each)) for key, each in further.items() if (name := store_of(key))],
         **measurement.details(),
     )
 

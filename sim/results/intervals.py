@@ -9,13 +9,16 @@ marked as weak.
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from logwitness.agents.arrivals import Arrivals
 from logwitness.base.estimate import Estimate, Z, share_interval, student_t
 from logwitness.base.streams import Floats
 from logwitness.sim.results.metrics import Terms
@@ -61,6 +64,32 @@ def _tail_s(cause: Cause, causes: Sequence[Cause], queues: Queues) -> float:
     return max(reach_s, queues.pass_s + recovery_s + length_s - fault.down.mean_in_progress)
 
 
+class Rhythm(NamedTuple):
+    """Something that comes round at a steady pace: a recurring cause, a part of the traffic's shape, or an arrival."""
+
+    span_s: float
+    cycle_s: float
+    fault: int | None = None
+    is_drawn: bool = False
+    """Whether each seed draws its time."""
+
+
+def _unseen_meetings(rhythms: list[Rhythm], arrivals: Arrivals, seeds: int) -> float:
+    """Bound the harm of meetings that few seeds can have drawn. Two rhythms that miss each other may always do so."""
+    counts, gap_s = Counter(rhythms), arrivals.gap.mean
+    if (traffic := arrivals.traffic) and traffic.varies:
+        counts[Rhythm(traffic.every / len(traffic.shape), traffic.every)] = len(traffic.shape)
+    elif arrivals.gap.shape == "fixed" and gap_s:
+        counts[Rhythm(0.0, gap_s)] = 1
+    unseen = 0.0
+    for one, other in combinations(counts, 2):
+        chance = (one.span_s + other.span_s) / min(one.cycle_s, other.cycle_s)
+        if (one.is_drawn or other.is_drawn) and one.fault != other.fault and chance < min(1.0, FEW_EVENTS / seeds):
+            harm = max(min(one.span_s, other.span_s) * arrivals.peak, gap_s) / max(one.cycle_s, other.cycle_s)
+            unseen += counts[one] * counts[other] * min(chance, UNSEEN_EVENTS / seeds) * harm
+    return unseen
+
+
 @dataclass(frozen=True)
 class Dependence:
     """How a topology's faults tie the episodes of a run together."""
@@ -70,29 +99,38 @@ class Dependence:
     unseen: float = 0.0
     """The share of episodes that faults which seldom fired could affect unnoticed."""
     scripted: bool = False
+    phased: bool = False
+    """Whether a fault recurs from a time that each seed draws."""
 
     @classmethod
     def of(cls, queues: Queues, fired: Sequence[int]) -> "Dependence":
         """Work it out from the causes, and from how often each fault fired over all the seeds."""
         causes, busy_s, seeds = queues.causes, queues.setup.busy_s, len(queues.setup.seeds)
-        memory_s, unseen, total_s = 0.0, 0.0, busy_s * seeds
+        memory_s, unseen, total_s, peak = 0.0, 0.0, busy_s * seeds, queues.setup.arrivals.peak
+        rhythms = []
         for cause in causes:
             tail_s, timing = min(_tail_s(cause, causes, queues), busy_s), cause.fault.timing
-            if timing == "random":
+            if timing == "recurring":
+                rhythms.append(Rhythm(cause.fault.down.mean + tail_s, cause.cycle_s, cause.index, cause.at_s is None))
+            if cause.comes_and_goes:
                 after_s = queues.setup.drain if cause.reaches_back else 0.0  # It does harm until the run ends.
                 length_s = cause.fault.down.mean_in_progress + tail_s
                 at_most = cause.share + (tail_s + after_s) / cause.cycle_s
                 events = min(fired[cause.index], seeds * (busy_s + after_s) / cause.cycle_s)
-            elif timing in DRAWN and tail_s:
-                length_s, at_most, events = tail_s, 1.0, fired[cause.index]
+            elif timing in (*DRAWN, "per_turn") and (length_s := tail_s + cause.fault.down.mean_in_progress):
+                at_most, events = 1.0, fired[cause.index]
             else:
                 continue
             memory_s = max(memory_s, length_s)
             if events < FEW_EVENTS:
-                unseen += min(at_most, UNSEEN_EVENTS * length_s / total_s) if total_s else at_most
-        return cls(memory_s, min(unseen, 1.0), any(cause.fault.timing == "scripted" for cause in causes))
+                unseen += min(at_most, UNSEEN_EVENTS * length_s * peak / total_s) if total_s else at_most
+        unseen += _unseen_meetings(rhythms, queues.setup.arrivals, seeds)
+        scripted = any(cause.fault.timing == "scripted" for cause in causes)
+        return cls(memory_s, min(unseen, 1.0), scripted, any(rhythm.is_drawn for rhythm in rhythms))
 
     def blocks_per_seed(self, busy_s: float, seeds: int) -> int:
+        if self.phased:
+            return 1  # Every round of a seed repeats its first.
         if self.scripted and seeds >= _FEW_UNITS:
             return 1  # A scripted fault is the same in every seed, so it is no part of the sampling error.
         fitting = busy_s / (_OUTAGES_PER_BLOCK * self.memory_s) if self.memory_s else BLOCKS

@@ -32,6 +32,15 @@ def single_and_wrong_key(label: str) -> str:
     return f"trajectory.single_and_wrong.{label}"
 
 
+def missing_key(store: str) -> str:
+    """Name the share of its records that a store lacks. The results show the rest, under `stores`."""
+    return f"store.missing.{store}"
+
+
+def store_of(key: str) -> str | None:
+    return key.removeprefix(missing_key("")) if key.startswith(missing_key("")) else None
+
+
 class DutyKeys(NamedTuple):
     """The keys of the measures of one duty in a replay."""
 

@@ -76,10 +76,53 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
 _NAMED_METRICS = [field.name for field in msgspec.structs.fields(Row) if field.type == Estimate | None]
 
 
-class Loss(msgspec.Struct, frozen=True):
+class Trouble(msgspec.Struct, frozen=True):
     place: str
     cause: str
+
+
+class Trail(msgspec.Struct, frozen=True):
+    """Some of a loss's records, and what went wrong for them further down the line, the nearest first."""
+
     records: int
+    behind: list[Trouble]
+
+
+class Loss(msgspec.Struct, frozen=True):
+    place: str
+    """Where the last copy was dropped."""
+    cause: str
+    records: int
+    because: str | None = None
+    """The first cause down the line for most of them, like `queue_full at collector`, or else the loss's own.
+
+    It is None in results that were stored by release 0.1.0.
+    """
+    trails: list[Trail] = []
+    """All its records by their trail, the most first."""
+
+
+class HopReadings(msgspec.Struct, frozen=True):
+    """What an operator would have seen of a hop. Counts are for all instances and seeds, peaks for the worst."""
+
+    hop: str
+    peak_records: int
+    """The greatest depth of a queue."""
+    refused: int
+    """How many times it turned a record away, because it was full or by a fault."""
+    retried: int
+    """How many times it sent a record again."""
+    oldest_s: float
+    """The longest time for which it held a record."""
+    depth: list[int] = []
+    """The greatest depth in each step of time, in the seed or sample that had the peak."""
+    step_s: float = 0.0
+
+
+class StoreContents(msgspec.Struct, frozen=True):
+    store: str
+    complete: Estimate | None
+    """The share that it holds of the records of those roles whose routes can lead to it."""
 
 
 class Firing(msgspec.Struct, frozen=True):
@@ -102,6 +145,8 @@ class Backlog(msgspec.Struct, frozen=True):
     """The time since it was last up to date."""
     load: float = 0.0
     """The least time that it needed for all that it sent, over the time that the traffic lasted."""
+    stage: str = ""
+    """Which of the hop's queues it was."""
 
     @property
     def overloaded(self) -> bool:
@@ -168,6 +213,8 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     horizon: Horizon | None = None
     written: int = 0
     losses: list[Loss] = []
+    hops: list[HopReadings] = []
+    stores: list[StoreContents] = []
     faults: list[Firing] = []
     unfinished: int = 0
     """The number of episodes still under way when the run ended."""
@@ -181,10 +228,12 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """The longest cycle that the traffic did not last through. If there is one, no requirement passes."""
     scripted: bool = False
     """Whether a fault is scripted. Its harm is a number of episodes, so shares depend on the length of the run."""
+    phased: bool = False
+    """Whether a fault recurs from a time that each seed draws, so that only more seeds narrow an interval."""
     cut_short: bool = False
     """Whether a scripted fault may do harm after the last episode starts, so that its count is incomplete."""
     under_fault: float = 1.0
-    """If one is cut short, the share of the episodes that start after it has begun."""
+    """The share of the episodes that start after such a fault has begun, and lie in whole rounds of what recurs."""
     unjudgeable_episodes: Estimate | None = None
     """The number of unjudgeable episodes in a seed, if a fault is scripted."""
     measures: dict[str, Estimate | None] = {}

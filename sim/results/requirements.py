@@ -131,15 +131,18 @@ def _ended_too_soon(requirement: Requirement, estimate: Estimate | None, outcome
         return f"run at least {show_seconds(cycle.seconds)} of traffic, for {cycle.what}"
     if outcome.cut_short and not _holds_while_it_lasts(requirement, estimate, outcome):
         return "the episodes end before the harm of a scripted fault does, so run more"
+    passes = requirement.standing(estimate) == "passes" and not requirement.in_episodes
+    if passes and outcome.under_fault < 1 and not _holds_while_it_lasts(requirement, estimate, outcome):
+        return "too few of the episodes lie in whole rounds of what recurs, so run more"
     return ""
 
 
 def _holds_while_it_lasts(requirement: Requirement, estimate: Estimate | None, outcome: Outcome) -> bool:
-    """Say whether the episodes under a fault that was cut short keep to the limit, whatever the earlier ones did."""
+    """Say whether the episodes that are `under_fault` keep to the limit, whatever the others did."""
     if estimate is None or requirement.in_episodes or not outcome.under_fault:
         return False
-    earlier = 1 - outcome.under_fault
-    low = max(0.0, estimate.low - earlier) if requirement.scope.metric.is_share else 0.0
+    others = 1 - outcome.under_fault
+    low = max(0.0, estimate.low - others) if requirement.scope.metric.is_share else 0.0
     return all(requirement.bound.holds(end / outcome.under_fault) for end in (low, estimate.high))
 
 
@@ -147,6 +150,6 @@ def _how_to_narrow(requirement: Requirement, outcome: Outcome) -> str:
     if outcome.horizon:
         return "use `episodes`, which simulates every wait" if requirement.scope.metric is WAITED else "raise `sample`"
     # A longer run would only dilute a scripted incident, and would add to a count.
-    if outcome.scripted or requirement.in_episodes or requirement.scope.metric is WAITED:
+    if outcome.scripted or outcome.phased or requirement.in_episodes or requirement.scope.metric is WAITED:
         return "add seeds"
     return "run more episodes or, for rare outages, use `horizon`"

@@ -1,7 +1,7 @@
 """A scenario file, loaded and checked for every choice of its parameters."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from logwitness.base.yamlfile import Document, plain_data, read_yaml
 from logwitness.sim.scenario.length import RunLength
 from logwitness.sim.scenario.parameters import REFERENCE, choices, override
 from logwitness.sim.scenario.settings import Setup
+from logwitness.stores.causes import idle_faults
+from logwitness.stores.topology import Topology
 
 MAX_CELLS = 20_000
 
@@ -55,6 +57,8 @@ class Scenario:
                 reached = {name for role in topology.routes for name in topology.reached_by(role)}
                 if unused := sorted({*topology.stores, *topology.hops} - reached):
                     found.append(f"In {name}, no route leads to {listing(unused)}.")
+                found += _advice_on_routes(name, topology)
+                found += _on_idle_faults(name, setup)
                 if _misleads_learning(setup, name):
                     found.append(
                         f"In {name}, a skipper's shorter batches are rejected less often than others. No auditor can "
@@ -62,6 +66,20 @@ class Scenario:
                     )
                 found += RunLength(setup, name).warnings()
         return list(dict.fromkeys(found))
+
+
+def _advice_on_routes(name: str, topology: Topology) -> Iterator[str]:
+    for hop_name, hop in topology.hops.items():
+        if hop.preset and not isinstance(hop.to, str) and len(hop.to.members) > 1 and hop.to.unlike_shippers:
+            yield f"In {name}, {hop_name} {hop.to.unlike_shippers}"
+
+
+def _on_idle_faults(name: str, setup: Setup) -> Iterator[str]:
+    for fault in idle_faults(setup.layout(name)):
+        why = "no record comes to its targets."
+        if fault.sides:
+            why = "neither side writes straight to the other. Stores and shared hops are in no zone unless put there."
+        yield f"In {name}, the {fault.label} has no effect: {why}"
 
 
 def _misleads_learning(setup: Setup, topology: str) -> bool:

@@ -66,7 +66,7 @@ def override(document: Document, overrides: Mapping[str, Any]) -> Document:
     data, places = document.data, document.places
     for name, value in overrides.items():
         path = _path_of(name, data)
-        if rival := _RIVALS.get(path):
+        if value is not None and (rival := _RIVALS.get(path)):
             data = {key: item for key, item in data.items() if key != rival}
         data = _with(data, path, value)
         places = {key: place for key, place in places.items() if key[: len(path)] != path} | {path: f"--set {name}"}

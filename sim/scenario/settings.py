@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 from logwitness.agents.arrivals import Arrivals
 from logwitness.agents.script import Workload
-from logwitness.agents.settings import DEFAULT_ROLES, MAX_REPLICAS, MAX_ROLES, Agents
+from logwitness.agents.settings import DEFAULT_ROLES, MAX_ROLES, Agents, parse_replicas
+from logwitness.agents.traffic import Traffic
 from logwitness.agents.workflow import Workflow
 from logwitness.auditor.fields.beliefs import Beliefs
 from logwitness.auditor.fields.manifest import MAX_EPISODES
@@ -27,9 +28,9 @@ from logwitness.base.settings import (
     names_in,
     refers_to,
 )
-from logwitness.base.units import parse_count
 from logwitness.sim.scenario.options import Design
 from logwitness.stores.causes import expand
+from logwitness.stores.faults.moments import START, Start
 from logwitness.stores.layout import Layout
 from logwitness.stores.topology import Topology
 
@@ -62,6 +63,10 @@ class Setup(Settings):
     seeds: Seeds = (1, 2, 3, 4, 5)
     interarrival: Duration = Distribution("fixed", 1.0)
     """The time from the start of one episode to the start of the next."""
+    traffic: Traffic | None = None
+    """How the rate of episodes rises and falls."""
+    start: Start | None = None
+    """The timestamp at which the run starts, so that a fault's `at` can be one too."""
     drain: Seconds = 3600.0
     """How long the run goes on after the last episode starts. What is still queued then is lost."""
     agents: Agents = Field(default_factory=Agents)
@@ -79,10 +84,15 @@ class Setup(Settings):
         if isinstance(agents, dict):
             roles = names_in(agents.get("roles") or DEFAULT_ROLES)
             context["role"] = roles if roles and len(roles) <= MAX_ROLES else None
+            written = agents.get("replicas")
+            counts = {
+                role: written.get(role) if isinstance(written, dict) else written for role in context["role"] or ()
+            }
             try:
-                context["replicas"] = min(parse_count(agents.get("replicas") or 1), MAX_REPLICAS)
+                context["replicas"] = {role: parse_replicas(count or 1) for role, count in counts.items()}
             except Invalid:
                 context["replicas"] = None  # `Agents` reports it.
+            context[START] = data.get("start")
         return data
 
     @model_validator(mode="after")
@@ -100,14 +110,14 @@ class Setup(Settings):
         for name in self.topologies:
             causes = expand(self.layout(name))
             if math.fsum((self.horizon or self.busy_s + self.drain) / cause.cycle_s for cause in causes) > MAX_FIRINGS:
-                remedy = "Lengthen `mtbf` and `mttr`, shorten the run, or use `per_write`."
+                remedy = "Lengthen `mtbf`, `mttr` or `every`, shorten the run, or use `per_write`."
                 at = ("topologies", name, "faults")
                 raise Invalid(f"the faults would fire more than the limit of {MAX_FIRINGS:,} times a seed", remedy, at)
         return self
 
     @property
     def arrivals(self) -> Arrivals:
-        return Arrivals(self.interarrival)
+        return Arrivals(self.interarrival, self.traffic)
 
     @property
     def workflow(self) -> Workflow:
@@ -116,7 +126,7 @@ class Setup(Settings):
     @property
     def busy_s(self) -> float:
         """The mean time over which a seed's episodes start."""
-        return self.arrivals.duration_s(self.episodes)
+        return self.arrivals.busy_s(self.episodes)
 
     @property
     def beliefs(self) -> Beliefs:
@@ -126,4 +136,4 @@ class Setup(Settings):
         return Workload(self.agents, self.episodes, self.arrivals, seed)
 
     def layout(self, topology: str) -> Layout:
-        return Layout(self.topologies[topology], self.agents.roles, self.agents.replicas)
+        return Layout(self.topologies[topology], self.agents.replica_counts)

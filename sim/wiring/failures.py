@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.queues import Queues
 from logwitness.stores.component import Component, Writer
 from logwitness.stores.fault_tree import NEVER, Event, Failures, Losing, Refusing, Unless, all_of, any_of
@@ -23,9 +22,10 @@ def _own_failures(component: Component) -> Failures:
 
 
 class Wiring:
-    def __init__(self, setup: Setup, topology: str) -> None:
-        self.layout, self.workflow = setup.layout(topology), setup.workflow
-        self.queues = Queues(setup, topology)
+    def __init__(self, queues: Queues, *, settled: bool = False) -> None:
+        """A route counts as avoiding members that are down if its sender waits for that, or if it is `settled`."""
+        self.queues, self.layout, self.workflow, self.settled = queues, queues.layout, queues.setup.workflow, settled
+        self._links = {part for cause in queues.causes for part in cause.members if part.sort == "link"}
         self.hops: list[HopInstance] = []
         """Each hop, once for each writer whose records reach it."""
         self._known: dict[tuple[str, Writer], Failures] = {}
@@ -42,21 +42,30 @@ class Wiring:
 
     def _silences(self, writer: Writer) -> Event:
         route = self.layout.topology.routes[writer.role]
-        return any_of([_own_failures(writer.component).lost, self._of_route(route, writer).lost])
+        return any_of([_own_failures(writer.component).lost, self._of_route(route, writer, writer.component).lost])
 
-    def _of_route(self, route: Route, writer: Writer) -> Failures:
+    def _of_route(self, route: Route, writer: Writer, sender: Component) -> Failures:
         if not isinstance(route, str):
-            return route.failures([self._of_route(member, writer) for member in route.members])
+            members = [self._of_route(member, writer, sender) for member in route.members]
+            patience_s = self.queues.loads[sender.name].patience_s if sender.sort == "hop" else 0.0
+            is_settled = self.settled or route.avoids_after_s <= patience_s
+            return route.settled_failures(members) if is_settled else route.failures(members)
+        component = self.layout.instance(route, writer)
         if (route, writer) not in self._known:
-            component = self.layout.instance(route, writer)
             is_hop = component.sort == "hop"
             self._known[route, writer] = self._of_hop(component, writer) if is_hop else _own_failures(component)
-        return self._known[route, writer]
+        onward = self._known[route, writer]
+        if (link := component.link_from(sender)) not in self._links:
+            return onward
+        cut = Refusing(link)
+        return Failures(
+            any_of([cut, onward.lost]), any_of([cut, onward.refused]), Unless(onward.silent, cut), onward.blocked
+        )
 
     def _of_hop(self, component: Component, writer: Writer) -> Failures:
         """Say how a hop fails once trouble behind it has lasted for long enough to fill its queue."""
         hop, own = self.layout.topology.hops[component.name], _own_failures(component)
-        onward = self._of_route(hop.to, writer)
+        onward = self._of_route(hop.to, writer, component)
         self.hops.append(HopInstance(component, onward))
         backs_up = self.queues.loads[component.name].backs_up
         lost_onward = any_of([onward.lost, onward.refused]) if backs_up else onward.lost

@@ -4,49 +4,19 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from logwitness.base.streams import Floats
+from logwitness.sim.wiring.flow import DEVIATIONS, Flow
 from logwitness.stores.hop import LONGEST_WAIT_S, Hop
 
-_DEVIATIONS = 5
 _WAITS_COUNTED = 10_000
 _MOST_BUSY = 0.95
 _SPARE = 1.25
 _NEXT_TO_NOTHING = 0.015
-
-Seconds = TypeVar("Seconds", float, Floats)
-
-
-@dataclass(frozen=True)
-class Flow:
-    """Records, bytes or writes, which come in lumps."""
-
-    rate: float
-    """How many come in a second."""
-    lump: float
-    spread: float
-    """The variance of the number of lumps over its mean. It is 0 for even traffic and 1 for Poisson's."""
-
-    def most(self, seconds: Seconds) -> Seconds:
-        """Give an amount that next to no stretch of this length exceeds."""
-        return self.rate * seconds + self._scatter(seconds)
-
-    def least(self, seconds: Seconds) -> Seconds:
-        return self.rate * seconds - self._scatter(seconds)
-
-    def _scatter(self, seconds: Seconds) -> Seconds:
-        lumps = self.rate * seconds / self.lump
-        deviation: Seconds = (self.spread * lumps) ** 0.5
-        return self.lump * (1 + _DEVIATIONS * (deviation + self.spread))
-
-    def least_time_s(self, amount: float) -> float:
-        """Give the time that this amount takes to come, at the very least. It is the inverse of `most`."""
-        lumps, noise = amount / self.lump - 1 - _DEVIATIONS * self.spread, _DEVIATIONS * math.sqrt(self.spread)
-        return ((math.sqrt(noise**2 + 4 * lumps) - noise) / 2) ** 2 * self.lump / self.rate if lumps > 0 else 0.0
 
 
 class Retries(NamedTuple):
@@ -72,6 +42,10 @@ class Load:
     """Whether any attempt may be refused even then."""
     answered_late: bool = False
     """Whether its route can keep a sender waiting, in which case giving batches up may not free one in time."""
+    may_hang: bool = False
+    """Whether an attempt can take all of its timeout."""
+    throttled_s: float = 0.0
+    """The longest time for which it can be asked to stay away."""
 
     # While no timed fault is active
 
@@ -84,7 +58,8 @@ class Load:
     @property
     def forming_s(self) -> float:
         """The mean time until a batch is full or due."""
-        return min(self.hop.batch.delay, self.batch_records / self.records.rate)
+        batch = self.hop.batch
+        return min(batch.delay, self.batch_records / self.records.rate if batch.wake_at is None else math.inf)
 
     @property
     def sent_per_s(self) -> float:
@@ -127,7 +102,8 @@ class Load:
     def _stay_s(self, busy: float, extra_s: float) -> float:
         flow, latency = self.records, self.hop.latency
         spread = flow.spread + latency.spread
-        backlog = flow.most(self.early_s) + flow.lump * spread * _DEVIATIONS**2 * busy / (4 * (1 - busy))
+        together_s = self.early_s + (0.0 if self.hop.batch.wake_at is None else self.hop.batch.delay)
+        backlog = flow.most(together_s) + flow.lump * spread * DEVIATIONS**2 * busy / (4 * (1 - busy))
         return self.hop.batch.delay + busy * backlog / flow.rate + 2 * (self.sending_s + extra_s)
 
     @cached_property
@@ -148,36 +124,61 @@ class Load:
     def calm(self) -> bool:
         """Whether it surely keeps up, has room, and is answered in time."""
         in_time = self.answer_s * len(self.hop.destinations) < self.hop.timeout  # A failover shares the time out.
-        return self.worst_utilisation < _MOST_BUSY and self.room_s > 0 and in_time
+        expires = self.stay_s >= self.hop.queue.max_age
+        suspended = self.refused_at_random and self.suspend_s > 0
+        return self.worst_utilisation < _MOST_BUSY and self.room_s > 0 and in_time and not expires and not suspended
 
     # While its batches are refused
 
     @cached_property
     def retries(self) -> Retries:
-        retry, total, shortest, longest_wait = self.hop.retry, 0.0, None, 0.0
-        low, high, attempt_s = 1 - retry.jitter, 1 + retry.jitter, self.sending_s + self.answer_s
-        for attempt, wait in enumerate(islice(retry.waits(), _WAITS_COUNTED), start=1):
-            if shortest is None and (total + wait) * high + attempt * attempt_s > retry.deadline:
-                shortest = max(total * low, min(retry.deadline - retry.cap * high, retry.least_total_s))
-            if (total + wait) * low > retry.deadline:
+        retry, least_s, most_s, longest_wait_s = self.hop.retry, 0.0, 0.0, 0.0
+        shortest_s = 0.0 if self._gives_up_when_throttled else None
+        attempt_s = self.sending_s + self.answer_s + (self.hop.timeout if self.may_hang else 0.0)
+        for attempt, wait_s in enumerate(islice(retry.waits(), _WAITS_COUNTED), start=1):
+            low_s, high_s = retry.jittered(wait_s, 0), self._longest_s(wait_s)
+            if shortest_s is None and most_s + high_s + attempt * attempt_s > retry.deadline:
+                shortest_s = max(least_s, min(retry.deadline - self._longest_s(retry.cap), retry.least_total_s))
+            if least_s + low_s > retry.deadline:
                 break
-            total, longest_wait = total + wait, wait * high
+            least_s, most_s, longest_wait_s = least_s + low_s, most_s + high_s, high_s
         else:
             if retry.attempts > _WAITS_COUNTED:
-                return Retries(shortest or min(retry.deadline, total * low), retry.deadline, longest_wait)
-        return Retries(total * low if shortest is None else shortest, min(total * high, retry.deadline), longest_wait)
+                least_s, most_s = min(least_s, retry.deadline), math.inf
+        return Retries(least_s if shortest_s is None else shortest_s, min(most_s, retry.deadline), longest_wait_s)
+
+    def _longest_s(self, wait_s: float) -> float:
+        retry = self.hop.retry
+        return max(retry.jittered(wait_s, 1), self.throttled_s if retry.when_throttled == "wait" else 0.0)
+
+    @property
+    def _gives_up_when_throttled(self) -> bool:
+        return bool(self.throttled_s) and self.hop.retry.when_throttled == "give_up"
 
     @property
     def gives_up(self) -> bool:
         retry = self.hop.retry
-        return min(retry.attempts, retry.deadline) < math.inf
+        return min(retry.attempts, retry.deadline) < math.inf or self._gives_up_when_throttled
+
+    @property
+    def suspend_s(self) -> float:
+        """For how long it may go on giving batches up once they would be taken again."""
+        return self.hop.retry.suspend if self.gives_up else 0.0
+
+    @property
+    def patience_s(self) -> float:
+        """For how long it surely goes on retrying a batch."""
+        return min(self.retries.shortest_s if self.gives_up else math.inf, self.hop.queue.max_age)
 
     def wait_after_s(self, refused_s: ArrayLike) -> Floats:
         """Say how long it may sleep on after refusals that lasted this long."""
         retry = self.hop.retry
         growth = 1.0 if isinstance(retry.growth, str) else retry.growth - 1
-        wait_s = retry.first + growth * np.asarray(refused_s) / max(1 - retry.jitter, 0.01)
-        return np.asarray(np.minimum(wait_s * (1 + retry.jitter), self.retries.longest_wait_s))
+        least_share = 1 - retry.jitter if retry.jitter_from is None else 0.0
+        wait_s = retry.first + growth * np.asarray(refused_s) / max(least_share, 0.01)
+        return np.asarray(
+            np.minimum(np.maximum(wait_s * (1 + retry.jitter), self.throttled_s), self.retries.longest_wait_s)
+        )
 
     @property
     def backs_up(self) -> bool:
@@ -191,9 +192,10 @@ class Load:
 
     @property
     def fill_s(self) -> float:
-        """The mean time that its queue takes to fill."""
+        """The mean time until its queue is full, or its records begin to expire."""
         queue = self.hop.queue
-        return min(queue.records / self.records.rate, queue.bytes / self.size.rate, queue.batches / self.writes.rate)
+        limits_s = (queue.records / self.records.rate, queue.bytes / self.size.rate, queue.batches / self.writes.rate)
+        return min(*limits_s, queue.max_age)
 
     @property
     def holds_s(self) -> float:
@@ -204,7 +206,8 @@ class Load:
             return self.stay_s + self.fill_s + self.hop.queue.block_for
         sending_s = math.inf if self.answered_late else self.retries.longest_s
         batch_s = min(self.batch_records / self.records.rate, self.fill_s)
-        return self.stay_s + self.fill_s + min(self.hop.senders * batch_s, sending_s + batch_s)
+        held_s = self.stay_s + self.fill_s + min(self.hop.senders * batch_s, sending_s + batch_s)
+        return min(held_s, self.stay_s + self.hop.queue.max_age)
 
     @property
     def can_overflow(self) -> bool:
@@ -214,10 +217,11 @@ class Load:
     def settle_s(self) -> float:
         """The time until it has forgotten when the refusals began, with some to spare."""
         hop, retries = self.hop, self.retries
-        turn_s = retries.longest_s + self.sending_s + self.answer_s + hop.batch.delay
+        turn_s = retries.longest_s + self.sending_s + self.answer_s + hop.batch.delay + self.suspend_s
         filling_s = _SPARE * self.holds_s
         if not self.gives_up:
-            keeps_growing = hop.senders == math.inf or retries.longest_wait_s >= LONGEST_WAIT_S
+            holds_ever_more = hop.senders == hop.queue.max_age == math.inf
+            keeps_growing = holds_ever_more or retries.longest_wait_s >= LONGEST_WAIT_S
             return math.inf if keeps_growing else filling_s + _SPARE * 3 * retries.longest_wait_s
         if not self.backs_up:
             return _SPARE * 2 * turn_s

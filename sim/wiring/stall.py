@@ -24,16 +24,26 @@ class Failing(NamedTuple):
     """Some go through all the same, so that retries make copies."""
     drops_some: bool
     """Some do not, so that giving them up loses them."""
+    halted: frozenset[str]
+    """The hops that are down themselves, and keep what they hold."""
 
     @classmethod
     def of(cls, causes: Collection[Cause]) -> "Failing":
         harms = [cause.fault.harm for cause in causes]
-        return cls(any(harm.selective and harm.refuses for harm in harms), any(harm.drops for harm in harms))
+        halted = frozenset(part.name for cause in causes for part in cause.halted_hops)
+        return cls(any(harm.selective and harm.refuses for harm in harms), any(harm.drops for harm in harms), halted)
 
 
 class Stall:
-    def __init__(self, queues: Queues, stalled: Collection[str], failing: Failing) -> None:
-        self.queues, self.failing, loads = queues, failing, queues.loads
+    def __init__(
+        self, queues: Queues, stalled: Collection[str], failing: Failing, at_most_s: float, *, holds_turns: bool = False
+    ) -> None:
+        """After `at_most_s` the hops send their records elsewhere, however long the fault lasts.
+
+        With `holds_turns`, turns may wait for a replica meanwhile, and then be taken all at once.
+        """
+        self.holds_turns = holds_turns
+        self.queues, self.failing, self.at_most_s, loads = queues, failing, at_most_s, queues.loads
         self.stalled = {name for name in stalled if name in loads}
         self.grace_s = dict.fromkeys(sorted(self.stalled), 0.0)
         """For each hop that stalls, how long those behind it spare it."""
@@ -43,7 +53,7 @@ class Stall:
                     self.grace_s[sender] = min(self.grace_s.get(sender, math.inf), self.grace_s[name] + spared_s)
 
         self.blocks_agents = any(name in self.grace_s and loads[name].can_overflow for name in _blocking(queues))
-        self.flooded = set(loads) if self.blocks_agents else queues.behind(self.grace_s)
+        self.flooded = set(loads) if self.blocks_agents or holds_turns else queues.behind(self.grace_s)
         """The hops that get the backlog all at once when the stall ends."""
         self._backed_up = {*self.grace_s, *self.flooded}
         self._sent_copies = queues.behind([name for name in self._backed_up if self._makes_copies(name)])
@@ -55,14 +65,26 @@ class Stall:
     @classmethod
     def during(cls, queues: Queues, causes: Collection[Cause]) -> "Stall":
         """Take every hop to stall that writes to something which these causes make refuse."""
-        refusing = {part.name for cause in causes for part in cause.refusing if part.sort != "agent"}
-        return cls(queues, queues.senders_to(refusing), Failing.of(causes))
+        stalled = refused_hops(queues, causes)
+        at_most_s = max((queues.routes_around_s(name, causes) for name in stalled), default=math.inf)
+        holds_turns = any(cause.stream in queues.holding_turns for cause in causes)
+        return cls(queues, stalled, Failing.of(causes), math.inf if holds_turns else at_most_s, holds_turns=holds_turns)
+
+    def flushes(self, name: str, grace_s: float) -> bool:
+        """Say whether a hop with no backlog surely sends all that it holds within a restart's grace."""
+        load = self.queues.loads[name]
+        return load.calm and not load.refused_at_random and name not in self.grace_s and 2 * load.stay_s < grace_s
 
     @cached_property
     def swamped(self) -> set[str]:
         """The flooded hops that may overflow or fall behind."""
         loads = self.queues.loads
         return {name for name in self.flooded if loads[name].worst_utilisation or self._flood_room_s(name) < math.inf}
+
+    @property
+    def holding(self) -> list[str]:
+        """The hops in which its backlog waits."""
+        return [*self.grace_s, *(name for name in self.flooded if self.queues.loads[name].worst_utilisation)]
 
     @cached_property
     def may_jam(self) -> list[str]:
@@ -76,15 +98,15 @@ class Stall:
 
         It is concave, so the recovery from several stalls is no longer than the sum of theirs.
         """
-        length_s = np.asarray(length_s, np.float64)
+        length_s = self._stalled_for_s(length_s)
         total_s = length_s + self.queues.delayed_s
         for name, load in reversed(self.queues.loads.items()):
             if name in self.grace_s:
-                total_s = total_s + load.wait_after_s(total_s) + load.sending_s
+                total_s = total_s + load.wait_after_s(total_s) + load.sending_s + load.suspend_s
             if (busy := load.worst_utilisation) and (name in self.grace_s or name in self.flooded):
                 backlog_s = self._backlog_before_s[name] + (load.holds_s if name in self.grace_s else 0.0)
                 total_s = total_s + np.minimum(total_s, backlog_s) * busy / (1 - busy)
-        return np.asarray(total_s - length_s if self.grace_s else 0 * length_s)
+        return np.asarray(total_s - length_s if self.grace_s or self.holds_turns else 0 * length_s)
 
     def harm_s(self, length_s: ArrayLike) -> Floats:
         whole_s = np.asarray(length_s) + self.recovery_s(length_s) + self._edge_s
@@ -92,11 +114,16 @@ class Stall:
 
     def blocked_s(self, length_s: ArrayLike) -> Floats:
         """Give the longest time for which the agents can be held up."""
-        return np.asarray(np.maximum(np.asarray(length_s) + self.recovery_s(length_s) - self._spares_agents_s, 0.0))
+        whole_s = self._stalled_for_s(length_s) + self.recovery_s(length_s)
+        return np.asarray(np.maximum(whole_s - self._spares_agents_s, 0.0))
 
     def likely_waits(self, length_s: ArrayLike) -> Floats:
         """The first episode to be blocked waits until the stall is over, and later ones less and less."""
-        return np.asarray(self.blocked_s(length_s) * np.maximum(np.asarray(length_s) - self._spares_agents_s, 0.0) / 2)
+        past_s = np.maximum(self._stalled_for_s(length_s) - self._spares_agents_s, 0.0)
+        return np.asarray(self.blocked_s(length_s) * past_s / 2)
+
+    def _stalled_for_s(self, length_s: ArrayLike) -> Floats:
+        return np.asarray(np.minimum(length_s, self.at_most_s), np.float64)
 
     @property
     def _spares_agents_s(self) -> float:
@@ -106,11 +133,40 @@ class Stall:
     @cached_property
     def settle_s(self) -> float:
         """The time until its hops lose records at a steady rate, which is infinite if they never do."""
-        return math.inf if self.may_jam else sum(self.queues.loads[name].settle_s for name in self.grace_s)
+        if self.may_jam:
+            return math.inf
+        if self.at_most_s < math.inf:
+            return self.at_most_s + float(self.recovery_s(self.at_most_s))
+        return sum(self.queues.loads[name].settle_s for name in self.grace_s)
 
     def overflow_s(self, length_s: ArrayLike) -> Floats:
-        """Give the harm that full queues can do."""
-        length_s = np.asarray(length_s, np.float64)
+        """Give the harm that full queues, limits on age and suspended hops can do."""
+        by_age_s = [
+            self._too_old_s(self._stalled_for_s(length_s) + self.recovery_s(length_s), self._backed_up),
+            self._too_old_s(np.asarray(length_s) + self.recovery_s(length_s), self.failing.halted),
+        ]
+        return np.asarray(self._full_queues_s(length_s) + np.maximum(*by_age_s) + self._suspended_s(length_s))
+
+    def _suspended_s(self, length_s: ArrayLike) -> Floats:
+        """A hop that is suspended loses everything until it has recovered, even if the failed write was stored."""
+        loads = [self.queues.loads[name] for name in self.grace_s]
+        patience_s = min((load.retries.shortest_s for load in loads if load.suspend_s), default=math.inf)
+        whole_s = self._stalled_for_s(length_s) + self.recovery_s(length_s)
+        return np.where(whole_s > patience_s, whole_s + self._edge_s, 0.0)
+
+    def _age_limit_s(self, hops: Collection[str]) -> float:
+        queues = self.queues
+        in_queues_s = [queues.loads[name].hop.queue.max_age for name in hops if name in queues.loads]
+        return (
+            min([*in_queues_s, *(cause.fault.harm.max_age_s for cause in queues.causes)]) if in_queues_s else math.inf
+        )
+
+    def _too_old_s(self, held_s: Floats, hops: Collection[str]) -> Floats:
+        past_s = held_s + self.queues.transit_s - self._age_limit_s(hops)
+        return np.where(past_s > 0, past_s + self._edge_s, 0.0)
+
+    def _full_queues_s(self, length_s: ArrayLike) -> Floats:
+        length_s = self._stalled_for_s(length_s)
         whole_s, harm_s = length_s + self.recovery_s(length_s), np.zeros_like(length_s)
         if self.may_jam:
             return np.asarray(whole_s + self._edge_s)
@@ -127,7 +183,7 @@ class Stall:
 
     def give_up_s(self, length_s: ArrayLike) -> Floats:
         """Give the harm that comes from giving batches up."""
-        length_s = np.asarray(length_s, np.float64)
+        length_s = self._stalled_for_s(length_s)
         whole_s, harm_s = length_s + self.recovery_s(length_s), np.zeros_like(length_s)
         for name, load in self.queues.loads.items():
             if name in self.grace_s and load.gives_up and self.failing.drops_some:
@@ -173,6 +229,8 @@ class Stall:
     def _backlog_before_s(self) -> dict[str, float]:
         """For each hop, the most seconds of traffic that can pile up in front of it. Agents write to them all."""
         loads, backlogs_s = self.queues.loads, {}
+        if self.holds_turns:
+            return dict.fromkeys(loads, math.inf)
         for name in loads:
             before = loads if self.blocks_agents else self.queues.before([name])
             backlogs_s[name] = sum(loads[each].holds_s for each in self.grace_s if each in before)
@@ -182,7 +240,15 @@ class Stall:
         """Give the harm of each of a hop's senders giving up one batch."""
         load, roles = self.queues.loads[name], len(self.queues.layout.roles)
         span_s = load.early_s + (load.records.lump if load.hop.batch.off else load.batch_records) / load.records.rate
-        return load.hop.senders * (span_s + self._episode_s) * (1 if load.hop.per == "shared" else roles)
+        gets_whole_episodes = load.hop.per == "shared" and not self.queues.shares_vary
+        return load.hop.senders * (span_s + self._episode_s) * (1 if gets_whole_episodes else roles)
+
+
+def refused_hops(queues: Queues, causes: Collection[Cause]) -> set[str]:
+    """Name the hops that write to something which these causes make refuse."""
+    refusing = [part for cause in causes for part in cause.refusing if part.sort != "agent"]
+    cut_off = {part.sender.name for part in refusing if part.sender and part.sender.sort == "hop"}
+    return cut_off | queues.senders_to({part.name for part in refusing if part.sender is None})
 
 
 def _spares_senders_s(load: Load) -> float:

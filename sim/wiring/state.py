@@ -1,25 +1,31 @@
 """What a topology's wiring alone says about a state in which some components have failed."""
 
+from collections import Counter
 from collections.abc import Collection
-
-import numpy as np
 
 from logwitness.sim.wiring.failures import Wiring
 from logwitness.stores.causes import Cause
-from logwitness.stores.component import Component
+from logwitness.stores.component import Component, Writer
 from logwitness.stores.fault_tree import Event, Losing, Refusing, Unless
 
 
 class State:
-    def __init__(self, wiring: Wiring, refusing: Collection[Component], losing: Collection[Component] = ()) -> None:
-        self.wiring, self.refusing, self.losing = wiring, refusing, losing
+    def __init__(
+        self,
+        wiring: Wiring,
+        refusing: Collection[Component],
+        losing: Collection[Component] = (),
+        idle: Collection[Writer] = (),
+    ) -> None:
+        """`idle` replicas take no turns, so nothing of theirs is lost."""
+        self.wiring, self.refusing, self.losing, self.idle = wiring, refusing, losing, idle
         self._known: dict[Event, bool] = {}
 
     @classmethod
-    def during(cls, wiring: Wiring, causes: Collection[Cause]) -> "State":
+    def during(cls, wiring: Wiring, causes: Collection[Cause], idle: Collection[Writer] = ()) -> "State":
         """Give the state in which these causes are active. One that takes only some records counts as taking all."""
         refusing = {part for cause in causes for part in cause.refusing}
-        return cls(wiring, refusing, losing={part for cause in causes for part in cause.losing})
+        return cls(wiring, refusing, {part for cause in causes for part in cause.losing}, idle)
 
     def happens(self, event: Event) -> bool:
         if isinstance(event, Refusing):
@@ -40,9 +46,10 @@ class State:
 
     def silent_shares(self) -> list[float]:
         """Give, for each role, the share of its replicas whose records get nowhere."""
-        silent = [self.happens(event) for event in self.wiring.silent.values()]
-        shares: list[float] = np.reshape(silent, (len(self.wiring.layout.roles), -1)).mean(axis=1).tolist()
-        return shares
+        working = {writer: event for writer, event in self.wiring.silent.items() if writer not in self.idle}
+        silent = Counter(writer.role for writer, event in working.items() if self.happens(event))
+        replicas = Counter(writer.role for writer in working)
+        return [silent[role] / max(replicas[role], 1) for role in self.wiring.layout.roles]
 
     def dark_share(self) -> float:
         """Give the share of episodes with a dark duty while the state lasts, if nothing is held over for later."""

@@ -11,7 +11,9 @@ from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.bounds.ranges import Bounds, Range
 from logwitness.sim.wiring.cut_sets import Cut, CutSets
 from logwitness.sim.wiring.failures import Wiring
+from logwitness.sim.wiring.queues import Queues
 from logwitness.stores.causes import Cause
+from logwitness.stores.cluster import NODE
 from logwitness.stores.component import Component
 from logwitness.stores.fault_tree import Losing, Refusing
 from logwitness.stores.faults.timing import TIMED
@@ -61,7 +63,7 @@ class _Unit:
 
 class WeakPoints:
     def __init__(self, setup: Setup, topology: str) -> None:
-        self.setup, self.wiring = setup, Wiring(setup, topology)
+        self.setup, self.wiring = setup, Wiring(Queues(setup, topology))
         self.layout = self.wiring.layout
         self.bounds = Bounds(self.wiring.queues)
         self._taken_alone = 0
@@ -87,8 +89,10 @@ class WeakPoints:
     def _find_units(self) -> list[_Unit]:
         """Make a unit of every store, hop and domain, and of every other target that a fault has."""
         layout = self.layout
-        units = [_Unit(part.label, frozenset([part])) for part in layout.components if part.sort != "agent"]
-        units += [_Unit(name, frozenset(layout.domain(name))) for name in layout.topology.domains]
+        stages: dict[str, list[Component]] = defaultdict(list)
+        for part in (part for part in layout.components if part.sort != "agent"):
+            stages[part.label].append(part)
+        units = [_Unit(name, frozenset(parts)) for name, parts in (*stages.items(), *layout.domains.items())]
         for cause in filter(takes_everything, self.wiring.queues.causes):
             same = next((unit for unit in units if unit.label == cause.target and unit.members <= cause.members), None)
             if same:
@@ -138,8 +142,10 @@ class WeakPoints:
 
     def _generic_label(self, unit: _Unit) -> str:
         instance = next((part for part in unit.members if part.label == unit.label and part.replica is not None), None)
-        if instance and (instance.sort == "hop" or self.layout.replicas > 1):
-            return f"{instance.name}/*"
+        if instance and (instance.sort == "hop" or self.layout.replicas[instance.name] > 1):
+            return f"{instance.family}/*"
+        if unit.label in self.layout.domains_named(NODE) and unit.label != NODE:
+            return f"{NODE}/*"
         return unit.label
 
 

@@ -8,9 +8,12 @@ from dataclasses import replace
 from logwitness.stores.faults.effect import Effect, Refuse, Site
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import REFUSES, Erases, Harm
+from logwitness.stores.faults.timing import STOPPING
 
 
 class Crash(Fault):
+    timings = STOPPING
+
     def effect(self, site: Site) -> Effect:
         return Refuse(site)
 

@@ -3,6 +3,7 @@
 It loses what nobody retries until there is room. It does not lose what the target already holds.
 """
 
+import math
 from dataclasses import replace
 from typing import Self
 
@@ -17,6 +18,7 @@ from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import REFUSES, Harm
 from logwitness.stores.faults.picks import Picks, Written
 from logwitness.stores.faults.timing import TIMED
+from logwitness.stores.store import RunningStore
 
 
 class DiskFull(Fault):
@@ -26,17 +28,9 @@ class DiskFull(Fault):
     timings = (*TIMED, "always")
 
     def effect(self, site: Site) -> Effect:
-        store, capacity = site.store, self.capacity
-        if store is None or capacity is None:
+        if site.store is None or self.capacity is None:
             return Refuse(site)
-        store.metered = True
-
-        def past_capacity(batch: list[Record]) -> list[bool]:
-            used_bytes = store.used_bytes + np.cumsum([record.size for record in batch])
-            too_much: list[bool] = (used_bytes > capacity).tolist()
-            return too_much
-
-        return Refuse(site, picks=past_capacity)
+        return _FillUp(site, site.store, self.capacity)
 
     def picks(self, written: Written) -> Picks:
         if self.capacity is None:
@@ -57,3 +51,20 @@ class DiskFull(Fault):
         if self.capacity is None and self.timing == "always":
             raise Invalid(f"`{self.kind}` needs `capacity`", "Add `capacity:`.")
         return self
+
+
+class _FillUp(Refuse):
+    def __init__(self, site: Site, store: RunningStore, capacity: float) -> None:
+        super().__init__(site, picks=self._past_capacity)
+        self.store, self.capacity, self.full_since_s = store, capacity, math.inf
+        store.metered = True
+
+    def _past_capacity(self, batch: list[Record]) -> list[bool]:
+        used_bytes = self.store.used_bytes + np.cumsum([record.size for record in batch])
+        too_much: list[bool] = (used_bytes > self.capacity).tolist()
+        self.full_since_s = min(self.full_since_s, self.site.env.now) if too_much[-1] else math.inf
+        return too_much
+
+    def down_since_s(self, at_s: float) -> float:
+        full_since_s = max(self.full_since_s, self.active_since_s(at_s)) if self.store.used_bytes else math.inf
+        return min(full_since_s, super().down_since_s(at_s))

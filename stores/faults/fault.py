@@ -1,5 +1,6 @@
 """What every fault has: targets and a timing. Each kind is a subclass that adds its settings, effect and harm."""
 
+from functools import cached_property
 from typing import Annotated, ClassVar, Self
 
 from pydantic import model_validator
@@ -13,6 +14,7 @@ from logwitness.base.settings import (
     Probability,
     Seconds,
     Settings,
+    between,
     parsed_by,
     refers_to,
 )
@@ -20,8 +22,9 @@ from logwitness.base.text import listing
 from logwitness.base.units import parse_probability, show_percent, show_seconds
 from logwitness.stores.faults.effect import Effect, Site, Unit
 from logwitness.stores.faults.harm import UNSTATED, Erases, Harm
+from logwitness.stores.faults.moments import Moments
 from logwitness.stores.faults.picks import Picks, Written
-from logwitness.stores.faults.timing import DRAWN, SPELLINGS, TIMED, Timing
+from logwitness.stores.faults.timing import DRAWN, SPELLINGS, STOPPING, TIMED, Timing
 
 
 def _joint(value: object) -> float:
@@ -45,13 +48,20 @@ class Fault(Settings):
     """It affects each record with this probability, for good."""
     per_write: Probability | None = None
     """It affects each attempt to write a batch with this probability."""
+    per_turn: Probability | None = None
+    """It begins with this probability as each turn ends, once the turn's records are written."""
     mtbf: MeanDuration | None = None
     """The mean time up between failures."""
     availability: Probability | None = None
     """The share of time up, in place of `mtbf`."""
     mttr: MeanDuration | None = None
     """The mean time down."""
-    at: Seconds | None = None
+    at: Moments | None = None
+    """When it begins: one time or a list, each a duration from the start or a timestamp."""
+    every: Annotated[Seconds, between(0.001, 1e15)] | None = None
+    """The time from one firing to the next. The first is at `at`, or else at a time that each seed draws."""
+    stagger: Seconds | None = None
+    """With `at` or `every`, each target begins this long after the one before."""
     lasts: Duration | None = None
     joint: Annotated[float, *parsed_by(_joint, "boolean", "number", "string")] = 0.0
     """The share of each target's downtime that comes from a cause common to all."""
@@ -82,11 +92,16 @@ class Fault(Settings):
         """Whether it makes sense for stores alone. It then spares the rest of a domain."""
         return False
 
+    @property
+    def sides(self) -> tuple[tuple[str, ...], ...]:
+        """If it stands on the links between two sets of parts, and not at any part, this names each set."""
+        return ()
+
     # What follows from the settings
 
-    @property
+    @cached_property
     def timing(self) -> Timing:
-        return next(iter(self._timings_given()), "always")
+        return next((timing for timing, spelling in SPELLINGS.items() if self._given(*spelling.keys)), "always")
 
     @property
     def down(self) -> Distribution:
@@ -95,7 +110,7 @@ class Fault(Settings):
 
     @property
     def targets(self) -> tuple[str, ...]:
-        return (*self.stores, *self.hops, *self.agents, *self.domains)
+        return (*self.stores, *self.hops, *self.agents, *self.domains, *(name for side in self.sides for name in side))
 
     @property
     def label(self) -> str:
@@ -104,7 +119,7 @@ class Fault(Settings):
     @property
     def unit(self) -> Unit:
         """What its firings are counted in."""
-        if self.timing in TIMED or self.counted_in == "time":
+        if self.timing in STOPPING or self.counted_in == "time":
             return "time"
         if self.timing == "per_episode":
             return "episode"
@@ -113,7 +128,7 @@ class Fault(Settings):
     @property
     def timing_key(self) -> str:
         """The key that a message about its timing points to."""
-        return next(iter(self._given(*DRAWN, "mttr", "mtbf", "at")), "kind")
+        return next(iter(self._given(*DRAWN, "per_turn", "mttr", "mtbf", "every", "at")), "kind")
 
     @property
     def schedule(self) -> str:
@@ -121,8 +136,14 @@ class Fault(Settings):
         down = show_seconds(self.down.mean)
         if self.timing in DRAWN:
             return f"{show_percent(getattr(self, self.timing))}% of {self.timing.removeprefix('per_')}s"
-        if self.at is not None:
-            return f"at {show_seconds(self.at)}, for {down}"
+        if self.per_turn is not None:
+            return f"as {show_percent(self.per_turn)}% of turns end, for {down}"
+        apart = f", its targets {show_seconds(self.stagger)} apart" if self.stagger else ""
+        times = listing([show_seconds(at_s) for at_s in self.at or ()])
+        if self.every:
+            return f"every {show_seconds(self.every)}{f' from {times}' if times else ''}, for {down}{apart}"
+        if times:
+            return f"at {times}, for {down}{apart}"
         if self.mtbf:
             return f"on average up for {show_seconds(self.mtbf.mean)}, then down for {down}"
         if self.availability is not None:
@@ -131,9 +152,6 @@ class Fault(Settings):
 
     def _given(self, *keys: str) -> list[str]:
         return [key for key in keys if getattr(self, key) is not None]
-
-    def _timings_given(self) -> list[Timing]:
-        return [timing for timing, spelling in SPELLINGS.items() if self._given(*spelling.keys)]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -145,16 +163,23 @@ class Fault(Settings):
         return self
 
     def _check_timing(self) -> None:
-        if len(self._timings_given()) > 1 or self.timing not in self.timings:
-            given = self._given(*(key for spelling in SPELLINGS.values() for key in spelling.keys))
+        given = self._given(*dict.fromkeys(key for each in SPELLINGS.values() for key in (*each.keys, *each.also)))
+        spelling = SPELLINGS[self.timing]
+        if not set(given) <= {*spelling.keys, *spelling.also} or self.timing not in self.timings:
             cause = f"cannot be timed by {listing(given)}" if given else "needs a timing"
             forms = listing([SPELLINGS[timing].example for timing in self.timings], "or")
             raise Invalid(f"`{self.kind}` {cause}", f"Use one of {forms}.")
-        if self.joint and self.timing in ("scripted", "always"):
-            raise Invalid("this fault already hits all its targets together", "Remove `joint`.", ("joint",))
+        if self.joint and self.timing not in (*DRAWN, "random"):
+            raise Invalid("this timing already says which targets fail together", "Remove `joint`.", ("joint",))
         must_last = self.harm.erases is Erases.NOTHING
         if self.timing == "scripted" and (self.at is None or (must_last and self.lasts is None)):
             raise Invalid("a scripted fault needs `at` and `lasts`", f"Write {SPELLINGS['scripted'].example}.")
+        if "lasts" in spelling.also and must_last and self.lasts is None:
+            raise Invalid("the key 'lasts' is missing", "Add how long each firing lasts, like `lasts: 30s`.")
+        if self.every and len(self.at or ()) > 1:
+            raise Invalid("with `every`, `at` is the time of the first firing", "Give one time.", ("at",))
+        if self.every and self.down.mean > self.every:
+            raise Invalid("it lasts longer than the time between its firings", "Shorten `lasts`.", ("lasts",))
         if self.timing != "random":
             return
         if len(self._given("mtbf", "availability")) != 1:

@@ -38,9 +38,23 @@ class Harm:
     """What the target loses as the fault begins. Such a fault need not last."""
     halts: bool = False
     """Whether a hop sends nothing while it lasts. That includes the hops that live in a targeted agent."""
+    grace_s: float = 0.0
+    """How long a hop may flush before it halts and its memory is erased."""
 
     delay: Distribution | None = None
-    """How late it makes a write, if its effect does that."""
+    """How late it makes a write, or the answer to one, if its effect does that."""
+    hangs: bool = False
+    """Whether that delay is only a sender's wait for a refusal, which its own timeout cuts short."""
+    holds_s: float = 0.0
+    """How long it keeps records that it has acknowledged, before it passes them on."""
+    retry_after_s: float = 0.0
+    """How long its refusals ask a sender to stay away."""
+    max_age_s: float = math.inf
+    """The age past which it takes a record that arrives. Its `picks` leave out what other faults make that old."""
+    by_batch_size: bool = False
+    """Whether it takes batches for their size, which grows with any backlog. `horizon` refuses it."""
+    retried_in_vain: bool = False
+    """Whether a sender goes on retrying a whole batch for a record that will never be taken."""
     rejects_batch: bool = False
     """Whether it refuses the whole batch of any record that it hits, and no retry helps."""
     stores_anyway: bool = False

@@ -4,20 +4,64 @@ It loses what nobody retries in time. It does not lose what the target already h
 """
 
 from dataclasses import replace
+from typing import Any, Literal, Self
 
+from pydantic import model_validator
+
+from logwitness.base.errors import Invalid
+from logwitness.base.record import Record
+from logwitness.base.settings import Seconds
 from logwitness.stores.faults.effect import Effect, Refuse, Site
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import REFUSES, Harm
-from logwitness.stores.faults.timing import DRAWN, TIMED
+from logwitness.stores.faults.timing import DRAWN, FOR_GOOD, STOPPING, TIMED
+from logwitness.stores.parts import Answer, then
 
 
 class Outage(Fault):
-    timings = (*DRAWN, *TIMED)
+    answer: Literal["refuse", "reject", "hang"] = "refuse"
+    """A refusal that may be retried, like a 503; one that is not, like a 500; or no answer until it is over."""
+    retry_after: Seconds | None = None
+    """A refusal asks the sender to stay away for this long, as a 429 does."""
+
+    timings = (*DRAWN, *STOPPING)
     plural = "outages"
 
+    @classmethod
+    def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
+        if isinstance(data, dict) and str(data.get("answer")).isdecimal():
+            remedy = (
+                "Write `refuse` for a 503, `reject` for a 500 that is not retried, or `retry_after: 30s` for a 429."
+            )
+            raise Invalid("shippers differ in what they make of a status", remedy, ("answer",))
+        return data
+
     def effect(self, site: Site) -> Effect:
-        return Refuse(site)
+        if self.answer == "hang":
+            return _Hang(site)
+        return Refuse(site, for_good=self.answer == "reject", after_s=self.retry_after or 0.0)
 
     @property
     def harm(self) -> Harm:
-        return replace(REFUSES, halts=True)
+        harm = replace(REFUSES, halts=True, retry_after_s=self.retry_after or 0.0)
+        if self.answer == "hang":
+            return replace(harm, delay=self.down, hangs=True)
+        return replace(harm, rejects_batch=self.answer == "reject" and self.timing not in FOR_GOOD)
+
+    @model_validator(mode="after")
+    def _check_answer(self) -> Self:
+        if self.answer == "hang" and self.timing not in TIMED:
+            raise Invalid("a write hangs until the fault is over", "Time it by `at`, `every` or `mtbf`.", ("answer",))
+        if self.retry_after and (self.answer != "refuse" or self.timing in FOR_GOOD):
+            cause = "only a refusal that may be retried can ask the sender to wait"
+            raise Invalid(cause, "Remove it, or use `answer: refuse` with a timing in time.", ("retry_after",))
+        return self
+
+
+class _Hang(Refuse):
+    """The write never arrives. A sender that is still waiting when the fault ends then hears that it failed."""
+
+    def affect(self, records: list[Record]) -> Answer:
+        env, reply = self.site.env, super().affect(records)
+        over_s = max(trigger.over_at(env.now) for trigger in self.site.triggers)
+        return then(env.timeout(over_s - env.now), lambda _: reply)

@@ -27,6 +27,20 @@ class Written(Protocol):
     @property
     def most_stored(self) -> Floats: ...
 
+    @property
+    def transit_s(self) -> float:
+        """The most that its age can be when it arrives, while no timed fault holds it up."""
+
+    @property
+    def most_batch_records(self) -> float:
+        """The most records that the batch in which it arrives can have."""
+
+    @property
+    def most_batch_bytes(self) -> float: ...
+
+    def episode_draw(self, name: str) -> Floats:
+        """Give the draw for its episode from the stream of this name."""
+
 
 class Picks(NamedTuple):
     """Each part has a flag for each episode, or one for all."""

@@ -32,5 +32,5 @@ class _RejectBatch(Effect):
         return Split(affected=[], spared=batch)
 
     def affect(self, records: list[Record]) -> Answer:
-        self.drop(records)
+        self.refuse(records)
         return Reply(retry=[], rejected=records)

@@ -1,20 +1,51 @@
-"""Sampling discards records in silence.
+"""Sampling discards records in silence: those that its timing hits, or with `keep` all of most episodes.
 
-It loses the records that it hits. It does not lose the rest of their batch.
+It does not lose the rest of their batch.
 """
 
+from dataclasses import replace
+from typing import Self
+
+from pydantic import model_validator
+
+from logwitness.base.errors import Invalid
+from logwitness.base.settings import Probability
+from logwitness.base.streams import Stream
 from logwitness.stores.faults.effect import Discard, Effect, Site
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import DISCARDS, Harm
+from logwitness.stores.faults.picks import Picks, Written
 from logwitness.stores.faults.timing import DRAWN, TIMED
+from logwitness.stores.parts import episodes_of
+
+_TRACE_ID = "trace id"
+"""The name of the one draw for each episode that all samplers go by."""
 
 
 class Sampling(Fault):
-    timings = (*DRAWN, *TIMED)
+    keep: Probability | None = None
+    """The share of episodes that it keeps. Every sampler keeps the same ones, as those that go by the trace id do."""
+
+    timings = (*DRAWN, *TIMED, "always")
 
     def effect(self, site: Site) -> Effect:
-        return Discard(site)
+        if self.keep is None:
+            return Discard(site)
+        trace_ids, dropped = Stream(site.seed, _TRACE_ID), 1 - self.keep
+        return Discard(site, picks=lambda batch: trace_ids.below(dropped, episodes_of(batch)))
+
+    def picks(self, written: Written) -> Picks:
+        if self.keep is None:
+            return super().picks(written)
+        dropped = written.episode_draw(_TRACE_ID) < 1 - self.keep
+        return Picks(dropped, dropped)
 
     @property
     def harm(self) -> Harm:
-        return DISCARDS
+        return replace(DISCARDS, selective=self.keep is not None)
+
+    @model_validator(mode="after")
+    def _needs_a_share_or_a_timing(self) -> Self:
+        if self.keep is None and self.timing == "always":
+            raise Invalid(f"`{self.kind}` needs `keep` or a timing", "Add `keep: 10%`, or one like `per_record: 0.1`.")
+        return self

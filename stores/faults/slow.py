@@ -50,6 +50,7 @@ class _Delay(Effect):
         env = self.site.env
         arrival = env.timeout(self.delay.one(self.stream.one(attempt_key(records, env.now))))
         self.under_way[arrival] = records
+        self.drop(records)  # Only for now, so that a sender which is held up can say by what.
         return then(arrival, lambda _: self.site.target.offer(self.under_way.pop(arrival)))
 
     def close(self) -> None:

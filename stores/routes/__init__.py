@@ -9,12 +9,20 @@ from logwitness.base.errors import Invalid
 from logwitness.base.settings import check_known
 from logwitness.base.text import listing
 from logwitness.base.yamlfile import KeyPath
+from logwitness.stores.routes.balance import Balance
+from logwitness.stores.routes.each import Each
 from logwitness.stores.routes.failover import Failover
 from logwitness.stores.routes.mirror import Mirror
 from logwitness.stores.routes.quorum import Quorum
 from logwitness.stores.routes.route import Group, Route
 
-ROUTE_KINDS: dict[str, type[Group]] = {"mirror": Mirror, "failover": Failover, "quorum": Quorum}
+ROUTE_KINDS: dict[str, type[Group]] = {
+    "mirror": Mirror,
+    "failover": Failover,
+    "quorum": Quorum,
+    "balance": Balance,
+    "each": Each,
+}
 
 DESTINATION = "store or hop"
 """The key under which a topology notes the names that its routes may use."""
@@ -29,10 +37,21 @@ def _parse(value: object, known: Collection[str] | None) -> Route:
         return Mirror(_parse_members(value, known, ()))
     if not isinstance(value, dict):
         return check_known(value, DESTINATION, known)
-    for kind in ROUTE_KINDS.values():
-        if set(value) == set(kind.keys):
-            return kind.parse(value, lambda key: _parse_members(value[key], known, (key,)))
-    raise Invalid(f"a mapping of {', '.join(map(str, value)) or 'nothing'} is not a route", _how_to_write())
+    if (kind := kind_of(value)) is None:
+        raise Invalid(f"a mapping of {', '.join(map(str, value)) or 'nothing'} is not a route", _how_to_write())
+
+    def read_members(key: str) -> tuple[Route, ...]:
+        if kind.spreads_over_pools and isinstance(value[key], str):
+            return (check_known(value[key], DESTINATION, known, (key,)),)
+        return _parse_members(value[key], known, (key,))
+
+    return kind.parse({key: each for key, each in value.items() if each is not None or key in kind.keys}, read_members)
+
+
+def kind_of(written: dict[str, object]) -> type[Group] | None:
+    """Give the kind of route that a mapping is, going by its keys."""
+    kinds = ROUTE_KINDS.values()
+    return next((kind for kind in kinds if set(written) - set(kind.optional_keys) == set(kind.keys)), None)
 
 
 def _parse_members(items: object, known: Collection[str] | None, at: KeyPath) -> tuple[Route, ...]:
@@ -49,8 +68,8 @@ def _parse_members(items: object, known: Collection[str] | None, at: KeyPath) ->
     return tuple(members)
 
 
-def _validate(value: object, info: ValidationInfo) -> Route:
+def parse_route(value: object, info: ValidationInfo) -> Route:
     return _parse(value, (info.context or {}).get(DESTINATION))
 
 
-WrittenRoute = Annotated[Route, PlainValidator(_validate), WithJsonSchema({"type": ["string", "array", "object"]})]
+WrittenRoute = Annotated[Route, PlainValidator(parse_route), WithJsonSchema({"type": ["string", "array", "object"]})]

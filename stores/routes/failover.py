@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from logwitness.base.record import Record
 from logwitness.stores.fault_tree import Failures, all_of, any_of
-from logwitness.stores.parts import ACCEPTED, Answer, Part, Reply, then, within
+from logwitness.stores.parts import ACCEPTED, Answer, Checked, Part, Reply, down_since_s, then, within
 from logwitness.stores.routes.route import Group, RouteSite
 
 
@@ -43,9 +43,12 @@ class Failover(Group):
         )
 
 
-class _WithBackup:
+class _WithBackup(Checked):
     def __init__(self, primary: Part, backup: Part, timeout_s: float) -> None:
         self.primary, self.backup, self.timeout_s = primary, backup, timeout_s
+
+    def down_since_s(self, at_s: float) -> float:
+        return max(down_since_s(self.primary, at_s), down_since_s(self.backup, at_s))
 
     def offer(self, batch: list[Record]) -> Answer:
         return then(within(self.timeout_s, self.primary.offer(batch), batch), self._fall_back)
@@ -60,6 +63,7 @@ class _WithBackup:
             return Reply(
                 retry=second.retry + [record for record in second.rejected if record.id in may_retry],
                 rejected=[record for record in second.rejected if record.id not in may_retry],
+                after_s=second.after_s,
             )
 
         return then(self.backup.offer(first.retry + first.rejected), combine)

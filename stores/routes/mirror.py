@@ -15,6 +15,10 @@ class Mirror(Group):
     keys = ("mirror",)
     example = "[a, b] to mirror"
     caption = "writes to all"
+    unlike_shippers = (
+        "mirrors, so it retries only what all its destinations refused. Real exporters retry each on its own: for "
+        "that, write `to: {each: [...]}`."
+    )
     predictable = True
 
     def build(self, members: Sequence[Part], site: RouteSite) -> Part:

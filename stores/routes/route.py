@@ -1,5 +1,6 @@
 """What a kind of route must state. A route is the name of a store or hop, or a group of other routes."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any, ClassVar, Self
 import simpy
 
 from logwitness.base.record import Record
-from logwitness.stores.fault_tree import Failures, any_of
+from logwitness.stores.fault_tree import NEVER, Failures, any_of
 from logwitness.stores.parts import Part
 
 ReadMembers = Callable[[str], tuple["Route", ...]]
@@ -35,22 +36,39 @@ class Group(ABC):
 
     keys: ClassVar[tuple[str, ...]]
     """The keys of the mapping that it is written as. The first is the kind's name."""
+    optional_keys: ClassVar[tuple[str, ...]] = ()
     example: ClassVar[str]
     """How to write it, for error messages."""
+    unlike_shippers: ClassVar[str] = ""
+    """A warning for a hop that has this route and a real shipper's preset, if that is likely to be a mistake."""
     predictable: ClassVar[bool] = False
     """Whether `failures` is the whole story: a record's fate depends only on what the members do with it just then.
 
-    Only then may a run merge writes, and only then do `exact` and `horizon` accept the route.
+    Only then may a run merge writes, and only then does `exact` accept the route.
     """
+    bounded: ClassVar[bool] = False
+    """Whether it does no worse than `failures`, and no better than `sure_failures`, though it is not predictable.
+
+    `check` and `horizon` need one of the two.
+    """
+    splits_queue: ClassVar[bool] = False
+    """Whether a hop with this route has a queue and senders for each member. It then stands in front of those."""
+    spreads_over_pools: ClassVar[bool] = False
+    """Whether a pool among its members stands for all the pool's instances, each a member of its own."""
 
     def __init_subclass__(cls) -> None:
-        if cls.predictable and cls.failures is Group.failures:
+        if (cls.predictable or cls.bounded) and cls.failures is Group.failures:
             raise TypeError(f"{cls.__name__} cannot be predictable unless it states its `failures`")
 
     @classmethod
     def parse(cls, written: Mapping[str, Any], read_members: ReadMembers) -> Self:
-        """Make the route from a mapping that has exactly its keys. A bad value raises Invalid."""
+        """Make the route from a mapping that has its keys and no others. A bad value raises Invalid."""
         return cls(read_members(cls.keys[0]))
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether anything can be said of it without a run."""
+        return self.predictable or self.bounded
 
     @property
     def name(self) -> str:
@@ -78,6 +96,19 @@ class Group(ABC):
     def healthy_shares(self) -> Sequence[float]:
         """The share of the records that each member is sent while all is well."""
         return self.load_shares
+
+    @property
+    def avoids_after_s(self) -> float:
+        """The time after which it offers nothing more to a member that is down, as long as another is up."""
+        return math.inf
+
+    def sure_failures(self, members: Sequence[Failures]) -> Failures:
+        """Say which failures of the members make the route fail whatever it chooses."""
+        return self.failures(members) if self.predictable else Failures(NEVER, NEVER, NEVER)
+
+    def settled_failures(self, members: Sequence[Failures]) -> Failures:
+        """Say how it fails once it avoids the members that are down."""
+        return self.failures(members)
 
     def failures(self, members: Sequence[Failures]) -> Failures:
         """Say which failures of the members make the route fail. By default any one of them does, unnoticed."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import chain
 
 import simpy
 
@@ -16,18 +17,22 @@ from logwitness.stores.faults.effect import Effect, Site
 from logwitness.stores.faults.harm import Erases
 from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import UNDELIVERED, Ledger
-from logwitness.stores.parts import Answer, Part, both
+from logwitness.stores.parts import Answer, Checked, Part, both, down_since_s
 from logwitness.stores.routes.route import Route, RouteSite
-from logwitness.stores.runtime.hop import RunningHop, Steps
-from logwitness.stores.runtime.triggers import Drawn, During
+from logwitness.stores.runtime.hop import RunningHop
+from logwitness.stores.runtime.sending import HopSite, Steps
+from logwitness.stores.runtime.triggers import AfterTurns, Drawn, During
 from logwitness.stores.store import RunningStore
 
 
-class ByWriter:
+class ByWriter(Checked):
     """Sends each record to the part that belongs to its writer."""
 
     def __init__(self, parts: Mapping[Writer, Part]) -> None:
         self.parts: dict[tuple[str, int], Part] = dict(parts.items())
+
+    def down_since_s(self, at_s: float) -> float:
+        return max(down_since_s(member, at_s) for member in self.parts.values())
 
     def offer(self, batch: list[Record]) -> Answer:
         shares: dict[Part, list[Record]] = defaultdict(list)
@@ -48,12 +53,17 @@ class Network:
         audit_at_s: float,
         on_retry: Callable[[], None],
     ) -> None:
-        self.env, self.layout, self.triggers, self.ledger = env, layout, triggers, ledger
+        self.env, self.layout, self.ledger = env, layout, ledger
         self.seed, self.audit_at_s, self.on_retry = seed, audit_at_s, on_retry
         self.stores = {name: RunningStore(name, backend, ledger) for name, backend in backends.items()}
-        self.hops: list[RunningHop] = []
-        self.effects: list[tuple[int, Effect]] = []
-        """Each effect, after the position of its fault in the topology."""
+        self.hops: dict[Component, RunningHop] = {}
+        self.effects: dict[Component, list[Effect]] = defaultdict(list)
+        self.counted_effects: dict[tuple[int, Component], Effect] = {}
+        """One for each fault, by its position in the topology, and each target that it meets writes at."""
+        self._triggers: dict[Component, list[During | Drawn]] = defaultdict(list)
+        for trigger in triggers:
+            for member in trigger.cause.members:
+                self._triggers[member].append(trigger)
         self._parts: dict[Component, Part] = {}
         self._groups: dict[tuple[object, ...], Part] = {}
         self.entries = {writer: self._part(writer.component) for writer in layout.writers}
@@ -61,74 +71,106 @@ class Network:
 
     def close(self) -> None:
         """End the run. What is still on its way is lost as undelivered."""
-        for hop in self.hops:
+        for hop in self.hops.values():
             hop.forget(UNDELIVERED, disk_too=True)
-        for _, effect in self.effects:
+        for effect in chain(*self.effects.values()):
             effect.close()
         for store in self.stores.values():
             store.flush()
 
     def _part(self, component: Component) -> Part:
         if component not in self._parts:
-            triggers = [trigger for trigger in self.triggers if component in trigger.cause.members]
-            self._parts[component] = self._wrap_with_faults(self._build(component, triggers), component, triggers)
+            triggers = self._triggers.get(component, [])
+            part = self._build(component, triggers)
+            for trigger in triggers:
+                if isinstance(trigger, During) and trigger.cause.fault.harm.erases is not Erases.NOTHING:
+                    self._at_each_onset(trigger, partial(self._erase, component, trigger))
+            is_inner = self.layout.is_inner(component)  # Writes meet a hop's faults once, as they come in.
+            self._parts[component] = part if is_inner else self._wrap_with_faults(part, component, triggers)
         return self._parts[component]
 
     def _build(self, component: Component, triggers: Sequence[During | Drawn]) -> Part:
-        topology = self.layout.topology
         if component.sort == "agent":
-            return self._route(topology.routes[component.name], component.name, component.replica)
-        timed = [trigger for trigger in triggers if isinstance(trigger, During)]
-        part: RunningStore | RunningHop
+            return self._route(self.layout.route_of(component), component)
         if component.sort == "store":
-            part = self.stores[component.name]
-        else:
-            hop = topology.hops[component.name]
-            halts = [trigger for trigger in timed if trigger.cause.fault.harm.halts]
-            to = self._route(hop.to, component.role, component.replica, hop.timeout)
-            part = RunningHop(self.env, component.label, hop, to, self.ledger, self.seed, halts, self.on_retry)
-            self.hops.append(part)
-        for trigger in timed:
-            if trigger.cause.fault.harm.erases is not Erases.NOTHING:
-                self.env.process(self._erase_at_each_onset(part, trigger))
-        return part
+            return self.stores[component.name]
+        if component.sort == "link":
+            return self._part(component._replace(sort="hop" if component.hop else "store", sender=None))
+        hop, label = self.layout.topology.hops[component.name], component.label
+        site = HopSite(
+            env=self.env,
+            hop=hop,
+            place=label,
+            stage=component.name,
+            to=self._route(hop.to, component, hop.timeout),
+            halts=[each for each in triggers if isinstance(each, During) and each.cause.fault.harm.halts],
+            ledger=self.ledger,
+            seed=self.seed,
+            on_retry=self.on_retry,
+        )
+        self.hops[component] = RunningHop(site)
+        return self.hops[component]
 
-    def _erase_at_each_onset(self, part: RunningStore | RunningHop, trigger: During) -> Steps:
-        fault = trigger.cause.fault
-        disk_too = fault.harm.erases is Erases.DISK
-        for onset_s in trigger.starts:
-            yield self.env.timeout(max(0.0, onset_s - self.env.now))
-            part.forget(fault.kind, disk_too=disk_too)
+    def _at_each_onset(self, trigger: During, act: Callable[[], None]) -> None:
+        def in_turn() -> Steps:
+            for onset_s in trigger.starts:
+                yield self.env.timeout(max(0.0, onset_s - self.env.now))
+                act()
+
+        if isinstance(trigger, AfterTurns):
+            trigger.on_onset.append(act)
+        else:
+            self.env.process(in_turn())
+
+    def _erase(self, component: Component, trigger: During) -> None:
+        kind, harm = trigger.cause.fault.kind, trigger.cause.fault.harm
+        for effect in self.effects.get(component, ()):
+            effect.forget(kind)
+        if component.sort == "store":
+            self.stores[component.name].forget(kind, disk_too=harm.erases is Erases.DISK)
+        elif (hop := self.hops.get(component)) and harm.grace_s:
+            still_written_to = self._is_in_agent(component, trigger) or self.layout.is_inner(component)
+            down_s = trigger.over_at(self.env.now) - self.env.now
+            hop.flush(kind, harm.grace_s, takes_writes_s=min(harm.grace_s, down_s) if still_written_to else 0.0)
+        elif hop:
+            hop.forget(kind, disk_too=harm.erases is Erases.DISK)
+
+    def _is_in_agent(self, component: Component, trigger: During | Drawn) -> bool:
+        """Say whether it is a replica that the cause targets, or a hop in one."""
+        host = Writer(component.role or "", component.replica or 0).component
+        return component.sort == "agent" or (component.replica is not None and host in trigger.cause.members)
 
     def _wrap_with_faults(self, part: Part, component: Component, triggers: Sequence[During | Drawn]) -> Part:
         """Put an effect in front of the part for each of its faults, in the order of `FAULT_KINDS`."""
         faults, kinds = self.layout.topology.faults, list(FAULT_KINDS)
         indices = {trigger.cause.index for trigger in triggers}
         for index in sorted(indices, key=lambda index: (kinds.index(faults[index].kind), index), reverse=True):
-            fault = faults[index]
+            fault, own = faults[index], [trigger for trigger in triggers if trigger.cause.index == index]
             site = Site(
                 kind=fault.kind,
                 timing=fault.timing,
                 unit=fault.unit,
-                triggers=[trigger for trigger in triggers if trigger.cause.index == index],
+                triggers=own,
                 target=part,
                 place=component.label,
                 store=self.stores[component.name] if component.sort == "store" else None,
+                in_agent=any(self._is_in_agent(component, trigger) for trigger in own),
                 env=self.env,
                 ledger=self.ledger,
                 seed=self.seed,
                 audit_at_s=self.audit_at_s,
             )
             part = effect = fault.effect(site)
-            self.effects.append((index, effect))
+            self.effects[component].append(effect)
+            if not (component.sort == "hop" and self.layout.stages[component.name].is_repeat):
+                self.counted_effects[index, component] = effect
         return part
 
-    def _route(self, route: Route, role: str | None, replica: int | None, timeout_s: float = math.inf) -> Part:
-        """Build a route for records of which this much is known: the role and the replica, if they all share them."""
+    def _route(self, route: Route, sender: Component, timeout_s: float = math.inf) -> Part:
         if isinstance(route, str):
-            return self._destination(route, role, replica)
+            return self._destination(route, sender)
         timeout_s = route.member_timeout_s(timeout_s)
-        members = [self._route(member, role, replica, timeout_s) for member in route.members]
+        members = [self._route(member, sender, timeout_s) for member in route.members]
         # Writers with the same route share its part, so that their writes can be merged.
         key = (replace(route, members=()), timeout_s, *members)
         if key not in self._groups:
@@ -136,13 +178,9 @@ class Network:
             self._groups[key] = route.build(members, RouteSite(self.env, self.seed, timeout_s, drop))
         return self._groups[key]
 
-    def _destination(self, name: str, role: str | None, replica: int | None) -> Part:
-        layout = self.layout
-        hop = layout.topology.hops.get(name)
-        instance_is_unknown = hop and (
-            (hop.per != "shared" and role is None) or (hop.per == "replica" and replica is None)
-        )
-        if instance_is_unknown:
-            writers = [writer for writer in layout.writers if name in layout.topology.reached_by(writer.role)]
-            return ByWriter({writer: self._part(layout.instance(name, writer)) for writer in writers})
-        return self._part(layout.instance(name, Writer(role or "", replica or 0)))
+    def _destination(self, name: str, sender: Component) -> Part:
+        parts = {}
+        for writer in self.layout.writers_through[sender]:
+            receiver = self.layout.instance(name, writer)
+            parts[writer] = self._part(link if (link := receiver.link_from(sender)) in self._triggers else receiver)
+        return ByWriter(parts) if len(set(parts.values())) > 1 else next(iter(parts.values()))

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -10,22 +11,25 @@ from typing import NamedTuple
 import numpy as np
 import simpy
 
-from logwitness.base.record import Record
+from logwitness.base.record import END, FIELD, RECEIPT, Record
 from logwitness.stores.backends import Backend
-from logwitness.stores.causes import Cause, DownIntervals, expand
+from logwitness.stores.causes import Cause, expand
+from logwitness.stores.down_intervals import DownIntervals
 from logwitness.stores.faults.harm import Erases
-from logwitness.stores.faults.timing import TIMED
+from logwitness.stores.faults.timing import STOPPING, TIMED
 from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import Ledger
 from logwitness.stores.parts import Part
 from logwitness.stores.runtime.clock import Clock
 from logwitness.stores.runtime.hop import RunningHop
 from logwitness.stores.runtime.network import ByWriter, Network
-from logwitness.stores.runtime.triggers import Drawn, During
+from logwitness.stores.runtime.triggers import AfterTurns, Drawn, During
 
 _STEP = attrgetter("time", "role", "replica", "episode")
 _TIME = attrgetter("time")
 _MANY_RETRIES = 20_000
+_ENDS_A_TURN = (FIELD, RECEIPT, END)
+_JUST_AFTER_S = 1e-6
 
 
 class Period(NamedTuple):
@@ -54,6 +58,8 @@ class Pipeline:
         causes = expand(layout)
 
         def trigger(cause: Cause) -> During | Drawn:
+            if cause.fault.timing == "per_turn":
+                return AfterTurns(cause, seed)
             if cause.fault.timing not in TIMED:
                 return Drawn(cause, seed)
             return During(cause, cause.draw_intervals(seed, period.end_s) if given is None else given[cause.stream])
@@ -68,6 +74,13 @@ class Pipeline:
         )
         self._by_writer = ByWriter(self.network.entries)
         self._blocking_roles = {role for role in layout.roles if layout.topology.blocking_hops(role)}
+        self._after_turns_of: dict[tuple[str, int], list[AfterTurns]] = defaultdict(list)
+        for each in self.timed:
+            if isinstance(each, AfterTurns):
+                for writer in {
+                    writer for part in each.cause.members for writer in layout.writers_through.get(part, ())
+                }:
+                    self._after_turns_of[writer].append(each)
 
         # Where nothing depends on how records are grouped, all writes between two changes of state act as one.
         self._merges_writes = (
@@ -75,8 +88,9 @@ class Pipeline:
             and all(written.group.predictable for written in layout.topology.groups())
             and not any(cause.fault.harm.delay for cause in causes)
             and all(cause.fault.harm.by_record and cause.fault.timing != "per_write" for cause in causes)
+            and not self._after_turns_of
         )
-        edges = [edge for timed in self.timed for edge in timed.intervals]
+        edges = [edge for timed in self.timed for edge in (timed.starts, timed.ends)]
         self._changes_s: list[float] = np.sort(np.concatenate([*edges, [math.inf]])).tolist()
         entries = set(self.network.entries.values())
         self._entry: Part = entries.pop() if len(entries) == 1 else self._by_writer
@@ -91,10 +105,23 @@ class Pipeline:
         for (time_s, role, replica, _), step in groupby(records, _STEP):
             if not self._blocking_roles:  # A topology that blocks shares its clock with the agents, who move it.
                 advance(time_s)
-            answer = entries[role, replica].offer(list(step))
+            answer = entries[role, replica].offer(batch := list(step))
+            if self._after_turns_of and batch[-1].kind in _ENDS_A_TURN:
+                self._end_turn(batch[-1])
             if role in self._blocking_roles and isinstance(answer, simpy.Event):
                 pressure = answer
         return pressure
+
+    def _end_turn(self, last: Record) -> None:
+        """Faults begin just after the turn, so that what can be sent at once is."""
+        triggers = [each for each in self._after_turns_of[last.role, last.replica] if each.fires_after(last)]
+
+        def begin(_: simpy.Event) -> None:
+            for trigger in triggers:
+                trigger.begin(last, self.clock.now)
+
+        if triggers:
+            self.clock.timeout(_JUST_AFTER_S).callbacks.append(begin)
 
     def _write_merged(self, records: list[Record]) -> None:
         first = 0
@@ -114,7 +141,7 @@ class Pipeline:
     def watch(self, time_s: float, look: Callable[[Sequence[RunningHop]], None]) -> None:
         """Have `look` called with the hops when the clock comes to that time."""
         if self.network.hops:
-            self.clock.timeout(time_s - self.clock.now).callbacks.append(lambda _: look(self.network.hops))
+            self.clock.timeout(time_s - self.clock.now).callbacks.append(lambda _: look([*self.network.hops.values()]))
 
     def close(self) -> None:
         self.clock.advance(self.period.end_s)
@@ -127,12 +154,12 @@ class Pipeline:
         for trigger in self.triggers:
             cause = trigger.cause
             if isinstance(trigger, During):
-                counts_to_the_end = cause.fault.timing == "scripted" or cause.fault.harm.erases is Erases.DISK
+                counts_to_the_end = not cause.comes_and_goes or cause.fault.harm.erases is Erases.DISK
                 until_s = self.period.end_s if counts_to_the_end else self.period.busy_until_s
                 counts[cause.index] += bisect_right(trigger.starts, until_s)
             elif trigger.timing == "per_episode":
                 counts[cause.index] += trigger.episodes_hit(episodes)
-        for index, effect in self.network.effects:
-            if faults[index].timing not in (*TIMED, "per_episode"):
+        for (index, _), effect in self.network.counted_effects.items():
+            if faults[index].timing not in (*STOPPING, "per_episode"):
                 counts[index] += effect.fired
         return counts

@@ -32,23 +32,29 @@ class Parcel:
 
     records: list[Record]
     size: int
+    entered_s: float
     ticket: Ticket | None = None
+
+    def settle(self, reply: Reply) -> None:
+        """Answer its writer, if that is still waiting."""
+        if self.ticket:
+            self.ticket.settle(len(self.records), reply)
 
     def cut(self, count: int) -> "Parcel":
         """Take the first `count` records off into a parcel of their own."""
         head = self.records[:count]
-        piece = Parcel(head, size_of(head), self.ticket)
+        piece = Parcel(head, size_of(head), self.entered_s, self.ticket)
         self.records, self.size = self.records[count:], self.size - piece.size
         return piece
 
     def fitting(self, records: float, size: float) -> int:
         """Say how many records from the front fit in this much room."""
-        if self.size <= size:
-            return int(max(0, min(len(self.records), records)))
+        if self.size <= size and len(self.records) <= records:
+            return len(self.records)
         count = 0
         for record in self.records:
             size -= record.size
-            if size < 0 or count >= records:
+            if size < 0 or count + 1 > records:
                 break
             count += 1
         return count
@@ -70,6 +76,34 @@ class ParcelQueue:
         self.limits = limits
         self.parcels: deque[Parcel] = deque()
         self.records = self.size = 0
+        self.free = limits
+        """The limits, less the room that is reserved for parcels which have left."""
+        self.reserved_records = 0
+
+    @property
+    def depth(self) -> int:
+        """The number of records that count toward its limits."""
+        return self.records + self.reserved_records
+
+    @property
+    def filled(self) -> float:
+        """The share that its parcels take of whichever limit they come nearest to."""
+        records, size, parcels = self.limits
+        return max(self.records / records, self.size / size, len(self.parcels) / parcels)
+
+    def reserve(self, parcels: Sequence[Parcel]) -> None:
+        """Keep the room of parcels that were taken, until they are released."""
+        self._change_reserve(parcels, 1)
+
+    def release(self, parcels: Sequence[Parcel]) -> None:
+        self._change_reserve(parcels, -1)
+
+    def _change_reserve(self, parcels: Sequence[Parcel], sign: int) -> None:
+        records, size, count = self.free
+        for parcel in parcels:
+            records, size, count = records - sign * len(parcel.records), size - sign * parcel.size, count - sign
+            self.reserved_records += sign * len(parcel.records)
+        self.free = Limits(records, size, count)
 
     def push(self, parcel: Parcel) -> None:
         self.parcels.append(parcel)
@@ -86,18 +120,25 @@ class ParcelQueue:
 
     def room_for(self, parcel: Parcel) -> int:
         """Say how many of a parcel's records would fit."""
-        records, size, parcels = self.limits
+        records, size, parcels = self.free
         return parcel.fitting(records - self.records, size - self.size) if len(self.parcels) < parcels else 0
 
     def evict(self) -> list[Parcel]:
         """Remove the oldest records until the queue is within its limits."""
-        records, size, parcels = self.limits
+        records, size, parcels = self.free
         evicted = []
-        while len(self.parcels) > parcels:
+        while len(self.parcels) > max(parcels, 0):
             evicted.append(self.pop())
-        while self.records > records or self.size > size:
+        while self.parcels and (self.records > records or self.size > size):
             evicted.append(self.pop(int(max(1, self.records - records))))
         return evicted
+
+    def take_older(self, entered_s: float) -> list[Parcel]:
+        """Remove the parcels that entered at or before this time."""
+        taken = []
+        while self.parcels and self.parcels[0].entered_s <= entered_s:
+            taken.append(self.pop())
+        return taken
 
     def take(self, limits: Limits) -> list[Parcel]:
         """Remove the oldest records that fit in a batch, and at least one, however large."""

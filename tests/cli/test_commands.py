@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from helpers import read_lines, scenario, shared
 from msgspec.json import encode
@@ -111,3 +113,15 @@ def test_progress_goes_to_stderr(cli, monkeypatch):
     ran = cli("run", "starter", "--episodes", 600, "--workers", 1, "--json")
     assert "to go" in ran.err
     assert ran.json["results"]
+
+
+def test_progress_gives_no_time_for_a_stage_that_has_just_begun(monkeypatch, capsys):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(common, "time", clock)
+    with common.progress() as report:
+        for clock.now, done in ((10, 50), (100, 1), (110, 20)):
+            report(done, 100)
+    assert capsys.readouterr().err.splitlines() == [
+        "50% of 100 episodes, about 10 s to go",
+        "20% of 100 episodes, about 40 s to go",
+    ]

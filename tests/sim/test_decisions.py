@@ -152,7 +152,7 @@ def test_design_and_check_give_a_topology_the_same_price():
 
 
 def test_design_goes_on_past_any_number_of_finalists_and_past_one_that_cannot_be_simulated():
-    hopeless = behind({"queue": {"records": 2}, "batch": {"delay": "5s"}})
+    hopeless = behind({"queue": {"records": 2}, "latency": "5s"})
     topologies = {f"t{n}": hopeless | {"price": n} for n in range(30)} | {"sound": shared(price=99)}
     assert logwitness.design(scenario(topologies=topologies), ["unjudgeable<5%"]).winner.name == "sound"
 

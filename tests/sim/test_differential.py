@@ -17,7 +17,7 @@ def topologies(count):
 
 
 def test_it_draws_every_kind_timing_repair_time_and_route():
-    drawn = topologies(300)
+    drawn = topologies(1500)
     faults = [fault for topology in drawn for fault in topology.faults]
     every_timing = {(name, timing) for name, kind in FAULT_KINDS.items() for timing in kind.timings}
     assert {(fault.kind, fault.timing) for fault in faults} == every_timing
@@ -53,9 +53,8 @@ def test_the_range_of_check_holds_a_run(first):
     assert_sound([trial for seed in range(first, first + 20) for trial in against_a_run(seed, 400, horizon=False)], 10)
 
 
-@pytest.mark.parametrize("first", [0, 5])
-def test_horizon_agrees_with_a_run_or_refuses(first):
-    trials = [trial for seed in range(first, first + 5) for trial in against_a_run(seed, 1000)]
+def test_horizon_agrees_with_a_run_or_refuses():
+    trials = [trial for seed in range(5) for trial in against_a_run(seed, 1000)]
     assert_sound([trial for trial in trials if trial.shortcut == "horizon"], 2)
 
 

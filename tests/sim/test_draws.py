@@ -5,6 +5,7 @@ to alter that scenario.
 """
 
 import hashlib
+import json
 
 import pytest
 from helpers import files_of
@@ -12,19 +13,19 @@ from helpers import files_of
 import logwitness
 
 DIGESTS = {
-    "benchmark": "2c106eb888b26e2b",
-    "hidden-sharing": "8b5b492db0ac383a",
-    "isolation-limits": "ffb1db3a3278c29f",
-    "isolation": "9cbe2a0b88da0ea8",
-    "lossy": "7e4f7504f6f70471",
-    "noisy-neighbour": "f7f1526f6dc0e3d4",
-    "otel-outage": "a0fe844e8141f863",
-    "production": "fe6421fd1246d62c",
-    "quorum": "ffea76891d129810",
-    "starter": "15a61aa8ac497b0f",
-    "trajectories": "46cef263021da5e9",
-    "withholding": "edc380099c79a6c2",
-    "wrong-beliefs": "c0429e9d20a73c83",
+    "benchmark": "16dbd34054180372",
+    "hidden-sharing": "b7232a538b1bf1fe",
+    "isolation-limits": "c248ee9787d56fc1",
+    "isolation": "ed8a2c6ca8576734",
+    "lossy": "ca98658f169feb06",
+    "noisy-neighbour": "351e141809cadb94",
+    "otel-outage": "cda3b75b0861fc17",  # Not as released: the Collector's and Vector's presets were wrong.
+    "production": "8778800cd0cf7f58",
+    "quorum": "b66f17bb2e52c89b",
+    "starter": "8e63c5ebdd8b1be7",
+    "trajectories": "55866a8b8b4f9b6a",
+    "withholding": "6950dd189a8522c4",
+    "wrong-beliefs": "d0949fcdd7996927",
 }
 AS_RELEASED = {"isolation": {"interarrival": "10s"}}
 
@@ -33,7 +34,10 @@ def digest_of(scenario, folder):
     logwitness.run(scenario, {"episodes": 400, "seeds": [1], **AS_RELEASED.get(scenario, {})}, out=folder)
     digest = hashlib.sha256()
     for name, content in files_of(folder / "cells").items():
-        if name.endswith(".jsonl"):
+        if name.endswith("ledger.jsonl"):
+            rows = map(json.loads, content.splitlines())
+            digest.update(repr(sorted((row["id"], row["place"], row["cause"]) for row in rows)).encode())
+        elif name.endswith(".jsonl"):
             digest.update(content)
     return digest.hexdigest()[:16]
 

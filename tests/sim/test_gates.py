@@ -203,4 +203,5 @@ def test_the_conclusion_tells_of_a_wait_and_first_of_a_backlog():
     results = logwitness.run(scenario(topologies={"blocking": blocking, "slow": behind(SLOW)}, seeds=SEEDS))
     first, *_, last = (passage.text for passage in conclusion(results))
     assert first.startswith("The figures for slow may be far too low")
-    assert f"held up by {results.outcome('blocking').waited.value:.1f}s in blocking" in last
+    waited = results.outcome("blocking").waited
+    assert f"held up by {waited.value:.1f}s ({waited.low:.1f}s to {waited.high:.1f}s) in blocking" in last

@@ -1,4 +1,6 @@
-"""Scenarios on which a shortcut is easily wrong. The values are from closed forms, fluid models and long runs."""
+"""Scenarios that are easily got wrong. The values are from closed forms, fluid models and long runs."""
+
+import re
 
 import pytest
 from helpers import ROOT
@@ -39,7 +41,8 @@ def test_a_failover_sees_neither_a_wipe_nor_a_discard():
 def test_design_tells_of_a_winner_that_makes_the_agents_wait(cli):
     ran = cli("design", case("design-blocking"), "--workers", 1, "--require", "unjudgeable<1%")
     assert "is 'freeze-the-agents'" in ran.prose
-    assert "the mean episode is held up by 6.4m" in ran.prose
+    minutes = re.search(r"the mean episode is held up by ([\d.]+)m", ran.prose)[1]
+    assert float(minutes) == pytest.approx(6.4, abs=0.15)  # Vector's waits are random.
     search = logwitness.design(case("design-blocking"), ["unjudgeable<1%", "waited<1s"])
     assert (search.winner.name, search.winner.waited.high) == ("disk-buffer", 0)
 
@@ -98,8 +101,38 @@ def test_a_scripted_incident_is_the_same_count_however_long_the_run(episodes):
     assert [check.standing for check in results.requirements] == ["fails", "passes"]
 
 
+def test_a_timeout_below_a_slow_stores_delay_adds_the_slow_spell_to_the_incident():
+    """The backlog that the crash takes now starts at 10m, not 20m: 820 s of episodes, less the few that got through."""
+    results = logwitness.run(case("gate-postmortem"), {"topologies.t.hops.col.timeout": "5s"})
+    assert 0.9 * 410 < results.outcome().unjudgeable_episodes.value < 410
+
+
 def test_no_advice_would_dilute_a_scripted_incident(cli):
     ran = cli("run", case("gate-postmortem"), "--workers", 1, "--require", "unjudgeable<9.3%")
     assert "Unjudgeable in each seed: 168 episodes" in ran.prose
     assert ran.prose.rstrip().endswith("; add seeds")
     assert "more episodes," not in ran.prose
+
+
+@pytest.mark.parametrize(
+    "name", ["collector-batch-processor", "collector-timeout", "fan-out-retry", "full-queue-waits"]
+)
+def test_a_pipeline_that_rides_out_its_trouble_loses_nothing(name):
+    rows = logwitness.run(case(name), {"seeds": [1]}).rows()
+    assert {(row.lost.value, row.unjudgeable.value) for row in rows} == {(0, 0)}
+
+
+def test_a_loss_at_the_sdk_is_put_down_to_the_full_queue_behind_it():
+    [loss] = logwitness.run(case("cause-upstream"), {"seeds": [1]}).outcome().losses
+    assert (loss.place, loss.cause, loss.because) == ("sdk", "gave_up", "queue_full at col")
+
+
+def test_kafka_loses_what_was_written_more_than_its_timeout_before_the_outage_ends():
+    assert logwitness.run(case("kafka-expiry")).row().lost.value == pytest.approx((300 - 120) / 400, abs=0.01)
+
+
+def test_a_sampler_for_each_role_keeps_the_same_episodes_as_one_for_all():
+    results = logwitness.run(case("sampling-by-trace"))
+    one, per_role = results.row("sampled").unjudgeable, results.row("sampled-per-role").unjudgeable
+    assert one.value == per_role.value
+    assert one.holds(0.5)

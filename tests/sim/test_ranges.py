@@ -125,6 +125,13 @@ def test_hops_that_may_never_get_over_a_fault_have_no_upper_limit(sender, second
     assert any("second may never get over a fault" in warning for warning in checked.warnings)
 
 
+@pytest.mark.parametrize("kind", ["outage", "lost_ack"])
+def test_the_range_allows_for_a_hop_that_stays_suspended_after_a_fault(kind):
+    topology = behind({"preset": "rsyslog"}, {"kind": kind, "at": "50s", "lasts": "2s"})
+    low, high = bounds(topology)
+    assert low <= 30 / 200 <= logwitness.run(scenario(topology)).row().unjudgeable.value <= high < 0.3
+
+
 def test_a_stretch_of_loss_can_take_in_one_more_episode_than_its_length_says():
     topology = behind({}, outage(at="20s", lasts="4.2s"))
     assert bounds(topology, agents={"work": "100ms"}) == (5 / 200, 5 / 200)

@@ -76,7 +76,10 @@ def test_check_and_run_agree_on_any_route_whose_members_refuse_or_discard(seed):
     ]
     routes = everyone(route(rng, [*STORES, "hop"]))
     checked, simulated = both({"stores": STORES, "hops": hops, "routes": routes, "faults": faults}, episodes=3)
-    assert checked.estimate == simulated
+    if "balance" in str([hops, routes]):  # The answer then depends on which member each write is dealt to.
+        assert checked.range.low <= simulated <= checked.range.high
+    else:
+        assert checked.estimate == simulated
 
 
 def test_wiping_a_hop_does_not_take_what_it_has_already_passed_on():

@@ -50,4 +50,4 @@ def test_the_swarm_reaches_every_cause():
     for topology, keys in map(draw, range(150)):
         causes |= {loss.cause for loss in logwitness.run({"topologies": {"t": topology}, **keys}).outcome().losses}
     harmless = {"slow", "lost_ack"}
-    assert causes == set(FAULT_KINDS) - harmless | {"record_loss", "queue_full", "gave_up", "undelivered"}
+    assert causes == set(FAULT_KINDS) - harmless | {"record_loss", "queue_full", "gave_up", "expired", "undelivered"}

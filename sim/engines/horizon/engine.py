@@ -15,23 +15,26 @@ from logwitness.sim.engines.horizon.timeline import Timeline
 from logwitness.sim.engines.horizon.weighting import Weighted
 from logwitness.sim.engines.obstacles import (
     Obstacle,
+    faults_per_turn,
     learning_rules,
     refuse_obstacles,
     require_few_copies,
-    unpredictable_routes,
+    routes_unless,
 )
 from logwitness.sim.execution.plan import cell_spec
 from logwitness.sim.execution.workers import Workers
 from logwitness.sim.results.builder import Details, Measurement, Quantity, build_results
 from logwitness.sim.results.intervals import FEW_EVENTS
+from logwitness.sim.results.losses import as_losses
 from logwitness.sim.results.metrics import LOST, UNJUDGEABLE
-from logwitness.sim.results.model import Firing, Horizon, Loss, Results
+from logwitness.sim.results.model import Firing, Horizon, Results
 from logwitness.sim.results.requirements import WAITED, Requirement
 from logwitness.sim.scenario.load import Scenario, Variant
 from logwitness.sim.scenario.settings import MAX_SAMPLE, Setup
 from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.weak_points import WeakPoints
 from logwitness.stores.causes import expand
+from logwitness.stores.faults.timing import TIMED
 from logwitness.stores.ledger import Reason
 
 TARGETS = (1e-2, 1e-3, 1e-4, 1e-5)
@@ -48,8 +51,9 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
         yield Obstacle(("audit", "threshold"), "a tuned threshold")
     for path, rule in learning_rules(setup):
         yield Obstacle(path, f"`{rule}`, which learns from a whole log")
+    yield from faults_per_turn(setup)
     for name, topology in setup.topologies.items():
-        yield from unpredictable_routes(setup, name)
+        yield from routes_unless(lambda group: group.is_stated, setup, name)
         far_reaching = {cause.index for cause in expand(setup.layout(name)) if cause.reach_s}
         for index, fault in enumerate(topology.faults):
             at = ("topologies", name, "faults", index)
@@ -57,13 +61,15 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
                 yield Obstacle(at, "a scripted fault")
             elif index in far_reaching or fault.harm.cumulative:
                 yield Obstacle(at, f"this `{fault.kind}`, whose harm reaches far in time")
-            elif fault.harm.delay and fault.harm.delay.mean > setup.drain:
+            elif fault.harm.by_batch_size:
+                yield Obstacle(at, f"this `{fault.kind}`, which goes by the size of batches")
+            elif fault.harm.delay and not fault.harm.hangs and fault.harm.delay.mean > setup.drain:
                 yield Obstacle(at, "a delay that is longer than `drain`", "a longer drain")
-        for hop, load in Queues(setup, name).loads.items():
-            if load.utilisation >= 1:
-                yield Obstacle(
-                    ("topologies", name, "hops", hop), "a hop that cannot keep up with what may be sent to it"
-                )
+        queues = Queues(setup, name)
+        for hop in dict.fromkeys(
+            queues.layout.stages[each].of for each, load in queues.loads.items() if load.utilisation >= 1
+        ):
+            yield Obstacle(("topologies", name, "hops", hop), "a hop that cannot keep up with what may be sent to it")
 
 
 def require_supported(scenario: Scenario) -> None:
@@ -102,7 +108,7 @@ class _WeightedMeasurement(Measurement):
         """A timeline is large, so everything is worked out now and only the figures are kept."""
         setup, seed = variant.setup, int(Stream(0, "horizon", variant.setup.seeds).one(0) * 2**50)
         spec, timeline = cell_spec(variant, topology, seed, own_rules), Timeline(setup, topology, seed)
-        plan, sums = sample(spec, timeline, workers, own_rules)
+        plan, sums, hops = sample(spec, timeline, workers, own_rules)
         points = WeakPoints(setup, topology)
         weighted = Weighted(plan, sums, _undrawn_share(points, plan.incidents))
         self.subject, self.episodes, self.enough_sample = spec.subject, plan.episodes, enough_sample(plan)
@@ -118,7 +124,9 @@ class _WeightedMeasurement(Measurement):
         self.keys = sorted(self._estimates)
         rate = self._estimates[UNJUDGEABLE.name]
         self.weak = bool(rate and rate.value and (rate.high > _WEAK * rate.value or rate.low < rate.value / _WEAK))
-        self._details = _details(weighted, of_metrics[UNJUDGEABLE.name], requirements) | Details(weak=self.weak)
+        self._details = _details(weighted, of_metrics[UNJUDGEABLE.name], requirements) | Details(
+            weak=self.weak, hops=hops
+        )
 
     def estimate(self, quantity: Quantity) -> Estimate | None:
         return self._estimates[quantity.key]
@@ -153,8 +161,7 @@ def _waited(weighted: Weighted) -> Estimate | None:
 
 def _details(weighted: Weighted, unjudgeable: Quantity, requirements: Sequence[Requirement]) -> Details:
     timeline, faults = weighted.timeline, weighted.timeline.layout.topology.faults
-    reasons = sorted(key for key in weighted.keys if isinstance(key, Reason))
-    losses = [Loss(reason.place, reason.cause, round(weighted.totals(reason).numerator)) for reason in reasons]
+    losses = {key: weighted.totals(key).numerator for key in weighted.keys if isinstance(key, Reason)}
     fired = [0] * len(faults)
     for cause, intervals in zip(timeline.causes, timeline.intervals, strict=True):
         fired[cause.index] += len(intervals.starts)
@@ -162,11 +169,11 @@ def _details(weighted: Weighted, unjudgeable: Quantity, requirements: Sequence[R
     targets = sorted({*TARGETS, *(each.limit_as_share(episodes) for each in requirements)}, reverse=True)
     return Details(
         written=round(weighted.totals(LOST.name).denominator),
-        losses=sorted((loss for loss in losses if loss.records), key=lambda loss: -loss.records),
+        losses=as_losses(losses),
         faults=[
             Firing(fault.label, count, fault.unit)
             for fault, count in zip(faults, fired, strict=True)
-            if fault.timing == "random"
+            if fault.timing in TIMED
         ],
         waited=_waited(weighted),
         horizon=Horizon(

@@ -42,7 +42,9 @@ class Incidents:
 
         # Segments queue for the hops' time as customers do for one server, so this is Lindley's recursion.
         self._holding_s = timeline.lengths * timeline.of_segments(lambda condition: condition.holds_records)
-        work_s = self._holding_s + self._recovery_s(timeline.lengths)
+        self._stops_work = timeline.of_segments(lambda condition: condition.stops_work) > 0
+        waiting_s = np.where(self._stops_work, timeline.lengths + self.lead_s, 0.0)  # Those turns all begin at its end.
+        work_s = np.maximum(self._holding_s, waiting_s) + self._recovery_s(timeline.lengths)
         done_s = np.cumsum(work_s)
         self._drained_s = np.maximum(done_s + np.maximum.accumulate(timeline.starts - done_s + work_s), timeline.ends)
         drained_before_s = np.concatenate([[-np.inf], self._drained_s])[:-1]
@@ -58,18 +60,42 @@ class Incidents:
         self.spans_s: Floats = timeline.ends[self.last] + self.tails_s - self.starts_s
         """For each incident, the time over which the episodes that it may touch begin."""
 
+    # How many episodes they have
+
+    @cached_property
+    def rates(self) -> Floats:
+        """For each incident, the rate of episodes as a multiple of the mean."""
+        if (traffic := self.arrivals.traffic) is None:
+            return np.ones(len(self.first))
+        starts_s, spans_s = self.starts_s % traffic.every, np.maximum(self.spans_s, 1e-3)
+        return np.asarray((traffic.even_s(starts_s + spans_s) - traffic.even_s(starts_s)) / spans_s)
+
+    @cached_property
+    def untouched_s(self) -> float:
+        """The seconds of an incident's episodes that are over before it begins, and can be left to healthy time."""
+        workflow = self.timeline.setup.workflow
+        if not self.timeline.quiet or workflow.agents.trajectory:
+            return 0.0
+        return max(0.0, workflow.long_episode_s - workflow.mean_episode_s) if workflow.work_varies else 0.0
+
+    @cached_property
+    def episodes_s(self) -> Floats:
+        """For each incident, the time that its other episodes would take to start at the mean rate."""
+        return np.asarray((self.spans_s - self.untouched_s) * self.rates)
+
     # What they are expected to do
 
     @cached_property
     def harms_s(self) -> Floats:
         """For each incident, roughly the seconds of episodes that it leaves unjudgeable."""
-        return self._add_up(self._segment_harms_s)
+        return self._add_up(self._segment_harms_s) * self.rates
 
     @cached_property
     def silences_s(self) -> Floats:
         """The same for the episodes of which some turn is lost."""
         timeline = self.timeline
-        return self._add_up(timeline.of_segments(lambda condition: condition.silent) * (timeline.lengths + self.lead_s))
+        silent = timeline.of_segments(lambda condition: condition.silent)
+        return self._add_up(silent * (timeline.lengths + self.lead_s)) * self.rates
 
     @cached_property
     def kinds(self) -> Ints:
@@ -83,11 +109,11 @@ class Incidents:
     def ridden_out(self) -> Bools:
         """The incidents in which hops stall, and surely lose nothing by it. Their length then makes no difference."""
         timeline = self.timeline
-        takes = timeline.of_segments(lambda condition: condition.takes_backlog)
-        risks = self._add_up(takes + self._by_stall(Stall.harm_s, self._held_s))
-        return np.asarray(
-            (self._add_up(self._stalled_s) > 0) & (risks == 0) & timeline.queues.calm & self.margins.shortens
-        )
+        catches = timeline.of_segments(lambda condition: not condition.spares_what_passes or any(condition.stopped))
+        takes = np.where(self._owed_s > 0, timeline.of_segments(lambda condition: bool(condition.takes)), 0.0)
+        risks = self._add_up(catches + takes + self._by_stall(Stall.harm_s, self._held_s))
+        stalls = self._add_up(timeline.lengths * timeline.of_segments(lambda condition: bool(condition.stall.stalled)))
+        return np.asarray((stalls > 0) & (risks == 0) & timeline.queues.calm & self.margins.shortens)
 
     @property
     def likely_waits(self) -> Floats:
@@ -104,10 +130,18 @@ class Incidents:
     @cached_property
     def settles_s(self) -> Floats:
         """For each segment, the time until its queues are steady."""
-        calm_s, timeline = self.lead_s + self.transit_s, self.timeline
+        timeline = self.timeline
+        grace_s = max((cause.fault.harm.grace_s for cause in timeline.causes), default=0.0)
+        calm_s = self.lead_s + self.transit_s + grace_s + timeline.queues.detects_s
         stalled_s = timeline.of_segments(lambda condition: condition.stall.settle_s)
         steady_s = self.margins.settling * (calm_s + stalled_s) + self._owed_s
-        return np.where(self.ridden_out[self._of_segment], calm_s, steady_s)
+        never = self._stops_work | ((self._holding_s > 0) & self._traffic_changes)
+        return np.where(self.ridden_out[self._of_segment], calm_s, np.where(never, np.inf, steady_s))
+
+    @property
+    def _traffic_changes(self) -> Bools:
+        part_s = traffic.part_s if (traffic := self.arrivals.traffic) else np.inf
+        return np.asarray(self.timeline.starts // part_s != self.timeline.ends // part_s)
 
     @cached_property
     def middles_s(self) -> Floats:
@@ -132,7 +166,8 @@ class Incidents:
 
     @cached_property
     def _stalled_s(self) -> Floats:
-        return self.timeline.lengths * self.timeline.of_segments(lambda condition: bool(condition.stall.stalled))
+        at_most_s = self.timeline.of_segments(lambda each: each.stall.at_most_s if each.stall.stalled else 0.0)
+        return np.minimum(self.timeline.lengths, at_most_s)
 
     @cached_property
     def _held_s(self) -> Floats:
@@ -145,6 +180,8 @@ class Incidents:
         timeline, before_s = self.timeline, np.maximum(self._held_s - self._stalled_s, 0.0)
         meeting_s = np.where(timeline.lengths > 0, timeline.lengths + timeline.setup.workflow.mean_episode_s, 0.0)
         at_once_s = timeline.of_segments(lambda condition: condition.dark_at_once) * meeting_s
+        at_first = timeline.of_segments(lambda condition: max(condition.dark_at_first - condition.dark_at_once, 0.0))
+        at_once_s += at_first * np.minimum(timeline.lengths, timeline.queues.detects_s) + self._begun_turns_s
 
         later = timeline.of_segments(lambda condition: max(condition.dark_in_the_end - condition.dark_at_once, SLIGHT))
         so_far_s = np.where(before_s > 0, self._by_stall(Stall.harm_s, before_s), 0.0)
@@ -154,10 +191,30 @@ class Incidents:
         released_s = np.maximum.accumulate(np.where(self._holding_s > 0, timeline.ends, 0.0))
         draining_s = self._owed_s + timeline.starts - np.concatenate([[0.0], released_s])[:-1]
         backlog_s = before_s * self._owed_s / np.maximum(draining_s, 1e-9)
-        taken_s = timeline.of_segments(lambda condition: condition.takes_backlog) * backlog_s
+        taken_s = self._shares_taken(np.flatnonzero(backlog_s)) * backlog_s
         return np.asarray(
             at_once_s + by_stalls_s + taken_s + timeline.of_segments(lambda condition: condition.catches_s)
         )
+
+    def _shares_taken(self, segments: Ints) -> Floats:
+        """Say how much each of these segments takes of the backlog from the last stall before it."""
+        timeline, shares = self.timeline, np.zeros(len(self.timeline.lengths))
+        stalled, conditions = np.flatnonzero(self._stalled_s), timeline.conditions
+        before = stalled[np.searchsorted(stalled, segments) - 1]
+        pairs, pair_of = np.unique(timeline.condition_of[np.array([segments, before])], axis=1, return_inverse=True)
+        of_pairs = [conditions[now].takes_backlog_of(conditions[earlier].stall) for now, earlier in pairs.T]
+        shares[segments] = np.array(of_pairs)[pair_of.ravel()]
+        return shares
+
+    @property
+    def _begun_turns_s(self) -> Floats:
+        """For each segment, the seconds of episodes whose turns end on a replica that has stopped."""
+        timeline, harms_s = self.timeline, np.zeros(len(self.timeline.lengths))
+        stopped = np.array([condition.stopped for condition in timeline.conditions]).T
+        for shares, work in zip(stopped, timeline.setup.agents.work_times, strict=False):
+            if shares.any():
+                harms_s += shares[timeline.condition_of] * (work.mean - work.excess(timeline.lengths))
+        return harms_s
 
     def _recovery_s(self, lengths_s: Floats) -> Floats:
         return self.margins.recovery * self._by_stall(Stall.recovery_s, lengths_s)

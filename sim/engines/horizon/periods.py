@@ -46,7 +46,7 @@ def _harms(weighted: Weighted, index: int, key: str, share: Estimate) -> Floats:
     if not count:
         likely = sizes * weighted.stratum_totals(index, key).numerator / stratum.size
         return np.array(
-            [likely, 0 * likely, np.maximum(likely, weighted.plan.incidents.spans_s[stratum.incidents] * rate)]
+            [likely, 0 * likely, np.maximum(likely, weighted.plan.incidents.episodes_s[stratum.incidents] * rate)]
         )
     ratios, _ = weighted.per_size(index, key)
     own = np.minimum(((np.cumsum(sizes) - sizes / 2) / stratum.size * count).astype(np.int64), count - 1)

@@ -14,6 +14,7 @@ _MOST_KINDS = 12
 _HEALTHY_WINDOWS = 16
 _SMALLEST_COST = 10  # What setting a window up is worth, in episodes.
 _FOR_A_MINOR_PART = 0.15  # The share of a budget that may be spent on having its fewest windows.
+_FOR_ONE_INCIDENT = 0.5
 
 
 class Pool(Enum):
@@ -36,6 +37,9 @@ class Stratum:
     sizes: Floats
     """The size of each of its incidents. Healthy time has just one, which is its length."""
     span_s: float
+    """The time that its episodes would take to start at the mean rate."""
+    expects_no_loss: bool = False
+    """Whether nothing random acts on it, and its hops surely have room and patience for all that happens in it."""
     windows: list[Window] = field(default_factory=list)
     """There are none if its incidents are too long for the budget."""
     chosen: list[int] = field(default_factory=list)
@@ -54,18 +58,24 @@ class Plan:
         self.windows, self.incidents, self.seed = windows, windows.incidents, seed
         incidents, rate = self.incidents, windows.arrivals.mean_rate
         segments = incidents.last - incidents.first + 1
-        self.costs: Floats = (incidents.kept_spans_s + windows.overhead_s) * rate + segments + _SMALLEST_COST
+        simulated_s = np.maximum(incidents.kept_spans_s - incidents.untouched_s, 0.0) + windows.overhead_s
+        self.costs: Floats = simulated_s * incidents.rates * rate + segments + _SMALLEST_COST
         """The episodes that it takes to simulate each incident."""
         # The span counts a little, since a prediction can be too low, and healthy time may lose records too.
         is_harmful, is_partial = incidents.harms_s > 0, incidents.silences_s > 0
-        expected_s = np.select([is_harmful, is_partial], [incidents.harms_s, incidents.silences_s], incidents.spans_s)
-        self.sizes: Floats = expected_s + incidents.spans_s * (0.001 if incidents.timeline.quiet else 0.02) + 1e-9
+        expected_s = np.select(
+            [is_harmful, is_partial], [incidents.harms_s, incidents.silences_s], incidents.episodes_s
+        )
+        self.sizes: Floats = expected_s + incidents.episodes_s * (0.001 if incidents.timeline.quiet else 0.02) + 1e-9
         names = [condition.kind for condition in incidents.timeline.conditions]
         self.kind_names, kind_of_condition = np.unique(np.array(names, str), return_inverse=True)
         self.kinds: Ints = kind_of_condition[incidents.kinds]
 
         self.strata: list[Stratum] = []
-        for pool, members in ((Pool.PARTIAL, is_partial & ~is_harmful), (Pool.COVERED, ~is_partial & ~is_harmful)):
+        is_covered = ~is_partial & ~is_harmful
+        self._lossless = is_covered & incidents.ridden_out & incidents.timeline.quiet
+        minor = [(Pool.PARTIAL, is_partial & ~is_harmful), (Pool.COVERED, is_covered & ~self._lossless)]
+        for pool, members in [*minor, (Pool.COVERED, self._lossless)]:
             self._add(pool, np.flatnonzero(members), _BUDGET_SHARES[pool] * budget, _FOR_A_MINOR_PART * budget)
         healthy_share = _BUDGET_SHARES[Pool.HEALTHY] * (1 if incidents.timeline.quiet else 2)
         self._add_healthy(healthy_share * budget if is_harmful.any() else budget - self.episodes)
@@ -93,7 +103,8 @@ class Plan:
         self._add(Pool.HARMFUL, others, allowance - allowances[apart].sum(), _FOR_A_MINOR_PART * allowance)
         left = max(allowance - (self.episodes - before), (1 - _FOR_A_MINOR_PART) * allowances[apart].sum())
         for kind in apart:
-            self._add(Pool.HARMFUL, members[kinds == kind], left * allowances[kind] / allowances[apart].sum())
+            share = allowances[kind] / allowances[apart].sum()
+            self._add(Pool.HARMFUL, members[kinds == kind], left * share, _FOR_ONE_INCIDENT * allowance)
 
     def _add(self, pool: Pool, members: Ints, allowance: float, at_most: float = 0.0) -> None:
         """Sample as many of these incidents as the allowance has room for, and leave the costliest out if need be."""
@@ -112,7 +123,8 @@ class Plan:
 
     def _stratum(self, pool: Pool, members: Ints) -> Stratum:
         members = members[np.argsort(self.sizes[members], kind="stable")]
-        return Stratum(pool, members, self.sizes[members], float(self.incidents.spans_s[members].sum()))
+        span_s = float(self.incidents.episodes_s[members].sum())
+        return Stratum(pool, members, self.sizes[members], span_s, bool(self._lossless[members].all()))
 
     def _sample(self, stratum: Stratum, count: int) -> None:
         """Draw one incident from each of `count` equal parts of the total size, so that all sizes are met."""
@@ -127,12 +139,15 @@ class Plan:
 
     def _add_healthy(self, allowance: float) -> None:
         windows, draws = self.windows, Stream(self.seed, Pool.HEALTHY.value)
-        healthy_s = max(0.0, self.incidents.timeline.total_s - float(self.incidents.spans_s.sum()))
-        stratum = Stratum(Pool.HEALTHY, np.zeros(0, np.int64), np.array([healthy_s]), healthy_s)
+        healthy_s = max(0.0, self.incidents.timeline.total_s - float(self.incidents.episodes_s.sum()))
+        stratum = Stratum(
+            Pool.HEALTHY, np.zeros(0, np.int64), np.array([healthy_s]), healthy_s, self.incidents.timeline.quiet
+        )
         allowance_s, one_s = allowance / windows.arrivals.mean_rate, windows.arrivals.duration_s(1)
         count = int(np.clip(allowance_s / (2 * windows.overhead_s), FEWEST_WINDOWS, _HEALTHY_WINDOWS))
         length_s = max(allowance_s / count - windows.overhead_s, allowance_s / count / 2, one_s)
         for n in range(count):
-            stratum.windows.append(windows.healthy(length_s, int(draws.one(2 * n) * 2**50), draws.one(2 * n + 1)))
+            seed, phase = int(draws.one(2 * n) * 2**50), draws.one(2 * n + 1)
+            stratum.windows.append(windows.healthy(length_s, seed, phase, into_shape=(n + phase) / count))
             stratum.sampled.append(length_s)
         self.strata.append(stratum)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from logwitness.sim.engines.horizon.steady import Flaw
 from logwitness.sim.engines.horizon.timeline import Timeline
 from logwitness.sim.engines.horizon.window import Windows, WindowSums
 from logwitness.sim.execution.cell import CellSpec
+from logwitness.sim.execution.readings import together
 from logwitness.sim.execution.workers import Workers
+from logwitness.sim.results.model import HopReadings
 from logwitness.sim.scenario.settings import MAX_SAMPLE
 
 _ROUNDS = 5
@@ -26,10 +29,15 @@ _NEGLIGIBLE = 1e-5  # As a share of episodes.
 _MOST_OVER_BUDGET = 1.5
 
 
-def sample(
-    spec: CellSpec, timeline: Timeline, workers: Workers, own_rules: Mapping[str, AnyRule]
-) -> tuple[Plan, list[list[WindowSums]]]:
-    """Give the plan that held, and the sums of each window of each of its strata. Raises InputError if none does."""
+class Sampled(NamedTuple):
+    plan: Plan
+    sums: list[list[WindowSums]]
+    """Those of each window of each stratum."""
+    hops: list[HopReadings]
+
+
+def sample(spec: CellSpec, timeline: Timeline, workers: Workers, own_rules: Mapping[str, AnyRule]) -> Sampled:
+    """Raises InputError if no plan holds."""
     margins = Margins()
     for _ in range(_ROUNDS):
         plan = Plan(Windows(spec, Incidents(timeline, margins), own_rules), timeline.setup.sample, spec.workload.seed)
@@ -38,7 +46,8 @@ def sample(
         results = dict(workers.run(windows))
         if not (flaws := {flaw for result in results.values() for flaw in result.flaws}):
             in_order = (results[index].sums for index in range(len(windows)))
-            return plan, [[next(in_order) for _ in stratum.windows] for stratum in plan.strata]
+            hops = together(each for index in range(len(windows)) for each in results[index].hops)
+            return Sampled(plan, [[next(in_order) for _ in stratum.windows] for stratum in plan.strata], hops)
         margins = _widened(margins, flaws)
     raise _refusal(spec.manifest.topology, "hops whose queues do not drain when its faults are over")
 

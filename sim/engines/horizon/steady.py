@@ -66,7 +66,9 @@ class MiddleCheck:
         lately_s, held = self.middle.settle_s / 2, ids_of(hop.held())
         if hop.behind_s <= lately_s:
             return _Look(_Pace.KEEPING_UP, held)
-        return _Look(_Pace.OVERFLOWING if hop.env.now - hop.overflowed_s <= lately_s else _Pace.FALLING_BEHIND, held)
+        return _Look(
+            _Pace.OVERFLOWING if hop.env.now - hop.gauges.overflowed_s <= lately_s else _Pace.FALLING_BEHIND, held
+        )
 
 
 class DrainCheck:

@@ -9,23 +9,27 @@ from logwitness.base.streams import Floats, Ints, Stream
 from logwitness.sim.engines.horizon.condition import Condition, Conditions
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.failures import Wiring
+from logwitness.sim.wiring.queues import Queues
 
 FIRINGS = 1_000_000
 _MOST_HORIZONS = 1_000_000
+_FEWEST_PHASES = 1000
 _LONGEST_S = 1e13  # A float still tells milliseconds apart.
 
 
 class Timeline:
     def __init__(self, setup: Setup, topology: str, seed: int, firings: int = FIRINGS) -> None:
-        self.setup, self.wiring = setup, Wiring(setup, topology)
+        self.setup, self.wiring = setup, Wiring(Queues(setup, topology))
         self.layout, self.queues = self.wiring.layout, self.wiring.queues
-        self.causes = [cause for cause in self.queues.causes if cause.fault.timing == "random"]
+        self.causes = [cause for cause in self.queues.causes if cause.comes_and_goes]
         horizon_s, rate = setup.horizon or setup.busy_s, math.fsum(1 / cause.cycle_s for cause in self.causes)
         wanted_s = min(firings / rate if rate else horizon_s, _LONGEST_S)
         self.horizons = int(min(max(1, wanted_s // horizon_s), max(_MOST_HORIZONS, firings)))
         self.total_s = max(wanted_s, horizon_s)
         self.horizon_s = horizon_s
-        self.intervals = [cause.draw_intervals(seed, self.total_s) for cause in self.causes]
+        self.phase_lasts_s = self._phase_lasts_s()
+        """For how long a recurring fault keeps the time that it has drawn. Incidents within that are alike."""
+        self.intervals = [cause.draw_intervals(seed, self.total_s, self.phase_lasts_s) for cause in self.causes]
 
         # Each cause has a random key. The running sum of the keys of active causes names the state.
         keys = (Stream(seed, "keys").uniform(np.arange(len(self.causes))) * 2**52).astype(np.int64)
@@ -56,6 +60,14 @@ class Timeline:
 
     def of_segments(self, value: Callable[[Condition], float]) -> Floats:
         return np.array([value(condition) for condition in self.conditions], np.float64)[self.condition_of]
+
+    def _phase_lasts_s(self) -> float:
+        """The time of day of a recurring fault matters only beside traffic with a shape, or another such fault."""
+        recurring = {cause.index: cause for cause in self.causes if cause.fault.every}
+        drawn_s = [cause.cycle_s for cause in recurring.values() if cause.at_s is None]
+        if not drawn_s or (len(recurring) == 1 and self.setup.traffic is None):
+            return math.inf
+        return max(min(self.horizon_s, self.total_s / _FEWEST_PHASES), *drawn_s)
 
     def _active_after(self, edges: Ints, order: Ints) -> list[list[int]]:
         """List the causes that are active after each of these edges. Edges can share a time, so their order decides."""

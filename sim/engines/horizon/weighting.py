@@ -13,7 +13,7 @@ import numpy as np
 
 from logwitness.base.estimate import Estimate, Z, share_interval, student_t
 from logwitness.base.streams import Floats
-from logwitness.sim.engines.horizon.plan import Plan, Pool
+from logwitness.sim.engines.horizon.plan import Plan, Pool, Stratum
 from logwitness.sim.engines.horizon.window import Totals, WindowSums
 from logwitness.sim.results.builder import Quantity
 from logwitness.sim.results.intervals import UNSEEN_EVENTS
@@ -86,20 +86,39 @@ class Weighted:
         stratum, total_s = self.strata[index], self.timeline.total_s
         value, count = self.stratum_totals(index, quantity.key).numerator / bottom, len(stratum.windows)
         if not count:
+            if self._loses_nothing(stratum) and quantity.zero_without_loss:
+                return StratumShare(value)
             return StratumShare(value, either_way=value, unseen=quantity.ceiling * stratum.span_s / total_s)
         numerators, denominators = self.per_size(index, quantity.key)
         errors = (numerators - top / bottom * denominators) / bottom
         of_sample = student_t(count - 1) * stratum.size * float(errors.std(ddof=1)) / math.sqrt(count)
         of_timeline = 0.0
         if stratum.pool is not Pool.HEALTHY:
-            of_timeline = Z * math.sqrt(float(stratum.sizes @ stratum.sizes) * float(np.mean(errors**2)))
+            of_timeline = Z * math.sqrt(self._variance_of_size(stratum) * float(np.mean(errors**2)))
         guessed = float(np.mean(np.divide([window.guessed_s for window in stratum.windows], stratum.sampled)))
         of_cuts = CUT_ERROR * min(value, quantity.ceiling * stratum.size * guessed / total_s)
         overlooked = quantity.ceiling * self._overlooked(index, quantity)
         return StratumShare(value, math.hypot(of_sample, of_timeline), of_cuts, overlooked)
 
+    def _variance_of_size(self, stratum: Stratum) -> float:
+        """Incidents come one by one, or in runs while recurring faults keep their times."""
+        one_by_one, phase_s = float(stratum.sizes @ stratum.sizes), self.timeline.phase_lasts_s
+        if phase_s == math.inf:
+            return one_by_one
+        phases = np.maximum(self.plan.incidents.starts_s[stratum.incidents] // phase_s, 0).astype(np.int64)
+        sizes = np.bincount(phases, stratum.sizes, math.ceil(self.timeline.total_s / phase_s))
+        return max(one_by_one, float(sizes.var()) * len(sizes))
+
     def _windows_showing(self, index: int, key: str) -> int:
         return sum(window[key].numerator > 0 for window in self.sums[index])
+
+    def _loses_nothing(self, stratum: Stratum) -> bool:
+        """Say whether no loss is expected of it, and the sample of its pool's time of that sort bears this out."""
+        alike = [n for n, each in enumerate(self.strata) if each.pool is stratum.pool and each.expects_no_loss]
+        sampled = [n for n in alike if self.strata[n].windows]
+        return (
+            stratum.expects_no_loss and bool(sampled) and not any(self._windows_showing(n, LOST.name) for n in sampled)
+        )
 
     def _overlooked(self, index: int, quantity: Quantity) -> float:
         """Bound what a stratum could hide if the quantity was seen in few of its windows, or in none."""
@@ -109,10 +128,7 @@ class Weighted:
             return 0.0
         if stratum.pool is Pool.HARMFUL:
             return stratum.size / total_s * (share_interval(seen / count, count)[1] - seen / count)
-        is_lossless = (
-            stratum.pool is Pool.HEALTHY and self.timeline.quiet and not self._windows_showing(index, LOST.name)
-        )
-        if is_lossless and quantity.zero_without_loss:
+        if self._loses_nothing(stratum) and quantity.zero_without_loss:
             return 0.0
         return stratum.span_s / total_s * UNSEEN_EVENTS / sum(window.size for window in stratum.windows)
 

@@ -11,14 +11,19 @@ import numpy as np
 
 from logwitness.auditor.fields.manifest import Roster
 from logwitness.auditor.rules import AnyRule
+from logwitness.base.streams import Floats, Stream
 from logwitness.sim.engines.horizon.incidents import Incidents
 from logwitness.sim.engines.horizon.steady import DrainCheck, Flaw, Middle, MiddleCheck
 from logwitness.sim.execution.agent_source import AgentSource
 from logwitness.sim.execution.cell import Cell, CellSpec
 from logwitness.sim.results.metrics import Terms
+from logwitness.sim.results.model import HopReadings
 from logwitness.sim.results.requirements import WAITED
-from logwitness.stores.causes import NEVER_DOWN, DownIntervals
-from logwitness.stores.ledger import GAVE_UP, QUEUE_FULL, Reason
+from logwitness.stores.down_intervals import NEVER_DOWN, DownIntervals
+from logwitness.stores.ledger import EXPIRED, GAVE_UP, QUEUE_FULL, Reason
+
+_JUST_AFTER_S = 1e-4  # What ends with the last fault has then ended.
+_NOT_RIDDEN_OUT = (QUEUE_FULL, GAVE_UP, EXPIRED)
 
 
 class Totals(NamedTuple):
@@ -33,6 +38,7 @@ WindowSums = dict[str | Reason, Totals]
 class WindowResult(NamedTuple):
     sums: WindowSums
     flaws: set[Flaw]
+    hops: list[HopReadings]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +46,8 @@ class Window:
     """A task for a worker. Episodes that start in stretch n count `weights[n]` times."""
 
     spec: CellSpec
+    start_times: Floats
+    """That of an episode which is left out is NaN."""
     intervals: dict[str, DownIntervals]
     edges: list[float]
     """Stretch n lies between edges n and n + 1."""
@@ -55,13 +63,15 @@ class Window:
 
     @property
     def size(self) -> int:
-        return self.spec.workload.episodes
+        return int(np.isfinite(self.start_times).sum())
 
     def run(self, folder: Path, on_progress: Callable[[int], None]) -> WindowResult:
-        source = AgentSource(self.spec, self.own_rules, on_progress)
+        source = AgentSource(
+            self.spec, self.own_rules, lambda done: on_progress(min(done, self.size)), self.start_times
+        )
         cell = Cell(self.spec, source, folder, self.intervals)
         drain, middles = DrainCheck(self.transit_s), [MiddleCheck(middle) for middle in self.middles]
-        cell.pipeline.watch(self.edges[-1], drain.as_the_window_ends)
+        cell.pipeline.watch(self.edges[-1] + _JUST_AFTER_S, drain.as_the_window_ends)
         for check in middles:
             cell.pipeline.watch(check.middle.start_s, check.as_it_starts)
             cell.pipeline.watch(check.middle.end_s + check.middle.settle_s - 1e-6, check.as_its_segment_ends)
@@ -78,9 +88,9 @@ class Window:
         found = {
             Flaw.NOT_DRAINED: not drain.drained,
             Flaw.NOT_STEADY: not all(check.steady for check in middles),
-            Flaw.NOT_RIDDEN_OUT: self.shortened and any(reason.cause in (QUEUE_FULL, GAVE_UP) for reason in losses),
+            Flaw.NOT_RIDDEN_OUT: self.shortened and any(reason.cause in _NOT_RIDDEN_OUT for reason in losses),
         }
-        return WindowResult(sums, {flaw for flaw, is_there in found.items() if is_there})
+        return WindowResult(sums, {flaw for flaw, is_there in found.items() if is_there}, cell.dashboard.readings())
 
 
 class Windows:
@@ -98,9 +108,14 @@ class Windows:
         """The mean time in a window whose episodes are not counted."""
         return 2 * self._padding_s + self._cycle_s / 2 + self.arrivals.settling_s
 
-    def healthy(self, length_s: float, seed: int, phase: float) -> Window:
-        start_s = self._warm_up_s(phase)
-        return self._window(seed, [start_s, start_s + length_s], [1.0])
+    def healthy(self, length_s: float, seed: int, phase: float, into_shape: float = 0.0) -> Window:
+        """It has the episodes of `length_s` at the mean rate, and comes after that share of a whole shape's."""
+        start_s, even_s = (
+            self._warm_up_s(phase),
+            into_shape * (self.arrivals.traffic.every if self.arrivals.traffic else 0),
+        )
+        from_s, until_s = self.arrivals.real_s([even_s, even_s + length_s]).tolist()
+        return self._window(seed, [start_s, start_s + until_s - from_s], [1.0], from_s)
 
     def around(self, incident: int, seed: int, phase: float, *, cut: bool = True) -> Window:
         """A long segment is simulated until its queues settle, for a sample of its middle, and again as it ends."""
@@ -123,7 +138,9 @@ class Windows:
                 settle_s, middle_s = incidents.settles_s[segment], incidents.middles_s[segment]
                 add(settle_s, settle_s)
                 add(middle_s, middle_s + skipped_s)
-                middles.append(Middle(edges[-2], edges[-1], settle_s, self._records_in(middle_s)))
+                middles.append(
+                    Middle(edges[-2], edges[-1], settle_s, self._records_in(middle_s * incidents.rates[incident]))
+                )
                 add(settle_s, settle_s)
                 guessed_s += skipped_s if condition.stall.stalled else 0.0
             else:
@@ -134,7 +151,7 @@ class Windows:
                 down[cause][-1][1] = edges[-1]
         add((incidents.kept_tails_s if cut else incidents.tails_s)[incident], incidents.tails_s[incident])
 
-        window = self._window(seed, edges, weights)
+        window = self._without_untouched(self._window(seed, edges, weights, incidents.starts_s[incident]))
         drawn = {timeline.causes[cause].stream: DownIntervals(*np.array(times).T) for cause, times in down.items()}
         window = replace(window, intervals=window.intervals | drawn, shortened=shortened)
         return window if shortened else replace(window, middles=middles, guessed_s=guessed_s)
@@ -147,10 +164,36 @@ class Windows:
         """Give a time of random length, so that the window has no fixed phase against arrivals or batch timers."""
         return self._padding_s + phase * self._cycle_s + self.arrivals.settling_s
 
-    def _window(self, seed: int, edges: list[float], weights: list[float]) -> Window:
+    def _without_untouched(self, window: Window) -> Window:
+        """Leave out the episodes whose records are all stored before the first fault begins, but for the last one."""
+        if not self.incidents.untouched_s:
+            return window
+        workload, numbers = window.spec.workload, np.arange(len(window.start_times))
+        work_s = sum(workload.work_times(role, numbers) for role in range(len(workload.agents.roles)))
+        untouched = window.start_times + work_s + self.incidents.transit_s < window.edges[1]
+        return replace(window, start_times=np.where(untouched & (numbers < numbers[-1]), np.nan, window.start_times))
+
+    def _start_times(self, seed: int, edges: Floats, weights: Floats, real_start_s: float) -> Floats:
+        """Draw the starts before the last edge. Each stretch has the traffic of the time that it stands for."""
+        arrivals, traffic = self.arrivals, self.arrivals.traffic
+        if traffic is None:
+            starts_s = arrivals.start_times(arrivals.episodes_to_cover(edges[-1]), seed)
+            return starts_s[: max(1, int(np.searchsorted(starts_s, edges[-1])))]
+        real_edges_s = real_start_s % traffic.every + np.cumsum([0.0, *np.diff(edges) * weights])
+        real_even_s = traffic.even_s(real_edges_s)
+        even_edges_s = np.cumsum([0.0, *np.diff(real_even_s) / weights])
+        even_s = arrivals.even_start_times(arrivals.episodes_to_cover(even_edges_s[-1]), seed)
+        even_s += Stream(seed, "phase").one(0) * arrivals.gap.mean
+        even_s = even_s[even_s < even_edges_s[-1]]
+        real_s = traffic.real_s(np.interp(even_s, even_edges_s, real_even_s))
+        return np.interp(real_s, real_edges_s, edges) if len(real_s) else edges[-1:]
+
+    def _window(self, seed: int, edges: list[float], weights: list[float], real_start_s: float) -> Window:
+        """`real_start_s` is the time on the timeline of the first edge."""
         until_s = edges[-1] + self._padding_s
-        starts_s = self.arrivals.start_times(self.arrivals.episodes_to_cover(until_s), seed)
-        episodes = max(1, int(np.searchsorted(starts_s, until_s)))
+        padded = (np.array([0.0, *edges, until_s]), np.array([1.0, *weights, 1.0]))
+        start_times = self._start_times(seed, *padded, real_start_s - edges[0])
+        episodes = len(start_times)
         spec = replace(
             self.spec,
             manifest=msgspec.structs.replace(self.spec.manifest, roster=Roster(episodes)),
@@ -159,6 +202,7 @@ class Windows:
         )
         return Window(
             spec=spec.in_memory(),
+            start_times=start_times,
             intervals={cause.stream: NEVER_DOWN for cause in self.timeline.causes},
             edges=edges,
             weights=weights,

@@ -6,17 +6,18 @@ from dataclasses import replace
 from logwitness.auditor.rules import RULES, learns, probability
 from logwitness.base.settings import Settings
 from logwitness.base.text import listing
-from logwitness.sim.engines.obstacles import require_few_copies
+from logwitness.sim.engines.obstacles import faults_per_turn, refuse_obstacles, require_few_copies
 from logwitness.sim.engines.replay.source import RecordedJudge
 from logwitness.sim.scenario.load import Scenario
 from logwitness.sim.scenario.settings import Setup
+from logwitness.stores.causes import expand, moves_turns
 
 SEALS = "seals"
 """The parameter that replay adds."""
 
 # A key that is not listed gets a warning, so one that is added to scenarios later is not ignored in silence.
 _USED = {
-    *("name", "seeds", "interarrival", "drain", "record_loss", "topologies", "replay"),
+    *("name", "seeds", "interarrival", "traffic", "start", "drain", "record_loss", "topologies", "replay"),
     *("agents.roles", "agents.replicas", "agents.skip_rate"),
     *("audit.rules", "audit.threshold", "audit.tune_seeds", "audit.costs", "audit.after", "audit.assume.skip_rate"),
 }
@@ -25,6 +26,7 @@ _SECTIONS = {"agents", "audit", "audit.assume"}
 
 def require_replayable(scenario: Scenario) -> None:
     require_few_copies(scenario)
+    refuse_obstacles(scenario, faults_per_turn, "`replay` cannot handle", "Use another timing")
     if SEALS in scenario.variants[0].parameters:
         cause = "replay has a parameter of this name: it plays the traces with seals and without"
         raise scenario.document.fail([scenario.document.problem(("parameters", SEALS), cause, "Rename or remove it.")])
@@ -50,6 +52,9 @@ def on_scenario(scenario: Scenario, episodes: int, longest_episode_s: float) -> 
         yield "Replay keeps every store in memory, so it ignores `backend`."
     if blocking := list(dict.fromkeys(name for name, topology in topologies if topology.can_block)):
         yield f"In {listing(blocking)}, a full queue cannot slow the recorded agents: their writes wait in line."
+    layouts = [(name, setup.layout(name)) for setup in setups for name in setup.topologies]
+    if moving := list(dict.fromkeys(name for name, layout in layouts if moves_turns(layout, expand(layout)))):
+        yield f"In {listing(moving)}, a recorded episode stays on its replicas while they are down, and so loses more."
 
 
 def _unused_keys(settings: Settings, prefix: str = "") -> Iterator[str]:

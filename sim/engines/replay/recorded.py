@@ -1,6 +1,7 @@
 """Real traces laid out as a workload: each record in an envelope that gives it a role, a time and a size."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import msgspec
@@ -35,15 +36,15 @@ class Recorded:
     def longest_s(self) -> float:
         return max(envelope.time or 0.0 for envelope in self.envelopes)
 
-    def timed(self, start_times: Floats, replicas: int, seed: int) -> list[Record]:
+    def timed(self, start_times: Floats, replicas: Mapping[str, int], seed: int) -> list[Record]:
         """Give the envelopes their times and replicas, in the order in which they are written."""
         starts_s = start_times.tolist()
-        replica_of = (Stream(seed, "replica").uniform(np.arange(len(starts_s))) * replicas).astype(int).tolist()
+        draws = Stream(seed, "replica").uniform(np.arange(len(starts_s))).tolist()
         records = []
         for envelope in self.envelopes:
             episode = int(envelope.episode)
             time_s = round(starts_s[episode] + (envelope.time or 0.0), 6)
-            records.append(replace(envelope, time=time_s, replica=replica_of[episode]))
+            records.append(replace(envelope, time=time_s, replica=int(draws[episode] * replicas[envelope.role])))
         return sorted(records, key=lambda record: record.time or 0.0)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from logwitness.base.record import Record
 from logwitness.base.streams import Bools, Ints
 from logwitness.sim.engines.replay.recorded import Recorded
 from logwitness.sim.execution.cell import Assessment, Cell, CellSpec, Progress, Sums
+from logwitness.sim.execution.contents import ReadBack
 from logwitness.sim.results.episodes import Calls, Episodes, Findings
 from logwitness.sim.results.measures import EXTRA_BYTES, duty_keys
 from logwitness.sim.results.metrics import Ratio, Terms, score_log, score_rule
@@ -91,22 +92,31 @@ class RecordedSource:
         return None
 
     def assess(self, cell: Cell, add_up: Callable[[Terms], Sums]) -> Assessment[Sums]:
-        batches = (batch for name, backend in cell.backends.items() for batch in scan_records(backend, name, Damage()))
-        survivors = [record for batch in batches for record in batch]
-        cell.ledger.read_back(survivors)
+        judge, layout, envelopes = self.judge, cell.spec.layout, self.recorded.envelopes
+        owners = np.array(episodes_of(envelopes))
 
-        judge, owners = self.judge, np.array(episodes_of(self.recorded.envelopes))
+        def sum_by_episode(flags: Bools) -> Ints:
+            return np.bincount(owners[flags], minlength=len(self.recorded.names))
+
+        writers = np.array([layout.roles.index(envelope.role) for envelope in envelopes], np.uint8)
+        read_back, survivors = ReadBack(cell.ledger, layout, writers, sum_by_episode), []
+        for name, backend in cell.backends.items():
+            for batch in scan_records(backend, name, Damage()):
+                read_back.on_records(batch)
+                survivors += batch
+            read_back.on_store_read(name)
+
         assembled = judge.assemble(survivors)
         findings = judge.beside_truth(assembled)
         naive = judge.findings([replace(each, steps=[s for s in each.steps if not s.lost]) for each in assembled])
         episodes = Episodes(
             as_evidence(list(judge.traces.policy.duties), findings.found, [not each.holes for each in assembled]),
             judge.skipped,
-            cell.ledger.count_by_episode(lambda flags: np.bincount(owners[flags], minlength=len(assembled))),
+            cell.ledger.count_by_episode(sum_by_episode),
             judge.truth_known,
             findings,
         )
-        return Assessment(add_up(self._terms(cell.spec, episodes, naive)), episodes)
+        return Assessment(add_up(chain(self._terms(cell.spec, episodes, naive), read_back.terms())), episodes)
 
     def _terms(self, spec: CellSpec, episodes: Episodes, naive: Small) -> Terms:
         yield from score_log(episodes)

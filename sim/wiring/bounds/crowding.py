@@ -13,8 +13,8 @@ _MOST_DISTURBED = 0.9
 class Crowding:
     def __init__(self, context: Context) -> None:
         self.context, self.queues = context, context.queues
-        self._random = [cause for cause in context.timed if cause.fault.at is None]
-        self._scripted = [cause for cause in context.timed if cause.fault.at is not None]
+        self._random = [cause for cause in context.timed if cause.comes_and_goes]
+        self._scripted = [cause for cause in context.timed if not cause.comes_and_goes]
         self._rate = math.fsum(1 / cause.cycle_s for cause in self._random)
         self._disturbed = math.fsum(
             self._span_s(cause, cause.fault.down.mean) / cause.cycle_s for cause in self._random
@@ -22,9 +22,21 @@ class Crowding:
 
     def chance(self, cause: Cause) -> float:
         """Bound the chance that another firing comes between the start of this one and the hops' recovery from it."""
-        if cause.stream in self._calm_at_s or (self._scripted and cause.fault.at is None):
+        if cause.stream in self._calm_at_s or (self._scripted and cause.comes_and_goes) or self.in_step(cause):
             return 1.0
         return self._disturbed + self._rate * self._span_s(cause, cause.fault.down.mean_in_progress)
+
+    def in_step(self, cause: Cause) -> list[Cause]:
+        """List the recurring causes that may meet this one every time, which can include its own next firing."""
+        anchored = [each for each in self._random if each.at_s is not None and each.index != cause.index]
+        found = anchored if cause.at_s is not None else []
+        if every_s := cause.fault.every:
+            siblings, length_s = [each for each in self._random if each.index == cause.index], cause.fault.down.longest
+            span_s = length_s + float(self.context.stall(cause).recovery_s(length_s)) + self.queues.transit_s
+            stagger_s = cause.fault.stagger or every_s
+            if min(stagger_s, every_s - stagger_s * (len(siblings) - 1)) <= max(span_s, cause.fault.harm.grace_s):
+                return [*found, *siblings]
+        return found
 
     @property
     def prolongs(self) -> float:
@@ -39,7 +51,8 @@ class Crowding:
 
     def calm_at_s(self, cause: Cause) -> float:
         """Give the time by which hops that a scripted cause holds up have got over those that come with it."""
-        holds_up = self.context.stall(cause).stalled or cause.halted_hops
+        stall = self.context.stall(cause)
+        holds_up = stall.stalled or stall.holds_turns or cause.halted_hops
         return self._calm_at_s.get(cause.stream, 0.0) if holds_up else 0.0
 
     def _span_s(self, cause: Cause, length_s: float) -> float:
@@ -51,8 +64,8 @@ class Crowding:
         found: dict[str, float] = {}
         together: list[Cause] = []
         began_s = over_s = calm_s = -math.inf
-        for cause in sorted(self._scripted, key=lambda cause: cause.fault.at or 0.0):
-            at_s = cause.fault.at or 0.0
+        for cause in sorted(self._scripted, key=lambda cause: cause.at_s or 0.0):
+            at_s = cause.at_s or 0.0
             if at_s > calm_s + self.queues.pass_s:
                 together, began_s = [], at_s
             together.append(cause)

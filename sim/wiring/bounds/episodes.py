@@ -41,20 +41,25 @@ class Episodes:
         seeds = setup.seeds[: 1 if setup.horizon else max(1, min(_MOST_STARTS // episodes, MOST_EPISODES))]
         each = min(episodes, MOST_EPISODES // len(seeds))
         self._workloads = [Workload(setup.agents, episodes, setup.arrivals, seed) for seed in seeds]
-        self._numbers: Ints = (2 * np.arange(each) + 1) * episodes // (2 * each)
+        self.numbers: Ints = (2 * np.arange(each) + 1) * episodes // (2 * each)
         self.count = each * len(seeds)
         self.are_all = not setup.horizon and self.count == setup.episodes * len(setup.seeds)
         """Whether they are all of the run's episodes. If not, they are spread evenly over it."""
 
     def of_each(self, find: Callable[[Workload], ArrayLike]) -> Floats:
         """Gather something that is drawn for each seed, or for each of its chosen episodes."""
-        values = np.concatenate([np.broadcast_to(find(each), self._numbers.shape) for each in self._workloads])
+        values = np.concatenate([np.broadcast_to(find(each), self.numbers.shape) for each in self._workloads])
         return np.asarray(values[0] if (values == values[0]).all() else values, np.float64)
+
+    def by_seed(self, values: ArrayLike) -> dict[int, Floats]:
+        """Split a figure of each episode."""
+        rows = np.broadcast_to(values, self.count).reshape(len(self._workloads), -1)
+        return {workload.seed: row for workload, row in zip(self._workloads, rows, strict=True)}
 
     @cached_property
     def _starts_and_last(self) -> dict[int, tuple[Floats, float]]:
         times = ((workload.seed, workload.start_times()) for workload in self._workloads)
-        return {seed: (starts[self._numbers], starts[-1]) for seed, starts in times}
+        return {seed: (starts[self.numbers], starts[-1]) for seed, starts in times}
 
     @cached_property
     def start_s(self) -> Floats:
@@ -77,10 +82,10 @@ class Episodes:
         return np.round(self.start_s + write.after_s + write.slack_s, _DIGITS)
 
     def size(self, write: Write, column: int) -> Floats:
-        return self.of_each(lambda workload: workload.report_sizes(write.role, self._numbers)[:, column])
+        return self.of_each(lambda workload: workload.report_sizes(write.role, self.numbers)[:, column])
 
     def _work_s(self, role: int) -> Floats:
-        return self.of_each(lambda workload: workload.work_times(role, self._numbers))
+        return self.of_each(lambda workload: workload.work_times(role, self.numbers))
 
     @cached_property
     def writes(self) -> list[Write]:

@@ -1,6 +1,5 @@
 """When a cause surely, and when it possibly, takes a record. This is the part for causes that are drawn."""
 
-import math
 from abc import ABC, abstractmethod
 
 from logwitness.sim.wiring.bounds.context import Context, WrittenRecord
@@ -41,7 +40,7 @@ class Exposure(ABC):
 
 
 class Drawn(Exposure):
-    """A cause that is drawn for each episode, record or write, or that is always active."""
+    """A cause that is drawn for each episode, record, write or turn, or that is always active."""
 
     def __init__(self, context: Context, cause: Cause) -> None:
         super().__init__(context, cause)
@@ -49,6 +48,8 @@ class Drawn(Exposure):
 
     def hits(self, write: Write, column: int) -> Maybe:
         timing, context = self.cause.fault.timing, self.context
+        if timing == "per_turn":
+            return Maybe(NO, self._once("turns", self._near_a_firing))
         if self.harm.reach_s and timing != "always":
             return Maybe(NO, self._once("reach", 1.0))
         if timing == "per_write" and self.hops_before:
@@ -68,7 +69,8 @@ class Drawn(Exposure):
         context = self.context
         in_write = self.diagram.any_of(self._own(write, column) for column in write.duties)
         if self.hops_before:
-            others = self._once("batches", self._any_of(2 * len(context.episodes.writes) * self._largest_batch()))
+            largest = max(batch.records for batch in context.largest_batches(self.cause))
+            others = self._once("batches", self._any_of(2 * len(context.episodes.writes) * largest))
             return Maybe(own, self.diagram.any_of([in_write, others]))
         turn = context.setup.workflow.records(context.setup.agents.roles[write.role])
         unseen = turn.total - len(write.duties) if self.cause.fault.timing == "per_record" else 0
@@ -76,12 +78,16 @@ class Drawn(Exposure):
         is_intact = not context.loses_at_source and context.splits_writes <= 1
         return Maybe(in_write if is_intact else own, self.diagram.any_of([in_write, others]))
 
-    def _largest_batch(self) -> float:
-        """Batches fill up to their limits after a stall, and otherwise hold what comes while they form."""
-        loads = [self.context.queues.loads[name] for name in self.hops_before]
-        gathered = [math.inf if self.context.timed else load.records.most(load.early_s + load.stay_s) for load in loads]
-        limits = [load.records.lump if load.hop.batch.off else load.hop.batch.records for load in loads]
-        return max(map(min, gathered, limits))
+    @property
+    def _near_a_firing(self) -> float:
+        """Bound the chance that a fault timed by turns is active, or being got over, while a write is on its way."""
+        context, down_s = self.context, self.cause.fault.down.longest
+        if context.timed or context.stall(self.cause).may_jam or context.topology.can_block:
+            return 1.0
+        turns = len(context.setup.agents.roles) + 1
+        near_s = context.queues.transit_s + down_s + float(context.stall(self.cause).recovery_s(down_s))
+        per_write = 1 + context.setup.arrivals.peak_rate * turns * near_s
+        return min(1.0, self.cause.share * turns * (per_write + (turns - 1 if near_s else 0)))
 
     def _any_of(self, draws: float) -> float:
         return float(1 - (1 - self.cause.share) ** draws)

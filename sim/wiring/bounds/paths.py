@@ -6,16 +6,20 @@ from typing import NamedTuple
 
 from logwitness.sim.wiring.bounds.context import Context
 from logwitness.sim.wiring.bounds.crowding import Crowding
-from logwitness.sim.wiring.bounds.diagram import NEVER, NO, UNKNOWN, Maybe, Node
+from logwitness.sim.wiring.bounds.diagram import NEVER, NO, UNKNOWN, YES, Maybe, Node
 from logwitness.sim.wiring.bounds.episodes import Write
 from logwitness.sim.wiring.bounds.exposure import Drawn, Exposure
+from logwitness.sim.wiring.bounds.in_step import InStep
 from logwitness.sim.wiring.bounds.saving import Savings
-from logwitness.sim.wiring.bounds.timed import Random, Scripted, Timed
+from logwitness.sim.wiring.bounds.scheduled import Recurring, Scripted
+from logwitness.sim.wiring.bounds.timed import Random, Timed
 from logwitness.stores.causes import Cause
 from logwitness.stores.component import Component, Writer
 from logwitness.stores.fault_tree import Event, Failures, Gate, Unless, any_of
 from logwitness.stores.faults.harm import Erases
 from logwitness.stores.routes.route import Group, Route
+
+_MANY_ROUNDS = 50
 
 
 class Fate(NamedTuple):
@@ -32,14 +36,19 @@ class Paths:
         self.context = context
         self.exposures_at: dict[Component, list[Exposure]] = defaultdict(list)
         self.timed: list[Timed] = []
+        self._moving: list[Timed] = []
         crowding, savings = Crowding(context), Savings(context)
         timed = {cause.stream for cause in context.timed}
         for cause in causes:
             exposure: Exposure = Drawn(context, cause)
+            members = cause.members
             if cause.stream in timed:
-                kind = Random if cause.fault.at is None else Scripted
-                self.timed.append(exposure := kind(context, cause, crowding, savings.from_cause_s(cause)))
-            for part in sorted(cause.members, key=repr):
+                exposure = _kind_of(cause, context)(context, cause, crowding, savings.from_cause_s(cause))
+                self.timed.append(exposure)
+                if cause in context.moving:  # Any episode that meets it may be dark, so only its reach back is left.
+                    self._moving.append(exposure)
+                    members = cause.erased_stores
+            for part in sorted(members, key=repr):
                 self.exposures_at[part].append(exposure)
         self._records: dict[tuple[Writer, Write, int], Maybe] = {}
 
@@ -56,6 +65,27 @@ class Paths:
         writes = self.context.episodes.writes
         return self.context.diagram.any_of(each.outlasts(write).spills for each in blocking for write in writes)
 
+    def moved(self) -> Node:
+        """Say when an episode's turns, or the load beside them, may have gone to other replicas or have waited."""
+        context, last = self.context, self.context.episodes.writes[-1]
+        until_s, waited_s = last.after_s + last.slack_s + context.queues.transit_s, context.queues.pass_s
+        near = (each.meets(-waited_s if each.stall.holds_turns else 0.0, until_s) for each in self._moving)
+        return context.diagram.any_of(near)
+
+
+def _kind_of(cause: Cause, context: Context) -> type[Timed]:
+    if cause.fault.every:
+        return InStep if context.setup.horizon or _drawn_time_matters(cause, context) else Recurring
+    return Random if cause.comes_and_goes else Scripted
+
+
+def _drawn_time_matters(cause: Cause, context: Context) -> bool:
+    """Say whether other seeds, which would have it recur at other times, may lose a very different share."""
+    setup = context.setup
+    has_company = any(each.index != cause.index and each.fault.timing != "random" for each in context.timed)
+    is_patchy = setup.busy_s < _MANY_ROUNDS * cause.cycle_s or cause.fault.down.mean < setup.arrivals.gap.mean
+    return cause.at_s is None and (has_company or is_patchy or setup.traffic is not None)
+
 
 class _Path:
     """The way of one record of one writer."""
@@ -68,24 +98,32 @@ class _Path:
         """The causes at the parts that have been worked out, which include all behind the one that is in hand."""
 
     def lost(self) -> Maybe:
-        onward = self._of_route(self.layout.topology.routes[self.writer.role])
+        onward = self._of_route(self.layout.topology.routes[self.writer.role], self.writer.component)
         return self.diagram.either(onward.lost, self._of_part(self.writer.component).lost)
 
-    def _of_route(self, route: Route) -> Fate:
+    def _of_route(self, route: Route, sender: Component) -> Fate:
         if not isinstance(route, str):
-            return self._of_group(route)
+            return self._of_group(route, sender)
+        part = self.layout.instance(route, self.writer)
         if route not in self._fates:
-            part = self.layout.instance(route, self.writer)
             self._fates[route] = self._of_hop(part) if part.sort == "hop" else self._of_part(part)
-        return self._fates[route]
+        if (link := part.link_from(sender)) not in self.paths.exposures_at:
+            return self._fates[route]
+        onward, cut, either = self._fates[route], self._of_part(link), self.diagram.either
+        return Fate(
+            lost=either(cut.lost, onward.lost),
+            refused=either(cut.refused, onward.refused),
+            silent=self._unless(onward.silent, cut.refused),
+            blocked=either(cut.blocked, onward.blocked),
+        )
 
-    def _of_group(self, group: Group) -> Fate:
+    def _of_group(self, group: Group, sender: Component) -> Fate:
         """Have the route build its trees on stand-ins for its members' failures, and then put those in."""
         known: dict[Event, Maybe] = {}
         members = []
         for member in group.members:
             stand_ins = Failures(*(any_of([]) for _ in Failures._fields))
-            known.update(zip(stand_ins, self._of_route(member), strict=True))
+            known.update(zip(stand_ins, self._of_route(member, sender), strict=True))
             members.append(stand_ins)
 
         def value(event: Event) -> Maybe:
@@ -97,7 +135,8 @@ class _Path:
                     known[event] = self.diagram.at_least(event.count, [value(each) for each in event.inputs])
             return known[event]
 
-        return Fate(*map(value, group.failures(members)))
+        best, worst = (map(value, trees) for trees in (group.sure_failures(members), group.failures(members)))
+        return Fate(*(Maybe(low.surely, high.possibly) for low, high in zip(best, worst, strict=True)))
 
     def _of_part(self, part: Component) -> Fate:
         """Say what the faults at one component do."""
@@ -106,7 +145,7 @@ class _Path:
             self._met.append(exposure)
             harm, taken = exposure.harm, exposure.takes(self.write, self.column)
             if harm.refuses:
-                refusals.append(taken)
+                refusals.append(Maybe(taken.surely, YES) if harm.retried_in_vain else taken)
             if harm.drops:
                 drops.append(taken)
             if harm.discards:
@@ -122,7 +161,7 @@ class _Path:
 
     def _of_hop(self, part: Component) -> Fate:
         diagram, hop = self.diagram, self.layout.topology.hops[part.name]
-        onward, own = self._of_route(hop.to), self._of_part(part)
+        onward, own = self._of_route(hop.to, part), self._of_part(part)
         if not self.paths.context.queues.loads[part.name].calm or part.name in self.paths.context.may_jam:
             answers = UNKNOWN if hop.passes_refusals_on else NEVER
             refused, lost = diagram.either(own.refused, answers), diagram.either(own.lost, onward.lost, UNKNOWN)
@@ -148,7 +187,7 @@ class _Path:
         hop, met = self.layout.topology.hops[part.name], [each for each in self._met if isinstance(each, Timed)]
         swamping = [each for each in self.paths.timed if part.name in each.stall.swamped]
         refusing = [each for each in met if part.name in each.stall.grace_s]
-        late = [self._fates[name].blocked.possibly for name in hop.destinations]
+        late = [self._of_route(name, part).blocked.possibly for name in hop.destinations]
         near = [each.hits(self.write, 0).possibly for each in swamping]
         return [*swamping, *refusing], self.diagram.any_of([onward.refused.possibly, *late, *near])
 
@@ -174,10 +213,11 @@ class _Path:
         erasing = (Erases.DISK,) if on_disk else (Erases.DISK, Erases.MEMORY)
         for each in self.paths.exposures_at[part]:
             if not isinstance(each, Timed):
-                continue
-            if each.harm.halts and not each.harm.refuses:  # It goes on taking records in.
+                if each.cause.fault.timing == "per_turn":
+                    yield each.hits(self.write, 0).possibly
+            elif each.harm.halts and not each.harm.refuses:  # It goes on taking records in.
                 yield each.hits(self.write, 0).possibly
-            elif each.harm.erases in erasing:
+            elif each.harm.erases in erasing and not each.stall.flushes(part.name, each.harm.grace_s):
                 yield each.begins(self.write)
             elif each.harm.halts:
                 yield self.diagram.all_of([each.begins(self.write), each.outlasts(self.write).spills])

@@ -12,12 +12,11 @@ import numpy as np
 
 from logwitness.base.roles import skip_rates
 from logwitness.sim.wiring.bounds.context import Context
-from logwitness.sim.wiring.bounds.diagram import NEVER, NO, UNKNOWN, YES, Maybe, Node, TooLargeError
+from logwitness.sim.wiring.bounds.diagram import NEVER, UNKNOWN, YES, Maybe, Node, TooLargeError
 from logwitness.sim.wiring.bounds.episodes import Write
 from logwitness.sim.wiring.bounds.paths import Paths
 from logwitness.sim.wiring.queues import Queues
 from logwitness.stores.causes import Cause
-from logwitness.stores.component import Writer
 
 _WIDEST_FOR_AN_ESTIMATE = 1.5  # The high end over the low end.
 _DEVIATIONS = 4
@@ -86,18 +85,19 @@ class Bounds:
 
     def _some_duty_is_dark(self) -> Maybe:
         paths, diagram, layout = Paths(self.context, self.causes), self.diagram, self.queues.layout
-        if not all(each.group.predictable for each in layout.topology.groups()):
+        if not all(each.group.is_stated for each in layout.topology.groups()):
             return UNKNOWN
         by_duty: dict[int, list[Maybe]] = {}
         for write in self.episodes.writes:
-            writers = [Writer(layout.roles[write.role], replica) for replica in range(layout.replicas)]
+            writers = [writer for writer in layout.writers if writer.role == layout.roles[write.role]]
             lost = {column: [paths.lost(writer, write, column) for writer in writers] for column in write.duties}
             for duty in dict.fromkeys(write.duties.values()):
                 records = [self._with_loss_at_source(write, lost[n]) for n, of in write.duties.items() if of == duty]
                 by_replica = [diagram.both(*of_replica) for of_replica in zip(*records, strict=True)]
                 by_duty.setdefault(duty, []).append(self._of_the_chosen_replica(write.role, by_replica))
         dark = diagram.either(*(diagram.both(*accounts) for accounts in by_duty.values()))
-        return diagram.either(dark, Maybe(NO, paths.held_up()))
+        moved = paths.moved()
+        return Maybe(diagram.unless(dark.surely, moved), diagram.any_of([dark.possibly, paths.held_up(), moved]))
 
     def _with_loss_at_source(self, write: Write, by_replica: list[Maybe]) -> list[Maybe]:
         diagram, setup = self.diagram, self.setup

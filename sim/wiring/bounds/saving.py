@@ -10,7 +10,9 @@ from logwitness.stores.faults.timing import TIMED
 class Savings:
     def __init__(self, context: Context) -> None:
         self.context, self.queues, self.setup = context, context.queues, context.setup
-        self._saves_s = {name: min(self._by_patience(name), self._by_room(name)) for name in self.queues.loads}
+        self._saves_s = {
+            name: min(self._by_patience(name), self._by_room(name), self._by_age(name)) for name in self.queues.loads
+        }
 
     def from_cause_s(self, cause: Cause) -> float:
         """Give the seconds of episodes that can outlive one firing.
@@ -26,11 +28,16 @@ class Savings:
     def _causes_at(self, names: list[str]) -> list[Cause]:
         return [cause for cause in self.queues.causes if any(part.name in names for part in cause.members)]
 
+    def _by_age(self, name: str) -> float:
+        load = self.queues.loads[name]
+        queue = load.hop.queue
+        return queue.max_age + load.sending_s + (queue.block_for if queue.when_full == "block" else 0.0)
+
     def _by_patience(self, name: str) -> float:
         """A hop that gives batches up keeps a record only until those ahead of it have had their turns."""
         load = self.queues.loads[name]
         hop = load.hop
-        if not load.gives_up:
+        if min(hop.retry.attempts, hop.retry.deadline) == math.inf:
             return math.inf
         attempt_s = load.sending_s + (hop.timeout if load.answered_late else 0.0)
         turn_s = min(hop.retry.deadline + attempt_s, load.retries.longest_s + _times(hop.retry.attempts, attempt_s))
@@ -42,7 +49,8 @@ class Savings:
 
     def _queued_batches(self, name: str) -> float:
         load = self.queues.loads[name]
-        if load.batch_records == math.inf or (load.calm and not load.may_fill and not self.queues.before([name])):
+        sends_as_it_fills = load.hop.batch.wake_at is None and not self.queues.before([name])
+        if load.batch_records == math.inf or (load.calm and not load.may_fill and sends_as_it_fills):
             return 1.0
         if load.hop.batch.off:
             return min(self._queue_records(name), load.hop.queue.batches)
@@ -51,10 +59,13 @@ class Savings:
     def _by_room(self, name: str) -> float:
         """Each episode that it saves takes up one record of its room, and all of them if it keeps whole stretches."""
         hop, roles = self.queues.loads[name].hop, self.queues.layout.roles
-        if hop.queue.when_full == "block":
+        arrivals, replicas = self.setup.arrivals, self.queues.layout.replicas
+        if hop.queue.when_full == "block" or self.queues.shares_vary or not arrivals.trough:
             return math.inf
         room = self._queue_records(name) + hop.senders * self._batch_records(name)
-        episode_s = self.setup.arrivals.duration_s(self.setup.agents.replicas if hop.per == "replica" else 1)
+        episode_s = (
+            arrivals.duration_s(max(replicas.values()) if hop.per in ("replica", "node") else 1) / arrivals.trough
+        )
         if not self._keeps_one_stretch(name):
             return room * episode_s * (1 if hop.per == "shared" else len(roles))
         turns = [self.setup.workflow.records(role) for role in roles if self.context.topology.routes[role] == name]

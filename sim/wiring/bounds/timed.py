@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from logwitness.base.streams import Floats
 from logwitness.sim.wiring.bounds.context import Context
@@ -48,6 +47,10 @@ class Timed(Exposure):
         """Say when it possibly begins while the write is on its way."""
 
     @abstractmethod
+    def meets(self, from_s: float, until_s: Floats) -> Node:
+        """Say when it is possibly active, or being got over, between these two times after the episode's start."""
+
+    @abstractmethod
     def _share_of_episodes(self, harm_s: HarmByLength) -> float:
         """Give the share of the episodes that it possibly hits which come to this harm."""
 
@@ -74,53 +77,6 @@ class Timed(Exposure):
         """Give the harm that the end of the run does, if records are held for this long from a firing's start."""
 
 
-class Scripted(Timed):
-    def __init__(self, context: Context, cause: Cause, crowding: Crowding, saved_s: float) -> None:
-        super().__init__(context, cause, crowding, saved_s)
-        self.at_s, self._length_s = cause.fault.at or 0.0, context.scripted_length_s(cause)
-        self._hits: dict[Write, Maybe] = {}
-
-    def hits(self, write: Write, column: int) -> Maybe:
-        if write not in self._hits:
-            earliest_s, latest_s = self._span_s(write)
-            over_s = self.at_s + self._length_s
-            calm_s = np.maximum(over_s + self.stall.recovery_s(self._length_s), self.crowding.calm_at_s(self.cause))
-            reach_s = self.harm.reach_s
-            self._hits[write] = self._between(
-                surely=(earliest_s >= self.at_s + self.saved_s) & (latest_s < over_s),
-                possibly=(latest_s >= self.at_s - reach_s) & (earliest_s < calm_s + reach_s),
-            )
-        return self._hits[write]
-
-    def begins(self, write: Write) -> Node:
-        earliest_s, latest_s = self._span_s(write)
-        return self.context.flagged((earliest_s <= self.at_s) & (self.at_s <= latest_s), self.owner)
-
-    def erases_later(self, write: Write) -> Maybe:
-        earliest_s, latest_s = self._span_s(write)
-        in_the_run = self.at_s <= self.context.episodes.end_s
-        return self._between(in_the_run & (latest_s + self.waits_s < self.at_s), in_the_run & (earliest_s < self.at_s))
-
-    def _span_s(self, write: Write) -> tuple[Floats, Floats]:
-        return self.context.episodes.earliest_s(write), self.context.episodes.latest_s(write) + self.transit_s
-
-    def _between(self, surely: ArrayLike, possibly: ArrayLike) -> Maybe:
-        node = self.context.flagged(possibly, self.owner)
-        if np.array_equal(surely, possibly):
-            return Maybe(node, node)
-        return Maybe(self.diagram.all_of([node, self.context.flagged(surely)]), node)
-
-    def _share_of_episodes(self, harm_s: HarmByLength) -> float:
-        episodes, over_s = self.context.episodes, self.at_s + self._length_s
-        share = np.mean((episodes.start_s >= self.at_s) & (episodes.start_s < over_s))
-        during_s, most_s = float(share) * self.context.setup.busy_s, float(harm_s(np.atleast_1d(self._length_s)).max())
-        most_s += self.context.setup.arrivals.duration_s(1) if most_s else 0.0  # A stretch may take in one more start.
-        return most_s / during_s if during_s > most_s else float(most_s > 0)
-
-    def _cut_off_s(self, whole_s: Floats) -> Floats:
-        return np.where(self.at_s + whole_s > self.context.episodes.end_s.min(), whole_s, 0.0)
-
-
 class Random(Timed):
     def __init__(self, context: Context, cause: Cause, crowding: Crowding, saved_s: float) -> None:
         super().__init__(context, cause, crowding, saved_s)
@@ -139,7 +95,9 @@ class Random(Timed):
     @cached_property
     def _is_markov(self) -> bool:
         """Whether its state at one write says all about that at the next, so that nothing need be bounded."""
-        memoryless = all(each.shape == "exponential" and each.mean for each in (self.up, self.down))
+        memoryless = not self.cause.fault.every and all(
+            each.shape == "exponential" and each.mean for each in (self.up, self.down)
+        )
         on_time = not (self.transit_s or self.hops_before or self.saved_s or np.any(self._writes[-1].slack_s))
         return memoryless and on_time and not self.harm.reach_s
 
@@ -157,7 +115,13 @@ class Random(Timed):
     @cached_property
     def _near(self) -> Floats:
         """The chance that it is active, or that hops are recovering from it, at some time in the episode."""
-        untouched = self.up.excess(self._window_s + 2 * self.harm.reach_s) / self.cause.cycle_s
+        return self._chance_within(self._window_s)
+
+    def meets(self, from_s: float, until_s: Floats) -> Node:
+        return self.diagram.draw(self._chance_within(until_s - from_s), self.owner)
+
+    def _chance_within(self, window_s: Floats) -> Floats:
+        untouched = self.up.excess(window_s + 2 * self.harm.reach_s) / self.cause.cycle_s
         recovering = self.stall.recovery_s(self.down.mean) / self.cause.cycle_s * self.crowding.prolongs
         return np.minimum(1 - untouched + recovering, 1.0)
 
@@ -187,7 +151,9 @@ class Random(Timed):
     def _begins(self) -> Node:
         surely, possibly = self._over_the_episode
         at_the_edge = self.diagram.unless(possibly, surely)
-        return self._part_of(at_the_edge, self._near - self._throughout, self._window_s / self.cause.cycle_s)
+        return self._part_of(
+            at_the_edge, self._near - self._throughout, (self._window_s + self.harm.grace_s) / self.cause.cycle_s
+        )
 
     def erases_later(self, write: Write) -> Maybe:
         return self._erases_later
@@ -210,7 +176,10 @@ class Random(Timed):
         means_s, alike = self.context.mean_harms_s, (self.stall, self.down, harm_s.__name__)
         if alike not in means_s:
             means_s[alike] = self.down.mean_of_rising(harm_s)
-        near, harmed = float(np.mean(self._near)), means_s[alike] / self.cause.cycle_s
+        near, harmed = (
+            float(np.mean(self._near)),
+            means_s[alike] / self.cause.cycle_s * self.context.setup.arrivals.peak,
+        )
         return harmed / near if near > harmed else float(harmed > 0)
 
     def _cut_off_s(self, whole_s: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from logwitness.base.streams import Floats
 
 Shape = Literal["fixed", "exponential", "lognormal"]
+SHAPES = get_args(Shape)
 
 _HARDLY_EVER = 1e-6
 _BINS = 4000

@@ -1,7 +1,8 @@
 """What agents and their auditor both know of the roles: skip rates, accuracies, and who witnesses whom."""
 
-from collections.abc import Callable, Sequence
-from typing import Annotated
+from collections.abc import Callable, Collection, Sequence
+from difflib import get_close_matches
+from typing import Annotated, TypeVar
 
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
@@ -10,13 +11,38 @@ from logwitness.base.settings import check_known
 from logwitness.base.units import parse_probability
 
 ByRole = float | dict[str, float]
+T = TypeVar("T")
+
+_SCHEMA = WithJsonSchema({"type": ["number", "string", "object"]})
+
+
+def _of_each_role(values: dict[str, object], info: ValidationInfo, parse: Callable[[object], T]) -> dict[str, T]:
+    parsed = {}
+    for role, value in values.items():
+        check_known(role, "role", (info.context or {}).get("role"), (role,))
+        try:
+            parsed[role] = parse(value)
+        except Invalid as error:
+            raise Invalid(error.cause, error.remedy, (role, *error.at)) from None
+    return parsed
+
+
+def one_or_by_role(parse: Callable[[object], T], also: Collection[str] = ()) -> tuple[PlainValidator, WithJsonSchema]:
+    """Take one value for all roles, or values for some of them. One value may `also` be a mapping with such a key."""
+
+    def validate(value: object, info: ValidationInfo) -> T | dict[str, T]:
+        roles = (info.context or {}).get("role") or ()
+        if not isinstance(value, dict) or any(key not in roles and get_close_matches(key, also) for key in value):
+            return parse(value)
+        return _of_each_role({role: each for role, each in value.items() if each is not None}, info, parse)
+
+    return PlainValidator(validate), _SCHEMA
 
 
 def _by_role(value: object, info: ValidationInfo, parse: Callable[[object], float]) -> ByRole:
     if not isinstance(value, dict):
         return parse(value)
-    roles = (info.context or {}).get("role")
-    parsed = {check_known(role, "role", roles, (role,)): parse(share) for role, share in value.items()}
+    roles, parsed = (info.context or {}).get("role"), _of_each_role(value, info, parse)
     if missing := [role for role in roles or () if role not in parsed]:
         raise Invalid(f"no value for the role {quote(missing[0])}", "Give one for every role, or one number for all.")
     return parsed
@@ -39,7 +65,6 @@ def _accuracy(value: object, info: ValidationInfo) -> ByRole:
     return _by_role(value, info, _one_accuracy)
 
 
-_SCHEMA = WithJsonSchema({"type": ["number", "string", "object"]})
 SkipRate = Annotated[ByRole, PlainValidator(_skip_rate), _SCHEMA]
 Accuracy = Annotated[ByRole, PlainValidator(_accuracy), _SCHEMA]
 

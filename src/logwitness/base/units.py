@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 
-from logwitness.base.distributions import Distribution, Shape
+from logwitness.base.distributions import SHAPES, Distribution, Shape
 from logwitness.base.errors import Invalid, quote, suggest
 
 _QUANTITY = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?)\s*([a-zµ%]*)")
@@ -69,6 +69,8 @@ def parse_count(value: object) -> int:
 def parse_seconds(value: object) -> float:
     if _quantity(value, {"": Decimal(1)}) == 0:
         return 0.0
+    if isinstance(value, str) and re.fullmatch(r"(\d+(\.\d+)?(ms|[smhd])){2,5}", value):
+        return math.fsum(map(parse_seconds, re.findall(r"[\d.]+[a-z]+", value)))
     number = _quantity(value, _SECONDS)
     if number is None or number < 0:
         raise Invalid(f"{quote(value)} is not a duration", "Write a number and a unit, like 250ms, 90s, 5m, 2h or 7d.")
@@ -97,7 +99,7 @@ def parse_distribution(value: object, unit: Callable[[object], float], plain: Sh
             raise Invalid("lognormal takes median and sigma", "Write {lognormal: {median: 72m, sigma: 1.29}}.")
         case dict() if len(value) == 1:
             name = next(iter(value))
-            raise Invalid(f"unknown distribution {quote(name)}", suggest(name, ["fixed", "exponential", "lognormal"]))
+            raise Invalid(f"unknown distribution {quote(name)}", suggest(name, SHAPES))
     return Distribution(plain, unit(value))
 
 

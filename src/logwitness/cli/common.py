@@ -112,8 +112,9 @@ def progress(things: str = "episodes") -> Iterator[Callable[[int, int], None]]:
 
     def report(done: int, total: int) -> None:
         nonlocal due, began, heard
-        if done < heard:  # Another stage has begun.
+        if done < heard:  # Another stage has begun, and its pace is not known yet.
             began = time.monotonic()
+            due = max(due, began + _QUIET_S)
         heard = done
         if (now := time.monotonic()) >= due and 0 < done < total:
             due = now + (0.2 if live else _BETWEEN_LINES_S)

@@ -8,9 +8,10 @@ from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, sections
 from logwitness.reporting.losses import show_losses
 from logwitness.reporting.measures import show_replay, show_trajectories
+from logwitness.reporting.operations import show_hops, show_stores
 from logwitness.reporting.rules import show_rules, what_was_learned
 from logwitness.reporting.sweeps import manageable
-from logwitness.reporting.words import Passage
+from logwitness.reporting.words import LISTED_APART, Passage
 from logwitness.sim.results.metrics import UNJUDGEABLE, finding_metrics, loss_metrics
 from logwitness.sim.results.model import Results
 
@@ -22,6 +23,8 @@ def show_results(results: Results, *, details: bool = False) -> str:
         _what_is_lost(shown, details=details),
         _how_reliable(shown, details=details),
         show_losses(results, details=details).lstrip("\n") if details or results.method != "weighted" else "",
+        show_hops(shown) if details or _few_runs(results) else "",
+        show_stores(shown) if details else "",
         show_horizons(shown),
         show_trajectories(shown, details=details),
         show_replay(shown, details=details),
@@ -31,6 +34,10 @@ def show_results(results: Results, *, details: bool = False) -> str:
         lines(*map(paragraph, results.warnings)),
         lines(*(paragraph(line, hanging="  ") for line in requirement_lines(results))),
     )
+
+
+def _few_runs(results: Results) -> bool:
+    return results.method != "weighted" and len(results.outcomes) <= LISTED_APART
 
 
 def _show_passage(passage: Passage) -> str:
@@ -62,5 +69,5 @@ def _how_reliable(results: Results, *, details: bool) -> str:
 def _what_details_add(results: Results, shown: Results) -> str:
     hidden = len(results.outcomes) - len(shown.outcomes)
     rows = f"the other {hidden:,} rows, " if hidden else ""
-    intervals = "" if results.method == "exact" else "every interval, "
+    intervals = "" if results.method == "exact" else "every interval, each hop and store, "
     return paragraph(f"--details adds {rows}{intervals}whom each rule blames, and its threshold.")

@@ -188,7 +188,9 @@ def _caveats(results: Results) -> Iterator[Passage]:
     """Name the topologies whose runs ended too soon."""
     reasons: dict[str, Callable[[Outcome], object]] = {
         "the run ended with a growing backlog": lambda outcome: outcome.backlogs,
-        "the run is too short for a batch to form or a fault to clear": lambda outcome: outcome.too_short_for,
+        "the run is too short for a batch to form, or a fault to clear or come round": lambda outcome: (
+            outcome.too_short_for
+        ),
         "the episodes end before the harm of a scripted fault does": lambda outcome: outcome.cut_short,
     }
     for reason, applies in reasons.items():

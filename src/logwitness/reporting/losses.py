@@ -7,7 +7,7 @@ from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent, show_seconds
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import paragraph
-from logwitness.reporting.words import LISTED_APART, by_setting, cause_of_loss
+from logwitness.reporting.words import LISTED_APART, by_setting, by_trail
 from logwitness.sim.results.model import Outcome, Results
 from logwitness.stores.faults import FAULT_KINDS
 
@@ -48,17 +48,15 @@ def _in_one_line(outcomes: list[Outcome]) -> str | None:
 def _sentence(results: Results, outcomes: Sequence[Outcome], details: bool) -> str:
     episodes = sum(results.first_row(outcome).episodes for outcome in outcomes)
     written = sum(outcome.written for outcome in outcomes)
-    losses: Counter[str] = Counter()
+    losses = by_trail(loss for outcome in outcomes for loss in outcome.losses)
     fired: Counter[tuple[str, str]] = Counter()
     for outcome in outcomes:
-        for loss in outcome.losses:
-            losses[cause_of_loss(loss.place, loss.cause)] += loss.records
         for firing in outcome.faults:
             fired[firing.fault, firing.unit] += firing.fired
     shown = losses.most_common(None if details else _CAUSES_SHOWN)
     if len(shown) < len(losses):
         shown.append(("otherwise", losses.total() - sum(records for _, records in shown)))
-    parts = [f"{', '.join(f'{show_percent(records / written)}% {cause}' for cause, records in shown) or 'none'}."]
+    parts = [f"{'; '.join(f'{show_percent(records / written)}% {cause}' for cause, records in shown) or 'none'}."]
     if fired:
         faults = [f"{fault} {'' if unit == 'time' else 'on '}{count(n, unit)}" for (fault, unit), n in fired.items()]
         parts.append(f"Fired: {'; '.join(faults)}.")

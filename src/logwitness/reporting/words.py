@@ -1,12 +1,13 @@
 """The pieces that sentences about results are made of."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from logwitness.base.text import listing
 from logwitness.base.units import show_value
-from logwitness.sim.results.model import Outcome, Results
+from logwitness.sim.results.model import Loss, Outcome, Results, Trail, Trouble
 
 LISTED_APART = 4  # Up to this many settings have their losses and estimates listed one by one.
 
@@ -34,5 +35,15 @@ def setting(parameters: dict[str, Any], names: Iterable[str]) -> str:
     return ", ".join(parts)
 
 
-def cause_of_loss(place: str, cause: str) -> str:
-    return f"{cause.replace('_', ' ')} at {place}"
+def cause_of_loss(trouble: Loss | Trouble) -> str:
+    return f"{trouble.cause.replace('_', ' ')} at {trouble.place}"
+
+
+def by_trail(losses: Iterable[Loss]) -> Counter[str]:
+    """Count lost records by their whole story, such as "gave up at sdk (because of outage at db)"."""
+    records = Counter[str]()
+    for loss in losses:
+        for trail in loss.trails or [Trail(loss.records, [])]:
+            behind = ", from ".join(map(cause_of_loss, trail.behind))
+            records[f"{cause_of_loss(loss)} (because of {behind})" if behind else cause_of_loss(loss)] += trail.records
+    return records

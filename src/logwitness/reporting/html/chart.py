@@ -124,6 +124,12 @@ def quantity(name: str, title: str, *, percent: bool = True, **more: Any) -> Spe
     return {"field": name, "type": "quantitative", "title": title, "axis": axis, **more}
 
 
+def time_unit(span_s: float) -> tuple[str, int]:
+    """Choose the unit for an axis of this length. Give its name, and its seconds."""
+    units = (("days", 86400), ("hours", 3600), ("minutes", 60))
+    return next(((name, size) for name, size in units if span_s >= 3 * size), ("seconds", 1))
+
+
 def _wrapped(label: str, width: int) -> list[str]:
     return textwrap.wrap(label, _LABEL_LETTERS[width], break_on_hyphens=False, max_lines=6, placeholder="…") or [label]
 

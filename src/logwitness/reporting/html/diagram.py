@@ -36,13 +36,14 @@ class Diagram:
 
 
 def _how(route: Route) -> list[str]:
-    if isinstance(route, str) or len(route.members) == 1:
+    if isinstance(route, str) or (len(route.members) == 1 and not route.spreads_over_pools):
         return []
     return [route.caption]
 
 
 def _hop_notes(hop: Hop) -> list[str]:
     instances = [] if hop.per == "shared" else [f"one per {hop.per}"]
+    instances += [f"pool of {hop.replicas}"] if hop.replicas else []
     return [hop.preset or "queue", *instances, *_how(hop.to)]
 
 
@@ -54,13 +55,13 @@ def _box(name: str, sort: str, notes: list[str], weak: bool) -> Box:
 
 
 def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
-    topology = layout.topology
+    topology = layout.written
 
     def notes(sort: str, name: str) -> list[str]:
         within = [
             domain
             for domain in topology.domains
-            if any(part.sort == sort and part.name == name for part in layout.domain(domain))
+            if any(part.sort == sort and part.family == name for part in layout.named(topology.domains[domain]))
         ]
         return [f"in ⚠ {domain}" if domain in single_points else f"in {domain}" for domain in within[:4]]
 
@@ -71,8 +72,8 @@ def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
     depth = dict.fromkeys(topology.hops, 1)
     for name, onward in topology.hop_chain().items():
         depth |= {each: max(depth[each], depth[name] + 1) for each in onward}
-    copies = [f"{layout.replicas} replicas"] if layout.replicas > 1 else []
-    rows = [[box("agent", role, copies + _how(topology.routes[role])) for role in layout.roles]]
+    copies = {role: [f"{count} replicas"] if count > 1 else [] for role, count in layout.replicas.items()}
+    rows = [[box("agent", role, copies[role] + _how(topology.routes[role])) for role in layout.roles]]
     for level in sorted(set(depth.values())):
         rows.append([box("hop", name, _hop_notes(hop)) for name, hop in topology.hops.items() if depth[name] == level])
     rows.append([box("store", name, ["store"]) for name in topology.stores])

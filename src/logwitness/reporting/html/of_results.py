@@ -10,13 +10,14 @@ from logwitness.reporting.decisions import requirement_lines
 from logwitness.reporting.figures import show_count, show_metric, signed, with_interval
 from logwitness.reporting.html import result_charts as charts
 from logwitness.reporting.html.findings_chart import findings_chart
+from logwitness.reporting.html.operations import add_operations
 from logwitness.reporting.html.page import Figure, Page, Table
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.measures import pass_fail_sentence
 from logwitness.reporting.sweeps import break_evens, manageable
 from logwitness.reporting.terms import LABEL_TERMS
 from logwitness.reporting.trajectories import overview_sentences
-from logwitness.reporting.words import cause_of_loss
+from logwitness.reporting.words import by_trail
 from logwitness.sim.results.measures import duty_keys, replayed_duties
 from logwitness.sim.results.metrics import METRICS, UNJUDGEABLE, Metric, finding_metrics, loss_metrics, rule_metrics
 from logwitness.sim.results.model import Results, Row
@@ -139,17 +140,15 @@ def add_rules(page: Page, results: Results) -> None:
 
 def add_losses(page: Page, results: Results) -> None:
     labels = RowLabels(results)
-    causes = Table(
-        "losses", [*labels.header, "cause", "records", "share"], [], len(labels.header) + 1, "All the figures"
-    )
+    causes = Table("losses", [*labels.header, "cause", "records", "share"], [], len(labels.header) + 1)
     fired = Table(
         "faults", [*labels.header, "fault", "fired"], [], len(labels.header) + 1, "How often each fault fired"
     )
     for each in results.outcomes:
-        for loss in each.losses:
-            share = f"{show_percent(loss.records / each.written)}%"
-            causes.rows.append([*labels.of(each), cause_of_loss(loss.place, loss.cause), f"{loss.records:,}", share])
+        for cause, records in by_trail(each.losses).most_common():
+            causes.rows.append([*labels.of(each), cause, f"{records:,}", f"{show_percent(records / each.written)}%"])
         fired.rows += [[*labels.of(each), firing.fault, count(firing.fired, firing.unit)] for firing in each.faults]
+    causes.folded = "All the figures" if len(causes.rows) > _UNFOLDED_ROWS else ""
     intro = "“Gave up” means that a sender ran out of retries; “undelivered”, that the run ended first."
     told = any(loss.cause in (GAVE_UP, UNDELIVERED) for each in results.outcomes for loss in each.losses)
     page.add(
@@ -190,6 +189,6 @@ def add_measures(page: Page, results: Results) -> None:
 
 def replay_page(results: Results) -> Page:
     page = start(results)
-    for add in (add_measures, add_rules, add_losses):
+    for add in (add_measures, add_rules, add_losses, add_operations):
         add(page, results)
     return page

@@ -15,6 +15,7 @@ from logwitness.reporting.data_card import repeat_command
 from logwitness.reporting.html import of_results
 from logwitness.reporting.html.chart import Chart
 from logwitness.reporting.html.diagram import diagram
+from logwitness.reporting.html.operations import add_operations
 from logwitness.reporting.html.page import Code, EpisodeCard, Page, Table, TopologyCard
 from logwitness.reporting.html.timeline import timeline
 from logwitness.reporting.labels import RowLabels
@@ -25,10 +26,13 @@ from logwitness.sim.results.model import Outcome, Results
 from logwitness.sim.scenario.load import load_scenario
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.weak_points import WeakPoints
+from logwitness.stores.cluster import NODE, ZONE
 from logwitness.stores.faults.fault import Fault
+from logwitness.stores.layout import Layout
 
 _MOST_TOPOLOGIES = 12
 _MOST_CELLS = 4
+_MOST_NODES = 12
 _POINTS_SHOWN = 6
 
 
@@ -68,6 +72,7 @@ def _page(folder: RunFolder, run_file: RunFile, results: Results) -> Page:
     of_results.add_measures(page, results)
     of_results.add_rules(page, results)
     of_results.add_losses(page, results)
+    add_operations(page, results)
     _add_cells(page, folder, results, telling, setup)
     page.add(
         "To reproduce it",
@@ -92,6 +97,16 @@ def _describe(fault: Fault) -> str:
     return f"{fault.label}: {fault.schedule}{common}"
 
 
+def _placement(layout: Layout) -> list[str]:
+    if (cluster := layout.written.cluster) is None:
+        return []
+    lines = []
+    for node in range(min(cluster.nodes, _MOST_NODES)):
+        held = list(dict.fromkeys(part.label for part in layout.domains[f"{NODE}/{node}"]))
+        lines.append(f"{NODE}/{node}, in {ZONE}/{node % cluster.zones}, runs {listing(held, most=8) or 'nothing'}")
+    return [*lines, f"and {cluster.nodes - _MOST_NODES} more nodes"] if cluster.nodes > _MOST_NODES else lines
+
+
 def _add_topologies(page: Page, setup: Setup, where: str) -> None:
     cards = []
     for name, topology in list(setup.topologies.items())[:_MOST_TOPOLOGIES]:
@@ -100,9 +115,9 @@ def _add_topologies(page: Page, setup: Setup, where: str) -> None:
         table = Table("weak points", ["a duty is lost when these fail", "unjudgeable if only they fail"], [])
         table.rows += [[" + ".join(point.parts), point_share(point)] for point in shown[:_POINTS_SHOWN]]
         singles = [point.parts[0] for point in points if len(point.parts) == 1]
-        cards.append(
-            TopologyCard(name, diagram(setup.layout(name), singles), [*map(_describe, topology.faults)], table)
-        )
+        layout = setup.layout(name)
+        notes = [*map(_describe, topology.faults), *_placement(layout)]
+        cards.append(TopologyCard(name, diagram(layout, singles), notes, table))
     intro = (
         "Records flow from the agents down to the stores. ⚠ marks a single point of failure, and “in” names a "
         "failure domain, all of which fails together."

@@ -182,7 +182,7 @@ def rule_curves(results: Results) -> Chart | None:
 def losses(results: Results) -> Chart | None:
     labels, totals = RowLabels(results), Counter[str]()
     shares = [
-        (labels.short(outcome), cause_of_loss(loss.place, loss.cause), loss.records / outcome.written)
+        (labels.short(outcome), cause_of_loss(loss), loss.records / outcome.written)
         for outcome in results.outcomes
         for loss in outcome.losses
     ]

@@ -17,6 +17,7 @@ from logwitness.reporting.html.chart import (
     plot_width,
     quantity,
     rows_axis,
+    time_unit,
 )
 from logwitness.sim.execution.truth import read_fault_intervals
 
@@ -36,11 +37,7 @@ def timeline(cell: Path, title: str, arrivals: Floats, unjudgeable: Bools) -> Ch
         if len(intervals) > _MOST_INTERVALS
         else float(arrivals[-1])
     )
-    unit, unit_s = next(
-        (name, size)
-        for name, size in (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
-        if end_s >= 3 * size or size == 1
-    )
+    unit, unit_s = time_unit(end_s)
     lanes: dict[str, list[Datum]] = defaultdict(list)
     for interval in intervals[: 10 * _MOST_INTERVALS]:
         if interval.start < end_s:
