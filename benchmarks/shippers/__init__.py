@@ -1,0 +1,1 @@
+"""Runs real log shippers through outages on loopback, and compares the presets with what they lost."""
