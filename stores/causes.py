@@ -20,7 +20,7 @@ from logwitness.stores.component import Component, Sort, Writer
 from logwitness.stores.down_intervals import DownIntervals, alternating, within_run
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import Erases
-from logwitness.stores.faults.timing import DRAWN, STOPPING, TIMED
+from logwitness.stores.faults.timing import AT_SET_TIMES, DRAWN, STOPPING, TIMED
 from logwitness.stores.layout import Layout
 
 _AT_ONCE = " at once"
@@ -210,7 +210,7 @@ def _independent_parts(fault: Fault, targets: list[_Target]) -> Iterator[tuple[_
     """Yield the cause that all targets have in common, if there is one, and then each target's own."""
     share, cycle_s = _rate_of_one_target(fault)
     joint = fault.joint if len(targets) > 1 else 0.0
-    if fault.timing in ("scripted", "recurring", "always"):
+    if fault.timing in (*AT_SET_TIMES, "always"):
         joint = 0.0 if fault.stagger else 1.0
     if joint:
         everything = frozenset(part for target in targets for part in target.members)

@@ -83,6 +83,8 @@ class Batch(Settings):
     records: CountLimit = math.inf
     bytes: BytesLimit = math.inf
     delay: Seconds = 0.0
+    starts_with_run: bool = False
+    """Whether the delay's timer starts with the run. If not, where it stands is drawn wherever a fault could tell."""
     before_queue: bool = False
     """Whether batches form in memory, in front of the queue. A full queue then drops them, and refuses no write."""
     wake_at: Probability | None = None

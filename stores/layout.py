@@ -6,6 +6,8 @@ from functools import cached_property
 
 from logwitness.stores.cluster import NODE
 from logwitness.stores.component import Component, Sort, Writer
+from logwitness.stores.faults.harm import Erases
+from logwitness.stores.faults.timing import AT_SET_TIMES
 from logwitness.stores.routes.route import Route, destinations
 from logwitness.stores.stages import Stage, Stages
 from logwitness.stores.topology import Topology
@@ -47,6 +49,18 @@ class Layout:
                 hops += dict.fromkeys(self.instance(name, writer) for writer in writers)
         stores = [Component("store", name) for name in self.topology.stores]
         return [*stores, *hops, *(writer.component for writer in self.writers)]
+
+    @cached_property
+    def drawn_timers_s(self) -> dict[str, float]:
+        """The delay of each stage whose batch timer starts at a random point.
+
+        That point decides what a fault takes if it keeps to the clock or erases. To others all points are alike.
+        """
+        faults = self.written.faults
+        if not any(fault.timing in AT_SET_TIMES or fault.harm.erases is not Erases.NOTHING for fault in faults):
+            return {}
+        batches = {name: stage.hop.batch for name, stage in self.stages.items()}
+        return {name: batch.delay for name, batch in batches.items() if batch.delay and not batch.starts_with_run}
 
     def instance(self, name: str, writer: Writer) -> Component:
         """Give the store or stage of this name, as that writer meets it."""

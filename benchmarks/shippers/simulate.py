@@ -26,7 +26,11 @@ def _as_sections(changes: Changes) -> Sections:
             "max_age": changes.max_age_s and f"{changes.max_age_s}s",
             "when_full": "drop_newest" if changes.drop_when_full else None,
         },
-        "batch": {"records": changes.batch, "delay": changes.delay_s and f"{changes.delay_s}s"},
+        "batch": {
+            "records": changes.batch,
+            "delay": changes.delay_s and f"{changes.delay_s}s",
+            "starts_with_run": True,
+        },
         "retry": {
             "deadline": changes.deadline_s and f"{changes.deadline_s}s",
             "attempts": "unlimited" if changes.retry_for_ever else None,

@@ -62,9 +62,10 @@ def check(scenario: Source, overrides: Mapping[str, Any] | None = None) -> Check
 
 def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
     causes, loads = points.wiring.queues.causes, points.wiring.queues.loads
-    worst = max((point for point in points.found if point.incidents), key=lambda point: point.share or 0, default=None)
-    if worst and worst.incidents and not setup.horizon:
-        expected = sum(point.incidents or 0 for point in points.found) * setup.busy_s * len(setup.seeds)
+    harmful = [point for point in points.found if point.incidents and point.range and point.range.high]
+    if harmful and not setup.horizon:
+        worst = max(harmful, key=lambda point: point.share or 0)
+        expected = sum(point.incidents or 0 for point in harmful) * setup.busy_s * len(setup.seeds)
         scripted = any(cause.fault.timing == "scripted" for cause in causes)  # A longer run would dilute it.
         remedy = "Add seeds." if scripted else "Use `horizon` in place of `episodes`, or run for longer."
         if expected < FEW_EVENTS:

@@ -106,11 +106,10 @@ def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
     if weak := [outcome for outcome in outcomes if outcome.weak]:
         names = listing(list(dict.fromkeys(outcome.topology for outcome in weak)))
         scripted = any(outcome.scripted for outcome in outcomes)  # A longer run would dilute it.
-        remedy = "Add seeds." if scripted else "Add episodes or seeds, or lengthen interarrival."
-        reason = "too few outages struck"
-        if any(outcome.phased for outcome in weak):
-            reason += ", or too few seeds drew the time of a fault that recurs"
-            remedy = "Add seeds, or give that fault its time with `at`."
+        reason, remedy = "too few outages struck", "Add episodes or seeds, or lengthen interarrival."
+        if scripted or any(outcome.phased for outcome in weak):
+            remedy = "Add seeds."
+            reason += ", or too few seeds drew the time of a batch timer or of a fault that recurs"
         warnings.append(f"Weak estimate for {names}: {reason}, so the interval is widened. {remedy}")
     warnings += too_soon_warnings(outcomes)
     if seeds == 1:

@@ -26,7 +26,7 @@ from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.stall import Stall
 from logwitness.stores.causes import Cause
 from logwitness.stores.faults.harm import Erases
-from logwitness.stores.faults.timing import DRAWN, FOR_GOOD
+from logwitness.stores.faults.timing import AT_SET_TIMES, DRAWN, FOR_GOOD
 
 BLOCKS = 32
 FEW_EVENTS = 10
@@ -90,6 +90,18 @@ def _unseen_meetings(rhythms: list[Rhythm], arrivals: Arrivals, seeds: int) -> f
     return unseen
 
 
+def _unseen_ticks(cause: Cause, timers_s: set[float], queues: Queues) -> float:
+    """Bound the harm of a batch that goes during a fault with a set time, if few seeds can have drawn its timer so."""
+    setup, seeds = queues.setup, len(queues.setup.seeds)
+    missed_s = 0.0
+    for delay_s in timers_s:
+        chance = cause.fault.down.mean % delay_s / delay_s  # That of one tick more than it surely meets.
+        if chance < FEW_EVENTS / seeds:
+            missed_s = max(missed_s, min(chance, UNSEEN_EVENTS / seeds) * delay_s)
+    round_s = cause.cycle_s if cause.comes_and_goes else setup.busy_s
+    return missed_s * setup.arrivals.peak / round_s if round_s else 0.0
+
+
 @dataclass(frozen=True)
 class Dependence:
     """How a topology's faults tie the episodes of a run together."""
@@ -100,7 +112,7 @@ class Dependence:
     """The share of episodes that faults which seldom fired could affect unnoticed."""
     scripted: bool = False
     phased: bool = False
-    """Whether a fault recurs from a time that each seed draws."""
+    """Whether a fault recurs, and each seed draws its time or that of a batch timer which it may meet."""
 
     @classmethod
     def of(cls, queues: Queues, fired: Sequence[int]) -> "Dependence":
@@ -125,8 +137,11 @@ class Dependence:
             if events < FEW_EVENTS:
                 unseen += min(at_most, UNSEEN_EVENTS * length_s * peak / total_s) if total_s else at_most
         unseen += _unseen_meetings(rhythms, queues.setup.arrivals, seeds)
+        timers_s = {delay_s for name, delay_s in queues.layout.drawn_timers_s.items() if name in queues.loads}
+        at_set_times = {cause.index: cause for cause in causes if cause.fault.timing in AT_SET_TIMES}
+        unseen += sum(_unseen_ticks(cause, timers_s, queues) for cause in at_set_times.values())
         scripted = any(cause.fault.timing == "scripted" for cause in causes)
-        return cls(memory_s, min(unseen, 1.0), scripted, any(rhythm.is_drawn for rhythm in rhythms))
+        return cls(memory_s, min(unseen, 1.0), scripted, any(rhythm.is_drawn or timers_s for rhythm in rhythms))
 
     def blocks_per_seed(self, busy_s: float, seeds: int) -> int:
         if self.phased:

@@ -8,7 +8,9 @@ Timing = Literal["per_episode", "per_record", "per_write", "per_turn", "random",
 
 DRAWN: tuple[Timing, ...] = ("per_episode", "per_record", "per_write")
 """These are drawn anew for each episode, record or write."""
-TIMED: tuple[Timing, ...] = ("random", "scripted", "recurring")
+AT_SET_TIMES: tuple[Timing, ...] = ("scripted", "recurring")
+"""These keep to the clock."""
+TIMED: tuple[Timing, ...] = ("random", *AT_SET_TIMES)
 """These are active for intervals of time, which are known before the run."""
 STOPPING: tuple[Timing, ...] = (*TIMED, "per_turn")
 """These have a moment at which they begin, so they can erase or halt."""

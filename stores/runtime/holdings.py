@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import simpy
 
@@ -21,6 +21,8 @@ class Holdings:
         self.deliveries: dict[Delivery, None] = {}
         """They are in order of age, and all older than what is queued."""
         self.sender_freed = self.env.event()
+        self.backlog_from: Reason | None = None
+        """What last kept it from sending, until it has caught up."""
         self._next_expiry_s = math.inf
         senders.on_arrival = self.watch_ages
 
@@ -49,13 +51,19 @@ class Holdings:
             self.queue.release(sent)
             self.on_room_freed()
 
+    def note_hold_up(self) -> None:
+        self.backlog_from = self._held_up_by()
+
+    def _held_up_by(self, besides: str = "") -> Reason | None:
+        """Say what keeps records here, or else what left the backlog. It is never the cause `besides` at this hop."""
+        halt = self.senders.halted_by()
+        now = [halt and Reason(self.site.place, halt.cause.fault.kind)]
+        reasons = chain(now, map(self.senders.held_up_by, self.deliveries), [self.backlog_from])
+        return next((each for each in reasons if each and each != Reason(self.site.place, besides)), None)
+
     def drop(self, records: list[Record], cause: str) -> None:
         """Tell the ledger, with what has kept records here besides the cause that now takes them."""
-        if (halt := self.senders.halted_by()) and halt.cause.fault.kind != cause:
-            because: Reason | None = Reason(self.site.place, halt.cause.fault.kind)
-        else:
-            because = next(filter(None, map(self.senders.held_up_by, self.deliveries)), None)
-        self.site.ledger.drop(records, self.site.place, cause, because)
+        self.site.ledger.drop(records, self.site.place, cause, self._held_up_by(besides=cause))
 
     def lose(self, parcels: Sequence[Parcel], cause: str) -> None:
         """Lose parcels that are not under way."""

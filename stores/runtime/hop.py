@@ -6,6 +6,7 @@ memory or a wipe its disk, and when the run ends first. A batch that was given u
 
 import math
 from collections import deque
+from itertools import count
 from typing import NamedTuple
 
 import simpy
@@ -43,6 +44,10 @@ class RunningHop(Checked):
         self._alarm: simpy.Event | None = None
         self._flush: _Flush | None = None
         self._waits_for_full_batch = self._empties_queue = False
+        self._timer_draws = map(site.stream("timer").one, count())
+        self._timer_ahead_s = 0.0
+        """By how much the next tick comes early. It is only set between a start and the first wait for a batch."""
+        self._start_timer()
         self.env.process(self._dispatch())
 
     # How it stands
@@ -69,7 +74,9 @@ class RunningHop(Checked):
         ticket = Ticket(self.env, len(batch)) if self.acks_late else None
         parcel = Parcel(batch, size_of(batch), self.env.now, ticket)
         if not self.queue.records:
-            self._caught_up_s = self.env.now
+            self._catch_up()
+        elif self.deliveries:
+            self.holdings.note_hold_up()
         if not self.blocked and (self.queue.room_for(parcel) == len(batch) or self._made_room_for(parcel)):
             self.queue.push(parcel)
             answer: Answer = ticket.event if ticket else ACCEPTED
@@ -77,6 +84,9 @@ class RunningHop(Checked):
             answer = self._overflow(parcel)
         self._admitted()
         return answer
+
+    def _catch_up(self) -> None:
+        self._caught_up_s, self.holdings.backlog_from = self.env.now, None
 
     def _admitted(self) -> None:
         self.holdings.note_arrivals()
@@ -162,9 +172,17 @@ class RunningHop(Checked):
         return self._alarm
 
     def _wake(self) -> None:
-        if self._alarm is not None and (not self._waits_for_full_batch or self._batch_is_ready()):
+        if self._alarm is None:
+            return
+        if not self._waits_for_full_batch or self._timer_ahead_s or self._batch_is_ready():
             self._alarm.succeed()
             self._alarm = None
+
+    def _start_timer(self) -> None:
+        """Put the timer at a random point of its round, so that it is in step with no fault and no other hop."""
+        if self.site.draws_timer:
+            self._timer_ahead_s = self.hop.batch.delay * next(self._timer_draws)
+            self._wake()
 
     def _dispatch(self) -> Steps:
         """Form a batch whenever a sender is free and a batch is full or due."""
@@ -178,11 +196,15 @@ class RunningHop(Checked):
                 yield self._sleep(until_full=False)
             if delay and not self._batch_is_ready():
                 # The timer has been ticking since the sender fell idle; empty ticks are skipped, not simulated.
-                due = env.timeout(delay - (env.now - idle_since) % delay)
-                while not due.processed and not self._batch_is_ready():
+                due = env.timeout(delay - (env.now - idle_since + self._timer_ahead_s) % delay)
+                self._timer_ahead_s = 0.0
+                while not (due.processed or self._timer_ahead_s or self._batch_is_ready()):
                     yield due | self._sleep(until_full=True)
                 self._alarm = None
+                if self._timer_ahead_s:
+                    continue  # It was restarted meanwhile.
             if self.site.halts:
+                self.holdings.note_hold_up()
                 yield from self.senders.resume()
             if self.queue.records and len(self.deliveries) < self.hop.senders:
                 self._send_batch()
@@ -194,7 +216,7 @@ class RunningHop(Checked):
             self._forbid_retries(delivery, self._flush)
         self._empties_queue = self.hop.batch.wake_at is not None
         if self.batch.parcels > 1 and not self._batch_is_ready():
-            self._caught_up_s = self.env.now
+            self._catch_up()
         if not self.hop.queue.counts_in_flight:
             self._room_was_freed()
 
@@ -235,8 +257,10 @@ class RunningHop(Checked):
         self.env.timeout(grace_s).callbacks.append(lambda _: self.holdings.lose_older(flush.entered_s, cause))
 
     def _stop(self, cause: str) -> None:
-        """The writes that wait for room end with the process, and the next one is not suspended."""
+        """The writes that wait for room end with the process, and the next has a new timer and is not suspended."""
         self.senders.suspended_until_s = -math.inf
+        if self.hop.queue.storage == "memory":  # Records on disk must not wait for longer than one delay.
+            self._start_timer()
         blocked, self.blocked = list(self.blocked), deque()
         self.holdings.lose(blocked, cause)
 

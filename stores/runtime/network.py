@@ -104,6 +104,7 @@ class Network:
             stage=component.name,
             to=self._route(hop.to, component, hop.timeout),
             halts=[each for each in triggers if isinstance(each, During) and each.cause.fault.harm.halts],
+            draws_timer=component.name in self.layout.drawn_timers_s,
             ledger=self.ledger,
             seed=self.seed,
             on_retry=self.on_retry,

@@ -32,9 +32,14 @@ class HopSite:
     to: Part
     halts: Sequence[During]
     """The causes during which it sends nothing."""
+    draws_timer: bool
     ledger: Ledger
     seed: int
     on_retry: Callable[[], None]
+
+    def stream(self, purpose: str) -> Stream:
+        name = (self.place,) if self.place.startswith(self.stage) else (self.place, self.stage)
+        return Stream(self.seed, purpose, *name)
 
 
 @dataclass(eq=False)
@@ -65,8 +70,7 @@ class Delivery:
 class Senders:
     def __init__(self, site: HopSite, gauges: Gauges) -> None:
         self.site, self.env, self.hop, self.ledger, self.gauges = site, site.env, site.hop, site.ledger, gauges
-        name = (site.place,) if site.place.startswith(site.stage) else (site.place, site.stage)
-        self.jitter, self.latency = Stream(site.seed, "jitter", *name), Stream(site.seed, "latency", *name)
+        self.jitter, self.latency = site.stream("jitter"), site.stream("latency")
         self.on_arrival: Callable[[], None] = lambda: None
         """It hears when an attempt is no longer on the wire."""
         self.suspended_until_s = -math.inf

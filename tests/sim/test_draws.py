@@ -11,6 +11,7 @@ import pytest
 from helpers import files_of
 
 import logwitness
+from logwitness.sim.scenario.load import load_scenario
 
 DIGESTS = {
     "benchmark": "16dbd34054180372",
@@ -27,7 +28,19 @@ DIGESTS = {
     "withholding": "6950dd189a8522c4",
     "wrong-beliefs": "d0949fcdd7996927",
 }
-AS_RELEASED = {"isolation": {"interarrival": "10s"}}
+
+
+def with_timers_in_step(scenario):
+    topologies = load_scenario(scenario).variants[0].setup.topologies
+    hops = [f"topologies.{name}.hops.{hop}" for name, topology in topologies.items() for hop in topology.hops]
+    return {f"{hop}.batch.starts_with_run": True for hop in hops}
+
+
+AS_RELEASED = {
+    "isolation": {"interarrival": "10s"},
+    "noisy-neighbour": with_timers_in_step("noisy-neighbour"),
+    "otel-outage": with_timers_in_step("otel-outage"),
+}
 
 
 def digest_of(scenario, folder):

@@ -38,6 +38,15 @@ def test_a_loss_names_what_lay_behind_it(topology, trail):
     assert loss.because == trail[min(1, len(trail) - 1)]
 
 
+@pytest.mark.parametrize("answer", ["refuse", "hang"])
+@pytest.mark.parametrize(("at", "because"), [("70s", "outage at db"), ("190.1s", "crash at hop")])
+def test_a_backlog_names_what_left_it_until_it_is_worked_off(answer, at, because):
+    hop = {"throughput": {"records": 15}, "retry": {"first": "1s", "growth": 1}}
+    faults = outage(at="10s", lasts="40s", answer=answer), {"kind": "crash", "hops": "hop", "at": at}
+    [loss] = outcome(behind(hop, *faults)).losses
+    assert (loss.cause, loss.because) == ("crash", because)
+
+
 def test_one_place_and_cause_is_one_loss_whatever_lay_behind_it():
     faults = [outage(at="20s", lasts="30s"), {"kind": "disk_full", "at": "100s", "lasts": "60s"}]
     [loss] = outcome(behind({"retry": {"attempts": 2}, "senders": 9}, *faults), seeds=[1, 2]).losses

@@ -42,7 +42,13 @@ def test_intervals_and_ranges_hold_the_mean_over_all_the_times_that_seeds_can_dr
 def test_only_seeds_are_said_to_help_with_drawn_times():
     results = logwitness.run(scenario(mirrored(*HOURLY), episodes=720, seeds=SEEDS, **QUICK), require="lost<0.5%")
     assert (results.requirements[0].standing, results.requirements[0].why) == ("cannot tell", "add seeds")
-    assert any("give that fault its time with `at`" in warning for warning in results.warnings)
+    assert "of a fault that recurs, so the interval is widened. Add seeds." in " ".join(results.warnings)
+
+
+def test_check_expects_no_outage_of_mirrors_that_are_never_down_together():
+    in_turn = outage(stores=["a", "b"], every="200s", at="10s", lasts="50s", stagger="100s")
+    checked = logwitness.check(scenario(mirrored(in_turn), episodes=600))
+    assert (checked.topologies[0].range.high, checked.warnings) == (0, [])
 
 
 def test_one_recurring_fault_is_measured_closely():

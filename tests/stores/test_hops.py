@@ -16,7 +16,7 @@ def lost_times(cell):
 @pytest.mark.parametrize("start_s", [50, 51.5, 53, 54.5])
 def test_the_default_sdk_rides_out_three_seconds_and_not_sixty(start_s):
     def lost_s(preset, lasts):
-        topology = behind({"preset": preset}, outage(at=f"{start_s}s", lasts=lasts))
+        topology = behind({"preset": preset, "batch": {"starts_with_run": True}}, outage(at=f"{start_s}s", lasts=lasts))
         return sum(losses(topology, seeds=[int(start_s * 2)]).values()) / PER_SECOND
 
     assert lost_s("otel-python-spans", "3s") == 0

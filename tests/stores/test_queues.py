@@ -42,7 +42,8 @@ def test_a_sender_that_wakes_at_a_level_leaves_full_batches_waiting():
 
 
 class TestBatchingBeforeTheQueue:
-    HOP = {"preset": "otel-collector", "batch": {"delay": "5s"}, "retry": PERSISTENT | {"jitter": 0}}  # noqa: RUF012
+    BATCH = {"delay": "5s", "starts_with_run": True}  # noqa: RUF012
+    HOP = {"preset": "otel-collector", "batch": BATCH, "retry": PERSISTENT | {"jitter": 0}}  # noqa: RUF012
 
     def behind_an_sdk(self, queue, *faults):
         hops = {"sdk": {"retry": PERSISTENT, "to": "hop"}, "hop": self.HOP | {"queue": queue, "to": "db"}}

@@ -1,0 +1,51 @@
+"""A batch timer is in step with no fault and no other hop, unless it is told to start with the run."""
+
+import pytest
+from helpers import behind, losses, outage, scenario, shared
+
+import logwitness
+
+TIMER = {"batch": {"delay": "30s"}}
+
+
+def crash(hop="hop", **timing):
+    return {"kind": "crash", "hops": hop, **timing}
+
+
+def run(topology, seeds, **options):
+    keys = {"episodes": 600, "interarrival": "4s", "seeds": range(1, seeds + 1), "audit": {"rules": ["probability"]}}
+    return logwitness.run(scenario(topology, **keys), **options)
+
+
+@pytest.mark.parametrize(("every_s", "at_s"), [(120, 60), (120, 61), (40, 40)])
+def test_a_crash_takes_half_a_delay_of_records_whenever_it_comes(every_s, at_s):
+    lost = run(behind(TIMER, crash(every=f"{every_s}s", at=f"{at_s}s")), seeds=8).row().lost
+    assert lost.value == pytest.approx(15 / every_s, rel=0.15)
+
+
+def test_two_timers_in_a_row_are_not_in_step():
+    hops = {"hop": TIMER | {"to": "next"}, "next": TIMER | {"to": "db"}}
+    lost = run(shared(crash("next", mtbf={"fixed": "131s"}), hops=hops, routes="hop"), seeds=8).row().lost
+    assert lost.value == pytest.approx(15 / 131, rel=0.25)
+
+
+def test_a_timer_can_start_with_the_run():
+    hop = {"batch": {"delay": "30s", "starts_with_run": True}}
+    just_before, just_after = (losses(behind(hop, crash(at=at)))["hop", "crash"] for at in ("89.5s", "91.5s"))
+    assert (just_before, just_after) == pytest.approx((30 * 9, 1.5 * 9), abs=9)
+
+
+def test_a_crash_does_not_put_off_the_sending_of_a_queue_on_disk():
+    topology = behind(TIMER | {"queue": {"storage": "disk"}}, crash(every="7s", at="7s"))
+    assert run(topology, seeds=2).outcome().hops[0].oldest_s <= 30
+
+
+@pytest.mark.parametrize(
+    ("timing", "true_share"), [({"every": "10m"}, 2 / 600), ({}, 2 / 2400)], ids=["recurring", "scripted"]
+)
+def test_a_blip_that_fell_between_two_sends_in_every_seed_is_not_taken_for_harmless(timing, true_share):
+    results = run(behind(TIMER, outage(at="301s", lasts="2s", **timing)), seeds=4)
+    assert results.row().lost.value == 0
+    assert results.outcome().weak
+    assert results.row().lost.high > true_share
+    assert any("batch timer" in warning for warning in results.warnings)
