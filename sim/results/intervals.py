@@ -90,12 +90,17 @@ def _unseen_meetings(rhythms: list[Rhythm], arrivals: Arrivals, seeds: int) -> f
     return unseen
 
 
-def _unseen_ticks(cause: Cause, timers_s: set[float], queues: Queues) -> float:
-    """Bound the harm of a batch that goes during a fault with a set time, if few seeds can have drawn its timer so."""
+def _unseen_ticks(cause: Cause, timers_s: dict[str, float], queues: Queues) -> float:
+    """Bound the harm of a batch that meets a fault with a set time, if few seeds can have drawn its timer so."""
     setup, seeds = queues.setup, len(queues.setup.seeds)
+    erases = cause.fault.harm.erases is not Erases.NOTHING
+    erased = {part.name for part in cause.members if erases and part.sort == "hop"}
+    holds_s = {name: load.hop.batch.delay + load.sending_s for name, load in queues.loads.items() if name in erased}
     missed_s = 0.0
-    for delay_s in timers_s:
-        chance = cause.fault.down.mean % delay_s / delay_s  # That of one tick more than it surely meets.
+    for name, delay_s in timers_s.items():
+        # A batch also meets the fault if it went earlier, and another hop still holds it when that is erased.
+        span_s = cause.fault.down.mean + max((each for other, each in holds_s.items() if other != name), default=0.0)
+        chance = span_s % delay_s / delay_s  # That of one tick more than it surely meets.
         if chance < FEW_EVENTS / seeds:
             missed_s = max(missed_s, min(chance, UNSEEN_EVENTS / seeds) * delay_s)
     round_s = cause.cycle_s if cause.comes_and_goes else setup.busy_s
@@ -137,8 +142,8 @@ class Dependence:
             if events < FEW_EVENTS:
                 unseen += min(at_most, UNSEEN_EVENTS * length_s * peak / total_s) if total_s else at_most
         unseen += _unseen_meetings(rhythms, queues.setup.arrivals, seeds)
-        timers_s = {delay_s for name, delay_s in queues.layout.drawn_timers_s.items() if name in queues.loads}
-        at_set_times = {cause.index: cause for cause in causes if cause.fault.timing in AT_SET_TIMES}
+        timers_s = {name: delay_s for name, delay_s in queues.layout.drawn_timers_s.items() if name in queues.loads}
+        at_set_times = {(each.index, each.at_s): each for each in causes if each.fault.timing in AT_SET_TIMES}
         unseen += sum(_unseen_ticks(cause, timers_s, queues) for cause in at_set_times.values())
         scripted = any(cause.fault.timing == "scripted" for cause in causes)
         return cls(memory_s, min(unseen, 1.0), scripted, any(rhythm.is_drawn or timers_s for rhythm in rhythms))

@@ -1,8 +1,9 @@
 """The records that a hop holds, queued or under way, and the ways in which it loses them."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import chain, takewhile
+from itertools import takewhile
 
 import simpy
 
@@ -21,8 +22,9 @@ class Holdings:
         self.deliveries: dict[Delivery, None] = {}
         """They are in order of age, and all older than what is queued."""
         self.sender_freed = self.env.event()
-        self.backlog_from: Reason | None = None
-        """What last kept it from sending, until it has caught up."""
+        self._queued_by = Counter[Reason]()
+        """How many records each hold-up has added to the queue since the hop was last up to date."""
+        self._backlog_from: Reason | None = None
         self._next_expiry_s = math.inf
         senders.on_arrival = self.watch_ages
 
@@ -51,19 +53,28 @@ class Holdings:
             self.queue.release(sent)
             self.on_room_freed()
 
-    def note_hold_up(self) -> None:
-        self.backlog_from = self._held_up_by()
+    def note_backlog(self, added: int) -> None:
+        """Put a backlog down to the hold-up that added most to it, unless most of it is the hop's own slowness."""
+        if added > 0 and (reason := self._held_up_by()):
+            self._queued_by[reason] += added
+        if self._queued_by:
+            [(largest, _)] = self._queued_by.most_common(1)
+            self._backlog_from = largest if self._queued_by.total() >= self.queue.records / 2 else None
 
-    def _held_up_by(self, besides: str = "") -> Reason | None:
-        """Say what keeps records here, or else what left the backlog. It is never the cause `besides` at this hop."""
-        halt = self.senders.halted_by()
-        now = [halt and Reason(self.site.place, halt.cause.fault.kind)]
-        reasons = chain(now, map(self.senders.held_up_by, self.deliveries), [self.backlog_from])
-        return next((each for each in reasons if each and each != Reason(self.site.place, besides)), None)
+    def forget_backlog(self) -> None:
+        self._queued_by.clear()
+        self._backlog_from = None
+
+    def _held_up_by(self) -> Reason | None:
+        return next(filter(None, map(self.senders.held_up_by, self.deliveries)), None)
 
     def drop(self, records: list[Record], cause: str) -> None:
         """Tell the ledger, with what has kept records here besides the cause that now takes them."""
-        self.site.ledger.drop(records, self.site.place, cause, self._held_up_by(besides=cause))
+        if (halt := self.senders.halted_by()) and halt.cause.fault.kind != cause:
+            because: Reason | None = Reason(self.site.place, halt.cause.fault.kind)
+        else:
+            because = self._held_up_by() or self._backlog_from
+        self.site.ledger.drop(records, self.site.place, cause, because)
 
     def lose(self, parcels: Sequence[Parcel], cause: str) -> None:
         """Lose parcels that are not under way."""

@@ -73,20 +73,21 @@ class RunningHop(Checked):
     def offer(self, batch: list[Record]) -> Answer:
         ticket = Ticket(self.env, len(batch)) if self.acks_late else None
         parcel = Parcel(batch, size_of(batch), self.env.now, ticket)
-        if not self.queue.records:
+        if not (queued := self.queue.records):
             self._catch_up()
-        elif self.deliveries:
-            self.holdings.note_hold_up()
         if not self.blocked and (self.queue.room_for(parcel) == len(batch) or self._made_room_for(parcel)):
             self.queue.push(parcel)
             answer: Answer = ticket.event if ticket else ACCEPTED
         else:
             answer = self._overflow(parcel)
+        if self.deliveries:
+            self.holdings.note_backlog(added=self.queue.records - queued)
         self._admitted()
         return answer
 
     def _catch_up(self) -> None:
-        self._caught_up_s, self.holdings.backlog_from = self.env.now, None
+        self._caught_up_s = self.env.now
+        self.holdings.forget_backlog()
 
     def _admitted(self) -> None:
         self.holdings.note_arrivals()
@@ -204,7 +205,6 @@ class RunningHop(Checked):
                 if self._timer_ahead_s:
                     continue  # It was restarted meanwhile.
             if self.site.halts:
-                self.holdings.note_hold_up()
                 yield from self.senders.resume()
             if self.queue.records and len(self.deliveries) < self.hop.senders:
                 self._send_batch()

@@ -47,6 +47,22 @@ def test_a_backlog_names_what_left_it_until_it_is_worked_off(answer, at, because
     assert (loss.cause, loss.because) == ("crash", because)
 
 
+def test_a_backlog_is_put_down_to_what_added_most_to_it():
+    hop = {"throughput": {"records": 10}, "retry": {"first": "1s", "growth": 1}}
+    blip = {"kind": "partition", "between": ["hop", "db"], "at": "100s", "lasts": "1s"}
+    faults = outage(at="10s", lasts="40s"), {"kind": "crash", "hops": "hop", "at": "150s"}
+    topology = behind(hop, *faults)
+    [loss] = outcome(topology | {"faults": [*topology["faults"], blip]}).losses
+    assert loss.because == "outage at db"
+
+
+@pytest.mark.parametrize("at", ["5s", "100s"], ids=["before it is full", "when it is full"])
+def test_a_hop_that_is_too_slow_does_not_blame_a_blip(at):
+    hop = {"queue": {"records": 100}, "throughput": {"records": 6}, "retry": {"first": "1s", "growth": 1}}
+    [loss] = outcome(behind(hop, outage(at=at, lasts="1s"))).losses
+    assert loss.because == "queue_full at hop"
+
+
 def test_one_place_and_cause_is_one_loss_whatever_lay_behind_it():
     faults = [outage(at="20s", lasts="30s"), {"kind": "disk_full", "at": "100s", "lasts": "60s"}]
     [loss] = outcome(behind({"retry": {"attempts": 2}, "senders": 9}, *faults), seeds=[1, 2]).losses

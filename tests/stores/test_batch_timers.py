@@ -49,3 +49,18 @@ def test_a_blip_that_fell_between_two_sends_in_every_seed_is_not_taken_for_harml
     assert results.outcome().weak
     assert results.row().lost.high > true_share
     assert any("batch timer" in warning for warning in results.warnings)
+
+
+@pytest.mark.parametrize("holder", [{"batch": {"delay": "1s"}}, {"latency": "0.5s"}], ids=repr)
+def test_nor_is_a_crash_that_came_while_no_batch_was_passing_through(holder):
+    hops = {"hop": TIMER | {"to": "next"}, "next": holder | {"to": "db"}}
+    results = run(shared(crash("next", at="300s"), hops=hops, routes="hop"), seeds=4)
+    assert results.row().lost.value == 0
+    assert results.outcome().weak
+    assert results.row().lost.high > 0.5 / 2400
+
+
+def test_horizon_refuses_a_timer_that_starts_with_the_run():
+    topology = behind({"batch": {"delay": "10m", "starts_with_run": True}}, outage(every="1h", at="595s", lasts="10s"))
+    with pytest.raises(logwitness.InputError, match="a timer that starts with the run"):
+        logwitness.run({"horizon": "30d", "topologies": {"t": topology}})

@@ -65,6 +65,10 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
                 yield Obstacle(at, f"this `{fault.kind}`, which goes by the size of batches")
             elif fault.harm.delay and not fault.harm.hangs and fault.harm.delay.mean > setup.drain:
                 yield Obstacle(at, "a delay that is longer than `drain`", "a longer drain")
+        for hop, settings in topology.hops.items():
+            if settings.batch.starts_with_run:
+                key = ("topologies", name, "hops", hop, "batch", "starts_with_run")
+                yield Obstacle(key, "a timer that starts with the run")
         queues = Queues(setup, name)
         for hop in dict.fromkeys(
             queues.layout.stages[each].of for each, load in queues.loads.items() if load.utilisation >= 1
