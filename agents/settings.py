@@ -18,6 +18,7 @@ from logwitness.base.settings import (
     Size,
     also_written_as,
     between,
+    check_between,
     refers_to,
 )
 from logwitness.base.units import parse_count, parse_distribution, parse_seconds
@@ -30,9 +31,7 @@ _WORK = Distribution("fixed", 2.0)
 
 
 def parse_replicas(value: object) -> int:
-    if not 1 <= (replicas := parse_count(value)) <= MAX_REPLICAS:
-        raise Invalid(f"{replicas:,} is out of range", f"Use a value from 1 to {MAX_REPLICAS}.")
-    return replicas
+    return check_between(parse_count(value), 1, MAX_REPLICAS)
 
 
 def _work(value: object) -> Distribution:

@@ -30,7 +30,7 @@ def as_losses(records: Mapping[Reason, float]) -> list[Loss]:
 def by_reason(losses: Iterable[Loss]) -> Counter[Reason]:
     records = Counter[Reason]()
     for loss in losses:
-        for trail in loss.trails or [Trail(loss.records, [])]:
+        for trail in loss.known_trails:
             because = None
             for trouble in reversed(trail.behind):
                 because = Reason(trouble.place, trouble.cause, because)

@@ -101,6 +101,11 @@ class Loss(msgspec.Struct, frozen=True):
     trails: list[Trail] = []
     """All its records by their trail, the most first."""
 
+    @property
+    def known_trails(self) -> list[Trail]:
+        """Its trails. A loss that was stored without any has one with nothing behind it."""
+        return self.trails or [Trail(self.records, [])]
+
 
 class HopReadings(msgspec.Struct, frozen=True):
     """What an operator would have seen of a hop. Counts are for all instances and seeds, peaks for the worst."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
-from logwitness.base.errors import Invalid, quote
+from logwitness.base.errors import Invalid, inside, quote
 from logwitness.base.settings import parsed_by
 from logwitness.base.units import parse_seconds
 
@@ -50,10 +50,8 @@ def _parse_moments(value: object, info: ValidationInfo) -> tuple[float, ...]:
         raise Invalid(f"a list of {len(value):,} times", f"Give 1 to {MAX_MOMENTS}, or use `every`.")
     moments = set()
     for index, item in enumerate(value):
-        try:
+        with inside(index):
             moments.add(_seconds_into_run(item, start))
-        except Invalid as error:
-            raise Invalid(error.cause, error.remedy, (index,)) from None
     return tuple(sorted(moments))
 
 

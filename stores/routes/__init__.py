@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
-from logwitness.base.errors import Invalid
+from logwitness.base.errors import Invalid, inside
 from logwitness.base.settings import check_known
 from logwitness.base.text import listing
 from logwitness.base.yamlfile import KeyPath
@@ -59,10 +59,8 @@ def _parse_members(items: object, known: Collection[str] | None, at: KeyPath) ->
         raise Invalid("a route to nowhere", _how_to_write(), at)
     members = []
     for index, item in enumerate(items):
-        try:
+        with inside(*at, index):
             members.append(_parse(item, known))
-        except Invalid as error:
-            raise Invalid(error.cause, error.remedy, (*at, index, *error.at)) from None
     if len(set(members)) < len(members):
         raise Invalid("the same destination is listed twice", "List each once.", at)
     return tuple(members)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal, Self
 
-from logwitness.base.errors import Invalid, quote, suggest
+from logwitness.base.errors import Invalid, inside, quote, suggest
 from logwitness.base.record import Record
 from logwitness.base.streams import Stream
 from logwitness.base.units import parse_seconds
@@ -38,10 +38,8 @@ class Balance(Group):
     def parse(cls, written: Mapping[str, Any], read_members: ReadMembers) -> Self:
         if (by := written.get("by", cls.by)) not in _BY:
             raise Invalid(f"{quote(by)} is not allowed", suggest(by, _BY), ("by",))
-        try:
+        with inside("detect"):
             detect_s = parse_seconds(written["detect"]) if "detect" in written else cls.detect_s
-        except Invalid as error:
-            raise Invalid(error.cause, error.remedy, ("detect",)) from None
         return cls(read_members("balance"), by, detect_s)
 
     @property

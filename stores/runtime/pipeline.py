@@ -77,9 +77,8 @@ class Pipeline:
         self._after_turns_of: dict[tuple[str, int], list[AfterTurns]] = defaultdict(list)
         for each in self.timed:
             if isinstance(each, AfterTurns):
-                for writer in {
-                    writer for part in each.cause.members for writer in layout.writers_through.get(part, ())
-                }:
+                writers = {writer for part in each.cause.members for writer in layout.writers_through.get(part, ())}
+                for writer in writers:
                     self._after_turns_of[writer].append(each)
 
         # Where nothing depends on how records are grouped, all writes between two changes of state act as one.

@@ -62,6 +62,7 @@ class Conditions:
         worst = Stall(self.queues, refused_hops(self.queues, causes), Failing.of(causes), math.inf)
         slow = {name for name, load in self.queues.loads.items() if load.worst_utilisation}
         self._can_back_up = {*worst.grace_s, *slow}
+        self._on_disk = {name for name, load in self.queues.loads.items() if load.hop.queue.storage == "disk"}
 
     def of(self, active: Sequence[int]) -> Condition:
         causes = [self.causes[index] for index in active]
@@ -142,9 +143,6 @@ class Conditions:
     def _unflushed(self, cause: Cause, stall: Stall) -> set[str]:
         return {name for name in self.queues.loads if not stall.flushes(name, cause.fault.harm.grace_s)}
 
-    def _on_disk(self) -> set[str]:
-        return {name for name, load in self.queues.loads.items() if load.hop.queue.storage == "disk"}
-
     def _takes(self, cause: Cause, hops: Collection[str]) -> float:
         """Give roughly the share that it takes of the records which wait in these hops."""
         harm, replicas = cause.fault.harm, self.queues.instances
@@ -154,7 +152,7 @@ class Conditions:
             part
             for part in cause.members
             if part.sort == "hop" and part.name in hops and harm.erases is not Erases.NOTHING
-            if harm.erases is Erases.DISK or part.name not in self._on_disk()
+            if harm.erases is Erases.DISK or part.name not in self._on_disk
         ]
         shares = (
             1 / self.wiring.layout.replicas[part.role] if part.role else 1 / replicas[part.name] for part in erased

@@ -110,10 +110,8 @@ class Windows:
 
     def healthy(self, length_s: float, seed: int, phase: float, into_shape: float = 0.0) -> Window:
         """It has the episodes of `length_s` at the mean rate, and comes after that share of a whole shape's."""
-        start_s, even_s = (
-            self._warm_up_s(phase),
-            into_shape * (self.arrivals.traffic.every if self.arrivals.traffic else 0),
-        )
+        start_s = self._warm_up_s(phase)
+        even_s = into_shape * (self.arrivals.traffic.every if self.arrivals.traffic else 0)
         from_s, until_s = self.arrivals.real_s([even_s, even_s + length_s]).tolist()
         return self._window(seed, [start_s, start_s + until_s - from_s], [1.0], from_s)
 

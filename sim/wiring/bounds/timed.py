@@ -176,10 +176,8 @@ class Random(Timed):
         means_s, alike = self.context.mean_harms_s, (self.stall, self.down, harm_s.__name__)
         if alike not in means_s:
             means_s[alike] = self.down.mean_of_rising(harm_s)
-        near, harmed = (
-            float(np.mean(self._near)),
-            means_s[alike] / self.cause.cycle_s * self.context.setup.arrivals.peak,
-        )
+        near = float(np.mean(self._near))
+        harmed = means_s[alike] / self.cause.cycle_s * self.context.setup.arrivals.peak
         return harmed / near if near > harmed else float(harmed > 0)
 
     def _cut_off_s(self, whole_s: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Bad input and failures outside the program, told as place, cause and remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -62,6 +63,15 @@ class Invalid(ValueError):
 
     def __str__(self) -> str:
         return f"{self.cause}. {self.remedy}"
+
+
+@contextmanager
+def inside(*keys: str | int) -> Iterator[None]:
+    """Put these keys in front of the path of any Invalid that is raised meanwhile."""
+    try:
+        yield
+    except Invalid as error:
+        raise Invalid(error.cause, error.remedy, (*keys, *error.at)) from None
 
 
 def quote(value: object) -> str:

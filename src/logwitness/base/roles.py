@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
-from logwitness.base.errors import Invalid, quote
+from logwitness.base.errors import Invalid, inside, quote
 from logwitness.base.settings import check_known
 from logwitness.base.units import parse_probability
 
@@ -20,10 +20,8 @@ def _of_each_role(values: dict[str, object], info: ValidationInfo, parse: Callab
     parsed = {}
     for role, value in values.items():
         check_known(role, "role", (info.context or {}).get("role"), (role,))
-        try:
+        with inside(role):
             parsed[role] = parse(value)
-        except Invalid as error:
-            raise Invalid(error.cause, error.remedy, (role, *error.at)) from None
     return parsed
 
 

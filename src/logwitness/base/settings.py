@@ -26,6 +26,8 @@ from logwitness.base.yamlfile import Document, KeyPath
 
 MAX_NAME_LENGTH = 200
 
+Amount = TypeVar("Amount", int, float)
+
 
 def also_written_as(*json_types: str) -> ConfigDict:
     """Tell the JSON Schema of the shorthand that a model's `prepare` takes."""
@@ -110,13 +112,14 @@ def _distinct(items: Collection[Any]) -> Collection[Any]:
     return items
 
 
-def between(low: float, high: float) -> AfterValidator:
-    def check(value: float) -> float:
-        if not low <= value <= high:
-            raise Invalid(f"{value:,} is out of range", f"Use a value from {low:,} to {high:,}.")
-        return value
+def check_between(value: Amount, low: float, high: float) -> Amount:
+    if not low <= value <= high:
+        raise Invalid(f"{value:,} is out of range", f"Use a value from {low:,} to {high:,}.")
+    return value
 
-    return AfterValidator(check)
+
+def between(low: float, high: float) -> AfterValidator:
+    return AfterValidator(lambda value: check_between(value, low, high))
 
 
 def parsed_by(parse: Callable[[Any], object], *json_types: str) -> tuple[PlainValidator, WithJsonSchema]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from logwitness.base.text import listing
 from logwitness.base.units import show_value
-from logwitness.sim.results.model import Loss, Outcome, Results, Trail, Trouble
+from logwitness.sim.results.model import Loss, Outcome, Results, Trouble
 
 LISTED_APART = 4  # Up to this many settings have their losses and estimates listed one by one.
 
@@ -43,7 +43,7 @@ def by_trail(losses: Iterable[Loss]) -> Counter[str]:
     """Count lost records by their whole story, such as "gave up at sdk (because of outage at db)"."""
     records = Counter[str]()
     for loss in losses:
-        for trail in loss.trails or [Trail(loss.records, [])]:
+        for trail in loss.known_trails:
             behind = ", from ".join(map(cause_of_loss, trail.behind))
             records[f"{cause_of_loss(loss)} (because of {behind})" if behind else cause_of_loss(loss)] += trail.records
     return records

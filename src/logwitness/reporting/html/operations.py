@@ -14,7 +14,8 @@ _UNFOLDED_ROWS = 16
 
 
 def add_operations(page: Page, results: Results) -> None:
-    labels, width = RowLabels(results), len(RowLabels(results).header) + 1
+    labels = RowLabels(results)
+    width = len(labels.header) + 1
     hops = Table("hops", [*labels.header, "hop", *HOP_TERMS], [], width)
     stores = Table("stores", [*labels.header, "store", "complete"], [], width)
     for outcome in results.outcomes:
