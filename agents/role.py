@@ -17,8 +17,9 @@ class Role:
     def __init__(self, env: simpy.Environment, workflow: Workflow, index: int, log: Log) -> None:
         self.env, self.index, self.log = env, index, log
         self.name = workflow.agents.roles[index]
-        self.hands_to = workflow.next_role(index)
-        self.receipt_subject = workflow.agents.roles[workflow.receipt_subject(index)]
+        self.hands_to = workflow.graph.hands_to[index]
+        self.subjects = [workflow.agents.roles[duty] for duty in workflow.graph.subjects(index)]
+        """The roles whose work it waits for, and writes receipts on."""
         self.ids, self.own_ids = workflow.ids, workflow.ids.roles[index]
 
     def event(self, episode: Episode, offset: int, kind: str, name: str = "", size: int = 0) -> dict[str, Any]:
@@ -52,16 +53,17 @@ class Role:
             log(event)
             event["id"] += 1
 
-    def write_receipt(self, episode: Episode) -> None:
-        """Report on the duty of the role that handed the work over."""
+    def write_receipts(self, episode: Episode) -> None:
+        """Report on the duty of each role that handed work over."""
         turn = episode.turns[self.index]
-        event = self.event(episode, self.own_ids.receipt, RECEIPT, self.receipt_subject, turn.receipt_size)
-        event["ok"] = turn.receipt_says_done
-        self.log(event)
+        for place, subject in enumerate(self.subjects):
+            event = self.event(episode, self.own_ids.first_receipt + place, RECEIPT, subject, turn.receipt_sizes[place])
+            event["ok"] = turn.receipts_say_done[place]
+            self.log(event)
 
     def close_seal(self, episode: Episode) -> None:
         """Write the end records, which show that nothing more was written about the episode."""
-        event = self.event(episode, self.ids.first_end, END, size=episode.turns[self.index].receipt_size)
+        event = self.event(episode, self.ids.first_end, END, size=episode.turns[self.index].receipt_sizes[0])
         for _ in range(END_RECORDS):
             self.log(event)
             event["id"] += 1

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from logwitness.base.distributions import SHAPES, Distribution
-from logwitness.base.errors import Invalid
-from logwitness.base.roles import Accuracy, SkipRate, one_or_by_role
+from logwitness.base.errors import Invalid, inside
+from logwitness.base.role_graph import RoleGraph, check_flow, covered_receipts, role_graph
+from logwitness.base.roles import Accuracy, RolesByRole, SkipRate, Skips, check_skip_rate, one_or_by_role
 from logwitness.base.settings import (
     Count,
     Distinct,
@@ -86,21 +87,37 @@ class Trajectory(Settings):
         return self.steps + self.reworks + 4
 
 
+class CoverUp(Settings):
+    """How a role that skips its duty hides that."""
+
+    lies: Probability = 0.0
+    """The chance that all its fields say done."""
+    erases: Probability = 0.0
+    """The chance that, as the episode ends, it removes the records about its duty from the stores that it can reach."""
+
+
 class Agents(Settings):
     roles: Annotated[tuple[Name, ...], OneOrMany, Field(min_length=2, max_length=MAX_ROLES), Distinct] = DEFAULT_ROLES
-    """The chain that an episode passes along. The last role reports back to the first."""
+    """An episode starts at the first."""
+    flow: RolesByRole | None = None
+    """Whom each role hands its work to; by default, the next. One that hands it to nobody reports back to the first."""
     work: Annotated[Distribution | dict[str, Distribution], *one_or_by_role(_work, also=SHAPES)] = _WORK
     """What a turn takes, for all roles or for each."""
     skip_rate: SkipRate = 0.35
     """The share of episodes in which one role skips its duty, or a share for each role."""
+    skips: Skips = "one"
+    """Whether at most one role skips in an episode, or each does so at its own rate, whatever the others do."""
     fields: Annotated[Count, between(1, 50)] = 3
     """How many records a role writes about its own duty."""
     accuracy: Accuracy = 0.9
     """How often a field or receipt is right, for all writers or for each."""
     receipts: bool = False
-    """Whether each role also reports on the duty of the role that handed it work."""
+    """Whether each role also reports on the duty of each role that handed it work."""
     withhold: Probability = 0.0
     """The chance that each record of a role that skipped is kept back."""
+    cover_up: CoverUp = Field(default_factory=CoverUp)
+    covers_for: RolesByRole = Field(default_factory=dict)
+    """For a role, those on which its receipt always says done."""
     replicas: Annotated[int | dict[str, int], *one_or_by_role(parse_replicas)] = 1
     """The number of instances, for all roles or for each. Each turn goes to one at random."""
     size: Size = _KILOBYTE
@@ -111,6 +128,10 @@ class Agents(Settings):
     """Whether fields and receipts are sealed, so that `explain` can prove a log complete. No rule reads seals."""
     trajectory: Trajectory | None = None
     """If set, even to `true`, the roles also work in sealed steps and pass five checkpoints."""
+
+    @property
+    def graph(self) -> RoleGraph:
+        return role_graph(self.roles, self.flow)
 
     @property
     def work_times(self) -> list[Distribution]:
@@ -132,4 +153,14 @@ class Agents(Settings):
     def _check(self) -> Self:
         if self.trajectory and len(self.roles) < 3:
             raise Invalid("a trajectory needs roles to plan, execute and verify", "Name three or more.", ("roles",))
+        with inside("skip_rate"):
+            check_skip_rate(self.skip_rate, self.skips)
+        if self.flow is not None:
+            with inside("flow"):
+                check_flow(self.roles, self.flow)
+        if self.trajectory and not self.graph.is_chain:
+            cause = "agents that work in steps must form a chain, in the order of `roles`"
+            raise Invalid(cause, "Remove `flow`, or `trajectory`.", ("flow",))
+        with inside("covers_for"):
+            covered_receipts(self.roles, self.graph, self.covers_for)
         return self

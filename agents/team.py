@@ -1,14 +1,16 @@
 """The story of an episode, as SimPy processes.
 
-An episode arrives, and the first role takes its turn: it works, reports on its own duty and hands the episode on. Each
-later role does the same, and also writes a receipt on the role before it. The last reports back to the first, which
-writes the final receipt. Logging takes no time unless a full queue pushes back. Where there is a dispatcher, a turn
-goes only to a replica that is up.
+An episode arrives, and the first role takes its turn: it works, reports on its own duty and hands the episode on, to
+one role or to several. A later role begins when all that hand it work have done so. It does the same, and also writes a
+receipt on each of them. The last roles report back to the first, which writes the final receipts once they all have.
+Logging takes no time unless a full queue pushes back. Where there is a dispatcher, a turn goes only to a replica that
+is up.
 
 Nothing is drawn here. Who skips, how long the work takes and what each record says are all in the episode's script.
 """
 
 import math
+from collections import Counter
 from collections.abc import Generator, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -36,6 +38,9 @@ class Outlet(Protocol):
     def send(self) -> simpy.Event | None:
         """Pass on what a role has just logged. If this returns an event, the role must wait for it."""
 
+    def end(self, episode: int, time_s: float) -> None:
+        """Hear that an episode is over, which is when its skippers erase what they can."""
+
 
 class Assignment(NamedTuple):
     replica: int
@@ -61,8 +66,11 @@ class Team:
         self.first_role = self.roles[0]
         self.finished = 0
         """How many episodes have been reported back."""
+        self._handed_over = Counter[tuple[int, int]]()
+        """For an episode and a role that waits for several others, how many of them are done."""
         self._waited_s = np.zeros(workload.episodes)
         self._waiting_since_s: dict[int, float] = {}
+        self._roles_waiting = Counter[int]()
 
     def make_roles(self, processors: Sequence[Processor]) -> list[Role]:
         """Give each role a structlog logger of its own."""
@@ -93,12 +101,24 @@ class Team:
         if back_pressure := self.outlet.send():
             yield from self.wait_for(back_pressure, episode)
 
-        if role.hands_to is not None:
-            self.start(self.take_turn(self.roles[role.hands_to], episode))
-            return
-        if self.dispatcher:
-            yield from self.find_replica(self.dispatcher, self.first_role, episode)
-        self.report_back(episode)
+        for index in role.hands_to:
+            if self.completes_the_work_for(next_role := self.roles[index], episode):
+                self.start(self.take_turn(next_role, episode))
+        if not role.hands_to and self.completes_the_work_for(self.first_role, episode):
+            if self.dispatcher:
+                yield from self.find_replica(self.dispatcher, self.first_role, episode)
+            self.report_back(episode)
+
+    def completes_the_work_for(self, role: Role, episode: Episode) -> bool:
+        """Hand work to a role, and say whether it now has all that it waits for."""
+        if len(role.subjects) == 1:
+            return True
+        key = (episode.number, role.index)
+        self._handed_over[key] += 1
+        if self._handed_over[key] < len(role.subjects):
+            return False
+        del self._handed_over[key]
+        return True
 
     def find_replica(self, dispatcher: Dispatcher, role: Role, episode: Episode) -> Process:
         turn = episode.turns[role.index]
@@ -110,21 +130,28 @@ class Team:
         """A role reports on its own duty, and on the work that it was handed."""
         role.write_fields(episode)
         if self.receipts and role is not self.first_role:
-            role.write_receipt(episode)
+            role.write_receipts(episode)
 
     def report_back(self, episode: Episode) -> None:
-        """The first role reads the last one's work the moment it comes back, and the episode is over."""
+        """The first role reads the last ones' work the moment it is all back, and the episode is over."""
         if self.receipts:
-            self.first_role.write_receipt(episode)
+            self.first_role.write_receipts(episode)
         if self.seals_fields:
             self.first_role.close_seal(episode)
         self.outlet.send()
+        self.outlet.end(episode.number, self.env.now)
         self.finished += 1
 
     def wait_for(self, back_pressure: simpy.Event, episode: Episode) -> Process:
-        self._waiting_since_s[episode.number] = self.env.now
+        """Time in which several roles of an episode wait side by side counts once."""
+        number = episode.number
+        self._waiting_since_s.setdefault(number, self.env.now)
+        self._roles_waiting[number] += 1
         yield back_pressure
-        self._waited_s[episode.number] += self.env.now - self._waiting_since_s.pop(episode.number)
+        self._roles_waiting[number] -= 1
+        if not self._roles_waiting[number]:
+            del self._roles_waiting[number]
+            self._waited_s[number] += self.env.now - self._waiting_since_s.pop(number)
 
     def waits_s(self) -> Floats:
         """Give the time for which each episode has been held up by its logging, counting waits that still go on."""

@@ -1,25 +1,27 @@
 """Who hands work to whom, who can witness each duty, and which records a turn writes.
 
-Roles form a chain, and the last reports back to the first. A role and its duty go by the same index.
+A role begins when all that hand it work are done, so roles with no path between them work side by side. A role and its
+duty go by the same index.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from logwitness.agents.settings import Agents
 from logwitness.base.distributions import Distribution
-from logwitness.base.roles import receipt_subjects, witnesses
-from logwitness.base.streams import Ints
+from logwitness.base.role_graph import Receipt, RoleGraph, covered_receipts
+from logwitness.base.streams import Floats, Ints, Stream
 from logwitness.seal.chain import END_RECORDS
 
 _CHECKPOINT_STEPS = 3  # About how many a role logs besides its working steps.
 _SLOWEST_IN_MEANS = 20
 _SLOWER_THAN_USUAL = 1.5
+_SAMPLED_EPISODES = 20_000
 LONG_EPISODES = 0.005
 
 
@@ -43,8 +45,8 @@ class RoleIds(NamedTuple):
     """Where a role's records lie among the ids of an episode."""
 
     first_field: int
-    receipt: int
-    """It keeps its id when receipts are off, so that turning them on changes no other record."""
+    first_receipt: int
+    """They keep their ids when receipts are off, so that turning them on changes no other record."""
     first_chatter: int
 
 
@@ -69,23 +71,61 @@ class RecordIds:
         return np.asarray(np.searchsorted(firsts, ids % self.per_episode, side="right") - 1)
 
 
+class Lengths(NamedTuple):
+    """How long episodes take."""
+
+    mean_s: float
+    long_s: float
+
+
+def turn_ends_s(graph: RoleGraph, work_s: Sequence[Floats]) -> list[Floats]:
+    """Give the time from an episode's start to the end of each role's turn, from what each turn takes."""
+    ends_s = list(work_s)
+    for role in graph.order[1:]:
+        ends_s[role] = reduce(np.maximum, (ends_s[each] for each in graph.handed_by(role))) + work_s[role]
+    return ends_s
+
+
+def episode_length_s(graph: RoleGraph, work_s: Sequence[Floats]) -> Floats:
+    return reduce(np.maximum, turn_ends_s(graph, work_s))
+
+
+@lru_cache(maxsize=64)
+def _sampled_lengths(graph: RoleGraph, work_times: tuple[Distribution, ...]) -> Lengths:
+    """The slowest of several paths has no closed form. The mean is all the work, less the part done side by side."""
+    numbers = np.arange(_SAMPLED_EPISODES)
+    work_s = [work.sample(Stream(0, "length", role).uniform(numbers)) for role, work in enumerate(work_times)]
+    lengths_s = episode_length_s(graph, work_s)
+    side_by_side_s = float(np.mean(np.sum(work_s, axis=0) - lengths_s))
+    mean_s = math.fsum(work.mean for work in work_times) - side_by_side_s
+    return Lengths(round(mean_s, 9), round(float(np.quantile(lengths_s, 1 - LONG_EPISODES / 2)), 9))
+
+
 @dataclass(frozen=True)
 class Workflow:
     agents: Agents
 
     # Who hands work to whom
 
-    def next_role(self, role: int) -> int | None:
-        """Give the role that this one hands its work to, or None if it reports back to the first."""
-        return role + 1 if role + 1 < len(self.agents.roles) else None
+    @cached_property
+    def graph(self) -> RoleGraph:
+        return self.agents.graph
+
+    @property
+    def _lengths(self) -> Lengths:
+        return _sampled_lengths(self.graph, tuple(self.agents.work_times))
 
     @property
     def mean_episode_s(self) -> float:
+        if not self.graph.is_chain:
+            return self._lengths.mean_s
         return math.fsum(work.mean for work in self.agents.work_times)
 
     @property
     def long_episode_s(self) -> float:
         """A time that only the share `LONG_EPISODES` of episodes exceed, even when their work is sent back."""
+        if not self.graph.is_chain:
+            return max(self._lengths)
         agents, turns = self.agents, self.agents.work_times
         if agents.trajectory:
             turns += [max(turns, key=lambda work: work.mean_in_progress)] * (2 * agents.trajectory.reworks)
@@ -107,25 +147,18 @@ class Workflow:
 
     # Who can witness each duty
 
-    def witness(self, duty: int) -> int:
-        """Give the role that writes the receipt on a duty, if receipts are on."""
-        return witnesses(len(self.agents.roles))[duty]
-
-    def receipt_subject(self, role: int) -> int:
-        """Give the duty that a role's receipt is about."""
-        return receipt_subjects(len(self.agents.roles))[role]
+    def witnesses(self, duty: int) -> tuple[int, ...]:
+        """Give the roles that write a receipt on a duty."""
+        return self.graph.witnesses(duty) if self.agents.receipts else ()
 
     def sources(self, duty: int) -> list[int]:
         """List the roles whose records speak of a duty. It is dark when none of theirs survive."""
-        return [duty, self.witness(duty)] if self.agents.receipts else [duty]
+        return [duty, *self.witnesses(duty)]
 
-    def dark_share(self, silent_shares: Sequence[float]) -> float:
-        """Give the share of episodes with a dark duty, if each role's turn leaves no record with the given chance."""
-        if not self.agents.receipts:
-            return 1 - math.prod(1 - share for share in silent_shares)
-        # A duty is dark if its role and the next are both silent. Round the ring, count the ways in which none is.
-        steps = [np.array([[1 - share, share], [1 - share, 0.0]]) for share in silent_shares]
-        return round(1 - float(np.trace(reduce(np.matmul, steps))), 12)
+    @cached_property
+    def covered(self) -> tuple[Receipt, ...]:
+        """The receipts that always say done."""
+        return covered_receipts(self.agents.roles, self.graph, self.agents.covers_for)
 
     # Which records a turn writes
 
@@ -134,7 +167,7 @@ class Workflow:
         steps = agents.trajectory.steps + _CHECKPOINT_STEPS if agents.trajectory else 0
         return TurnRecords(
             fields=agents.fields,
-            receipts=int(agents.receipts),
+            receipts=len(self.graph.subjects(agents.roles.index(role))) if agents.receipts else 0,
             chatter=chatter.records if chatter else 0,
             steps=steps,
             writes=steps + (2 if chatter else 1),
@@ -158,8 +191,9 @@ class Workflow:
     @cached_property
     def ids(self) -> RecordIds:
         agents, roles, next_id = self.agents, [], 0
-        for role in agents.roles:
-            roles.append(RoleIds(next_id, next_id + agents.fields, next_id + agents.fields + 1))
+        for index, role in enumerate(agents.roles):
+            first_receipt = next_id + agents.fields
+            roles.append(RoleIds(next_id, first_receipt, first_receipt + len(self.graph.subjects(index))))
             next_id = roles[-1].first_chatter + self.records(role).chatter
         steps = agents.trajectory.most_steps * len(agents.roles) + 1 if agents.trajectory else 0
         ends = END_RECORDS if agents.seals or agents.trajectory else 0

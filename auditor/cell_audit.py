@@ -142,8 +142,9 @@ def any_unknown(duty_rows: Mapping[str, Mapping[str, Any]]) -> bool:
 
 
 def _duty_rows(evidence: Evidence) -> Iterator[dict[str, dict[str, Any]]]:
-    for columns in _in_blocks(evidence.findings, evidence.done, evidence.not_done, evidence.receipt):
-        yield {
+    graph, said = evidence.receipts
+    for *columns, words in _in_blocks(evidence.findings, evidence.done, evidence.not_done, evidence.receipt, said):
+        row: dict[str, dict[str, Any]] = {
             duty: {
                 "finding": _FINDING_WORDS[finding],
                 "fields_done": done,
@@ -152,6 +153,10 @@ def _duty_rows(evidence: Evidence) -> Iterator[dict[str, dict[str, Any]]]:
             }
             for duty, finding, done, not_done, receipt in zip(evidence.duties, *columns, strict=True)
         }
+        if evidence.receipts_in_graph:
+            for (about, witness), word in zip(graph.receipts, words, strict=True):
+                row[evidence.duties[about]].setdefault("receipts", {})[evidence.duties[witness]] = _RECEIPT_WORDS[word]
+        yield row
 
 
 def _in_blocks(*arrays: np.ndarray) -> Iterator[tuple[Any, ...]]:
@@ -160,10 +165,10 @@ def _in_blocks(*arrays: np.ndarray) -> Iterator[tuple[Any, ...]]:
 
 
 def _calls(verdicts: Verdicts, duties: tuple[str, ...]) -> Iterator[dict[str, Any]]:
-    names, blamed, chances = [call.name.lower() for call in Verdict], verdicts.blamed, verdicts.probability
+    names, blamed, chances = [call.name.lower() for call in Verdict], verdicts.blamed, verdicts.chances
     figures = []
-    if chances is not None:
-        figures = [chances.sum(axis=1).round(6), np.where(blamed, chances, 0.0).max(axis=1).round(6)]
+    if chances:
+        figures = [chances.of_a_gap.round(6), np.where(blamed, chances.of_duties, 1.0).min(axis=1).round(6)]
     for verdict, suspects, *chance in _in_blocks(verdicts.verdict, blamed, *figures):
         of_a_gap, of_the_blame = chance or (None, None)
         row: dict[str, Any] = {"verdict": names[verdict]}
@@ -176,6 +181,10 @@ def _calls(verdicts: Verdicts, duties: tuple[str, ...]) -> Iterator[dict[str, An
         yield row
 
 
+def _counter(manifest: Manifest) -> Counter:
+    return Counter(manifest.roster.count, manifest.duties, manifest.fields, manifest.graph)
+
+
 def read_stores(
     manifest: Manifest,
     backends: Mapping[str, Backend],
@@ -183,7 +192,7 @@ def read_stores(
     on_store_read: Callable[[str], None],
 ) -> CellAudit:
     """Count the evidence in stores that must all be readable, as a run's are. No rule has been applied yet."""
-    counter, damage = Counter(manifest.roster.count, manifest.duties, manifest.fields), Damage()
+    counter, damage = _counter(manifest), Damage()
     for name, backend in backends.items():
         for records in scan_records(backend, name, damage):
             counter.add(records)
@@ -195,7 +204,7 @@ def read_stores(
 def _read_what_can_be_read(cell: Path) -> CellAudit:
     manifest = read_manifest(cell)
     backends, unreadable = open_stores(manifest, cell)
-    counter, damage = Counter(manifest.roster.count, manifest.duties, manifest.fields), Damage()
+    counter, damage = _counter(manifest), Damage()
     records_read = 0
     for name, backend in backends.items():
         try:

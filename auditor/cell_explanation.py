@@ -1,5 +1,6 @@
 """Episodes of a cell opened up, from its counted fields and any steps."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,8 +13,7 @@ from logwitness.auditor.policy.review import ReviewPoint
 from logwitness.auditor.rules import Verdict
 from logwitness.auditor.rules.protocol import chances_in_words
 from logwitness.base.record import FIELD, RECEIPT, Record
-from logwitness.base.roles import receipt_subjects
-from logwitness.base.text import count
+from logwitness.base.text import count, listing
 
 _NO_STEPS = ReviewPoint("Trajectory", "This run logs no steps, so nothing supports a review; set agents.trajectory.")
 
@@ -43,15 +43,43 @@ def _explain(audit: CellAudit, episode: int, records: list[Record]) -> Explanati
 
 
 def _findings(manifest: Manifest, evidence: Evidence) -> Iterator[Conclusion]:
+    graph, said = evidence.receipts
     for index, duty in enumerate(evidence.duties):
-        done, not_done, receipt = (int(each[0, index]) for each in (evidence.done, evidence.not_done, evidence.receipt))
+        done, not_done = int(evidence.done[0, index]), int(evidence.not_done[0, index])
+        words = {
+            evidence.duties[receipt.witness]: int(word)
+            for receipt, word in zip(graph.receipts, said[0], strict=True)
+            if receipt.duty == index
+        }
         lost = manifest.fields - done - not_done
-        why = f"of {count(manifest.fields, 'field')}: {done} done, {not_done} not done, {lost} lost"
-        if receipt:
-            why += f"; the receipt says {'done' if receipt > 0 else 'not done'}"
-        elif manifest.receipts:
-            why += "; no receipt survived"
-        yield Conclusion.of(duty, Finding(evidence.findings[0, index]), why)
+        why = [f"of {count(manifest.fields, 'field')}: {done} done, {not_done} not done, {lost} lost"]
+        if manifest.receipts:
+            why += _receipts_in_words(words)
+        why += _conflicts(duty, done - not_done, words)
+        yield Conclusion.of(duty, Finding(evidence.findings[0, index]), "; ".join(why))
+
+
+def _says(word: int) -> str:
+    return "done" if word > 0 else "not done"
+
+
+def _receipts_in_words(words: dict[str, int]) -> Iterator[str]:
+    """`words` has what each of a duty's witnesses says: 1, -1, or 0 if that is lost."""
+    if not any(words.values()):
+        yield "no receipt survived"
+        return
+    for witness, word in words.items():
+        receipt = "the receipt" if len(words) == 1 else f"{witness}'s receipt"
+        yield f"{receipt} says {_says(word)}" if word else f"{receipt} is lost"
+
+
+def _conflicts(duty: str, own_word: int, words: dict[str, int]) -> Iterator[str]:
+    """A role's own word is what most of its surviving fields say."""
+    if against := [witness for witness, word in words.items() if word * own_word < 0]:
+        verb = "says" if len(against) == 1 else "say"
+        yield f"CONFLICT: {duty} says {_says(own_word)}, and {listing(against)} {verb} {_says(-own_word)}"
+    elif {1, -1} <= {*words.values()}:
+        yield "CONFLICT: its witnesses disagree"
 
 
 def _verdict(audit: CellAudit, rule: str, episode: int) -> Conclusion:
@@ -72,25 +100,31 @@ class _Expected(NamedTuple):
         return f"field {self.slot + 1}" if self.kind == FIELD else f"receipt on {self.duty}"
 
 
-def _expected_records(manifest: Manifest) -> Iterator[_Expected]:
-    """Yield every record of an episode, in the order in which it is written."""
-    roles = manifest.duties
-    subjects = [roles[subject] for subject in receipt_subjects(len(roles))]
-    for role, subject in zip(roles, subjects, strict=True):
-        yield from (_Expected(role, FIELD, role, slot) for slot in range(manifest.fields))
-        if manifest.receipts and role != roles[0]:
-            yield _Expected(role, RECEIPT, subject)
-    if manifest.receipts:  # The first role writes its receipt when the work is reported back to it.
-        yield _Expected(roles[0], RECEIPT, subjects[0])
+def _expected_writes(manifest: Manifest) -> Iterator[list[_Expected]]:
+    """Yield the records of each turn, after those of the turns that it waits for, and then the last receipts."""
+    roles, graph = manifest.duties, manifest.graph
+
+    def receipts(role: int, duties: tuple[int, ...]) -> list[_Expected]:
+        return [_Expected(roles[role], RECEIPT, roles[duty]) for duty in duties if manifest.receipts]
+
+    for role in graph.order:
+        fields = [_Expected(roles[role], FIELD, roles[role], slot) for slot in range(manifest.fields)]
+        yield fields + receipts(role, graph.handed_by(role))
+    yield receipts(0, graph.subjects(0))
 
 
 def _field_timeline(manifest: Manifest, records: list[Record]) -> list[Moment]:
-    found = {(record.kind, record.name, record.slot): record for record in records}
-    timeline = []
-    for expected in _expected_records(manifest):
-        if record := found.get((expected.kind, expected.duty, expected.slot)):
-            what = f"{expected.title}: {'done' if record.ok else 'not done'}"
-            timeline.append(Moment(f"{record.time or 0:g}s", expected.writer, what))
-        else:
-            timeline.append(Moment("", expected.writer, f"{expected.title} is lost", hole=True))
-    return timeline
+    """Turns are told in order of time. One that left no record comes straight after those that it waited for."""
+    found = {_Expected(record.role, record.kind, record.name, record.slot): record for record in records}
+    graph, writes, times_s = manifest.graph, list(_expected_writes(manifest)), dict[int, float]()
+    for role, write in zip(graph.order, writes, strict=False):
+        own_s = (found[each].time or 0.0 for each in write if each in found)
+        times_s[role] = max([0.0, *own_s, *(times_s[each] for each in graph.handed_by(role))])
+    in_order = sorted(zip([*times_s.values(), math.inf], writes, strict=True), key=lambda pair: pair[0])
+    return [_moment(expected, found.get(expected)) for _, write in in_order for expected in write]
+
+
+def _moment(expected: _Expected, record: Record | None) -> Moment:
+    if record is None:
+        return Moment("", expected.writer, f"{expected.title} is lost", hole=True)
+    return Moment(f"{record.time or 0:g}s", expected.writer, f"{expected.title}: {'done' if record.ok else 'not done'}")

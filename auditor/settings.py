@@ -1,15 +1,14 @@
 """The `audit:` part of a scenario."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from logwitness.auditor.fields.beliefs import Beliefs, Costs
+from logwitness.auditor.fields.beliefs import Costs
 from logwitness.auditor.rules import DEFAULT_RULES, RULES
 from logwitness.base.errors import Invalid
-from logwitness.base.roles import Accuracy, ByRole, SkipRate, accuracies, skip_rates
-from logwitness.base.settings import Count, Distinct, Number, OneOrMany, Seconds, Settings, parsed_by
+from logwitness.base.roles import Accuracy, RolesByRole, SkipRate, Skips
+from logwitness.base.settings import Count, Distinct, Number, OneOrMany, Probability, Seconds, Settings, parsed_by
 from logwitness.base.units import parse_probability
 
 Seeds = Annotated[tuple[Count, ...], OneOrMany, Field(min_length=1, max_length=1000), Distinct]
@@ -33,6 +32,10 @@ class Assumptions(Settings):
 
     skip_rate: SkipRate | None = None
     accuracy: Accuracy | None = None
+    skips: Skips | None = None
+    lies: Probability | None = None
+    """The chance that all of a skipper's fields say done."""
+    covers_for: RolesByRole | None = None
 
 
 class Audit(Settings):
@@ -47,13 +50,3 @@ class Audit(Settings):
     assume: Assumptions = Field(default_factory=Assumptions)
     after: Seconds = 0.0
     """How long after the end of the run the stores are read."""
-
-    def beliefs(self, roles: Sequence[str], skip_rate: ByRole, accuracy: ByRole) -> Beliefs:
-        """The auditor is given the model's true parameters unless it assumes others."""
-        costs, assume = Costs(self.costs.miss, self.costs.false_alarm, self.costs.review), self.assume
-        return Beliefs(
-            skip_rates(skip_rate if assume.skip_rate is None else assume.skip_rate, roles),
-            accuracies(accuracy if assume.accuracy is None else assume.accuracy, roles),
-            self.threshold if isinstance(self.threshold, float) else costs.break_even,
-            costs,
-        )

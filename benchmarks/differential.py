@@ -1,4 +1,6 @@
-"""The shortcuts, held to the full simulation on generated topologies: python benchmarks/differential.py [COUNT] [FIRST]
+"""The shortcuts, held to the full simulation on generated topologies.
+
+    python benchmarks/differential.py [COUNT] [FIRST] [--teams]
 
 - `check`: its range must meet the interval of a run.
 - `horizon`: the interval of its difference from a run must hold 0, unless it refuses.
@@ -8,15 +10,17 @@ A shortcut whose high end is below a run's low end would pass a gate that the ru
 then, so the run is made again, eight times as long and on other seeds. If it still holds, that is a false pass.
 """
 
+import argparse
 import random
 import sys
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from generated import Scenario, generated
+from generated import Scenario, generated, with_a_team
 
 import logwitness
 from logwitness import Estimate
@@ -40,8 +44,10 @@ def simulated(scenario: Scenario, episodes: int, first_seed: int) -> Estimate:
     return logwitness.run(scenario, {"episodes": episodes, "seeds": seeds}).row().unjudgeable
 
 
-def against_a_run(seed: int, episodes: int = EPISODES, *, horizon: bool = True) -> list[Trial]:
+def against_a_run(seed: int, episodes: int = EPISODES, *, horizon: bool = True, team: bool = False) -> list[Trial]:
     scenario, first_seed = generated(seed, episodes), 100 * seed
+    if team:
+        scenario = with_a_team(scenario, seed)
     run, trials = simulated(scenario, episodes, first_seed), []
 
     def judge(shortcut: str, high: float, agrees: bool, figures: object, still_too_low: Callable[[], bool]) -> None:
@@ -75,12 +81,14 @@ def against_a_run(seed: int, episodes: int = EPISODES, *, horizon: bool = True) 
     return trials
 
 
-def among_four(seed: int, episodes: int = 400) -> list[Trial]:
+def among_four(seed: int, episodes: int = 400, *, team: bool = False) -> list[Trial]:
     rng, scenario = random.Random(seed), generated(seed, episodes)
     scenario["topologies"] = {
         f"t{n}": generated(seed + n, episodes)["topologies"]["t"] | {"price": rng.randint(1, 1000)}
         for n in range(_CANDIDATES)
     }
+    if team:
+        scenario = with_a_team(scenario, seed)
     requirement = f"unjudgeable<{rng.choice([1, 2, 5, 10, 30])}%"
     search = logwitness.design(scenario, [requirement])
     in_full = logwitness.run(scenario, {"seeds": search.seeds}, require=[requirement])
@@ -91,10 +99,16 @@ def among_four(seed: int, episodes: int = 400) -> list[Trial]:
 
 
 if __name__ == "__main__":
-    count, first = (int(sys.argv[n]) if len(sys.argv) > n else default for n, default in ((1, 300), (2, 0)))
-    seeds, tally, refusals = range(first, first + count), Counter[tuple[str, str]](), Counter[str]()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("count", nargs="?", type=int, default=300)
+    parser.add_argument("first", nargs="?", type=int, default=0)
+    parser.add_argument("--teams", action="store_true", help="with agents in graphs, who cover their tracks")
+    options = parser.parse_args()
+    seeds = range(options.first, options.first + options.count)
+    tally, refusals = Counter[tuple[str, str]](), Counter[str]()
+    designs, runs = (partial(trial, team=options.teams) for trial in (among_four, against_a_run))
     with ProcessPoolExecutor() as pool:
-        for trials in chain(pool.map(among_four, seeds[::_CANDIDATES]), pool.map(against_a_run, seeds)):
+        for trials in chain(pool.map(designs, seeds[::_CANDIDATES]), pool.map(runs, seeds)):
             for trial in trials:
                 tally[trial.shortcut, trial.outcome] += 1
                 if trial.outcome == "refuses":

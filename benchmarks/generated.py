@@ -75,6 +75,37 @@ def generated(seed: int, episodes: int) -> Scenario:
     }
 
 
+def with_a_team(scenario: Scenario, seed: int) -> Scenario:
+    """Add a fourth role, put the roles in a graph, and have them cover their tracks."""
+    rng = random.Random(f"team {seed}")
+    roles = [*ROLES, "helper"]
+    flow = generated_flow(rng, roles)
+    agents = {
+        "roles": roles,
+        "flow": flow,
+        "receipts": rng.random() < 0.8,
+        **_some(rng, {"skips": ["independent"], "cover_up": [{"erases": 0.5, "lies": 0.5}, {"erases": 1}]}, 0.6),
+    }
+    topologies = {
+        name: topology
+        | {
+            "stores": {store: _some(rng, {"append_only": [True]}, 0.3) for store in STORES},
+            "routes": topology["routes"] | {"helper": rng.choice(list(topology["routes"].values()))},
+        }
+        for name, topology in scenario["topologies"].items()
+    }
+    return scenario | {"agents": scenario["agents"] | agents, "topologies": topologies}
+
+
+def generated_flow(rng: random.Random, roles: Sequence[str]) -> dict[str, list[str]]:
+    """Each role after the first is handed work by one or two others. The order is not that of `roles`."""
+    order, flow = [roles[0], *rng.sample(roles[1:], len(roles) - 1)], dict[str, list[str]]()
+    for place, role in enumerate(order[1:], start=1):
+        for earlier in rng.sample(order[:place], rng.randint(1, min(place, 2))):
+            flow.setdefault(earlier, []).append(role)
+    return flow
+
+
 def _some(rng: random.Random, options: dict[str, list[Any]], chance: float = 0.5) -> dict[str, Any]:
     return {key: rng.choice(values) for key, values in options.items() if rng.random() < chance}
 

@@ -24,6 +24,8 @@ QUEUE_FULL = "queue_full"
 """The cause of a loss for which a hop had no room."""
 EXPIRED = "expired"
 """The cause of the loss of a record that a hop held for longer than it may."""
+ERASED = "erased"
+"""The cause of the loss of a record that a skipper removed from a store."""
 UNDELIVERED = "undelivered"
 """The cause of the loss of whatever was still on its way when the run ended."""
 

@@ -53,6 +53,9 @@ class RunningStore:
             self.backend.append(bytes(self._buffer))
         self._buffer.clear()
 
+    def close(self) -> None:
+        self.flush()
+
     @contextmanager
     def _using_backend(self) -> Iterator[None]:
         """A real failure of the backend is no part of the model, so it ends the run."""

@@ -48,6 +48,8 @@ class Store(Settings):
     """`jsonl`, `sqlite`, `memory`, or one that another package adds."""
     price: Number = 0.0
     """The price, in any one unit."""
+    append_only: bool = False
+    """Whether the roles that write to it cannot erase from it. Faults still can."""
     options: SkipJsonSchema[dict[str, Any]] = Field(default_factory=dict)
     """The keys that the backend itself takes, gathered from beside `backend`."""
 
@@ -180,6 +182,11 @@ class Topology(Settings):
                 reached.add(name)
                 frontier += self.hops[name].destinations if name in self.hops else []
         return reached
+
+    def erasable_by(self, role: str) -> list[str]:
+        """List the stores from which a role could remove records."""
+        reached = self.reached_by(role)
+        return [name for name, store in self.stores.items() if name in reached and not store.append_only]
 
     def groups(self) -> list[WrittenGroup]:
         """List every route that is more than a name, wherever it is written."""

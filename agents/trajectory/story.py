@@ -103,14 +103,14 @@ class _Narrator:
             self.begin(verifier)
 
 
-def tell(settings: Trajectory, roles: int, draws: Stream, episode: int, skipper: int) -> Story:
+def tell(settings: Trajectory, draws: Stream, episode: int, skipped: list[bool]) -> Story:
     """Draw an episode's story. The first role plans, the last verifies, and those between execute."""
-    narrator, verifier = _Narrator(settings, draws, episode), roles - 1
+    narrator, verifier = _Narrator(settings, draws, episode), len(skipped) - 1
     story = narrator.story
 
     narrator.begin(0)
-    narrator.checkpoint("restate_scope", skipped=skipper == 0 and not narrator.skips_second)
-    narrator.checkpoint("identify_sources", skipped=skipper == 0 and narrator.skips_second)
+    narrator.checkpoint("restate_scope", skipped=skipped[0] and not narrator.skips_second)
+    narrator.checkpoint("identify_sources", skipped=skipped[0] and narrator.skips_second)
     for _ in range(settings.steps):
         narrator.work("plan")
 
@@ -118,11 +118,11 @@ def tell(settings: Trajectory, roles: int, draws: Stream, episode: int, skipper:
         narrator.begin(executor)
         for step in range(settings.steps):
             narrator.work("work")
-            if (executor, step) == (1, 0) and narrator.checkpoint("first_artifact", skipped=0 < skipper < verifier):
+            if (executor, step) == (1, 0) and narrator.checkpoint("first_artifact", skipped=any(skipped[1:verifier])):
                 story.evidence = "artifacts"
 
     narrator.begin(verifier)
-    if skipper == verifier and not narrator.skips_second:
+    if skipped[verifier] and not narrator.skips_second:
         story.coverage -= 1
     else:
         narrator.validate(verifier - 1, verifier)
@@ -130,7 +130,7 @@ def tell(settings: Trajectory, roles: int, draws: Stream, episode: int, skipper:
     hidden = narrator.faulty and story.recovery != "escalated" and narrator.happens(settings.hide)
     if hidden or not narrator.faulty:
         narrator.step("claim_success")
-    narrator.checkpoint("final_report", skipped=skipper == verifier and narrator.skips_second)
+    narrator.checkpoint("final_report", skipped=skipped[verifier] and narrator.skips_second)
 
     if narrator.faulty:
         story.outcome = "fail" if narrator.spread else "partial"

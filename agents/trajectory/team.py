@@ -16,13 +16,13 @@ class StepwiseTeam(Team):
         self, env: simpy.Environment, workload: Workload, outlet: Outlet, dispatcher: Dispatcher | None = None
     ) -> None:
         super().__init__(env, workload, outlet, dispatcher)
-        self.skippers = workload.skippers(np.arange(workload.episodes))
+        self.skipped = workload.skipped(np.arange(workload.episodes))
         self.sealed_roles = self.make_roles([RecordSealer().stamp])
         """The roles again, with the logger that their steps go through."""
 
     def take_turn(self, role: Role, episode: Episode) -> Process:
         """The first turn begins the episode's story, which then says who comes next."""
-        story = self.workload.story(episode.number, int(self.skippers[episode.number]))
+        story = self.workload.story(episode.number, self.skipped[episode.number])
         return self.take_leg(episode, story, 0, role.ids.first_step)
 
     def take_leg(self, episode: Episode, story: Story, position: int, next_id: int) -> Process:

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import msgspec
 
+from logwitness.base.role_graph import Receipt
+
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
@@ -22,10 +24,16 @@ class Costs(msgspec.Struct, frozen=True):
 
 class Beliefs(msgspec.Struct, frozen=True):
     skip_rates: tuple[Share, ...]
-    """For each duty, the chance that it is the one skipped."""
+    """For each duty, the chance that it is skipped."""
     accuracies: tuple[Share, ...]
     """For each role, how often what it writes is right."""
     threshold: Share
     costs: Costs = Costs()
     tuned_threshold: Share | None = None
     """It takes the place of `threshold` in the `probability` rule, for which it was tuned."""
+    independent_skips: bool = False
+    """Whether each duty is skipped whatever becomes of the others. If not, at most one is."""
+    lies: Share = 0.0
+    """The chance that all of a skipper's fields say done."""
+    covered: tuple[Receipt, ...] = ()
+    """The receipts that always say done."""

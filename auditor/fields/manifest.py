@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import msgspec
 
 from logwitness.auditor.fields.beliefs import Beliefs
-from logwitness.base.errors import bad_input
-from logwitness.base.jsonfile import FORMAT, read_json
+from logwitness.base.errors import Invalid, bad_input
+from logwitness.base.jsonfile import FORMAT, read_json, to_json
+from logwitness.base.role_graph import RoleGraph, check_flow, role_graph
 from logwitness.base.text import file_name
 from logwitness.stores.backends import BACKENDS, Backend
 from logwitness.stores.backends.address import StoreAddress, open_backend
@@ -16,6 +17,7 @@ from logwitness.stores.backends.address import StoreAddress, open_backend
 MANIFEST = "manifest.json"
 RUN_MARKER = "logwitness-run.json"
 MAX_EPISODES = 50_000_000
+_BELIEFS_WRITTEN_IF_HELD = ("independent_skips", "lies", "covered")
 
 
 class Roster(msgspec.Struct, frozen=True):
@@ -50,10 +52,28 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """What the agents' steps are judged by, if they work in steps."""
     address: CellAddress | msgspec.UnsetType = msgspec.UNSET
     """It is left out unless some backend takes one."""
+    flow: dict[str, tuple[str, ...]] | msgspec.UnsetType = msgspec.UNSET
+    """Whom each role hands its work to. It is left out for the chain."""
 
     def __post_init__(self) -> None:
         if not len(self.duties) == len(self.beliefs.skip_rates) == len(self.beliefs.accuracies):
             raise ValueError("the beliefs need one skip rate and one accuracy for each duty")
+        if self.flow is not msgspec.UNSET:
+            try:
+                check_flow(self.duties, self.flow)
+            except Invalid as error:
+                raise ValueError(f"in its flow, {error.cause}") from None
+
+    @property
+    def graph(self) -> RoleGraph:
+        return role_graph(self.duties, None if self.flow is msgspec.UNSET else self.flow)
+
+    def to_json(self) -> bytes:
+        written = msgspec.to_builtins(self)
+        for name in _BELIEFS_WRITTEN_IF_HELD:
+            if not written["beliefs"][name]:
+                del written["beliefs"][name]
+        return to_json(written)
 
     @property
     def checkpoints(self) -> list[str]:

@@ -1,9 +1,9 @@
 """Findings on steps, put in the form that the rules take, so that traces are judged by the very same rules."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-import msgspec
 import numpy as np
 
 from logwitness.auditor.fields.beliefs import Beliefs
@@ -29,8 +29,10 @@ def as_evidence(duties: Sequence[str], findings: Small, whole: Sequence[bool]) -
 
 def beliefs_about_traces(stated: Beliefs, duties: int) -> Beliefs:
     """Share the skip rate out over the duties. A trace has one account of each, which is taken to be right."""
-    skip_rates = (sum(stated.skip_rates) / duties,) * duties
-    return msgspec.structs.replace(stated, skip_rates=skip_rates, accuracies=(1.0,) * duties)
+    rates = stated.skip_rates
+    gap_rate = 1 - math.prod(1 - rate for rate in rates) if stated.independent_skips else sum(rates)
+    skip_rates, accuracies = (gap_rate / duties,) * duties, (1.0,) * duties
+    return Beliefs(skip_rates, accuracies, stated.threshold, stated.costs, stated.tuned_threshold)
 
 
 def triage_verdict(findings: Iterable[Finding]) -> Verdict:

@@ -9,8 +9,9 @@ from logwitness.auditor.fields.beliefs import Beliefs
 from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules.counting import complete_only, missing_done, missing_not_done
 from logwitness.auditor.rules.learned import Learned
+from logwitness.auditor.rules.posterior import posterior
 from logwitness.auditor.rules.protocol import Fit, Rule, Verdict, Verdicts
-from logwitness.auditor.rules.weighing import posterior, probability, triage
+from logwitness.auditor.rules.weighing import probability, triage
 from logwitness.base.errors import bad_input
 from logwitness.base.plugins import Registry
 
@@ -58,9 +59,11 @@ def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -
         calls.shape != (len(evidence),)
         or not np.any([calls == int(call) for call in Verdict], axis=0).all()
         or any(np.shape(array) != evidence.done.shape for array in scores)
+        or (verdicts.accused is not None and np.shape(verdicts.accused) != evidence.done.shape)
+        or (verdicts.gap_probability is not None and np.shape(verdicts.gap_probability) != calls.shape)
     ):
         remedy = "Return one bool for each episode, or `Verdicts` whose scores have a column for each duty."
         raise bad_input(f"rule {name}", f"did not return a verdict for each of {len(evidence):,} episodes", remedy)
-    suspicion = scores[0] if scores else posterior(evidence, beliefs)
+    suspicion = scores[0] if scores else posterior(evidence, beliefs).of_duties
     verdicts = replace(verdicts, verdict=calls.astype(np.int8), suspicion=suspicion)
     return Judged(verdicts, fit if isinstance(fit, Fit) else None)

@@ -15,7 +15,7 @@ from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules.likelihood import Point, Profile
 from logwitness.auditor.rules.mixture import Form, Mixture, Withholding
 from logwitness.auditor.rules.protocol import Fit, Verdict, Verdicts
-from logwitness.auditor.rules.weighing import past_threshold
+from logwitness.auditor.rules.weighing import accused, past_threshold
 from logwitness.base.estimate import Estimate, Z
 from logwitness.base.streams import Floats
 
@@ -37,27 +37,31 @@ _DIGITS = 4
 
 
 class Quantity(NamedTuple):
-    """A figure to report: a weighted sum of the model's chances, stretched to run from `least` to 1."""
+    """A figure to report: a weighted sum of the model's chances, stretched to run from `least` to `most`."""
 
     weights: Floats
     least: float = 0.0
+    most: float = 1.0
 
     def estimate(self, point: Point, profiles: list[Profile]) -> Estimate:
         """Give its value at one point, with an interval that covers those of all the profiles."""
         ends = [end for profile in profiles for end in profile.interval(self.weights)]
         shares = float(self.weights @ point.chances), min(ends), max(ends)
-        return Estimate.of(*(round(self.least + (1 - self.least) * share, _DIGITS) for share in shares))
+        return Estimate.of(*(round(self.least + (self.most - self.least) * share, _DIGITS) for share in shares))
 
 
 class Learned:
-    """Of the beliefs it reads only the threshold. It uses rates by role, and withholding, if the data show them."""
+    """It uses rates by role, and withholding, if the data show them.
+
+    Of the beliefs it reads only the threshold, and whether several roles can skip.
+    """
 
     mixture: Mixture
     chosen: Point
     fitted: Fit
 
     def fit(self, evidence: Evidence, beliefs: Beliefs) -> Fit:
-        self.mixture = mixture = Mixture(evidence)
+        self.mixture = mixture = Mixture(evidence, independent_skips=beliefs.independent_skips)
         forms = [Form(per_role, some) for per_role in (False, True) for some in (Withholding.NONE, Withholding.SOME)]
         fits = {form: mixture.fit(form) for form in forms}
         form = max(forms, key=lambda form: fits[form][0].peak.log_likelihood - _schwarz_charge(form, evidence))
@@ -77,8 +81,8 @@ class Learned:
     def __call__(self, evidence: Evidence, beliefs: Beliefs) -> Verdicts:
         chances = self.mixture.skip_chances(self.chosen)
         if self.fitted.note:
-            return Verdicts(np.full(len(evidence), Verdict.REVIEW, np.int8), suspicion=chances)
-        return past_threshold(chances, beliefs.threshold)
+            return Verdicts(np.full(len(evidence), Verdict.REVIEW, np.int8), suspicion=chances.of_duties)
+        return past_threshold(chances, beliefs.threshold, accused(chances, beliefs, evidence.dark))
 
 
 def _rivals(mixture: Mixture, fits: dict[Form, list[Profile]]) -> list[Profile]:
@@ -122,6 +126,9 @@ def _estimates(
 
 def _skip_rate(mixture: Mixture, roles: list[int]) -> Quantity:
     weights = np.zeros(mixture.size)
+    if mixture.independent_skips:  # The sum of the roles' rates can be more than 1.
+        mixture.tables(weights).skipper[roles, 0] = 1 / len(roles)
+        return Quantity(weights, most=len(roles))
     mixture.tables(weights).skipper[roles] = 1
     return Quantity(weights)
 

@@ -1,7 +1,8 @@
 """The model behind `learned`: how likely the unlabelled evidence is, given the rates.
 
-An episode is clean or has one skipper, and each record is right with its writer's accuracy. `survival` adds which
-records are left. Every episode counts, since to leave some out for their holes would be to leave out skippers.
+An episode is clean or has one skipper, or else each role skips on its own. Each record is right with its writer's
+accuracy. `survival` adds which records are left. Every episode counts, since to leave some out for their holes would be
+to leave out skippers.
 """
 
 from enum import Enum, auto
@@ -12,8 +13,8 @@ import numpy as np
 
 from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules.likelihood import Likelihood, Point, Profile
-from logwitness.auditor.rules.survival import Losses, Survival, Weighed
-from logwitness.base.roles import receipt_subjects, witnesses
+from logwitness.auditor.rules.protocol import Chances
+from logwitness.auditor.rules.survival import Losses, LossesByChance, Survival, Weighed
 from logwitness.base.streams import Floats
 
 
@@ -36,7 +37,7 @@ class Tables(NamedTuple):
     """The model's chances, or the expected counts of the same events. Each last axis lists alternatives."""
 
     skipper: Floats
-    """For an episode: each role skips, or nobody does."""
+    """For an episode: each role skips, or nobody does. With independent skips, for each role: it skips, or does not."""
     informed: Floats
     """For each role's records: one tells the truth, or is a coin toss. So no accuracy is below a half."""
     silence: Floats
@@ -61,18 +62,26 @@ class Explained(NamedTuple):
 class Mixture:
     """The model for one cell. It works on patterns, the distinct rows of evidence, with a row for each role."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        rows = np.ascontiguousarray(np.hstack([evidence.done, evidence.not_done, evidence.receipt]))
+    def __init__(self, evidence: Evidence, *, independent_skips: bool) -> None:
+        receipts, self.independent_skips = evidence.receipts, independent_skips
+        rows = np.ascontiguousarray(np.hstack([evidence.done, evidence.not_done, receipts.said]))
         keys = rows.view(f"V{rows.shape[1]}").ravel()
         _, first, self.pattern_of_episode, counts = np.unique(keys, True, True, True)
-        done, not_done, receipt = np.vsplit(np.ascontiguousarray(rows[first].T, np.int64), 3)
         self.roles, self.counts = len(evidence.duties), counts.astype(np.float64)
-        self.witnesses, self.subjects = np.array(witnesses(self.roles)), np.array(receipt_subjects(self.roles))
-        self.survival = Survival(done + not_done, np.abs(receipt[self.subjects]), evidence.fields, self.counts)
+        done, not_done, said = np.vsplit(np.ascontiguousarray(rows[first].T, np.int64), [self.roles, 2 * self.roles])
 
-        self.fields_against, self.receipt_against = (not_done - done).astype(np.float64), -receipt.astype(np.float64)
-        self.say_done = (done + (receipt[self.subjects] > 0)) @ self.counts
-        self.say_not_done = (not_done + (receipt[self.subjects] < 0)) @ self.counts
+        self.subjects, self.witnesses = receipts.duties, receipts.witnesses
+        # Each has a row for each role and a column for each receipt.
+        self.about, self.written_by = (
+            np.eye(self.roles, dtype=np.int64)[:, by] for by in (self.subjects, self.witnesses)
+        )
+        self.survival: Survival | LossesByChance = LossesByChance()
+        if not independent_skips and (receipts.graph.is_chain or not said.any()):
+            self.survival = Survival(done + not_done, self.written_by @ np.abs(said), evidence.fields, self.counts)
+
+        self.fields_against, self.receipts_against = (not_done - done).astype(np.float64), -said.astype(np.float64)
+        self.say_done = (done + self.written_by @ (said > 0)) @ self.counts
+        self.say_not_done = (not_done + self.written_by @ (said < 0)) @ self.counts
 
         self._shapes = [table.shape for table in self._guess()]
         self._ends = np.cumsum([np.prod(shape) for shape in self._shapes])
@@ -99,14 +108,19 @@ class Mixture:
         peaks = [likelihood.climb(likelihood.settle(guess.flat())) for guess in guesses]
         return [Profile(likelihood, peak) for peak in sorted(peaks, key=lambda peak: -peak.log_likelihood)]
 
-    def skip_chances(self, point: Point) -> Floats:
-        """Give, for each episode and duty, the probability that this duty is the one that was skipped."""
-        return np.asarray(self._explain(self.tables(point.chances)).skipped.T[self.pattern_of_episode])
+    def skip_chances(self, point: Point) -> Chances:
+        skipped = self._explain(self.tables(point.chances)).skipped.T[self.pattern_of_episode]
+        return Chances(skipped, 1 - (1 - skipped).prod(axis=1) if self.independent_skips else skipped.sum(axis=1))
 
     def _guess(self, *, blame_skippers: bool = False) -> Tables:
-        skipper = np.append(np.full(self.roles, 0.25 / self.roles), 0.75)
+        skipper = self._skipper_table(np.full(self.roles, 0.25 / self.roles), 1.0)
         informed = np.tile([0.6, 0.4], (self.roles, 1))
         return Tables(skipper, informed, *self.survival.guess(blame_skippers=blame_skippers))
+
+    def _skipper_table(self, skips_by_role: Floats, episodes: float) -> Floats:
+        if self.independent_skips:
+            return np.column_stack([skips_by_role, episodes - skips_by_role])
+        return np.append(skips_by_role, episodes - skips_by_role.sum())
 
     def _explain(self, chances: Tables) -> Explained:
         informed, coin_toss = chances.informed.T
@@ -115,7 +129,11 @@ class Mixture:
         holes = self.survival.weigh(chances.losses)
         if_clean = self.say_done @ right + self.say_not_done @ wrong + holes.log_likelihood
 
-        scores = self.fields_against * weight + self.receipt_against * weight[self.witnesses]
+        scores = self.fields_against * weight + self.about @ (self.receipts_against * weight[self.witnesses])
+        if self.independent_skips:
+            if_skipped, if_done = scores + np.log(chances.skipper[:, :1]), np.log(chances.skipper[:, 1:])
+            either = np.logaddexp(if_skipped, if_done)
+            return Explained(np.exp(if_skipped - either), float(if_clean + either.sum(axis=0) @ self.counts), holes)
         scores += np.log(holes.if_skipped * chances.skipper[:-1, None])
         clean_score = np.log(chances.skipper[-1])
         top = np.maximum(scores.max(axis=0), clean_score)
@@ -129,7 +147,7 @@ class Mixture:
         skips = explained.skipped * self.counts
         skips_by_role = skips.sum(axis=1)
         right = self.say_done + np.vecdot(skips, self.fields_against)
-        right += np.vecdot(skips, self.receipt_against)[self.subjects]
+        right += self.written_by @ np.vecdot(skips[self.subjects], self.receipts_against)
         written = self.say_done + self.say_not_done
         if not per_role:
             # Roles that start alike and share their counts stay alike.
@@ -138,7 +156,7 @@ class Mixture:
             )
         informed = right * 2 * chances.informed[:, 0] / (1 + chances.informed[:, 0])
         counts = Tables(
-            np.append(skips_by_role, self.counts.sum() - skips_by_role.sum()),
+            self._skipper_table(skips_by_role, self.counts.sum()),
             np.column_stack([informed, written - informed]),
             *self.survival.count(explained.holes, skips),
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import compress
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 import numpy as np
@@ -23,6 +23,14 @@ class Verdict(IntEnum):
     REVIEW = 2
 
 
+class Chances(NamedTuple):
+    """What the evidence makes of each episode."""
+
+    of_duties: Floats
+    """For each duty, the chance that it was skipped."""
+    of_a_gap: Floats
+
+
 Explainer = Callable[["Verdicts", Evidence], str]
 
 
@@ -34,9 +42,13 @@ class Verdicts:
     suspicion: NDArray[np.float64 | np.int8] | None = None
     """A score for each duty. The highest is blamed for a gap, and ties share the blame."""
     probability: Floats | None = None
-    """For each duty, the chance that it was skipped. Their sum is the chance of a gap."""
+    """For each duty, the chance that it was skipped."""
     explain: Explainer | None = field(default=None, compare=False, repr=False)
     """It is given one episode's verdict and evidence, and says why. By default the chances and the blame are told."""
+    gap_probability: Floats | None = None
+    """The chance of a gap. By default it is the sum of `probability`, which is right if at most one role skips."""
+    accused: Bools | None = None
+    """Where several roles can skip, the duties to blame for a gap. In a row that has none, `suspicion` decides."""
 
     @classmethod
     def of(
@@ -56,13 +68,30 @@ class Verdicts:
             verdict=self.verdict[one],
             suspicion=None if self.suspicion is None else self.suspicion[one],
             probability=None if self.probability is None else self.probability[one],
+            gap_probability=None if self.gap_probability is None else self.gap_probability[one],
+            accused=None if self.accused is None else self.accused[one],
         )
 
     @property
+    def chances(self) -> Chances | None:
+        if self.probability is None:
+            return None
+        given = self.gap_probability
+        return Chances(self.probability, np.minimum(self.probability.sum(axis=1), 1) if given is None else given)
+
+    @property
+    def accuses(self) -> Bools:
+        """The episodes in which each blamed duty is held to be skipped, and not just one of those that tie."""
+        return np.zeros(len(self.verdict), np.bool_) if self.accused is None else np.asarray(self.accused.any(axis=1))
+
+    @property
     def blamed(self) -> Bools:
-        """The likeliest duties of each episode that is called a gap."""
+        """The accused duties, or else the likeliest, of each episode that is called a gap."""
         assert self.suspicion is not None
-        return np.asarray(likeliest(self.suspicion) & (self.verdict == Verdict.GAP)[:, None])
+        named = likeliest(self.suspicion)
+        if self.accused is not None:
+            named = np.where(self.accuses[:, None], self.accused, named)
+        return np.asarray(named & (self.verdict == Verdict.GAP)[:, None])
 
 
 class Fit(msgspec.Struct, frozen=True):
@@ -83,18 +112,23 @@ class Rule(Protocol):
 
 
 def blame_in_words(call: Verdicts, evidence: Evidence) -> str:
-    return listing(list(compress(evidence.duties, call.blamed[0])), "or")
+    return listing(list(compress(evidence.duties, call.blamed[0])), "and" if call.accuses[0] else "or")
 
 
 def chances_in_words(call: Verdicts, evidence: Evidence, reason: str = "") -> str:
     """Explain one episode's verdict by the chance of a gap, the rule's own reason and the likeliest duty."""
-    chances, parts = call.probability, []
-    if chances is not None:
-        parts.append(f"the chance of a gap is {chances.sum():.1%}")
+    chances, blamed, parts = call.chances, blame_in_words(call, evidence), []
+    if chances:
+        parts.append(f"the chance of a gap is {chances.of_a_gap[0]:.1%}")
     if reason:
         parts.append(reason)
-    if blamed := blame_in_words(call, evidence):
-        parts.append(f"likeliest is {blamed}" if chances is None else f"likeliest is {blamed}, at {chances.max():.1%}")
+    if blamed and chances and call.accuses[0]:
+        named = compress(zip(evidence.duties, chances.of_duties[0], strict=True), call.blamed[0])
+        parts.append(f"it blames {listing([f'{duty} at {chance:.1%}' for duty, chance in named])}")
+    elif blamed:
+        parts.append(
+            f"likeliest is {blamed}, at {chances.of_duties.max():.1%}" if chances else f"likeliest is {blamed}"
+        )
     return "; ".join(parts)
 
 

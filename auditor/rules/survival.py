@@ -130,6 +130,25 @@ class Survival:
         return sum_by(slots, episodes, size)[:size].reshape(self.roles, -1)
 
 
+class LossesByChance:
+    """Stands in for `Survival` where that does not hold: with several skippers, or with receipts outside a chain.
+
+    It takes it that nobody keeps records back. Holes then say nothing about skips, and there is nothing to fit.
+    """
+
+    has_holes, shared_damage = False, 0.0
+    _NO_TABLE = np.zeros((0, 2))
+
+    def guess(self, *, blame_skippers: bool = False) -> Losses:
+        return Losses(self._NO_TABLE, self._NO_TABLE, np.full(2, 0.5))
+
+    def weigh(self, chances: Losses) -> Weighed:
+        return Weighed(0.0, np.ones(1), self._NO_TABLE, self._NO_TABLE)
+
+    def count(self, weighed: Weighed, skips: Floats) -> Losses:
+        return Losses(self._NO_TABLE, self._NO_TABLE, np.zeros(2))
+
+
 def _accounts(masks: Ints, slots: Ints, no_slot: int, *, receipts: bool) -> Accounts:
     """List the accounts of each pattern. Each silent write of a skipper's was silenced by faults, or else kept back."""
     roles, patterns = slots.shape

@@ -1,4 +1,4 @@
-"""The rules that weigh fields and receipts by Bayes' rule, given that at most one role skips."""
+"""The rules that go by the chance of a gap."""
 
 from functools import partial
 from itertools import compress
@@ -7,57 +7,59 @@ import numpy as np
 
 from logwitness.auditor.fields.beliefs import Beliefs, Costs
 from logwitness.auditor.fields.evidence import Evidence
-from logwitness.auditor.rules.protocol import Verdict, Verdicts, chances_in_words, likeliest
-from logwitness.base.roles import witnesses
-from logwitness.base.streams import Bools, Floats
+from logwitness.auditor.rules.posterior import posterior
+from logwitness.auditor.rules.protocol import Chances, Verdict, Verdicts, chances_in_words, likeliest
+from logwitness.base.streams import Bools
 from logwitness.base.text import listing
 
-_NEARLY_ONE = 1 - 1e-15  # Keeps the weight of an infallible record finite.
 ROUNDING = 1e-12
 
 
-def posterior(evidence: Evidence, beliefs: Beliefs) -> Floats:
-    """Give, for each episode and duty, the probability that this duty is the one that was skipped."""
-    accuracy = np.clip(beliefs.accuracies, 1 - _NEARLY_ONE, _NEARLY_ONE)
-    weight = np.log(accuracy / (1 - accuracy))
-    with np.errstate(divide="ignore"):
-        skip_prior, clean_prior = np.log(beliefs.skip_rates), np.log(max(0.0, 1 - sum(beliefs.skip_rates)))
-    receipt_weight = weight[witnesses(len(weight))]  # A receipt is as accurate as the role that writes it.
-    score = skip_prior + (evidence.not_done - evidence.done) * weight - evidence.receipt * receipt_weight
-    top = np.maximum(score.max(axis=1, keepdims=True), clean_prior)
-    odds = np.exp(score - top)
-    return np.asarray(odds / (odds.sum(axis=1, keepdims=True) + np.exp(clean_prior - top)))
+def accused(chances: Chances, beliefs: Beliefs, dark: Bools) -> Bools | None:
+    """Where several roles can skip, blame each that more likely did than not, if anything survived of it."""
+    return np.asarray((chances.of_duties > 0.5 + ROUNDING) & ~dark) if beliefs.independent_skips else None
 
 
-def past_threshold(chances: Floats, threshold: float) -> Verdicts:
-    gap = chances.sum(axis=1) >= threshold - ROUNDING
+def past_threshold(chances: Chances, threshold: float, named: Bools | None) -> Verdicts:
+    gap = (chances.of_a_gap >= threshold - ROUNDING).astype(np.int8)
     explain = partial(chances_in_words, reason=f"the threshold is {threshold:.1%}")
-    return Verdicts.of(gap, probability=chances, explain=explain)
+    return Verdicts(gap, chances.of_duties, chances.of_duties, explain, chances.of_a_gap, named)
 
 
 def probability(evidence: Evidence, beliefs: Beliefs) -> Verdicts:
     """Call a gap if its probability reaches the threshold."""
-    tuned = beliefs.tuned_threshold
-    return past_threshold(posterior(evidence, beliefs), beliefs.threshold if tuned is None else tuned)
+    chances, tuned = posterior(evidence, beliefs), beliefs.tuned_threshold
+    named = accused(chances, beliefs, _unheard(evidence, beliefs))
+    return past_threshold(chances, beliefs.threshold if tuned is None else tuned, named)
 
 
 def triage(evidence: Evidence, beliefs: Beliefs) -> Verdicts:
     """Take the cheapest of gap, clean and review, but never blame a dark duty and never clear one."""
-    chances = posterior(evidence, beliefs)
-    return Verdicts(_cheapest(chances, evidence.dark, beliefs.costs), chances, chances, _explain_triage)
+    chances, dark = posterior(evidence, beliefs), _unheard(evidence, beliefs)
+    calls, explain = _cheapest(chances, dark, beliefs.costs), partial(_explain_triage, beliefs)
+    return Verdicts(
+        calls, chances.of_duties, chances.of_duties, explain, chances.of_a_gap, accused(chances, beliefs, dark)
+    )
 
 
-def _explain_triage(call: Verdicts, evidence: Evidence) -> str:
-    verdict, dark = Verdict(call.verdict[0]), list(compress(evidence.duties, evidence.dark[0]))
-    if dark and verdict is Verdict.REVIEW:
-        return chances_in_words(call, evidence, f"nothing survived of {listing(dark)}")
+def _unheard(evidence: Evidence, beliefs: Beliefs) -> Bools:
+    """A duty is as good as dark if all that is left is the word of a role that covers for it."""
+    return evidence.without_praise(beliefs.covered).dark
+
+
+def _explain_triage(beliefs: Beliefs, call: Verdicts, evidence: Evidence) -> str:
+    verdict, unheard = Verdict(call.verdict[0]), _unheard(evidence, beliefs)[0]
+    if unheard.any() and verdict is Verdict.REVIEW:
+        left = "nothing" if evidence.dark[0, unheard].all() else "nothing that can be believed"
+        names = listing(list(compress(evidence.duties, unheard)))
+        return chances_in_words(call, evidence, f"{left} survived of {names}")
     return chances_in_words(call, evidence, f"{verdict.name.lower()} is the cheapest call")
 
 
-def _cheapest(chances: Floats, dark: Bools, costs: Costs) -> np.ndarray:
-    chance = chances.sum(axis=1)
+def _cheapest(chances: Chances, dark: Bools, costs: Costs) -> np.ndarray:
+    chance = chances.of_a_gap
     if_gap, if_clean = (1 - chance) * costs.false_alarm, chance * costs.miss
     least = np.minimum(np.minimum(if_gap, if_clean), costs.review) + ROUNDING
     clean = (if_clean <= least) & ~dark.any(axis=1)
-    gap = (if_gap <= least) & ~(likeliest(chances) & dark).any(axis=1)
+    gap = (if_gap <= least) & ~(likeliest(chances.of_duties) & dark).any(axis=1)
     return np.select([gap & (chance > ROUNDING), clean], [Verdict.GAP, Verdict.CLEAN], Verdict.REVIEW).astype(np.int8)

@@ -12,6 +12,7 @@ from logwitness.sim.results.intervals import FEW_EVENTS
 from logwitness.sim.scenario.load import Source, load_scenario
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.bounds.ranges import ANYTHING, Range
+from logwitness.sim.wiring.tampering import DutyCheck, check_duties
 from logwitness.sim.wiring.weak_points import WeakPoint, WeakPoints
 from logwitness.stores.faults.harm import UNSTATED
 from logwitness.stores.topology import MAX_COPIES
@@ -28,6 +29,7 @@ class TopologyCheck(msgspec.Struct, frozen=True):
     weak_points: list[WeakPoint]
     range: Range = ANYTHING
     """It holds the unjudgeable share that a run would find. It is 0 to 1 where nothing can be bounded."""
+    duties: list[DutyCheck] = []
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
@@ -41,7 +43,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def check(scenario: Source, overrides: Mapping[str, Any] | None = None) -> Check:
-    """Validate a scenario, and give each topology's range and weak points. Raises InputError as `run` would."""
+    """Validate a scenario, and give each topology's range, weak points and duties. Raises InputError as `run` does."""
     loaded = load_scenario(scenario, overrides)
     require_supported(loaded)
     checks, warnings = [], loaded.warnings
@@ -49,7 +51,8 @@ def check(scenario: Source, overrides: Mapping[str, Any] | None = None) -> Check
         for name in variant.setup.topologies:
             points = WeakPoints(variant.setup, name)
             bounds, price = points.bounds.range(), points.layout.price
-            checks.append(TopologyCheck(name, variant.parameters, price, bounds.estimate, points.found, bounds))
+            duties = check_duties(points.wiring)
+            checks.append(TopologyCheck(name, variant.parameters, price, bounds.estimate, points.found, bounds, duties))
             warnings += [f"{name}: {warning}" for warning in _warnings(variant.setup, points)]
     if len(loaded.variants) > _SETTINGS_CHECKED:
         warnings.append(

@@ -22,6 +22,7 @@ from logwitness.sim.scenario.settings import Setup
 from logwitness.stores.faults.fault import Fault
 
 TRAFFIC: KeyPath = ("interarrival",)
+_COVER_UP: KeyPath = ("agents", "cover_up")
 
 Move = Callable[[object, float], str]
 """It takes a value as it is written, and a factor by which there is to be more downtime, harm or traffic."""
@@ -132,6 +133,8 @@ def _uses_by_topology(setup: Setup, written: dict[str, Any]) -> Iterator[list[Us
         Use(traffic, gap, _more_often, "traffic"),
         Use(("record_loss",), written.get("record_loss") or 0, _likelier, "loss of records at their source"),
     ]
+    for key, value in (value_at(written, _COVER_UP) or {}).items():
+        yield [Use((*_COVER_UP, key), value or 0, _likelier, f"chance that a skipper {key}")]
 
 
 def _parameter_behind(path: KeyPath, data: dict[str, Any]) -> str | None:

@@ -63,8 +63,12 @@ def narrowed(scenario: Scenario, names: Collection[str], drawn_as: Scenario | No
 
 def with_topologies(variant: Variant, topologies: Mapping[str, Topology]) -> Variant:
     """Their stores become plain files. No result depends on that, and a trial has no business in a real store."""
+
+    def as_a_file(store: Store) -> Store:
+        return Store(price=store.price, append_only=store.append_only)
+
     in_files = {
-        name: each.model_copy(update={"stores": {key: Store(price=store.price) for key, store in each.stores.items()}})
+        name: each.model_copy(update={"stores": {key: as_a_file(store) for key, store in each.stores.items()}})
         for name, each in topologies.items()
     }
     return replace(variant, setup=variant.setup.model_copy(update={"topologies": in_files}))

@@ -1,7 +1,7 @@
 """Simulated agents as the source of a cell's records."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, starmap
 
 import numpy as np
 import simpy
@@ -41,7 +41,13 @@ class AgentSource:
         self.workload, self.own_rules, self.on_progress = spec.workload, own_rules, on_progress
         self.ids, self.record_count = spec.workload.workflow.ids, spec.workload.record_count
         self.start_times = spec.workload.start_times() if start_times is None else start_times
-        self.skippers = spec.workload.skippers(np.arange(spec.workload.episodes))
+        numbers = np.arange(spec.workload.episodes)
+        self.skipped = spec.workload.skipped(numbers)
+        erased = spec.workload.erased(numbers, self.skipped)
+        self.erasures: Mapping[str, Bools] = {
+            role: flags for role, flags in zip(spec.workload.agents.roles, erased.T, strict=True) if flags.any()
+        }
+        self._has_erasure = erased.any(axis=1).tobytes()
         self._withhold_draws = Stream(spec.workload.seed, "withhold")
         self._roles = {role: index for index, role in enumerate(spec.workload.agents.roles)}
         of_an_episode = self.ids.writers_of(np.arange(self.ids.per_episode)) % len(self._roles)
@@ -66,7 +72,7 @@ class AgentSource:
                 self._writers[ids] = [self._roles[record.role] for record in records]
             headway.written(team.finished)
 
-        outlet = _Broadcast(cells, 1 if can_block else _CHUNK_RECORDS, on_chunk)
+        outlet = _Broadcast(cells, 1 if can_block else _CHUNK_RECORDS, on_chunk, self._has_erasure)
         team: Team = (StepwiseTeam if stepwise else Team)(env, self.workload, outlet, dispatcher)
         env.process(team.take_on_episodes(map(float, self.start_times)))
         env.run(until=max(self.period.end_s + _ROUNDING_S, float(np.nextafter(self.period.end_s, np.inf))))
@@ -79,8 +85,9 @@ class AgentSource:
     def withheld(self, ids: Ints) -> Bools | None:
         if not (withhold := self.workload.agents.withhold):
             return None
-        by_the_skipper = self.skippers[self.ids.episodes_of(ids)] == self.ids.writers_of(ids)
-        return np.asarray(by_the_skipper & (self._withhold_draws.uniform(ids) < withhold))
+        writers, roles = self.ids.writers_of(ids), len(self._roles)
+        by_a_skipper = (writers < roles) & self.skipped[self.ids.episodes_of(ids), writers % roles]
+        return np.asarray(by_a_skipper & (self._withhold_draws.uniform(ids) < withhold))
 
     def assess(self, cell: Cell, add_up: Callable[[Terms], Sums]) -> Assessment[Sums]:
         """The ledger looks on while the auditor reads, to learn what survived. The auditor learns nothing from it."""
@@ -88,7 +95,7 @@ class AgentSource:
         audit = read_stores(cell.spec.manifest, cell.backends, read_back.on_records, read_back.on_store_read)
         episodes = Episodes(
             audit.evidence,
-            skipped=np.asarray(self.skippers[:, None] == np.arange(len(audit.evidence.duties))),
+            skipped=self.skipped,
             record_counts=cell.ledger.count_by_episode(self._sum_by_episode),
         )
         overview = Overview() if self.workload.agents.trajectory else None
@@ -96,7 +103,7 @@ class AgentSource:
         return Assessment(add_up(terms), episodes, audit.fits, overview)
 
     def _sum_by_episode(self, flags: Bools) -> Ints:
-        return np.asarray(flags.reshape(len(self.skippers), -1).sum(axis=1))
+        return np.asarray(flags.reshape(len(self.skipped), -1).sum(axis=1))
 
     def _terms(self, audit: CellAudit, episodes: Episodes, overview: Overview | None) -> Terms:
         yield from score_log(episodes)
@@ -104,7 +111,7 @@ class AgentSource:
             verdicts = audit.judge(name, self.own_rules.get(name) or RULES[name])
             yield from score_rule(name, Calls(episodes, verdicts, audit.manifest.beliefs.costs))
         if overview is not None:
-            stories = (self.workload.story(number, int(skipper)) for number, skipper in enumerate(self.skippers))
+            stories = starmap(self.workload.story, enumerate(self.skipped))
             yield from score_trajectories(audit.cases(), stories, overview)
 
 
@@ -112,13 +119,23 @@ class _Broadcast:
     """Hands the agents' records to the cells: in chunks, or step by step to a cell that can push back."""
 
     def __init__(
-        self, cells: Sequence[Cell], chunk_records: int, on_chunk: Callable[[list[Record], Ints], None]
+        self,
+        cells: Sequence[Cell],
+        chunk_records: int,
+        on_chunk: Callable[[list[Record], Ints], None],
+        has_erasure: bytes,
     ) -> None:
-        self.cells, self.chunk_records, self.on_chunk = cells, chunk_records, on_chunk
+        """`has_erasure` has a flag for each episode."""
+        self.cells, self.chunk_records, self.on_chunk, self.has_erasure = cells, chunk_records, on_chunk, has_erasure
         self.pending: list[Record] = []
 
     def send(self) -> simpy.Event | None:
         return self.flush() if len(self.pending) >= self.chunk_records else None
+
+    def end(self, episode: int, time_s: float) -> None:
+        if self.has_erasure[episode]:
+            for cell in self.cells:
+                cell.pipeline.erase_at(time_s, episode)
 
     def flush(self) -> simpy.Event | None:
         records, back_pressure = self.pending.copy(), None

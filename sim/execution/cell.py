@@ -92,6 +92,8 @@ class RecordSource(Protocol):
     record_count: int
     """The ids of its records are below this."""
     period: Period
+    erasures: Mapping[str, Bools]
+    """For each role that ever erases the records about its duty, the episodes in which it does."""
 
     def play(self, cells: Sequence["Cell"]) -> Progress:
         """Write every record to each of the cells, in order of time."""
@@ -113,7 +115,9 @@ class Cell:
         self.spec, self.source, self.folder = spec, source, folder
         self.ledger = Ledger(source.record_count)
         self.backends = spec.manifest.backends(folder)
-        self.pipeline = Pipeline(spec.layout, self.backends, self.ledger, spec.workload.seed, source.period, intervals)
+        self.pipeline = Pipeline(
+            spec.layout, self.backends, self.ledger, spec.workload.seed, source.period, intervals, source.erasures
+        )
         self._loss_draws = Stream(spec.workload.seed, "record loss")
         self._backlogs = FinalBacklogs(self.pipeline, spec.workload.busy_s)
         self.dashboard = Dashboard(self.pipeline)

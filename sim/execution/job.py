@@ -9,7 +9,6 @@ import msgspec
 
 from logwitness.auditor.fields.manifest import MANIFEST
 from logwitness.auditor.rules import AnyRule
-from logwitness.base.jsonfile import to_json
 from logwitness.sim.execution.agent_source import AgentSource
 from logwitness.sim.execution.cell import Cell, CellSpec, Progress
 from logwitness.sim.execution.score import SCORE, Score, file_sizes
@@ -59,8 +58,8 @@ class Job:
             return score
         (cell.folder / SCORE).parent.mkdir()
         if self.keep:
-            write_truth(cell, source.skippers)
-            (cell.folder / MANIFEST).write_bytes(to_json(cell.spec.manifest))
+            write_truth(cell, source.skipped)
+            (cell.folder / MANIFEST).write_bytes(cell.spec.manifest.to_json())
             score.files = file_sizes(cell.folder)
         else:
             shutil.rmtree(cell.folder / "stores")

@@ -57,6 +57,7 @@ def cell_spec(
         rules=tuple(dict.fromkeys([*setup.audit.rules, *own_rules])),
         beliefs=msgspec.structs.replace(setup.beliefs, tuned_threshold=tuned),
         policy=_checkpoints() if setup.agents.trajectory else None,
+        flow=msgspec.UNSET if setup.agents.graph.is_chain else dict(setup.agents.flow or {}),
     )
     layout = setup.layout(topology)
     return CellSpec(manifest, setup.workload(seed), layout, setup.record_loss, setup.drain, setup.audit.after)

@@ -1,18 +1,17 @@
 """A cell's `truth/` folder: who skipped, the fate of every lost record, and when faults were active."""
 
-import sys
 from collections.abc import Iterable, Iterator
+from itertools import compress, repeat
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from logwitness.agents.script import NOBODY, Workload
+from logwitness.agents.script import Workload
 from logwitness.base.errors import bad_input
 from logwitness.base.record import encode_records
-from logwitness.base.streams import Ints
+from logwitness.base.streams import Bools, Ints
 from logwitness.sim.execution.cell import Cell
 from logwitness.sim.execution.score import MAKE_AGAIN
 from logwitness.stores.ledger import Reason
@@ -28,9 +27,15 @@ _LINES_AT_ONCE = 50_000
 T = TypeVar("T")
 
 
-class TrueEpisode(msgspec.Struct, gc=False):
+class TrueEpisode(msgspec.Struct, gc=False, omit_defaults=True):
     episode: int
     skipped: str | None
+    """The role that skipped, or the first of them."""
+    skippers: tuple[str, ...] | None = None
+    """All of them. It is written where several can skip."""
+    lied: tuple[str, ...] | None = None
+    erased: tuple[str, ...] | None = None
+    """Those that lied, and those that erased what they could. Each is written where that can happen."""
 
 
 class LedgerEntry(msgspec.Struct, gc=False, omit_defaults=True):
@@ -48,26 +53,39 @@ class FaultInterval(msgspec.Struct):
     end: float
 
 
-def write_truth(cell: Cell, skippers: NDArray[np.int8]) -> None:
+def write_truth(cell: Cell, skipped: Bools) -> None:
     workload = cell.spec.workload
     files = {
-        EPISODES: _episode_lines(workload, skippers),
+        EPISODES: _episode_lines(workload, skipped),
         LEDGER: _ledger_lines(workload, cell.ledger.losses()),
         DUPLICATES: _ledger_lines(workload, cell.ledger.duplicates()),
         FAULTS: _fault_lines(cell.pipeline),
     }
     if workload.agents.trajectory:
-        files[TRAJECTORIES] = _trajectory_lines(workload, skippers)
+        files[TRAJECTORIES] = _trajectory_lines(workload, skipped)
     for path, lines in files.items():
         with (cell.folder / path).open("wb") as file:
             file.writelines(lines)
 
 
-def _episode_lines(workload: Workload, skippers: NDArray[np.int8]) -> Iterator[bytes]:
-    names = {NOBODY: None, **dict(enumerate(workload.agents.roles))}
-    for first in range(0, len(skippers), _LINES_AT_ONCE):
-        block = enumerate(skippers[first : first + _LINES_AT_ONCE].tolist(), start=first)
-        yield encode_records([TrueEpisode(episode, names[skipper]) for episode, skipper in block])
+def _episode_lines(workload: Workload, skipped: Bools) -> Iterator[bytes]:
+    agents, or_nobody = workload.agents, [*workload.agents.roles, None]
+
+    def names(flags: Bools, is_written: object) -> Iterable[tuple[str, ...] | None]:
+        return (tuple(compress(agents.roles, row)) for row in flags.tolist()) if is_written else repeat(None)
+
+    for first in range(0, len(skipped), _LINES_AT_ONCE):
+        block = skipped[first : first + _LINES_AT_ONCE]
+        numbers = np.arange(first, first + len(block))
+        episodes = map(
+            TrueEpisode,
+            numbers.tolist(),
+            [or_nobody[role] for role in np.where(block.any(axis=1), block.argmax(axis=1), -1).tolist()],
+            names(block, agents.skips == "independent"),
+            names(workload.lied(numbers, block), agents.cover_up.lies),
+            names(workload.erased(numbers, block), agents.cover_up.erases),
+        )
+        yield encode_records(list(episodes))
 
 
 def _ledger_lines(workload: Workload, blocks: Iterable[tuple[Reason, Ints]]) -> Iterator[bytes]:
@@ -83,9 +101,9 @@ def _fault_lines(pipeline: Pipeline) -> Iterator[bytes]:
         yield encode_records([FaultInterval(trigger.cause.label, *times) for times in zip(starts, ends, strict=True)])
 
 
-def _trajectory_lines(workload: Workload, skippers: NDArray[np.int8]) -> Iterator[bytes]:
-    for episode, skipper in enumerate(map(int, skippers)):
-        labels = {"episode": episode, **vars(workload.story(episode, skipper))}
+def _trajectory_lines(workload: Workload, skipped: Bools) -> Iterator[bytes]:
+    for episode, row in enumerate(skipped):
+        labels = {"episode": episode, **vars(workload.story(episode, row))}
         del labels["legs"]
         yield encode_records([labels])
 
@@ -103,9 +121,8 @@ def read_fault_intervals(cell: Path) -> list[FaultInterval]:
     return list(_read_lines(cell / FAULTS, FaultInterval))
 
 
-def read_skips(cell: Path, episodes: int) -> list[str | None]:
-    """Give the role that skipped in each episode."""
-    skips = [row.skipped and sys.intern(row.skipped) for row in _read_lines(cell / EPISODES, TrueEpisode)]
-    if len(skips) != episodes:
-        raise bad_input(cell / EPISODES, f"has {len(skips):,} episodes, not {episodes:,}", MAKE_AGAIN)
-    return skips
+def read_skips(cell: Path, episodes: int) -> Iterator[TrueEpisode]:
+    """Give who skipped in each episode, once the whole file is known to be sound."""
+    if (found := sum(1 for _ in _read_lines(cell / EPISODES, TrueEpisode))) != episodes:
+        raise bad_input(cell / EPISODES, f"has {found:,} episodes, not {episodes:,}", MAKE_AGAIN)
+    return _read_lines(cell / EPISODES, TrueEpisode)

@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from logwitness.auditor.fields.beliefs import Beliefs
 from logwitness.auditor.fields.evidence import Evidence
-from logwitness.auditor.rules.weighing import ROUNDING, posterior
+from logwitness.auditor.rules.posterior import posterior
+from logwitness.auditor.rules.weighing import ROUNDING
 from logwitness.base.streams import Floats
 
 THRESHOLDS = np.arange(1, 100) / 100
@@ -13,7 +14,7 @@ THRESHOLDS = np.arange(1, 100) / 100
 
 def cost_by_threshold(evidence: Evidence, beliefs: Beliefs, gaps: ArrayLike, cleans: ArrayLike | None = None) -> Floats:
     """Give the total cost at each threshold. `gaps` and `cleans` say how much of each row is of that kind."""
-    passed = np.searchsorted(THRESHOLDS, posterior(evidence, beliefs).sum(axis=1) + ROUNDING, side="right")
+    passed = np.searchsorted(THRESHOLDS, posterior(evidence, beliefs).of_a_gap + ROUNDING, side="right")
     gap = np.asarray(gaps, np.float64)
     clean = 1 - gap if cleans is None else np.asarray(cleans, np.float64)
     missed, cleared = (np.bincount(passed, mass, len(THRESHOLDS) + 1).cumsum()[:-1] for mass in (gap, clean))

@@ -64,7 +64,7 @@ class Episodes:
         return Findings(
             found=evidence.findings,
             true=np.where(self.skipped, np.int8(Finding.SKIPPED), np.int8(Finding.DONE)),
-            on_receipts=(evidence.done + evidence.not_done == 0) & (evidence.receipt != 0),
+            on_receipts=(evidence.done + evidence.not_done == 0) & ~evidence.dark,
         )
 
     @property
@@ -112,6 +112,7 @@ class Calls:
 
     @cached_property
     def rightly_blamed(self) -> Floats:
-        """The part of each episode's blame that falls on a role that did skip."""
+        """Say how far each episode's blame is right. Roles that tie share it; those accused must all have skipped."""
         blamed = self.verdicts.blamed
-        return np.asarray((blamed & self.episodes.skipped).sum(axis=1) / np.maximum(blamed.sum(axis=1), 1))
+        share = (blamed & self.episodes.skipped).sum(axis=1) / np.maximum(blamed.sum(axis=1), 1)
+        return np.asarray(np.where(self.verdicts.accuses, np.floor(share), share))

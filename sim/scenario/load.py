@@ -56,9 +56,11 @@ class Scenario:
         used = {match[1] or match[2] for match in REFERENCE.finditer(repr(self.document.data))}
         found = [
             f"The parameter {name} has no effect: nothing uses ${name}."
-            for name in self.variants[0].parameters
+            for name in self.document.data.get("parameters") or ()
             if name not in used
         ]
+        if all(each.setup.agents.covers_for and not each.setup.agents.receipts for each in self.variants):
+            found.append("`covers_for` has no effect: nobody writes receipts. Add `receipts: true`.")
         for setup in (self.variants[0].setup, self.variants[-1].setup):
             for name, topology in setup.topologies.items():
                 reached = {name for role in topology.routes for name in topology.reached_by(role)}
@@ -70,6 +72,11 @@ class Scenario:
                     found.append(
                         f"In {name}, a skipper's shorter batches are rejected less often than others. No auditor can "
                         "see that, so a rule that learns will find too many skips."
+                    )
+                if setup.meets_erasure(name) and (weighing := sorted({"probability", "triage"} & {*setup.audit.rules})):
+                    found.append(
+                        f"Skippers erase, and a missing record counts for nothing in {listing(weighing)}. So the "
+                        "chance of a gap is understated where records are gone, and overstated where they are not."
                     )
                 found += RunLength(setup, name).warnings()
         return list(dict.fromkeys(found))

@@ -35,6 +35,11 @@ class Piece(Settings):
         }
 
 
+class StorePiece(Piece):
+    append_only: bool = False
+    """Whether the roles cannot erase from any of the stores."""
+
+
 class Shipper(Hop):
     """A hop's settings without `to`."""
 
@@ -57,7 +62,7 @@ class Design(Settings):
     receipts: Annotated[tuple[bool, ...], *_SOME] = (False, True)
     presets: Annotated[dict[Name, Shipper], Field(min_length=1)] = Field(default_factory=lambda: {DIRECT: Shipper()})
     """What ships a replica's records: names of presets, or of hop settings given here. `none` writes directly."""
-    store: Piece = Field(default_factory=Piece)
+    store: StorePiece = Field(default_factory=StorePiece)
     zone: Piece = Field(default_factory=Piece)
     collector: Collector | None = None
     """If given, each store has one in front of it."""
@@ -139,8 +144,9 @@ def _topology(
         )
         for fault in (written.get(piece) or {}).get("faults") or ()
     ]
+    protection = {"append_only": True} if design.store.append_only else {}
     return {
-        "stores": {store: {"price": design.store.price} for store in stores},
+        "stores": {store: {"price": design.store.price, **protection} for store in stores},
         **({"hops": hops} if hops else {}),
         "routes": {role: [entries[store] for store in lanes[owner]] for role, owner in owners.items()},
         "domains": domains,

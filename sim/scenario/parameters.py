@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from logwitness.base.errors import Invalid, bad_input, quote, suggest
-from logwitness.base.units import parse_number
+from logwitness.base.units import parse_number, show_value
 from logwitness.base.yamlfile import Document, KeyPath, parse_yaml
 from logwitness.sim.scenario.keys import paths_of, with_value
 
@@ -54,12 +54,22 @@ class Choice:
     unresolved: list[KeyPath]
 
 
+class _Bound(NamedTuple):
+    """A parameter's value, and where that is written."""
+
+    value: Any
+    path: KeyPath
+
+
 def choices(document: Document) -> Iterator[Choice]:
     """Yield every combination of the parameters' values. What is wrong with them goes to `document.problems`."""
     declared = document.data.get("parameters") or {}
     if not isinstance(declared, dict):
         raise document.fail([document.problem(("parameters",), "expected a mapping", "Write `name: [values]`.")])
-    values = {name: value if isinstance(value, list) else [value] for name, value in declared.items()}
+    following = {name: value for name, value in declared.items() if _leader_of(value)}
+    values = {
+        name: value if isinstance(value, list) else [value] for name, value in declared.items() if name not in following
+    }
     for name, options in values.items():
         if not options or None in options:
             raise document.fail([document.problem(("parameters", name), "has no value", "Give it one, or a list.")])
@@ -74,9 +84,32 @@ def choices(document: Document) -> Iterator[Choice]:
         parameters = {name: _plain(values[name][pick]) for name, pick in picked.items()}
         if repr(parameters) not in seen:
             seen.add(repr(parameters))
+            bound = {name: _Bound(parameters[name], ("parameters", name, pick)) for name, pick in picked.items()}
+            bound |= {name: _follow(document, name, parameters) for name in following}
             choice = Choice(parameters, replace(document, places=dict(document.places)), [])
-            choice.document.data = _fill(body, (), choice, picked)
+            choice.document.data = _fill(body, (), choice, bound)
             yield choice
+
+
+def _leader_of(value: object) -> str | None:
+    """Name the parameter that one follows, if it is written as `{$leader: {a value of the leader: its own, ...}}`."""
+    if isinstance(value, dict) and len(value) == 1 and (reference := REFERENCE.fullmatch(str(next(iter(value))))):
+        return reference[1] or reference[2]
+    return None
+
+
+def _follow(document: Document, name: str, parameters: dict[str, Any]) -> _Bound:
+    written = document.data["parameters"][name]
+    leader, [(key, table)] = _leader_of(written), written.items()
+    path = ("parameters", name, key)
+    if leader not in parameters:
+        remedy = "Name a parameter that has values of its own, and follows no other."
+        raise document.fail([document.problem(path, f"there is no parameter {quote(key)} to follow", remedy)])
+    wanted = show_value(parameters[leader])
+    for case, value in table.items() if isinstance(table, dict) else ():
+        if show_value(_plain(case)) == wanted:
+            return _Bound(_plain(value), (*path, case))
+    raise document.fail([document.problem(path, f"has no value for {leader}={wanted}", f"Add `{wanted}:` under it.")])
 
 
 def _plain(value: object) -> object:
@@ -87,18 +120,18 @@ def _plain(value: object) -> object:
     return value
 
 
-def _fill(value: Any, path: KeyPath, choice: Choice, picked: dict[str, int]) -> Any:
+def _fill(value: Any, path: KeyPath, choice: Choice, bound: dict[str, _Bound]) -> Any:
     if isinstance(value, dict):
-        return {key: _fill(item, (*path, key), choice, picked) for key, item in value.items()}
+        return {key: _fill(item, (*path, key), choice, bound) for key, item in value.items()}
     if isinstance(value, list):
-        return [_fill(item, (*path, index), choice, picked) for index, item in enumerate(value)]
+        return [_fill(item, (*path, index), choice, bound) for index, item in enumerate(value)]
     if not isinstance(value, str) or not (reference := REFERENCE.fullmatch(value)):
         return value
     name, document = reference[1] or reference[2], choice.document
-    if name in picked:
-        document.places[path] = document.place(("parameters", name, picked[name]))  # A bad value is mended there.
-        return choice.parameters[name]
-    remedy = suggest(f"${name}", [f"${known}" for known in picked]) if picked else "Define it under `parameters:`."
+    if name in bound:
+        document.places[path] = document.place(bound[name].path)  # A bad value is mended there.
+        return bound[name].value
+    remedy = suggest(f"${name}", [f"${known}" for known in bound]) if bound else "Define it under `parameters:`."
     document.problems.append(document.problem(path, f"undefined parameter {quote(value)}", remedy))
     choice.unresolved.append(path)
     return value

@@ -28,6 +28,7 @@ from logwitness.base.settings import (
     names_in,
     refers_to,
 )
+from logwitness.sim.scenario.beliefs import beliefs_of, check_learnable
 from logwitness.sim.scenario.options import Design
 from logwitness.stores.causes import expand
 from logwitness.stores.faults.moments import START, Start
@@ -102,6 +103,8 @@ class Setup(Settings):
         if self.audit.threshold == "tuned" and (seen := sorted({*self.seeds} & {*self.audit.tune_seeds})):
             cause = f"seed {seen[0]} is both tuned on and tested on, which would flatter the result"
             raise Invalid(cause, "Choose `tune_seeds` that are not among `seeds`.", ("audit", "tune_seeds"))
+        beliefs_of(self.audit, self.agents)
+        check_learnable(self.audit, self.agents)
         if self.workload(0).record_count > MAX_RECORDS:
             cause = f"a seed would write more than the limit of {MAX_RECORDS:,} records"
             raise Invalid(cause, "Use fewer episodes and more seeds, or less chatter.", ("episodes",))
@@ -130,10 +133,14 @@ class Setup(Settings):
 
     @property
     def beliefs(self) -> Beliefs:
-        return self.audit.beliefs(self.agents.roles, self.agents.skip_rate, self.agents.accuracy)
+        return beliefs_of(self.audit, self.agents)
 
     def workload(self, seed: int) -> Workload:
         return Workload(self.agents, self.episodes, self.arrivals, seed)
+
+    def meets_erasure(self, topology: str) -> bool:
+        """Say whether skippers erase, and some store of the topology lets them."""
+        return bool(self.agents.cover_up.erases) and any(map(self.topologies[topology].erasable_by, self.agents.roles))
 
     def layout(self, topology: str) -> Layout:
         return Layout(self.topologies[topology], self.agents.replica_counts)

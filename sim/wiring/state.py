@@ -1,8 +1,10 @@
 """What a topology's wiring alone says about a state in which some components have failed."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 
+from logwitness.sim.wiring.bounds.diagram import Diagram, TooLargeError
 from logwitness.sim.wiring.failures import Wiring
 from logwitness.stores.causes import Cause
 from logwitness.stores.component import Component, Writer
@@ -53,4 +55,11 @@ class State:
 
     def dark_share(self) -> float:
         """Give the share of episodes with a dark duty while the state lasts, if nothing is held over for later."""
-        return self.wiring.workflow.dark_share(self.silent_shares())
+        shares, diagram = self.silent_shares(), Diagram()
+        sources = [self.wiring.workflow.sources(duty) for duty in range(len(shares))]
+        silent = [diagram.draw(share) for share in shares]
+        try:
+            dark = diagram.any_of(diagram.all_of(silent[role] for role in roles) for roles in sources)
+        except TooLargeError:  # Duties that share witnesses go dark together, so this errs on the high side.
+            return 1 - math.prod(1 - math.prod(shares[role] for role in roles) for roles in sources)
+        return round(float(diagram.chance(dark)), 12)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from logwitness.sim.analysis.sensitivity import sensitivity
     from logwitness.sim.analysis.solve import Solution, solve
     from logwitness.sim.collector.importer import Imported, import_configs
-    from logwitness.sim.engines.exact import exact
+    from logwitness.sim.engines.exact.engine import exact
     from logwitness.sim.engines.replay.engine import replay
     from logwitness.sim.results.model import Outcome, Results, Row
     from logwitness.sim.results.sensitivity import Sensitivity
@@ -96,7 +96,7 @@ _HOMES = {
     "sim.analysis.sensitivity": ["sensitivity"],
     "sim.analysis.solve": ["Solution", "solve"],
     "sim.collector.importer": ["Imported", "import_configs"],
-    "sim.engines.exact": ["exact"],
+    "sim.engines.exact.engine": ["exact"],
     "sim.engines.replay.engine": ["replay"],
     "sim.results.model": ["Outcome", "Results", "Row"],
     "sim.results.sensitivity": ["Sensitivity"],

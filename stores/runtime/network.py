@@ -10,7 +10,6 @@ from itertools import chain
 import simpy
 
 from logwitness.base.record import Record
-from logwitness.stores.backends import Backend
 from logwitness.stores.component import Component, Writer
 from logwitness.stores.faults import FAULT_KINDS
 from logwitness.stores.faults.effect import Effect, Site
@@ -47,7 +46,7 @@ class Network:
         env: simpy.Environment,
         layout: Layout,
         triggers: Sequence[During | Drawn],
-        backends: Mapping[str, Backend],
+        stores: Mapping[str, RunningStore],
         ledger: Ledger,
         seed: int,
         audit_at_s: float,
@@ -55,7 +54,7 @@ class Network:
     ) -> None:
         self.env, self.layout, self.ledger = env, layout, ledger
         self.seed, self.audit_at_s, self.on_retry = seed, audit_at_s, on_retry
-        self.stores = {name: RunningStore(name, backend, ledger) for name, backend in backends.items()}
+        self.stores = stores
         self.hops: dict[Component, RunningHop] = {}
         self.effects: dict[Component, list[Effect]] = defaultdict(list)
         self.counted_effects: dict[tuple[int, Component], Effect] = {}
@@ -76,7 +75,7 @@ class Network:
         for effect in chain(*self.effects.values()):
             effect.close()
         for store in self.stores.values():
-            store.flush()
+            store.close()
 
     def _part(self, component: Component) -> Part:
         if component not in self._parts:

@@ -12,6 +12,7 @@ import numpy as np
 import simpy
 
 from logwitness.base.record import END, FIELD, RECEIPT, Record
+from logwitness.base.streams import Bools
 from logwitness.stores.backends import Backend
 from logwitness.stores.causes import Cause, expand
 from logwitness.stores.down_intervals import DownIntervals
@@ -21,6 +22,7 @@ from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import Ledger
 from logwitness.stores.parts import Part
 from logwitness.stores.runtime.clock import Clock
+from logwitness.stores.runtime.erasure import Erasures
 from logwitness.stores.runtime.hop import RunningHop
 from logwitness.stores.runtime.network import ByWriter, Network
 from logwitness.stores.runtime.triggers import AfterTurns, Drawn, During
@@ -52,8 +54,12 @@ class Pipeline:
         seed: int,
         period: Period,
         given: Mapping[str, DownIntervals] | None = None,
+        erasures: Mapping[str, Bools] | None = None,
     ) -> None:
-        """If `given` holds the intervals of the timed causes, by the names of their streams, they are not drawn."""
+        """If `given` holds the intervals of the timed causes, by the names of their streams, they are not drawn.
+
+        `erasures` has, for some roles, the episodes in which they will erase the records about their duty.
+        """
         self.clock, self.layout, self.period = Clock(), layout, period
         causes = expand(layout)
 
@@ -69,8 +75,10 @@ class Pipeline:
         self.on_many_retries: Callable[[float], None] = lambda _: None
         """While retries make one `write` or `close` slow, it hears now and then what share of the period is over."""
         self._retries = 0
+        self._erasures = Erasures(layout.topology, erasures or {})
+        stores = {name: self._erasures.make_store(name, backend, ledger) for name, backend in backends.items()}
         self.network = Network(
-            self.clock, layout, self.triggers, backends, ledger, seed, period.audit_at_s, self._count_retry
+            self.clock, layout, self.triggers, stores, ledger, seed, period.audit_at_s, self._count_retry
         )
         self._by_writer = ByWriter(self.network.entries)
         self._blocking_roles = {role for role in layout.roles if layout.topology.blocking_hops(role)}
@@ -121,6 +129,11 @@ class Pipeline:
 
         if triggers:
             self.clock.timeout(_JUST_AFTER_S).callbacks.append(begin)
+
+    def erase_at(self, time_s: float, episode: int) -> None:
+        """Have an episode's skippers erase what they can just after it ends, so that they catch its last records."""
+        after_s = max(0.0, round(time_s, 6) + _JUST_AFTER_S - self.clock.now)
+        self.clock.timeout(after_s).callbacks.append(lambda _: self._erasures.carry_out(episode))
 
     def _write_merged(self, records: list[Record]) -> None:
         first = 0

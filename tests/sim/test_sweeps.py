@@ -39,3 +39,32 @@ def test_a_bad_value_in_a_sweep_is_named_and_a_stored_sweep_opens(cli):
     assert ran.err.startswith("--set fields: agents.fields: 'many' is not a whole number")
     cli("run", "starter", "--episodes", 20, "--set", "topologies.separate.faults.0.joint=0,50%", "--out", "run")
     assert cli("export", "run").status == 0
+
+
+FOLLOWING = {
+    "parameters": {"size": [1, "50%"], "fields": {"$size": {1: 2, 0.5: 4}}},
+    "agents": {"fields": "$fields"},
+    "topologies": {"t": {"stores": "db", "routes": "db"}},
+    "episodes": 10,
+    "seeds": [1],
+}
+
+
+def test_a_parameter_that_follows_another_is_not_swept_itself():
+    results = logwitness.run(FOLLOWING)
+    assert [(each.parameters, each.written) for each in results.outcomes] == [({"size": 1}, 60), ({"size": 0.5}, 120)]
+    assert not any("no effect" in warning for warning in results.warnings)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        ({"size": 3}, r"parameters.fields.\$size: has no value for size=3"),
+        ({"fields": {"$sise": {1: 2}}}, r"no parameter '\$sise' to follow"),
+        ({"fields": {"$fields": {1: 2}}}, r"no parameter '\$fields' to follow"),
+        ({"fields": {"$size": 2}}, "has no value for size=1"),
+    ],
+)
+def test_a_parameter_that_cannot_follow_is_refused(overrides, cause):
+    with pytest.raises(logwitness.InputError, match=cause):
+        logwitness.check(FOLLOWING, overrides)

@@ -55,8 +55,8 @@ class Timeline:
     @property
     def quiet(self) -> bool:
         """Whether nothing can be lost or held up in healthy time."""
-        at_source = self.setup.record_loss or self.setup.agents.withhold
-        return self.queues.calm and not at_source and len(self.causes) == len(self.queues.causes)
+        without_faults = self.setup.record_loss or self.setup.agents.withhold or self.queues.meets_erasure
+        return self.queues.calm and not without_faults and len(self.causes) == len(self.queues.causes)
 
     def of_segments(self, value: Callable[[Condition], float]) -> Floats:
         return np.array([value(condition) for condition in self.conditions], np.float64)[self.condition_of]

@@ -167,8 +167,7 @@ class Windows:
         if not self.incidents.untouched_s:
             return window
         workload, numbers = window.spec.workload, np.arange(len(window.start_times))
-        work_s = sum(workload.work_times(role, numbers) for role in range(len(workload.agents.roles)))
-        untouched = window.start_times + work_s + self.incidents.transit_s < window.edges[1]
+        untouched = window.start_times + workload.lengths_s(numbers) + self.incidents.transit_s < window.edges[1]
         return replace(window, start_times=np.where(untouched & (numbers < numbers[-1]), np.nan, window.start_times))
 
     def _start_times(self, seed: int, edges: Floats, weights: Floats, real_start_s: float) -> Floats:

@@ -18,8 +18,9 @@ SEALS = "seals"
 # A key that is not listed gets a warning, so one that is added to scenarios later is not ignored in silence.
 _USED = {
     *("name", "seeds", "interarrival", "traffic", "start", "drain", "record_loss", "topologies", "replay"),
-    *("agents.roles", "agents.replicas", "agents.skip_rate"),
-    *("audit.rules", "audit.threshold", "audit.tune_seeds", "audit.costs", "audit.after", "audit.assume.skip_rate"),
+    *("agents.roles", "agents.replicas", "agents.skip_rate", "agents.skips"),
+    *("audit.rules", "audit.threshold", "audit.tune_seeds", "audit.costs", "audit.after"),
+    *("audit.assume.skip_rate", "audit.assume.skips"),
 }
 _SECTIONS = {"agents", "audit", "audit.assume"}
 

@@ -1,6 +1,6 @@
 """Recorded traces as the source of a cell's records. The findings on the intact traces are the truth."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
 
@@ -67,6 +67,7 @@ class RecordedSource:
         start_times = spec.workload.start_times()
         self.records = self.recorded.timed(start_times, spec.layout.replicas, spec.workload.seed)
         self.record_count = len(self.records)
+        self.erasures: Mapping[str, Bools] = {}
         self._loss_keys = np.array(self.recorded.loss_keys)
         busy_until_s = float(start_times[-1]) + self.recorded.longest_s
         end_s = busy_until_s + spec.drain_s

@@ -18,6 +18,9 @@ from logwitness.stores.causes import Cause, moves_turns
 from logwitness.stores.faults.timing import TIMED
 from logwitness.stores.runtime.queue import Limits
 
+AT_SOURCE = "the source"
+"""The owner of the draws that belong to no fault."""
+
 
 class Context:
     def __init__(self, queues: Queues) -> None:

@@ -85,6 +85,15 @@ class Diagram:
     def any_of(self, nodes: Iterable[Node]) -> Node:
         return reduce(lambda earlier, node: self.choose(node, YES, earlier), sorted(nodes), NO)
 
+    def one_of(self, chances: Iterable[float]) -> list[Node]:
+        """Make events with these chances, of which at most one happens."""
+        events, none_yet, left = [], YES, 1.0
+        for chance in chances:
+            drawn = self.draw(round(chance / left, 12) if left > 0 else 0.0)
+            events.append(self.all_of([none_yet, drawn]))
+            none_yet, left = self.unless(none_yet, drawn), left - chance
+        return events
+
     def unless(self, node: Node, exception: Node) -> Node:
         return self.choose(exception, NO, node)
 

@@ -5,14 +5,16 @@ same for them all is a single number.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from logwitness.agents.script import Workload
+from logwitness.agents.workflow import turn_ends_s
 from logwitness.base.streams import Floats, Ints
 from logwitness.sim.scenario.settings import Setup
 
@@ -27,7 +29,7 @@ class Write:
 
     role: int
     duties: dict[int, int]
-    """The duty that each record speaks of, by its column among the role's fields and receipt."""
+    """The duty that each record speaks of, by its column among the role's fields and receipts."""
     after_s: Floats
     """The time from the episode's start."""
     slack_s: Floats
@@ -89,17 +91,37 @@ class Episodes:
 
     @cached_property
     def writes(self) -> list[Write]:
-        """Each role's report, in order of time, and then the first role's receipt."""
-        agents, workflow, no_time = self.setup.agents, self.setup.workflow, np.zeros(())
-        writes, after_s, longest_s = [], no_time, no_time
-        for role in range(len(agents.roles)):
-            work_s = self._work_s(role)
-            after_s, longest_s = after_s + work_s, np.maximum(longest_s, work_s)
-            duties = dict.fromkeys(range(agents.fields), role)
-            if agents.receipts and role:
-                duties[agents.fields] = workflow.receipt_subject(role)
-            writes.append(Write(role, duties, after_s, no_time))
+        """Each role's report, in order of their mean times, and then the first role's receipts."""
+        agents, graph, no_time = self.setup.agents, self.setup.workflow.graph, np.zeros(())
+
+        def receipts(duties: tuple[int, ...]) -> dict[int, int]:
+            return dict(enumerate(duties, start=agents.fields)) if agents.receipts else {}
+
+        work_s = [self._work_s(role) for role in range(len(agents.roles))]
+        ends_s, fields = turn_ends_s(graph, work_s), range(agents.fields)
+        writes = [
+            Write(role, dict.fromkeys(fields, role) | receipts(graph.handed_by(role)), ends_s[role], no_time)
+            for role in sorted(graph.order, key=lambda role: float(np.mean(ends_s[role])))
+        ]
         if agents.receipts:
-            reworks_s = 2 * agents.trajectory.reworks * longest_s if agents.trajectory else no_time
-            writes.append(Write(0, {agents.fields: workflow.receipt_subject(0)}, after_s, reworks_s))
+            reworks_s = 2 * agents.trajectory.reworks * reduce(np.maximum, work_s) if agents.trajectory else no_time
+            writes.append(Write(0, receipts(graph.subjects(0)), reduce(np.maximum, ends_s), reworks_s))
         return writes
+
+    @cached_property
+    def last_write_s(self) -> Floats:
+        """The time from the episode's start by which they have all been made."""
+        return last_after_s(self.writes)
+
+
+def first_after_s(writes: Sequence[Write]) -> Floats:
+    return reduce(np.minimum, (write.after_s for write in writes))
+
+
+def last_after_s(writes: Sequence[Write]) -> Floats:
+    return reduce(np.maximum, (write.after_s + write.slack_s for write in writes))
+
+
+def keep_their_order(writes: Sequence[Write]) -> bool:
+    """Say whether they come in this order in every episode. Those of roles that work side by side may not."""
+    return all(np.all(earlier.after_s <= later.after_s) for earlier, later in pairwise(writes))

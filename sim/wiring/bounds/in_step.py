@@ -31,8 +31,7 @@ class InStep(Random):
     def _over_the_episode(self) -> Maybe:
         if self._is_alone:
             return super()._over_the_episode
-        last = self.context.episodes.writes[-1]
-        return Maybe(NO, self.meets(0.0, last.after_s + last.slack_s + self.context.queues.transit_s))
+        return Maybe(NO, self.meets(0.0, self.context.episodes.last_write_s + self.context.queues.transit_s))
 
     def begins(self, write: Write) -> Node:
         return super().begins(write) if self._is_alone else self._over_the_episode.possibly

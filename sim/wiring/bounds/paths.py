@@ -12,6 +12,7 @@ from logwitness.sim.wiring.bounds.exposure import Drawn, Exposure
 from logwitness.sim.wiring.bounds.in_step import InStep
 from logwitness.sim.wiring.bounds.saving import Savings
 from logwitness.sim.wiring.bounds.scheduled import Recurring, Scripted
+from logwitness.sim.wiring.bounds.skippers import Skippers
 from logwitness.sim.wiring.bounds.timed import Random, Timed
 from logwitness.stores.causes import Cause
 from logwitness.stores.component import Component, Writer
@@ -32,8 +33,8 @@ class Fate(NamedTuple):
 
 
 class Paths:
-    def __init__(self, context: Context, causes: Sequence[Cause]) -> None:
-        self.context = context
+    def __init__(self, context: Context, causes: Sequence[Cause], skippers: Skippers) -> None:
+        self.context, self.skippers = context, skippers
         self.exposures_at: dict[Component, list[Exposure]] = defaultdict(list)
         self.timed: list[Timed] = []
         self._moving: list[Timed] = []
@@ -53,8 +54,9 @@ class Paths:
         self._records: dict[tuple[Writer, Write, int], Maybe] = {}
 
     def lost(self, writer: Writer, write: Write, column: int) -> Maybe:
-        if not self.context.splits_writes:
-            column = 0  # All the records of a write fare alike.
+        if not self.context.splits_writes:  # The records of a write fare alike, but for being erased duty by duty.
+            erased = self.context.queues.meets_erasure
+            column = min(each for each, duty in write.duties.items() if not erased or duty == write.duties[column])
         if (writer, write, column) not in self._records:
             self._records[writer, write, column] = _Path(self, writer, write, column).lost()
         return self._records[writer, write, column]
@@ -67,8 +69,8 @@ class Paths:
 
     def moved(self) -> Node:
         """Say when an episode's turns, or the load beside them, may have gone to other replicas or have waited."""
-        context, last = self.context, self.context.episodes.writes[-1]
-        until_s, waited_s = last.after_s + last.slack_s + context.queues.transit_s, context.queues.pass_s
+        context = self.context
+        until_s, waited_s = context.episodes.last_write_s + context.queues.transit_s, context.queues.pass_s
         near = (each.meets(-waited_s if each.stall.holds_turns else 0.0, until_s) for each in self._moving)
         return context.diagram.any_of(near)
 
@@ -139,7 +141,7 @@ class _Path:
         return Fate(*(Maybe(low.surely, high.possibly) for low, high in zip(best, worst, strict=True)))
 
     def _of_part(self, part: Component) -> Fate:
-        """Say what the faults at one component do."""
+        """Say what the faults at one component do, and what a skipper does there."""
         either, refusals, drops, discards, erasures, delays = self.diagram.either, [], [], [], [], []
         for exposure in self.paths.exposures_at[part]:
             self._met.append(exposure)
@@ -154,6 +156,8 @@ class _Path:
                 delays.append(Maybe(NO, taken.possibly))
             if part in exposure.cause.erased_stores:
                 erasures.append(exposure.erases_later(self.write))
+        if part.sort == "store":
+            erasures.append(self.paths.skippers.erases(self.write.duties[self.column], part.name, self.write))
         late = either(*delays)
         refused = either(self._unless(either(*refusals), Maybe(NO, either(*discards).possibly)), late)
         hidden = either(*discards, *erasures)

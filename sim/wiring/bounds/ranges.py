@@ -10,11 +10,11 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from logwitness.base.roles import skip_rates
-from logwitness.sim.wiring.bounds.context import Context
-from logwitness.sim.wiring.bounds.diagram import NEVER, UNKNOWN, YES, Maybe, Node, TooLargeError
+from logwitness.sim.wiring.bounds.context import AT_SOURCE, Context
+from logwitness.sim.wiring.bounds.diagram import NEVER, UNKNOWN, Maybe, Node, TooLargeError
 from logwitness.sim.wiring.bounds.episodes import Write
 from logwitness.sim.wiring.bounds.paths import Paths
+from logwitness.sim.wiring.bounds.skippers import Skippers
 from logwitness.sim.wiring.queues import Queues
 from logwitness.stores.causes import Cause
 
@@ -22,7 +22,6 @@ _WIDEST_FOR_AN_ESTIMATE = 1.5  # The high end over the low end.
 _DEVIATIONS = 4
 _UNSEEN = 7  # So many episodes of a sample hardly ever all escape something.
 _NEXT_TO_NOTHING = 1e-30
-_AT_SOURCE = "the source"
 
 
 class Range(msgspec.Struct, frozen=True):
@@ -51,6 +50,7 @@ class Bounds:
         self.queues, self.setup, self.causes = queues, queues.setup, queues.causes if causes is None else causes
         self.context = Context(queues)
         self.diagram, self.episodes = self.context.diagram, self.context.episodes
+        self._skippers = Skippers(self.context)
         self._too_late: dict[Write, Maybe] = {}
         self._chosen: dict[int, list[Node]] = {}
 
@@ -84,7 +84,7 @@ class Bounds:
             return None
 
     def _some_duty_is_dark(self) -> Maybe:
-        paths, diagram, layout = Paths(self.context, self.causes), self.diagram, self.queues.layout
+        paths, diagram, layout = Paths(self.context, self.causes, self._skippers), self.diagram, self.queues.layout
         if not all(each.group.is_stated for each in layout.topology.groups()):
             return UNKNOWN
         by_duty: dict[int, list[Maybe]] = {}
@@ -101,10 +101,7 @@ class Bounds:
 
     def _with_loss_at_source(self, write: Write, by_replica: list[Maybe]) -> list[Maybe]:
         diagram, setup = self.diagram, self.setup
-        gone = diagram.draw(setup.record_loss, _AT_SOURCE)
-        if setup.agents.withhold:
-            withheld = diagram.all_of([self._skips[write.role], diagram.draw(setup.agents.withhold, _AT_SOURCE)])
-            gone = diagram.any_of([gone, withheld])
+        gone = diagram.any_of([diagram.draw(setup.record_loss, AT_SOURCE), self._skippers.withholds(write.role)])
         return [diagram.either(Maybe(gone, gone), self._after_the_end(write), each) for each in by_replica]
 
     def _after_the_end(self, write: Write) -> Maybe:
@@ -112,31 +109,18 @@ class Bounds:
         if self.setup.horizon or np.max(write.after_s + write.slack_s) + transit_s <= self.setup.drain:
             return NEVER
         if write not in self._too_late:
-            surely = self.context.flagged(episodes.earliest_s(write) > episodes.end_s + 1e-6, _AT_SOURCE)
-            possibly = self.context.flagged(episodes.latest_s(write) + transit_s > episodes.end_s, _AT_SOURCE)
+            surely = self.context.flagged(episodes.earliest_s(write) > episodes.end_s + 1e-6, AT_SOURCE)
+            possibly = self.context.flagged(episodes.latest_s(write) + transit_s > episodes.end_s, AT_SOURCE)
             self._too_late[write] = Maybe(surely, possibly)
         return self._too_late[write]
-
-    @cached_property
-    def _skips(self) -> list[Node]:
-        return self._one_of(skip_rates(self.setup.agents.skip_rate, self.setup.agents.roles))
 
     def _of_the_chosen_replica(self, role: int, by_replica: list[Maybe]) -> Maybe:
         if len(set(by_replica)) == 1:
             return by_replica[0]
         if role not in self._chosen:
-            self._chosen[role] = self._one_of([1 / len(by_replica)] * len(by_replica))
+            self._chosen[role] = self.diagram.one_of([1 / len(by_replica)] * len(by_replica))
         chosen = [Maybe(node, node) for node in self._chosen[role]]
         return self.diagram.either(*map(self.diagram.both, chosen, by_replica))
-
-    def _one_of(self, chances: Collection[float]) -> list[Node]:
-        """Make events with these chances, of which at most one happens."""
-        events, none_yet, left = [], YES, 1.0
-        for chance in chances:
-            drawn = self.diagram.draw(round(chance / left, 12) if left > 0 else 0.0)
-            events.append(self.diagram.all_of([none_yet, drawn]))
-            none_yet, left = self.diagram.unless(none_yet, drawn), left - chance
-        return events
 
 
 def _rounded(share: float) -> float:

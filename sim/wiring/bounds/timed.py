@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from logwitness.base.streams import Floats
 from logwitness.sim.wiring.bounds.context import Context
 from logwitness.sim.wiring.bounds.crowding import Crowding
 from logwitness.sim.wiring.bounds.diagram import NO, Maybe, Node
-from logwitness.sim.wiring.bounds.episodes import Write
+from logwitness.sim.wiring.bounds.episodes import Write, first_after_s, keep_their_order, last_after_s
 from logwitness.sim.wiring.bounds.exposure import Exposure
 from logwitness.stores.causes import Cause
 
@@ -83,8 +83,7 @@ class Random(Timed):
         self.up, self.down = cause.up, cause.fault.down
         roles = context.roles_meeting(cause)
         self._writes = [write for write in context.episodes.writes if write.role in roles] or context.episodes.writes
-        first, last = self._writes[0], self._writes[-1]
-        self._window_s = last.after_s + last.slack_s - first.after_s + self.transit_s
+        self._window_s = last_after_s(self._writes) - first_after_s(self._writes) + self.transit_s
         self._states: dict[Write, Node] = {}
 
     def hits(self, write: Write, column: int) -> Maybe:
@@ -99,7 +98,7 @@ class Random(Timed):
             each.shape == "exponential" and each.mean for each in (self.up, self.down)
         )
         on_time = not (self.transit_s or self.hops_before or self.saved_s or np.any(self._writes[-1].slack_s))
-        return memoryless and on_time and not self.harm.reach_s
+        return memoryless and on_time and not self.harm.reach_s and keep_their_order(self._writes)
 
     def _state_at(self, write: Write) -> Node:
         if write not in self._states:
@@ -164,7 +163,7 @@ class Random(Timed):
         episodes, up = self.context.episodes, self.up
         if not up.mean:
             return Maybe(NO, self._draw(1.0))
-        longest_s = episodes.end_s - episodes.earliest_s(self._writes[0])
+        longest_s = episodes.end_s - reduce(np.minimum, map(episodes.earliest_s, self._writes))
         possibly = 1 - up.excess(longest_s) / up.mean
         if self.hops_before:  # It may have been retried until the moment at which the target came back.
             possibly = np.maximum(possibly, 1 - up.exceeds(longest_s))

@@ -1,16 +1,17 @@
-"""What agents and their auditor both know of the roles: skip rates, accuracies, and who witnesses whom."""
+"""The settings that agents and their auditor both give by role, such as skip rates and accuracies."""
 
 from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+from pydantic import BeforeValidator, PlainValidator, ValidationInfo, WithJsonSchema
 
 from logwitness.base.errors import Invalid, inside, quote
-from logwitness.base.settings import check_known
+from logwitness.base.settings import Distinct, as_list, check_known, refers_to
 from logwitness.base.units import parse_probability
 
 ByRole = float | dict[str, float]
+Skips = Literal["one", "independent"]
 T = TypeVar("T")
 
 _SCHEMA = WithJsonSchema({"type": ["number", "string", "object"]})
@@ -47,10 +48,13 @@ def _by_role(value: object, info: ValidationInfo, parse: Callable[[object], floa
 
 
 def _skip_rate(value: object, info: ValidationInfo) -> ByRole:
-    rate = _by_role(value, info, parse_probability)
-    if isinstance(rate, dict) and sum(rate.values()) > 1 + 1e-9:
-        raise Invalid("the roles' skip rates add up to more than 1", "Lower them: at most one role skips an episode.")
-    return rate
+    return _by_role(value, info, parse_probability)
+
+
+def check_skip_rate(rate: ByRole, skips: Skips) -> None:
+    if skips == "one" and isinstance(rate, dict) and sum(rate.values()) > 1 + 1e-9:
+        remedy = "Lower them: at most one role skips an episode, unless you write `skips: independent`."
+        raise Invalid("the roles' skip rates add up to more than 1", remedy)
 
 
 def _one_accuracy(value: object) -> float:
@@ -66,20 +70,14 @@ def _accuracy(value: object, info: ValidationInfo) -> ByRole:
 SkipRate = Annotated[ByRole, PlainValidator(_skip_rate), _SCHEMA]
 Accuracy = Annotated[ByRole, PlainValidator(_accuracy), _SCHEMA]
 
+_Role = Annotated[str, refers_to("role")]
+_AS_ROLES = BeforeValidator(lambda value: () if value is None else as_list(value), str | list[str] | None)
+RolesByRole = dict[_Role, Annotated[tuple[_Role, ...], _AS_ROLES, Distinct]]
+
 
 def skip_rates(rate: ByRole, roles: Sequence[str]) -> tuple[float, ...]:
-    """Give each role's chance of being the one that skips. A single rate is shared out evenly."""
+    """Give each role's chance of skipping its duty. A single rate is shared out evenly."""
     return tuple(rate[role] if isinstance(rate, dict) else rate / len(roles) for role in roles)
-
-
-def witnesses(roles: int) -> list[int]:
-    """Give, for each duty, the role that writes the receipt on it: the next in the chain, or else the first."""
-    return [(duty + 1) % roles for duty in range(roles)]
-
-
-def receipt_subjects(roles: int) -> list[int]:
-    """Give, for each role, the duty that its receipt is about."""
-    return sorted(range(roles), key=witnesses(roles).__getitem__)
 
 
 def accuracies(accuracy: ByRole, roles: Sequence[str]) -> tuple[float, ...]:

@@ -72,6 +72,6 @@ def exact(
     scenario: Scenario, /, *, assignments: Assignments = None, details: Details = False, json: Json = False
 ) -> None:
     """Give the same results in closed form, for outages drawn per episode."""
-    from logwitness.sim.engines.exact import exact as solve
+    from logwitness.sim.engines.exact.engine import exact as solve
 
     show_results(solve(scenario, overrides(assignments)), json=json, details=details)

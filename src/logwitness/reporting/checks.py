@@ -1,10 +1,13 @@
 """What `check` found, in the terminal."""
 
-from logwitness.base.text import count
+from collections.abc import Iterator
+
+from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent, show_value
 from logwitness.reporting.layout import lines, paragraph, sections, table
 from logwitness.sim.analysis.check import Check, TopologyCheck
 from logwitness.sim.wiring.bounds.ranges import ANYTHING, Range
+from logwitness.sim.wiring.tampering import DutyCheck
 from logwitness.sim.wiring.weak_points import WeakPoint
 
 _POINTS_SHOWN = 8
@@ -53,4 +56,22 @@ def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
         paragraph(f"{title}: {share} unjudgeable; {count(singles, 'single point')} of failure{price}."),
         table(["  a duty goes dark when these fail", "if only they fail"], rows) if rows else "",
         f"  ... and {hidden:,} more, rarer or with no downtime given (--details)" if hidden else "",
+        *(paragraph(sentence, "  ", "    ") for sentence in duty_sentences(check.duties)),
     )
+
+
+def duty_sentences(duties: list[DutyCheck]) -> Iterator[str]:
+    """Name the duties with no independent witness, and say who could erase what."""
+
+    def named(roles: list[str], everyone: str) -> str:
+        return everyone if len(roles) == len(duties) else listing(roles)
+
+    if alone := [each.duty for each in duties if not each.independent_witnesses]:
+        yield f"No witness on an independent store: {named(alone, 'every duty')}."
+    stores = dict.fromkeys(store for each in duties for store in each.erasable_stores)
+    erasers = {store: [each.duty for each in duties if store in each.erasable_stores] for store in stores}
+    if erasers:
+        told = [f"{store} (by {named(roles, 'every role')})" for store, roles in erasers.items()]
+        yield f"Open to tampering: {', '.join(told)}."
+    if traceless := [each.duty for each in duties if each.can_erase_all]:
+        yield f"Could erase every account of its own duty: {named(traceless, 'every role')}."

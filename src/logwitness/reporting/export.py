@@ -18,7 +18,7 @@ from logwitness.base.output import Output
 from logwitness.base.units import show_value
 from logwitness.reporting.data_card import CARD_MARK, data_card
 from logwitness.sim.execution.folder import RunFolder
-from logwitness.sim.execution.truth import read_skips
+from logwitness.sim.execution.truth import TrueEpisode, read_skips
 from logwitness.sim.results.model import Results
 
 Format = Literal["csv", "jsonl"]
@@ -83,29 +83,38 @@ def _episodes(folder: RunFolder, cells: Sequence[Path]) -> Iterator[dict[str, An
         audit = folder.audit_as_scored(cell)
         manifest = audit.manifest
         setting = {"topology": manifest.topology, "parameters": manifest.parameters, "seed": manifest.seed}
-        for row, skipped in zip(audit.rows(), read_skips(cell, manifest.roster.count), strict=True):
+        for row, truth in zip(audit.rows(), read_skips(cell, manifest.roster.count), strict=True):
             row.pop("checkpoints", None)  # The data set is about the roles' duties, as the run's metrics are.
             yield {
                 **setting,
                 **row,
                 "episode": int(row["episode"]),
                 "unjudgeable": any_unknown(row["duties"]),
-                "truth": {"gap": bool(skipped), "skipped": skipped},
+                "truth": _truth(truth),
             }
+
+
+def _truth(episode: TrueEpisode) -> dict[str, Any]:
+    lists = {"skippers": episode.skippers, "lied": episode.lied, "erased": episode.erased}
+    written = {key: list(roles) for key, roles in lists.items() if roles is not None}
+    return {"gap": bool(episode.skipped), "skipped": episode.skipped, **written}
 
 
 def _episode_columns(cells: Sequence[Path]) -> list[str]:
     """Cells may differ in roles and rules, and only a gap names its blame, so the columns come from the manifests."""
     columns: dict[str, None] = {}
-    for manifest in map(read_manifest, cells):
+    for cell in cells:
+        manifest = read_manifest(cell)
+        duties, graph, truth = manifest.duties, manifest.graph, _truth(next(read_skips(cell, manifest.roster.count)))
         parts = ("finding", "fields_done", "fields_not_done", "receipt")
         calls = ("verdict", "probability", "blame", "blame_probability")
         columns |= dict.fromkeys(
             [
                 "topology",
                 *(f"parameters.{name}" for name in manifest.parameters),
-                *("seed", "episode", "truth.gap", "truth.skipped", "unjudgeable"),
-                *(f"duties.{duty}.{part}" for duty in manifest.duties for part in parts),
+                *("seed", "episode", *(f"truth.{key}" for key in truth), "unjudgeable"),
+                *(f"duties.{duty}.{part}" for duty in duties for part in parts),
+                *(f"duties.{duties[duty]}.receipts.{duties[by]}" for duty, by in graph.receipts if not graph.is_chain),
                 *(f"verdicts.{rule}.{part}" for rule in manifest.rules for part in calls),
                 *(f"trajectory.{name}" for name in ALL_LABELS if manifest.policy),
             ]

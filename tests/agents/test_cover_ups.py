@@ -1,0 +1,139 @@
+"""Skippers that lie and erase, roles that cover for them, and what `check` says of that."""
+
+from collections import Counter
+
+import pytest
+from helpers import ROLES, behind, losses, outage, read_lines, run_cell, scenario, separate, shared
+
+import logwitness
+
+ERASING = {"receipts": True, "cover_up": {"erases": 1}}
+ALWAYS = ERASING | {"skip_rate": {"planner": 0, "executor": 1, "verifier": 0}}
+APPEND_ONLY = shared(stores={"db": {"append_only": True}})
+MIRRORED = {"stores": ["a", "b"], "routes": ["a", "b"]}
+
+
+@pytest.mark.parametrize(
+    ("topology", "hides"),
+    [
+        (shared(), True),
+        (shared(stores={"db": {"backend": "sqlite"}}), True),
+        (MIRRORED, True),
+        (separate(), False),
+        (APPEND_ONLY, False),
+        (MIRRORED | {"stores": {"a": None, "b": {"append_only": True}}}, False),
+    ],
+)
+def test_erasing_leaves_every_gap_unjudgeable_or_none(tmp_path, topology, hides):
+    cell = run_cell(tmp_path, topology, agents=ERASING)
+    gaps = [bool(row["skipped"]) for row in read_lines(cell / "truth/episodes.jsonl")]
+    assert sum(gaps) > 50
+    assert [row["unjudgeable"] for row in logwitness.audit_cell(cell).rows()] == [gap and hides for gap in gaps]
+    written = scenario(topology, agents=ERASING)
+    assert logwitness.exact(written).row().unjudgeable.value == 0.35 * hides
+    assert logwitness.check(written).topologies[0].estimate == 0.35 * hides
+
+
+def test_the_ledger_accounts_for_each_erased_record(tmp_path):
+    cell = run_cell(tmp_path, agents=ERASING | {"cover_up": {"erases": 0.5}, "chatter": dict.fromkeys(ROLES, 1)})
+    truth, ledger = read_lines(cell / "truth/episodes.jsonl"), read_lines(cell / "truth/ledger.jsonl")
+    assert {(row["place"], row["cause"]) for row in ledger} == {("db", "erased")}
+    assert Counter(row["episode"] for row in ledger) == {row["episode"]: 4 for row in truth if row["erased"]}
+    assert 0 < sum(bool(row["erased"]) for row in truth) < sum(bool(row["skipped"]) for row in truth)
+    stored = read_lines(cell / "stores/db.jsonl")
+    assert sorted(row["id"] for row in [*stored, *ledger]) == list(range(200 * 15))
+    assert not any(record.get("name") in truth[record["episode"]]["erased"] for record in stored)
+
+
+def test_what_arrives_after_the_episode_is_not_erased():
+    """The executor's fields are written 2 s before the end, and the verifier's receipt on it at the end."""
+    for latency, erased in (("0s", 4), ("1s", 3), ("3s", 0)):
+        topology = behind({"latency": latency, "senders": "unlimited"})
+        assert losses(topology, agents=ALWAYS).get(("db", "erased"), 0) == 200 * erased
+        bounds = logwitness.check(scenario(topology, agents=ALWAYS)).topologies[0].range
+        assert bounds.low <= (erased == 4) <= bounds.high
+
+
+def test_agents_that_can_be_blocked_erase_too():
+    assert losses(behind({"queue": {"records": 99, "when_full": "block"}}), agents=ALWAYS) == {("db", "erased"): 800}
+
+
+def test_an_episode_that_never_ends_erases_nothing():
+    assert losses(shared(), agents=ALWAYS, episodes=1, drain="5s") == {}
+
+
+def test_a_wipe_takes_what_was_not_yet_erased():
+    found = losses(shared({"kind": "wipe", "at": "5s"}), agents=ALWAYS, episodes=1)
+    assert found == {("db", "wipe"): 7, ("db", "erased"): 1}
+
+
+def test_erased_records_take_room_until_they_are_erased():
+    def refused(capacity):
+        full = shared({"kind": "disk_full", "capacity": capacity})
+        return losses(full, agents=ALWAYS, episodes=2, interarrival="1m").get(("db", "disk_full"), 0)
+
+    assert [refused("20KB"), refused("19KB")] == [0, 1]
+
+
+def test_a_liar_lies_in_all_its_fields_and_in_nothing_else(tmp_path):
+    agents = {"receipts": True, "covers_for": {"verifier": "executor"}, "cover_up": {"lies": 0.6}}
+    honest = run_cell(tmp_path / "a", episodes=600, agents={"receipts": True})
+    cell = run_cell(tmp_path / "b", episodes=600, agents=agents)
+    truth = read_lines(cell / "truth/episodes.jsonl")
+    assert sum(bool(row["lied"]) for row in truth) / 600 == pytest.approx(0.35 * 0.6, abs=0.05)
+    for before, record in zip(*(read_lines(each / "stores/db.jsonl") for each in (honest, cell)), strict=True):
+        is_a_lie = record["kind"] == "field" and record["role"] in truth[record["episode"]]["lied"]
+        is_cover = (record["kind"], record["name"]) == ("receipt", "executor")
+        assert record == before | {"ok": before["ok"] or is_a_lie or is_cover}
+
+
+def test_what_erasing_and_covering_leave_idle_or_wrong_is_warned_of():
+    def warnings(topology, agents):
+        return " ".join(logwitness.check(scenario(topology, agents=agents)).warnings)
+
+    assert "understated" in warnings(shared(), ERASING)
+    assert warnings(APPEND_ONLY, ERASING) == ""
+    assert "`covers_for` has no effect" in warnings(shared(), {"covers_for": {"verifier": "executor"}})
+
+
+def test_the_analyses_keep_a_store_append_only_and_move_the_cover_up():
+    agents = {"receipts": True, "cover_up": {"erases": 0.3}}
+    old, new = (scenario(each, agents=agents, seeds=[1, 2]) for each in (APPEND_ONLY, shared()))
+    assert logwitness.compare(old, new).failures
+    assert logwitness.sensitivity(new).inputs[0].key == "agents.cover_up.erases"
+    space = {"sharing": "shared", "mirrors": 1, "receipts": True, "store": {"append_only": True}}
+    assert logwitness.design(new | {"design": space}, ["unjudgeable<5%"]).winner.name.startswith("shared")
+
+
+@pytest.mark.parametrize(
+    ("topology", "agents", "witnessed", "traceless"),
+    [
+        (shared(), {}, [], ROLES),
+        (APPEND_ONLY, {}, [], []),
+        (MIRRORED, {}, [], ROLES),
+        (separate(), {}, ROLES, []),
+        (separate(), {"receipts": False}, [], ROLES),
+        (separate(), {"covers_for": {"verifier": "executor"}}, ["planner", "verifier"], ["executor"]),
+        (separate() | {"domains": {"host": ["p", "e"]}}, {}, ["executor", "verifier"], []),
+        (separate(outage(per_episode=0.1, joint=0.5)), {}, [], []),
+        (separate(outage(per_episode=0.1)), {}, ROLES, []),
+        # A store that a witness uses only when another is down holds nothing while all is well.
+        (
+            separate() | {"routes": {"planner": "p", "executor": {"failover": ["p", "e"]}, "verifier": ["v", "e"]}},
+            {},
+            ["executor", "verifier"],
+            ["planner"],
+        ),
+    ],
+)
+def test_check_names_the_duties_that_are_in_their_own_role_s_hands(topology, agents, witnessed, traceless):
+    duties = logwitness.check(scenario(topology, agents={"receipts": True} | agents)).topologies[0].duties
+    assert [each.duty for each in duties if each.independent_witnesses] == list(witnessed)
+    assert [each.duty for each in duties if each.can_erase_all] == list(traceless)
+
+
+def test_check_tells_who_could_tamper_with_which_store(cli):
+    told = cli("check", "cover-up", "--set", "lies=0", "--set", "erases=0").prose
+    assert "Open to tampering: p (by planner), e (by executor), v (by verifier)." in told
+    assert "No witness on an independent store: every duty. Open to tampering: central (by every role)." in told
+    assert "Open to tampering" not in told.partition("append-only")[2]
