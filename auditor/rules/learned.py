@@ -60,8 +60,8 @@ class Learned:
     chosen: Point
     fitted: Fit
 
-    def fit(self, evidence: Evidence, beliefs: Beliefs) -> Fit:
-        self.mixture = mixture = Mixture(evidence, independent_skips=beliefs.independent_skips)
+    def fit(self, evidence: Evidence, beliefs: Beliefs | None) -> Fit:
+        self.mixture = mixture = Mixture(evidence, independent_skips=bool(beliefs and beliefs.independent_skips))
         forms = [Form(per_role, some) for per_role in (False, True) for some in (Withholding.NONE, Withholding.SOME)]
         fits = {form: mixture.fit(form) for form in forms}
         form = max(forms, key=lambda form: fits[form][0].peak.log_likelihood - _schwarz_charge(form, evidence))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple, Protocol
 
@@ -79,12 +80,12 @@ class Verdicts:
         given = self.gap_probability
         return Chances(self.probability, np.minimum(self.probability.sum(axis=1), 1) if given is None else given)
 
-    @property
+    @cached_property
     def accuses(self) -> Bools:
         """The episodes in which each blamed duty is held to be skipped, and not just one of those that tie."""
         return np.zeros(len(self.verdict), np.bool_) if self.accused is None else np.asarray(self.accused.any(axis=1))
 
-    @property
+    @cached_property
     def blamed(self) -> Bools:
         """The accused duties, or else the likeliest, of each episode that is called a gap."""
         assert self.suspicion is not None

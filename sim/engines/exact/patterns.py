@@ -57,8 +57,9 @@ def every_evidence(workflow: Workflow, patterns: list[Fields]) -> Evidence:
         for _ in graph.witnesses(duty):
             said.append(column(words, combinations))
             combinations *= len(words)
-    receipts = Receipts(graph, np.column_stack(said))
-    return Evidence.of(agents.roles, agents.fields, np.column_stack(done), np.column_stack(not_done), receipts)
+    # Whole columns lie together in memory, which makes sums along the short rows several times as fast.
+    receipts = Receipts(graph, np.transpose(said))
+    return Evidence.of(agents.roles, agents.fields, np.transpose(done), np.transpose(not_done), receipts)
 
 
 def count_truths(agents: Agents) -> int:

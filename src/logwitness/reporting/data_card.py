@@ -17,23 +17,26 @@ _COLUMNS = """\
 | Column | Meaning |
 |---|---|
 | `topology`, `parameters.*`, `seed`, `episode` | Together they name the row. |
-| `truth.gap`, `truth.skipped` | Whether a role really skipped its duty, and which. No rule saw these. |
+| `truth.gap`, `truth.skipped` | Whether a role really skipped its duty, and the first that did. No rule saw these. |
+| `truth.skippers`, `lied`, `erased` | Where these can happen: all that skipped, and those that lied and erased. |
 | `unjudgeable` | Nothing survived about at least one duty. |
 | `duties.*.fields_done`, `fields_not_done` | How many of the duty's surviving fields say each. |
-| `duties.*.receipt` | What the next role's receipt says; empty if none survived. |
+| `duties.*.receipt` | What most of its receipts say; empty if none survived, or if they are evenly split. |
+| `duties.*.receipts.*` | If the roles are no chain, what each witness's receipt says. |
 | `duties.*.finding` | `done`, `skipped` or `unknown`. |
 | `verdicts.*.verdict` | The rule's call: `gap`, `clean` or `review`. |
 | `verdicts.*.probability` | The chance of a gap, for rules that have one. |
-| `verdicts.*.blame`, `blame_probability` | For a gap, the likeliest role or roles, and each one's chance. |
+| `verdicts.*.blame`, `blame_probability` | For a gap, the roles that it names, and the least of their chances. |
 | `trajectory.*` | If the agents work in steps, each label's values that are still possible. |"""
 
 _CSV = """\
-The CSV files are UTF-8 with a byte order mark. Tied roles are joined by `|`. Text that a spreadsheet would run as a
+The CSV files are UTF-8 with a byte order mark. Several roles are joined by `|`. Text that a spreadsheet would run as a
 formula or turn into a number starts with an added `'`; the JSON Lines export has it unchanged."""
 
 _LIMITS = """\
 The data is synthetic: no person, system or language model produced it. Skip rates, accuracies, faults and costs are
-the scenario's choices. At most one role skips in an episode, and records err independently.
+the scenario's choices. Honest records err independently. Unless the scenario says otherwise, at most one role skips in
+an episode, and none lies.
 
 Rows are not independent. All topologies and settings of a seed share its episodes, so split by seed to train and
 test. Neighbouring episodes share any outage that lasts."""

@@ -76,7 +76,8 @@ def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
     rows = [[box("agent", role, copies[role] + _how(topology.routes[role])) for role in layout.roles]]
     for level in sorted(set(depth.values())):
         rows.append([box("hop", name, _hop_notes(hop)) for name, hop in topology.hops.items() if depth[name] == level])
-    rows.append([box("store", name, ["store"]) for name in topology.stores])
+    kinds = {name: "append-only store" if store.append_only else "store" for name, store in topology.stores.items()}
+    rows.append([box("store", name, [kind]) for name, kind in kinds.items()])
 
     width, y = max(map(len, rows)) * (BOX_WIDTH + _GAP_X), 4.0
     for row in rows:

@@ -12,7 +12,7 @@ from logwitness.base.errors import InputError
 from logwitness.base.jsonfile import to_json
 from logwitness.base.text import listing
 from logwitness.base.yamlfile import to_yaml
-from logwitness.reporting.checks import point_share
+from logwitness.reporting.checks import duty_sentences, point_share
 from logwitness.reporting.data_card import repeat_command
 from logwitness.reporting.html import of_results
 from logwitness.reporting.html.advice import advice
@@ -34,6 +34,7 @@ from logwitness.sim.results.model import Outcome, Results
 from logwitness.sim.results.sensitivity import Sensitivity
 from logwitness.sim.scenario.load import load_scenario
 from logwitness.sim.scenario.settings import Setup
+from logwitness.sim.wiring.tampering import check_duties
 from logwitness.sim.wiring.weak_points import WeakPoints
 from logwitness.stores.cluster import NODE, ZONE
 from logwitness.stores.faults.fault import Fault
@@ -164,18 +165,28 @@ def _placement(layout: Layout) -> list[str]:
 def _add_topologies(page: Page, setup: Setup, where: str) -> None:
     cards = []
     for name, topology in list(setup.topologies.items())[:_MOST_TOPOLOGIES]:
-        points = WeakPoints(setup, name).found
+        weak_points = WeakPoints(setup, name)
+        points = weak_points.found
         shown = [point for point in points if len(point.parts) == 1 or point.share is not None] or points
         table = Table("weak points", ["a duty is lost when these fail", "unjudgeable if only they fail"], [])
         table.rows += [[" + ".join(point.parts), point_share(point)] for point in shown[:_POINTS_SHOWN]]
         singles = [point.parts[0] for point in points if len(point.parts) == 1]
         layout = setup.layout(name)
-        notes = [*map(_describe, topology.faults), *_placement(layout)]
+        notes = [
+            *map(_describe, topology.faults),
+            *_placement(layout),
+            *duty_sentences(check_duties(weak_points.wiring)),
+        ]
         cards.append(TopologyCard(name, diagram(layout, singles), notes, table))
     intro = (
         "Records flow from the agents down to the stores. ⚠ marks a single point of failure, and “in” names a "
         "failure domain, all of which fails together."
     )
+    if not setup.agents.graph.is_chain:
+        hand_offs = [
+            f"from {role} to {listing(list(onward))}" for role, onward in (setup.agents.flow or {}).items() if onward
+        ]
+        intro += f" Work goes {'; '.join(hand_offs)}."
     page.add("Topologies", f"{intro} Shown {where}." if where else intro, *cards)
 
 
