@@ -8,12 +8,17 @@ name: A skipper that covers its tracks
 episodes: 4000
 
 parameters:
-  erases: [0, 1]           # The chance that a skipper erases what it can reach.
-  lies: [0, 1]             # The chance that all its fields say done.
+  skippers: [erasing, lying]   # Try --set skippers=honest,both as well.
+  hiding:
+    $skippers:
+      erasing: {erases: 1}
+      lying: {lies: 1}
+      both: {erases: 1, lies: 1}
+      honest: {}
 
 agents:
   receipts: true
-  cover_up: {lies: $lies, erases: $erases}
+  cover_up: $hiding
 
 topologies:
   shared:

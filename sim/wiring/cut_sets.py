@@ -36,11 +36,11 @@ class CutSets:
     def _of_gate(self, gate: Gate) -> list[Cut]:
         inputs = [cuts for event in gate.inputs if (cuts := self.of(event))]
         if gate.count == 1:
-            return self._minimal(cut for cuts in inputs for cut in cuts)
+            return self.minimal(cut for cuts in inputs for cut in cuts)
         if math.comb(len(inputs), gate.count) > MAX_CUTS:
             self.complete = False
         choices = islice(combinations(inputs, gate.count), MAX_CUTS)
-        return self._minimal(cut for choice in choices for cut in self._together(choice))
+        return self.minimal(cut for choice in choices for cut in self._together(choice))
 
     def _together(self, inputs: Iterable[list[Cut]]) -> list[Cut]:
         """Give the sets that make all of these inputs happen."""
@@ -48,10 +48,10 @@ class CutSets:
         for others in inputs:
             if len(cuts) * len(others) > _MAX_PRODUCTS:
                 self.complete = False
-            cuts = self._minimal(islice((cut | other for cut in cuts for other in others), _MAX_PRODUCTS))
+            cuts = self.minimal(islice((cut | other for cut in cuts for other in others), _MAX_PRODUCTS))
         return cuts
 
-    def _minimal(self, cuts: Iterable[Cut]) -> list[Cut]:
+    def minimal(self, cuts: Iterable[Cut]) -> list[Cut]:
         """Leave out every set that holds a smaller one."""
         kept: dict[Cut, None] = {}
         for cut in sorted(set(cuts), key=lambda cut: (len(cut), sorted(cut))):

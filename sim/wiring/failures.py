@@ -35,10 +35,15 @@ class Wiring:
     @cached_property
     def dark(self) -> Event:
         """The event that some episodes have a duty of which nothing is stored."""
+        return any_of(self.dark_duties)
+
+    @cached_property
+    def dark_duties(self) -> list[Event]:
+        """The same for each duty."""
         roles = [
             any_of(event for writer, event in self.silent.items() if writer.role == role) for role in self.layout.roles
         ]
-        return any_of(all_of(roles[role] for role in self.workflow.sources(duty)) for duty in range(len(roles)))
+        return [all_of(roles[role] for role in self.workflow.sources(duty)) for duty in range(len(roles))]
 
     def _silences(self, writer: Writer) -> Event:
         route = self.layout.topology.routes[writer.role]

@@ -2,12 +2,16 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 
 import msgspec
 
+from logwitness.base.roles import skip_rates
 from logwitness.sim.scenario.settings import Setup
+from logwitness.sim.wiring.bounds.context import ERASURE
 from logwitness.sim.wiring.bounds.ranges import Bounds, Range
 from logwitness.sim.wiring.cut_sets import Cut, CutSets
 from logwitness.sim.wiring.failures import Wiring
@@ -29,7 +33,10 @@ def takes_everything(cause: Cause) -> bool:
 
 class WeakPoint(msgspec.Struct, frozen=True):
     parts: list[str]
-    """The components, domains or common causes that must fail together. `sdk/*` stands for any one instance."""
+    """The components, domains or common causes that must fail together. `sdk/*` stands for any one instance.
+
+    One of them may be a skipper that erases.
+    """
     share: float | None
     """The estimate of its range, or else the high end, or the low end if there is no upper limit.
 
@@ -61,6 +68,9 @@ class _Unit:
         return any(leaf.component in cause.refusing for cause in self.causes)
 
 
+_ERASING = _Unit(ERASURE, frozenset())
+
+
 class WeakPoints:
     def __init__(self, setup: Setup, topology: str) -> None:
         self.setup, self.wiring = setup, Wiring(Queues(setup, topology))
@@ -68,14 +78,17 @@ class WeakPoints:
         self.bounds = Bounds(self.wiring.queues)
         self._taken_alone = 0
         self._selective = [cause for cause in self.wiring.queues.causes if not takes_everything(cause)]
-        self._units = self._find_units()
+        self._units = [*self._find_units(), _ERASING]
         self._cut_sets = CutSets(self._cuts_of_leaf)
+        self._cuts = self._cut_sets.of(self.wiring.dark)
+        if self.wiring.queues.meets_erasure:
+            self._cuts = self._cut_sets.minimal([*self._cuts, *self._cuts_with_erasure()])
 
     @cached_property
     def found(self) -> list[WeakPoint]:
         """The weak points: single points of failure first, and then by share."""
         alike: dict[tuple[str, ...], list[list[_Unit]]] = defaultdict(list)
-        for units in map(self._units_of, self._cut_sets.of(self.wiring.dark)):
+        for units in map(self._units_of, self._cuts):
             alike[tuple(sorted(map(self._generic_label, units)))].append(units)
         points = [self._weigh(list(parts), cuts) for parts, cuts in alike.items()]
         return sorted(points, key=lambda point: (len(point.parts), -(point.share or 0), point.parts))
@@ -83,7 +96,6 @@ class WeakPoints:
     @property
     def complete(self) -> bool:
         """Whether `found` lists them all."""
-        self._cut_sets.of(self.wiring.dark)
         return self._cut_sets.complete
 
     def _find_units(self) -> list[_Unit]:
@@ -112,6 +124,19 @@ class WeakPoints:
             if unit.can_bring_about(leaf)
         ]
 
+    def _cuts_with_erasure(self) -> Iterator[Cut]:
+        """To the records about a skipper's duty, each store that it erases from is one that loses them in silence."""
+
+        def cuts_of_leaf(erasable: list[str], leaf: Refusing | Losing) -> list[Cut]:
+            is_erased = isinstance(leaf, Losing) and leaf.component.sort == "store" and leaf.component.name in erasable
+            return [*self._cuts_of_leaf(leaf), *([frozenset([len(self._units) - 1])] if is_erased else [])]
+
+        rates = skip_rates(self.setup.agents.skip_rate, self.layout.roles)
+        for role, dark in compress(zip(self.layout.roles, self.wiring.dark_duties, strict=True), rates):
+            cut_sets = CutSets(partial(cuts_of_leaf, self.layout.topology.erasable_by(role)))
+            yield from cut_sets.of(dark)
+            self._cut_sets.complete &= cut_sets.complete
+
     def _units_of(self, cut: Cut) -> list[_Unit]:
         wholes = {self._units[index].part_of for index in cut}
         return [self._units[index] for index in sorted(cut) if index not in wholes]
@@ -121,10 +146,12 @@ class WeakPoints:
         targets = {unit.label for units in cuts for unit in units if unit.part_of is None}
         selective = [cause for cause in self._selective if cause.target in targets]
         struck = {cause.target for cause in selective}
+        erasure = any(unit is _ERASING for unit in cuts[0])
+        cuts = [[unit for unit in units if unit is not _ERASING] for units in cuts]
         cuts = [units for units in cuts if all(unit.causes or unit.label in struck for unit in units)]
         if not cuts:
             return WeakPoint(parts, None)
-        bounds = self._range_of([*selective, *(cause for units in cuts for cause in _causes_of(units))])
+        bounds = self._range_of([*selective, *(cause for units in cuts for cause in _causes_of(units))], erasure)
         rates = [rate for units in cuts if (rate := _incidents_per_s(units))]
         return WeakPoint(
             parts,
@@ -133,12 +160,12 @@ class WeakPoints:
             bounds,
         )
 
-    def _range_of(self, causes: list[Cause]) -> Range:
+    def _range_of(self, causes: list[Cause], erasure: bool) -> Range:
         """Where all the causes together are too much to work out, a few small sets can still be taken alone."""
         if self.bounds.too_large and len(causes) <= _SMALL_SET and self._taken_alone < _MOST_TAKEN_ALONE:
             self._taken_alone += 1
-            return Bounds(self.wiring.queues, causes).range(causes)
-        return self.bounds.range(causes)
+            return Bounds(self.wiring.queues, causes).range(causes, erasure=erasure)
+        return self.bounds.range(causes, erasure=erasure)
 
     def _generic_label(self, unit: _Unit) -> str:
         instance = next((part for part in unit.members if part.label == unit.label and part.replica is not None), None)

@@ -133,7 +133,15 @@ def test_check_names_the_duties_that_are_in_their_own_role_s_hands(topology, age
 
 
 def test_check_tells_who_could_tamper_with_which_store(cli):
-    told = cli("check", "cover-up", "--set", "lies=0", "--set", "erases=0").prose
+    told = cli("check", "cover-up", "--set", "skippers=honest").prose
     assert "Open to tampering: p (by planner), e (by executor), v (by verifier)." in told
     assert "No witness on an independent store: every duty. Open to tampering: central (by every role)." in told
     assert "Open to tampering" not in told.partition("append-only")[2]
+
+
+def test_a_skipper_that_erases_is_among_the_weak_points():
+    checks = {each.topology: each for each in logwitness.check("cover-up", {"skippers": "erasing"}).topologies}
+    points = {name: {" + ".join(p.parts): p.share for p in each.weak_points} for name, each in checks.items()}
+    assert points["mirrored"] == {"a skipper that erases": 0.35, "a + b": 0.01}
+    assert points["append-only"] == {"central": 0.1}
+    assert points["separate"]["a skipper that erases + v"] == pytest.approx(0.35 / 3 * 0.1, abs=1e-6)

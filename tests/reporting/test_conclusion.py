@@ -118,3 +118,19 @@ def test_a_column_s_margin_is_never_rounded_down():
     estimates = [Estimate(0.5, 0.499, 0.501), Estimate(0.1, 0.09, 0.11231), None]
     assert Column("share", "", estimates).margin == "±1.3"
     assert Column("cost", "", estimates, unit="", show=show_amount).margin == "±0.013"
+
+
+@pytest.mark.parametrize(
+    ("downtimes", "opening"),
+    [
+        ([0.3, 0.01, 0.1, 0.2], "Over 4 settings"),
+        (
+            [0.15, 0.01, 0.05, 0.1],
+            "The gain of separate over shared grows as downtime goes from 0.01 to 0.15: from 1.0 to 8.9 points fewer",
+        ),
+    ],
+    ids=["it rises and falls", "it rises"],
+)
+def test_a_sweep_of_one_number_opens_with_a_gain_that_moves_one_way(downtimes, opening):
+    results = logwitness.exact("isolation-limits", {"downtime": downtimes, "joint": 0, "loss": 0})
+    assert conclusion(results)[0].text.startswith(opening)

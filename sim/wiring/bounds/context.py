@@ -20,6 +20,8 @@ from logwitness.stores.runtime.queue import Limits
 
 AT_SOURCE = "the source"
 """The owner of the draws that belong to no fault."""
+ERASURE = "a skipper that erases"
+"""The owner of the draws that decide whether one does, and its name among the weak points."""
 
 
 class Context:

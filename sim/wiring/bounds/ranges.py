@@ -10,7 +10,7 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from logwitness.sim.wiring.bounds.context import AT_SOURCE, Context
+from logwitness.sim.wiring.bounds.context import AT_SOURCE, ERASURE, Context
 from logwitness.sim.wiring.bounds.diagram import NEVER, UNKNOWN, Maybe, Node, TooLargeError
 from logwitness.sim.wiring.bounds.episodes import Write
 from logwitness.sim.wiring.bounds.paths import Paths
@@ -54,11 +54,13 @@ class Bounds:
         self._too_late: dict[Write, Maybe] = {}
         self._chosen: dict[int, list[Node]] = {}
 
-    def range(self, causes: Collection[Cause] | None = None) -> Range:
-        """Bound the unjudgeable share, or what it would be if only these causes ever fired."""
+    def range(self, causes: Collection[Cause] | None = None, *, erasure: bool = False) -> Range:
+        """Bound the unjudgeable share, or what it would be with only these causes, and perhaps with erasure."""
         if self._dark is None:
             return ANYTHING
         owners = None if causes is None else {cause.stream for cause in causes}
+        if erasure and owners is not None:
+            owners.add(ERASURE)
         surely, possibly = (self.diagram.chance(node, owners) for node in self._dark)
         low, high = float(np.mean(surely)) - self._margin(surely), float(np.mean(possibly)) + self._margin(possibly)
         if not self.queues.calm or self.context.may_jam:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from logwitness.base.roles import skip_rates
-from logwitness.sim.wiring.bounds.context import AT_SOURCE, Context
+from logwitness.sim.wiring.bounds.context import AT_SOURCE, ERASURE, Context
 from logwitness.sim.wiring.bounds.diagram import NEVER, NO, Maybe, Node
 from logwitness.sim.wiring.bounds.episodes import Write
 
@@ -29,7 +29,7 @@ class Skippers:
             return NEVER
         if duty not in self._erases:
             skips = self._skip_of(duty)
-            self._erases[duty] = self.diagram.all_of([skips, self.diagram.draw(self.agents.cover_up.erases, AT_SOURCE)])
+            self._erases[duty] = self.diagram.all_of([skips, self.diagram.draw(self.agents.cover_up.erases, ERASURE)])
         return Maybe(self._erases[duty] if self._is_surely_there(write) else NO, self._erases[duty])
 
     def _is_surely_there(self, write: Write) -> bool:

@@ -12,6 +12,7 @@ from logwitness.reporting.words import by_setting, by_trail, setting
 from logwitness.sim.results.model import Outcome, RequirementCheck, Results, Standing
 from logwitness.sim.results.ranking import checks_of, on_missing_prices, passes, share, winners
 from logwitness.sim.results.requirements import excess, worst
+from logwitness.sim.wiring.bounds.context import ERASURE
 from logwitness.sim.wiring.weak_points import WeakPoint
 
 
@@ -143,7 +144,8 @@ def weakest_point(results: Results, outcome: Outcome, points: Sequence[WeakPoint
     if whole and not outcome.hops and (weighed := [point for point in points if point.share]):
         point = max(weighed, key=lambda each: each.share or 0)
         parts = " together with ".join(point.parts)
-        return f"Its weakest point is a failure of {parts}, which alone leaves {point_share(point)} unjudgeable."
+        what = parts if point.parts[0] == ERASURE else f"a failure of {parts}"
+        return f"Its weakest point is {what}, which alone leaves {point_share(point)} unjudgeable."
     if losses := by_trail(outcome.losses):
         [(cause, records)] = losses.most_common(1)
         return f"Its weakest point is “{cause}”, with {show_percent(records / losses.total())}% of the records it lost."

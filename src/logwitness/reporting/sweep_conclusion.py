@@ -1,13 +1,16 @@
 """The sentences of the conclusion that sum up many settings at once."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
+from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent
 from logwitness.reporting.figures import with_interval
-from logwitness.reporting.sweeps import break_evens, swept
+from logwitness.reporting.sweeps import break_evens, numeric, swept
 from logwitness.reporting.words import Passage, by_setting, is_about_architecture, setting
+from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Outcome, Results
 from logwitness.sim.results.ranking import Change, against_baseline, compared_findings, contenders, share
 
@@ -20,7 +23,33 @@ def sweep_passage(results: Results) -> Passage:
     if not others:
         return Passage(f"{lead} {_extremes(results, baselines)}")
     baseline = f"Compared with {baselines[0].topology}, which leaves {_span(results, baselines)}:"
-    return Passage(f"{lead} {_wins(results, groups)} {baseline}", [_compared(results, each) for each in others])
+    sentences = [*_trends(results, others), lead, _wins(results, groups), baseline]
+    return Passage(" ".join(sentences), [_compared(results, each) for each in others])
+
+
+def _trends(results: Results, topologies: Sequence[Sequence[Outcome]]) -> Iterator[str]:
+    """Where just one number is swept, tell of each gain over the baseline that clearly moves one way along it."""
+    if len(swept(results)) > 1 or not numeric(results):
+        return
+    [name] = numeric(results)
+    for outcomes in topologies:
+        ordered = sorted(outcomes, key=lambda outcome: outcome.parameters[name])
+        if any(against_baseline(outcome) is not Change.FEWER for outcome in ordered):
+            continue
+        changes = [change for outcome in ordered if (change := outcome.difference[UNJUDGEABLE.name])]
+        first, last = changes[0], changes[-1]
+        steps = {later.low > earlier.high for earlier, later in combinations(changes, 2) if _differ(earlier, later)}
+        if _differ(first, last) and len(steps) == 1:
+            way, ends = "shrinks" if steps == {True} else "grows", [each.parameters[name] for each in ordered]
+            yield (
+                f"The gain of {ordered[0].topology} over {results.outcomes[0].topology} {way} as {name} goes from "
+                f"{ends[0]:g} to {ends[-1]:g}: from {show_percent(-first.value)} to {show_percent(-last.value)} "
+                "points fewer unjudgeable episodes."
+            )
+
+
+def _differ(one: Estimate, other: Estimate) -> bool:
+    return one.high < other.low or other.high < one.low
 
 
 def _extremes(results: Results, outcomes: Sequence[Outcome]) -> str:
