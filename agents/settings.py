@@ -145,6 +145,8 @@ class Agents(Settings):
 
     @classmethod
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
+        if misplaced := [key for key in CoverUp.model_fields if isinstance(data, dict) and key in data]:
+            raise Invalid("unknown key", f"Write it as `cover_up: {{{misplaced[0]}: 0.5}}`.", (misplaced[0],))
         if isinstance(data, dict) and isinstance(switch := data.get("trajectory"), bool):
             return data | {"trajectory": {} if switch else None}
         return data

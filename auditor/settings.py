@@ -1,6 +1,6 @@
 """The `audit:` part of a scenario."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -36,6 +36,12 @@ class Assumptions(Settings):
     lies: Probability | None = None
     """The chance that all of a skipper's fields say done."""
     covers_for: RolesByRole | None = None
+
+    @classmethod
+    def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
+        if misplaced := [key for key in ("cover_up", "erases") if isinstance(data, dict) and key in data]:
+            raise Invalid("unknown key", "Write `assume: {lies: 0.5}`. No rule weighs erasure.", (misplaced[0],))
+        return data
 
 
 class Audit(Settings):

@@ -18,6 +18,8 @@ class Layout:
     written: Topology
     replicas: Mapping[str, int]
     """How many each role has, in the order of the roles."""
+    meets_erasure: bool = False
+    """Whether skippers erase, and some store lets them."""
 
     @cached_property
     def stages(self) -> dict[str, Stage]:
@@ -54,10 +56,13 @@ class Layout:
     def drawn_timers_s(self) -> dict[str, float]:
         """The delay of each stage whose batch timer starts at a random point.
 
-        That point decides what a fault takes if it keeps to the clock or erases. To others all points are alike.
+        That point decides what a skipper can erase, and what a fault takes if it keeps to the clock or erases. To
+        other faults all points are alike.
         """
-        faults = self.written.faults
-        if not any(fault.timing in AT_SET_TIMES or fault.harm.erases is not Erases.NOTHING for fault in faults):
+        by_fault = (
+            each.timing in AT_SET_TIMES or each.harm.erases is not Erases.NOTHING for each in self.written.faults
+        )
+        if not (self.meets_erasure or any(by_fault)):
             return {}
         batches = {name: stage.hop.batch for name, stage in self.stages.items()}
         return {name: batch.delay for name, batch in batches.items() if batch.delay and not batch.starts_with_run}

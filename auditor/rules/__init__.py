@@ -59,11 +59,15 @@ def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -
         calls.shape != (len(evidence),)
         or not np.any([calls == int(call) for call in Verdict], axis=0).all()
         or any(np.shape(array) != evidence.done.shape for array in scores)
-        or (verdicts.accused is not None and np.shape(verdicts.accused) != evidence.done.shape)
-        or (verdicts.gap_probability is not None and np.shape(verdicts.gap_probability) != calls.shape)
     ):
         remedy = "Return one bool for each episode, or `Verdicts` whose scores have a column for each duty."
         raise bad_input(f"rule {name}", f"did not return a verdict for each of {len(evidence):,} episodes", remedy)
+    if verdicts.accused is not None and np.shape(verdicts.accused) != evidence.done.shape:
+        raise bad_input(f"rule {name}", "its `accused` has the wrong shape", "Give a bool for each episode and duty.")
+    of_a_gap = verdicts.gap_probability
+    if of_a_gap is not None and (np.shape(of_a_gap) != calls.shape or verdicts.probability is None):
+        remedy = "Give one number for each episode, and `probability` too."
+        raise bad_input(f"rule {name}", "its `gap_probability` cannot be used", remedy)
     suspicion = scores[0] if scores else posterior(evidence, beliefs).of_duties
     verdicts = replace(verdicts, verdict=calls.astype(np.int8), suspicion=suspicion)
     return Judged(verdicts, fit if isinstance(fit, Fit) else None)

@@ -18,7 +18,7 @@ from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Results, Standing
 from logwitness.sim.results.requirements import Requirement, at_least_one, parse_requirements, worst
 from logwitness.sim.run import run
-from logwitness.sim.scenario.load import Source, Variant, load_scenario
+from logwitness.sim.scenario.load import Source, Variant, erasure_warnings, load_scenario
 from logwitness.sim.scenario.options import Option, options
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.bounds.ranges import ANYTHING, Bounds, Range
@@ -103,6 +103,9 @@ def design(
     if refusals and len(refusals) == len(hopeful):
         raise refusals[0]
     warnings, front = list(_warnings(setup, candidates)), _front(candidates)
+    if winner:
+        chosen = load_scenario(winner.scenario).variants[0].setup
+        warnings += erasure_warnings(next(iter(chosen.topologies)), chosen)
     return Search(requirements=texts, winner=winner, front=front, candidates=candidates, seeds=seeds, warnings=warnings)
 
 

@@ -112,7 +112,7 @@ class Calls:
 
     @cached_property
     def rightly_blamed(self) -> Floats:
-        """Say how far each episode's blame is right. Roles that tie share it; those accused must all have skipped."""
+        """Say how far each episode's blame is right. Roles that tie share it, unless several can skip."""
         blamed = self.verdicts.blamed
         share = (blamed & self.episodes.skipped).sum(axis=1) / np.maximum(blamed.sum(axis=1), 1)
-        return np.asarray(np.where(self.verdicts.accuses, np.floor(share), share))
+        return np.asarray(share if self.verdicts.accused is None else np.floor(share))

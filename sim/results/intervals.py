@@ -22,6 +22,7 @@ from logwitness.agents.arrivals import Arrivals
 from logwitness.base.estimate import Estimate, Z, share_interval, student_t
 from logwitness.base.streams import Floats
 from logwitness.sim.results.metrics import Terms
+from logwitness.sim.wiring.late_records import erasure_left_to_timers
 from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.stall import Stall
 from logwitness.stores.causes import Cause
@@ -117,7 +118,7 @@ class Dependence:
     """The share of episodes that faults which seldom fired could affect unnoticed."""
     scripted: bool = False
     phased: bool = False
-    """Whether a fault recurs, and each seed draws its time or that of a batch timer which it may meet."""
+    """Whether each seed draws the time of a fault that recurs, or of a batch timer which it or an erasure meets."""
 
     @classmethod
     def of(cls, queues: Queues, fired: Sequence[int]) -> "Dependence":
@@ -146,7 +147,10 @@ class Dependence:
         at_set_times = {(each.index, each.at_s): each for each in causes if each.fault.timing in AT_SET_TIMES}
         unseen += sum(_unseen_ticks(cause, timers_s, queues) for cause in at_set_times.values())
         scripted = any(cause.fault.timing == "scripted" for cause in causes)
-        return cls(memory_s, min(unseen, 1.0), scripted, any(rhythm.is_drawn or timers_s for rhythm in rhythms))
+        by_timers = erasure_left_to_timers(queues)
+        unseen += by_timers * min(1.0, UNSEEN_EVENTS / seeds)
+        phased = bool(by_timers) or any(rhythm.is_drawn or timers_s for rhythm in rhythms)
+        return cls(memory_s, min(unseen, 1.0), scripted, phased)
 
     def blocks_per_seed(self, busy_s: float, seeds: int) -> int:
         if self.phased:

@@ -39,7 +39,8 @@ def check_learnable(audit: Audit, agents: Agents) -> None:
         "a skipper that erases": agents.cover_up.erases,
         "a role that covers for another": agents.receipts and any(agents.covers_for.values()),
         "`withhold` where several roles can skip": agents.withhold and agents.skips == "independent",
-        "`withhold` with receipts outside a chain": agents.withhold and has_graph_receipts,
+        "`withhold` with receipts, unless work passes through `roles` in their order": agents.withhold
+        and has_graph_receipts,
     }
     for what, applies in beyond_it.items():
         if applies:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from logwitness.agents.settings import Agents
+from logwitness.agents.settings import Agents, CoverUp
 from logwitness.auditor.settings import Audit
 from logwitness.base.distributions import SHAPES
 from logwitness.base.errors import bad_input, quote, suggest
@@ -11,11 +11,16 @@ from logwitness.base.text import count
 from logwitness.base.yamlfile import KeyPath, value_at
 from logwitness.sim.scenario.settings import Setup
 
-_SECTIONS: dict[KeyPath, type[Settings]] = {(): Setup, ("agents",): Agents, ("audit",): Audit}
+_SECTIONS: dict[KeyPath, type[Settings]] = {
+    (): Setup,
+    ("agents",): Agents,
+    ("agents", "cover_up"): CoverUp,
+    ("audit",): Audit,
+}
 
 
 def paths_of(name: str, data: dict[str, Any], flag: str = "--set") -> list[KeyPath]:
-    """Find a parameter, a key of the scenario or of its `agents` or `audit`, or a dotted path to any key.
+    """Find a parameter, a key of the scenario or of one of its sections, or a dotted path from any such key.
 
     A path may also start at a hop, as `gateway.queue.batches` does. It then stands for that key in every topology
     which has such a hop.
@@ -36,6 +41,8 @@ def paths_of(name: str, data: dict[str, Any], flag: str = "--set") -> list[KeyPa
     ]
     if found := [_descend(data, hop, rest, place) for hop in hops if hop[-1] == first]:
         return found
+    if first in paths and paths[first][0] != "parameters":
+        return [_descend(data, paths[first], rest, place)]
     known = dict.fromkeys([*(str(hop[-1]) for hop in hops), *top_level])
     raise bad_input(place, f"there is no hop or key {quote(first)}", suggest(first, known))
 

@@ -73,11 +73,7 @@ class Scenario:
                         f"In {name}, a skipper's shorter batches are rejected less often than others. No auditor can "
                         "see that, so a rule that learns will find too many skips."
                     )
-                if setup.meets_erasure(name) and (weighing := sorted({"probability", "triage"} & {*setup.audit.rules})):
-                    found.append(
-                        f"Skippers erase, and a missing record counts for nothing in {listing(weighing)}. So the "
-                        "chance of a gap is understated where records are gone, and overstated where they are not."
-                    )
+                found += erasure_warnings(name, setup)
                 found += RunLength(setup, name).warnings()
         return list(dict.fromkeys(found))
 
@@ -94,6 +90,22 @@ def _on_idle_faults(name: str, setup: Setup) -> Iterator[str]:
         if fault.sides:
             why = "neither side writes straight to the other. Stores and shared hops are in no zone unless put there."
         yield f"In {name}, the {fault.label} has no effect: {why}"
+
+
+def erasure_warnings(name: str, setup: Setup) -> Iterator[str]:
+    if not setup.layout(name).meets_erasure:
+        return
+    if weighing := sorted({"probability", "triage"} & {*setup.audit.rules}):
+        yield (
+            f"Skippers erase, and a missing record counts for nothing in {listing(weighing)}. So the chance of a gap "
+            "is understated where records are gone, and overstated where they are not."
+        )
+    topology = setup.topologies[name]
+    if topology.hops or any(fault.harm.delay or fault.harm.holds_s for fault in topology.faults):
+        yield (
+            "A record that is still on its way when its episode ends escapes erasure, so a delay looks like "
+            "protection. A skipper that waited would take it too: the high end of `check`'s range allows for that."
+        )
 
 
 def _misleads_learning(setup: Setup, topology: str) -> bool:

@@ -103,13 +103,19 @@ def _follow(document: Document, name: str, parameters: dict[str, Any]) -> _Bound
     leader, [(key, table)] = _leader_of(written), written.items()
     path = ("parameters", name, key)
     if leader not in parameters:
-        remedy = "Name a parameter that has values of its own, and follows no other."
-        raise document.fail([document.problem(path, f"there is no parameter {quote(key)} to follow", remedy)])
+        cause = f"{quote(key)} is no parameter with values of its own"
+        raise document.fail([document.problem(path, cause, "Name one that is defined, and that follows no other.")])
     wanted = show_value(parameters[leader])
     for case, value in table.items() if isinstance(table, dict) else ():
-        if show_value(_plain(case)) == wanted:
+        if _as_a_number(case) == _as_a_number(wanted):
             return _Bound(_plain(value), (*path, case))
     raise document.fail([document.problem(path, f"has no value for {leader}={wanted}", f"Add `{wanted}:` under it.")])
+
+
+def _as_a_number(text: str) -> object:
+    with suppress(Invalid):
+        return parse_number(text)
+    return text
 
 
 def _plain(value: object) -> object:

@@ -138,9 +138,7 @@ class Setup(Settings):
     def workload(self, seed: int) -> Workload:
         return Workload(self.agents, self.episodes, self.arrivals, seed)
 
-    def meets_erasure(self, topology: str) -> bool:
-        """Say whether skippers erase, and some store of the topology lets them."""
-        return bool(self.agents.cover_up.erases) and any(map(self.topologies[topology].erasable_by, self.agents.roles))
-
     def layout(self, topology: str) -> Layout:
-        return Layout(self.topologies[topology], self.agents.replica_counts)
+        written, agents = self.topologies[topology], self.agents
+        meets_erasure = bool(agents.cover_up.erases) and any(map(written.erasable_by, agents.roles))
+        return Layout(written, agents.replica_counts, meets_erasure)

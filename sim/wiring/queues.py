@@ -19,7 +19,7 @@ from logwitness.stores.routes.route import destinations, share_sent_to
 class Queues:
     def __init__(self, setup: Setup, topology: str) -> None:
         self.setup, self.layout = setup, setup.layout(topology)
-        self.causes, self.meets_erasure = expand(self.layout), setup.meets_erasure(topology)
+        self.causes = expand(self.layout)
         self.instances = Counter(part.name for part in self.layout.components if part.sort == "hop")
         self._shares = {role: self.layout.topology.load_shares(role) for role in self.layout.roles}
         self.loads: dict[str, Load] = {}

@@ -1,5 +1,6 @@
 """How far each duty's evidence is in the hands of its own role, whether or not skippers are set to erase."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 import msgspec
@@ -37,9 +38,16 @@ def _check_duty(wiring: Wiring, duty: int) -> DutyCheck:
 
 
 def _failing_with(wiring: Wiring, stores: set[str]) -> set[str]:
-    """Give the stores that share a domain or a cause with any of these."""
-    together = [*wiring.layout.domains.values(), *(cause.members for cause in wiring.queues.causes)]
-    groups = ({part.name for part in parts if part.sort == "store"} for parts in together)
+    """Give the stores that share a domain with any of these, or fail at the same moments as one.
+
+    A link goes by the name of where it leads. A fault that is always on has no such moments.
+    """
+    by_moment: dict[object, set[Component]] = defaultdict(set)
+    for cause in wiring.queues.causes:
+        if cause.fault.timing != "always":
+            by_moment[cause.stream if cause.at_s is None else cause.at_s] |= cause.members
+    together = [*wiring.layout.domains.values(), *by_moment.values()]
+    groups = ({part.name for part in parts if part.sort in ("store", "link")} for parts in together)
     return {name for group in groups if group & stores for name in group}
 
 

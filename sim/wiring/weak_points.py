@@ -81,7 +81,7 @@ class WeakPoints:
         self._units = [*self._find_units(), _ERASING]
         self._cut_sets = CutSets(self._cuts_of_leaf)
         self._cuts = self._cut_sets.of(self.wiring.dark)
-        if self.wiring.queues.meets_erasure:
+        if self.layout.meets_erasure:
             self._cuts = self._cut_sets.minimal([*self._cuts, *self._cuts_with_erasure()])
 
     @cached_property

@@ -9,6 +9,7 @@ import logwitness
 
 ERASING = {"receipts": True, "cover_up": {"erases": 1}}
 ALWAYS = ERASING | {"skip_rate": {"planner": 0, "executor": 1, "verifier": 0}}
+AT_RANDOM = {"mtbf": "9m", "mttr": "1m"}
 APPEND_ONLY = shared(stores={"db": {"append_only": True}})
 MIRRORED = {"stores": ["a", "b"], "routes": ["a", "b"]}
 
@@ -92,6 +93,8 @@ def test_what_erasing_and_covering_leave_idle_or_wrong_is_warned_of():
         return " ".join(logwitness.check(scenario(topology, agents=agents)).warnings)
 
     assert "understated" in warnings(shared(), ERASING)
+    assert "looks like protection" not in warnings(shared(), ERASING)
+    assert "looks like protection" in warnings(behind({"latency": "1ms"}), ERASING)
     assert warnings(APPEND_ONLY, ERASING) == ""
     assert "`covers_for` has no effect" in warnings(shared(), {"covers_for": {"verifier": "executor"}})
 
@@ -117,6 +120,9 @@ def test_the_analyses_keep_a_store_append_only_and_move_the_cover_up():
         (separate() | {"domains": {"host": ["p", "e"]}}, {}, ["executor", "verifier"], []),
         (separate(outage(per_episode=0.1, joint=0.5)), {}, [], []),
         (separate(outage(per_episode=0.1)), {}, ROLES, []),
+        (separate({"kind": "retention", "keep": "30d"}), {}, ROLES, []),
+        (separate(*(outage(stores=store, at="1m", lasts="1m") for store in "pe")), {}, ["executor", "verifier"], []),
+        (separate() | {"faults": [{"kind": "partition", "between": [["p", "e"]], **AT_RANDOM}]}, {}, ROLES[1:], []),
         # A store that a witness uses only when another is down holds nothing while all is well.
         (
             separate() | {"routes": {"planner": "p", "executor": {"failover": ["p", "e"]}, "verifier": ["v", "e"]}},
@@ -145,3 +151,57 @@ def test_a_skipper_that_erases_is_among_the_weak_points():
     assert points["mirrored"] == {"a skipper that erases": 0.35, "a + b": 0.01}
     assert points["append-only"] == {"central": 0.1}
     assert points["separate"]["a skipper that erases + v"] == pytest.approx(0.35 / 3 * 0.1, abs=1e-6)
+
+
+def test_check_does_not_count_erased_records_against_a_capacity():
+    written = scenario(separate({"kind": "disk_full", "capacity": "650KB"}), agents=ERASING | {"skip_rate": 1})
+    assert logwitness.run(written).row().unjudgeable.value == 0
+    assert logwitness.check(written).topologies[0].range.low == 0
+
+
+IN_STEP = {
+    "interarrival": "10s",
+    "agents": {"roles": ["a", "b"], "skip_rate": {"a": 0.2, "b": 0}, "cover_up": {"erases": 1}},
+    "audit": {"rules": "missing_done"},
+    "topologies": {"t": behind({"batch": {"delay": "5s"}}) | {"routes": "hop"}},
+}
+ERASED_IN_STEP = 0.2 * 2 / 5  # The timer must ring in the 2 s between the first role's fields and the episode's end.
+
+
+def test_a_timer_in_step_with_the_episodes_does_not_hide_erasure():
+    results = logwitness.run(IN_STEP, {"episodes": 100, "seeds": range(40)})
+    assert results.row().unjudgeable.holds(ERASED_IN_STEP)
+    spared = [each["seed"] for each in results.row().per_seed if not each["unjudgeable"]]
+    assert 15 < len(spared) < 33
+    unlucky = logwitness.run(IN_STEP, {"episodes": 1000, "seeds": spared[:5]}, require=["unjudgeable<1%"])
+    assert (unlucky.row().unjudgeable.value, unlucky.requirements[0].standing) == (0, "cannot tell")
+    assert unlucky.row().unjudgeable.holds(ERASED_IN_STEP)
+
+
+def test_nor_does_it_under_a_horizon():
+    assert logwitness.run(IN_STEP, {"horizon": "30d", "sample": 2000}).row().unjudgeable.holds(ERASED_IN_STEP)
+
+
+def test_design_says_when_its_winner_is_saved_by_a_delay():
+    search = logwitness.design(scenario(behind({"latency": "9s", "senders": 99}), agents=ERASING), ["unjudgeable<5%"])
+    assert search.winner
+    assert any("looks like protection" in warning for warning in search.warnings)
+
+
+@pytest.mark.parametrize("key", ["erases", "cover_up.erases", "agents.cover_up.erases"])
+def test_a_cover_up_is_set_by_any_of_its_names(key):
+    assert logwitness.exact(scenario(), {key: 1}).row().unjudgeable.value == 0.35
+
+
+@pytest.mark.parametrize(
+    ("keys", "remedy"),
+    [
+        ({"agents": {"lies": 1}}, "cover_up: {lies: 0.5}"),
+        ({"audit": {"assume": {"cover_up": {"lies": 1}}}}, "assume: {lies: 0.5}"),
+        ({"agents": {"roles": ["solo"]}}, "Give at least 2."),
+    ],
+)
+def test_a_slip_in_the_team_s_keys_gets_the_right_remedy(keys, remedy):
+    with pytest.raises(logwitness.InputError) as refusal:
+        logwitness.check(scenario(shared(routes="db"), **keys))
+    assert remedy in refusal.value.problems[0].remedy

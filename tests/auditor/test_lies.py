@@ -153,3 +153,18 @@ def test_learned_finds_the_rates_in_a_graph(agents):
 def test_learned_is_refused_where_its_model_does_not_hold(agents):
     with pytest.raises(logwitness.InputError, match=r"audit.rules\[0\]: `learned` has no model of"):
         logwitness.check(scenario(STORE_EACH, agents=DIAMOND | agents, audit={"rules": "learned"}))
+
+
+def test_roles_that_tie_do_not_share_the_blame_where_several_can_skip():
+    """Liars who never err leave every episode looking alike, so all the roles are named, and seldom all skipped."""
+    agents = {"skips": "independent", "skip_rate": 0.6, "accuracy": 1, "cover_up": {"lies": 1}}
+    assert logwitness.exact(scenario(agents=agents)).row(rule="probability").blame_right.value == pytest.approx(0.2**3)
+
+
+@pytest.mark.parametrize("key", ["accused", "gap_probability"])
+def test_a_rule_that_gives_several_skippers_in_the_wrong_shape_is_told_where(key):
+    def rule(evidence, beliefs):
+        return logwitness.Verdicts(np.zeros(len(evidence), np.int8), **{key: np.zeros(1)})
+
+    with pytest.raises(logwitness.InputError, match=f"its `{key}`"):
+        logwitness.run(scenario(), rules={"mine": rule})

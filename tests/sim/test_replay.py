@@ -86,6 +86,9 @@ def test_the_scenario_s_warnings_are_given_for_the_length_of_the_replay(traces):
         *{"agents.work": "9s", "agents.fields": 1, "agents.accuracy": 0.6, "agents.receipts": True}.items(),
         *{"agents.withhold": 1, "agents.size": "1MB", "agents.seals": True, "agents.trajectory": True}.items(),
         ("agents.chatter", {"planner": 5}),
+        ("agents.flow", {"planner": ["executor", "verifier"]}),
+        ("agents.cover_up", {"lies": 1, "erases": 1}),
+        ("agents.covers_for", {"verifier": "executor"}),
     ],
 )
 def test_a_key_that_changes_nothing_is_named(traces, key, value):

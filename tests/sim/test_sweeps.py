@@ -42,7 +42,7 @@ def test_a_bad_value_in_a_sweep_is_named_and_a_stored_sweep_opens(cli):
 
 
 FOLLOWING = {
-    "parameters": {"size": [1, "50%"], "fields": {"$size": {1: 2, 0.5: 4}}},
+    "parameters": {"size": [1, "50%"], "fields": {"$size": {1.0: 2, 0.5: 4}}},
     "agents": {"fields": "$fields"},
     "topologies": {"t": {"stores": "db", "routes": "db"}},
     "episodes": 10,
@@ -60,8 +60,8 @@ def test_a_parameter_that_follows_another_is_not_swept_itself():
     ("overrides", "cause"),
     [
         ({"size": 3}, r"parameters.fields.\$size: has no value for size=3"),
-        ({"fields": {"$sise": {1: 2}}}, r"no parameter '\$sise' to follow"),
-        ({"fields": {"$fields": {1: 2}}}, r"no parameter '\$fields' to follow"),
+        ({"fields": {"$sise": {1: 2}}}, r"'\$sise' is no parameter with"),
+        ({"fields": {"$fields": {1: 2}}}, r"'\$fields' is no parameter with"),
         ({"fields": {"$size": 2}}, "has no value for size=1"),
     ],
 )

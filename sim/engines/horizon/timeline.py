@@ -55,7 +55,7 @@ class Timeline:
     @property
     def quiet(self) -> bool:
         """Whether nothing can be lost or held up in healthy time."""
-        without_faults = self.setup.record_loss or self.setup.agents.withhold or self.queues.meets_erasure
+        without_faults = self.setup.record_loss or self.setup.agents.withhold or self.layout.meets_erasure
         return self.queues.calm and not without_faults and len(self.causes) == len(self.queues.causes)
 
     def of_segments(self, value: Callable[[Condition], float]) -> Floats:

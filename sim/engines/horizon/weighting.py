@@ -18,6 +18,7 @@ from logwitness.sim.engines.horizon.window import Totals, WindowSums
 from logwitness.sim.results.builder import Quantity
 from logwitness.sim.results.intervals import UNSEEN_EVENTS
 from logwitness.sim.results.metrics import LOST, UNJUDGEABLE
+from logwitness.sim.wiring.late_records import erasure_left_to_timers
 from logwitness.stores.ledger import Reason
 
 CUT_ERROR = 0.05
@@ -130,7 +131,9 @@ class Weighted:
             return stratum.size / total_s * (share_interval(seen / count, count)[1] - seen / count)
         if self._loses_nothing(stratum) and quantity.zero_without_loss:
             return 0.0
-        return stratum.span_s / total_s * UNSEEN_EVENTS / sum(window.size for window in stratum.windows)
+        by_episode = UNSEEN_EVENTS / sum(window.size for window in stratum.windows)
+        by_window = erasure_left_to_timers(self.timeline.queues) * min(1.0, UNSEEN_EVENTS / count)
+        return stratum.span_s / total_s * (by_episode + by_window)
 
     def seen(self, quantity: Quantity) -> Estimate | None:
         """Estimate a quantity with no allowance for what the windows do not show."""

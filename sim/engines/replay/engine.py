@@ -15,7 +15,14 @@ from logwitness.auditor.trace_audit import Paths, Traces, files_among
 from logwitness.base.errors import bad_input
 from logwitness.base.record import Record
 from logwitness.base.streams import Floats
-from logwitness.sim.engines.replay.limits import SEALS, on_rules, on_scenario, on_traces, require_replayable
+from logwitness.sim.engines.replay.limits import (
+    SEALS,
+    on_rules,
+    on_scenario,
+    on_traces,
+    require_replayable,
+    with_recorded_agents,
+)
 from logwitness.sim.engines.replay.recorded import lay_out
 from logwitness.sim.engines.replay.source import NAIVE, RecordedJudge, RecordedSource
 from logwitness.sim.engines.sampled import SampledMeasurement, sampled_results
@@ -79,7 +86,7 @@ def _for_replay(variant: Variant, episodes: int, *, sealed: bool) -> Variant:
     """Give the scenario as many episodes as the traces have, and only the rules that can judge them."""
     rules = [rule for rule in variant.setup.audit.rules if not learns(RULES[rule])]
     audit = variant.setup.audit.model_copy(update={"rules": (NAIVE, *rules)})
-    setup = variant.setup.model_copy(update={"episodes": episodes, "audit": audit})
+    setup = with_recorded_agents(variant.setup, episodes).model_copy(update={"audit": audit})
     return Variant(variant.parameters | {SEALS: sealed}, setup)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from logwitness.agents.settings import CoverUp
 from logwitness.auditor.rules import RULES, learns, probability
 from logwitness.base.settings import Settings
 from logwitness.base.text import listing
@@ -33,15 +34,18 @@ def require_replayable(scenario: Scenario) -> None:
         raise scenario.document.fail([scenario.document.problem(("parameters", SEALS), cause, "Rename or remove it.")])
 
 
+def with_recorded_agents(setup: Setup, episodes: int) -> Setup:
+    """Give the scenario as many episodes as the traces have, and agents that hide nothing more than those did."""
+    agents = setup.agents.model_copy(update={"cover_up": CoverUp(), "covers_for": {}})
+    return setup.model_copy(update={"episodes": episodes, "agents": agents})
+
+
 def on_scenario(scenario: Scenario, episodes: int, longest_episode_s: float) -> Iterator[str]:
     """Yield the scenario's own warnings, for a run as long as these traces make it, and name what replay leaves out."""
-    as_replayed = [
-        replace(
-            each,
-            setup=each.setup.model_copy(update={"episodes": episodes, "drain": each.setup.drain + longest_episode_s}),
-        )
-        for each in scenario.variants
-    ]
+    as_replayed = []
+    for each in scenario.variants:
+        setup = with_recorded_agents(each.setup, episodes)
+        as_replayed.append(replace(each, setup=setup.model_copy(update={"drain": setup.drain + longest_episode_s})))
     yield from replace(scenario, variants=as_replayed).warnings
 
     setups = [variant.setup for variant in scenario.variants]

@@ -133,7 +133,8 @@ class WrittenRecord:
     @property
     def least_stored(self) -> Floats:
         context = self.context
-        if len(context.queues.causes) > 1 or context.loses_at_source or not self._is_counted:
+        is_thinned = context.loses_at_source or context.queues.layout.meets_erasure
+        if len(context.queues.causes) > 1 or is_thinned or not self._is_counted:
             return np.zeros(())
         finished_s = context.episodes.earliest_s(self.write) - context.setup.workflow.long_episode_s
         even_s = context.setup.arrivals.even_s(np.maximum(finished_s, 0.0))

@@ -55,7 +55,7 @@ class Paths:
 
     def lost(self, writer: Writer, write: Write, column: int) -> Maybe:
         if not self.context.splits_writes:  # The records of a write fare alike, but for being erased duty by duty.
-            erased = self.context.queues.meets_erasure
+            erased = self.context.queues.layout.meets_erasure
             column = min(each for each, duty in write.duties.items() if not erased or duty == write.duties[column])
         if (writer, write, column) not in self._records:
             self._records[writer, write, column] = _Path(self, writer, write, column).lost()

@@ -177,6 +177,8 @@ def _explain(error: ErrorDetails) -> tuple[KeyPath, str, str]:
         return path[:-1], f"the key {quote(path[-1])} is missing", f"Add `{path[-1]}:`."
     if kind == "literal_error":
         return path, f"{quote(value)} is not allowed", suggest(value, context["expected"].split("'")[1::2])
+    if kind == "too_short" and context["min_length"] > 1:
+        return path, "has too few entries", f"Give at least {context['min_length']}."
     if kind == "too_short":
         return path, "is empty", "Give at least one."
     if kind == "too_long":
