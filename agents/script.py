@@ -147,7 +147,7 @@ class Workload:
             (self._draws("replica", role, numbers) * replicas).astype(np.int64).ravel().tolist(),
             says_done[:, :fields].tolist(),
             sizes(agents.size, "size", range(fields)),
-            says_done[:, fields:].tolist(),
+            says_done[:, fields:].tolist() if agents.receipts else [[]] * len(numbers),
             sizes(agents.size, "size", range(fields, len(subjects))),
             sizes(chatter.size, "chatter", range(chatter.records)) if chatter else [[]] * len(numbers),
         )

@@ -14,11 +14,12 @@ _NEARLY_ONE = 1 - 1e-15  # Keeps the weight of an infallible record finite.
 
 
 def posterior(evidence: Evidence, beliefs: Beliefs) -> Chances:
-    against, rates = _weight_against(evidence, beliefs), np.array(beliefs.skip_rates)
+    scores, rates = _weight_against(evidence, beliefs), np.array(beliefs.skip_rates)
     with np.errstate(divide="ignore"):
+        scores += np.log(rates)
         if beliefs.independent_skips:
-            return _of_independent_skips(np.log(rates) - np.log1p(-rates) + against)
-        return _of_one_skip(np.log(rates) + against, np.log(max(0.0, 1 - sum(beliefs.skip_rates))))
+            return _of_independent_skips(scores - np.log1p(-rates))
+        return _of_one_skip(scores, np.log(max(0.0, 1 - sum(beliefs.skip_rates))))
 
 
 def _weight_against(evidence: Evidence, beliefs: Beliefs) -> Floats:
@@ -32,13 +33,14 @@ def _weight_against(evidence: Evidence, beliefs: Beliefs) -> Floats:
         of_fields = np.logaddexp(np.log1p(-lies) + of_fields, as_a_lie)
     receipts = evidence.without_praise(beliefs.covered).receipts
     # A receipt is as accurate as the role that writes it.
-    return np.asarray(of_fields - receipts.sum_by_duty(receipts.said * weight[receipts.witnesses]))
+    of_fields -= receipts.sum_by_duty(receipts.said * weight[receipts.witnesses])
+    return np.asarray(of_fields)
 
 
 def _of_one_skip(scores: Floats, clean_score: float) -> Chances:
     top = np.maximum(scores.max(axis=1, keepdims=True), clean_score)
     odds = np.exp(scores - top)
-    of_duties = odds / (odds.sum(axis=1, keepdims=True) + np.exp(clean_score - top))
+    of_duties = np.divide(odds, odds.sum(axis=1, keepdims=True) + np.exp(clean_score - top), out=odds)
     return Chances(of_duties, of_duties.sum(axis=1))
 
 

@@ -190,7 +190,7 @@ METRICS: list[Metric] = [
     RuleMetric(
         name="blame_right",
         label="blame is right",
-        meaning="Of the episodes that the rule flags, the share in which its blame falls on roles that skipped.",
+        meaning="Of the episodes that the rule flags, the share in which it names the role that skipped.",
         terms=lambda calls: Ratio(calls.rightly_blamed, calls.said(Verdict.GAP)),
         steady_denominator=True,
     ),

@@ -133,3 +133,10 @@ def test_an_export_has_every_receipt_and_every_skipper(tmp_path):
         assert (row["duties.planner.receipts.code"] == "not_done") == ("planner" in row["truth.skippers"])
         hidden = "code" in row["truth.lied"] or "code" not in row["truth.skippers"]
         assert row["duties.code.fields_done"] == str(int(hidden))
+
+
+def test_the_report_tells_the_flow_and_who_could_tamper(tmp_path):
+    run_cell(tmp_path, shared(routes="db"), agents=DIAMOND)
+    page = logwitness.report(tmp_path).read_text(encoding="utf-8")
+    assert "Work goes from planner to search and code; from search to verifier; from code to verifier." in page
+    assert "<li>No faults are described.</li><li>No witness on an independent store: every duty.</li>" in page

@@ -173,7 +173,7 @@ def _add_topologies(page: Page, setup: Setup, where: str) -> None:
         singles = [point.parts[0] for point in points if len(point.parts) == 1]
         layout = setup.layout(name)
         notes = [
-            *map(_describe, topology.faults),
+            *([_describe(fault) for fault in topology.faults] or ["No faults are described."]),
             *_placement(layout),
             *duty_sentences(check_duties(weak_points.wiring)),
         ]
