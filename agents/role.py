@@ -20,6 +20,7 @@ class Role:
         self.hands_to = workflow.graph.hands_to[index]
         self.subjects = [workflow.agents.roles[duty] for duty in workflow.graph.subjects(index)]
         """The roles whose work it waits for, and writes receipts on."""
+        self.joins = len(self.subjects) > 1
         self.ids, self.own_ids = workflow.ids, workflow.ids.roles[index]
 
     def event(self, episode: Episode, offset: int, kind: str, name: str = "", size: int = 0) -> dict[str, Any]:

@@ -28,9 +28,9 @@ class Turn(msgspec.Struct, gc=False):
 
     work_s: float
     replica: int
-    fields_say_done: list[bool]
+    fields_say_done: tuple[bool, ...]
     field_sizes: list[int]
-    receipts_say_done: list[bool]
+    receipts_say_done: tuple[bool, ...]
     receipt_sizes: list[int]
     chatter_sizes: list[int]
 
@@ -140,14 +140,15 @@ class Workload:
         says_done = ~skipped[:, subjects] == is_right
         says_done[lies, :fields] = True
         says_done[:, [Receipt(duty, role) in self.workflow.covered for duty in subjects]] = True
+        by_record = says_done.T.tolist()  # Zipped, these give tuples, which cost much less than a list for each turn.
         chatter, replicas = agents.chatter.get(agents.roles[role]), agents.replica_counts[agents.roles[role]]
         return map(
             Turn,
             self.work_times(role, numbers).tolist(),
             (self._draws("replica", role, numbers) * replicas).astype(np.int64).ravel().tolist(),
-            says_done[:, :fields].tolist(),
+            zip(*by_record[:fields], strict=True),
             sizes(agents.size, "size", range(fields)),
-            says_done[:, fields:].tolist() if agents.receipts else [[]] * len(numbers),
+            zip(*by_record[fields:], strict=True),
             sizes(agents.size, "size", range(fields, len(subjects))),
             sizes(chatter.size, "chatter", range(chatter.records)) if chatter else [[]] * len(numbers),
         )

@@ -102,17 +102,17 @@ class Team:
             yield from self.wait_for(back_pressure, episode)
 
         for index in role.hands_to:
-            if self.completes_the_work_for(next_role := self.roles[index], episode):
+            next_role = self.roles[index]
+            if not next_role.joins or self.completes_the_work_for(next_role, episode):
                 self.start(self.take_turn(next_role, episode))
-        if not role.hands_to and self.completes_the_work_for(self.first_role, episode):
-            if self.dispatcher:
-                yield from self.find_replica(self.dispatcher, self.first_role, episode)
-            self.report_back(episode)
+        if role.hands_to or (self.first_role.joins and not self.completes_the_work_for(self.first_role, episode)):
+            return
+        if self.dispatcher:
+            yield from self.find_replica(self.dispatcher, self.first_role, episode)
+        self.report_back(episode)
 
     def completes_the_work_for(self, role: Role, episode: Episode) -> bool:
-        """Hand work to a role, and say whether it now has all that it waits for."""
-        if len(role.subjects) == 1:
-            return True
+        """Hand work to a role that waits for several others, and say whether it now has it all."""
         key = (episode.number, role.index)
         self._handed_over[key] += 1
         if self._handed_over[key] < len(role.subjects):
