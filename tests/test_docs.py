@@ -118,10 +118,8 @@ def test_links_lead_somewhere():
             linked = page.parent / target if target else page
             assert linked.exists(), (page.name, target)
             if anchor:
-                assert anchor.replace("-", " ") in re.findall(r"(?m)^#+ (.*)", text_of(linked).lower()), (
-                    page.name,
-                    anchor,
-                )
+                headings = re.findall(r"(?m)^#+ (.*)", text_of(linked).lower())
+                assert anchor in [heading.replace(" ", "-") for heading in headings], (page.name, anchor)
 
 
 def test_the_schema_describes_a_key_by_the_docstring_under_its_field():
