@@ -10,6 +10,11 @@ import logwitness
 ROOT = Path(__file__).parent.parent
 TRACES = ROOT.parent / "shared" / "traces"
 ROLES = ("planner", "executor", "verifier")
+DIAMOND = {
+    "roles": ["planner", "search", "code", "verifier"],
+    "flow": {"planner": ["search", "code"], "search": "verifier", "code": "verifier"},
+    "receipts": True,
+}
 
 needs_traces = pytest.mark.skipif(not TRACES.is_dir(), reason="the public traces are not beside the checkout")
 
@@ -59,6 +64,12 @@ def run_cell(folder, topology=None, **keys):
 
 def read_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def first_episode(cell):
+    """List when each record of episode 0 in `db` was written, by whom, and what it is."""
+    records = read_lines(cell / "stores/db.jsonl")
+    return [(r["time"], r["role"], r["kind"], r.get("name")) for r in records if r["episode"] == 0]
 
 
 def files_of(folder):

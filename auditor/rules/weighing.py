@@ -8,7 +8,7 @@ import numpy as np
 from logwitness.auditor.fields.beliefs import Beliefs, Costs
 from logwitness.auditor.fields.evidence import Evidence
 from logwitness.auditor.rules.posterior import posterior
-from logwitness.auditor.rules.protocol import Chances, Verdict, Verdicts, chances_in_words, likeliest
+from logwitness.auditor.rules.protocol import Chances, Explainer, Verdict, Verdicts, chances_in_words, likeliest
 from logwitness.base.streams import Bools
 from logwitness.base.text import listing
 
@@ -20,10 +20,21 @@ def accused(chances: Chances, beliefs: Beliefs, dark: Bools) -> Bools | None:
     return np.asarray((chances.of_duties > 0.5 + ROUNDING) & ~dark) if beliefs.independent_skips else None
 
 
+def _verdicts(calls: np.ndarray, chances: Chances, named: Bools | None, explain: Explainer) -> Verdicts:
+    return Verdicts(
+        calls,
+        suspicion=chances.of_duties,
+        probability=chances.of_duties,
+        explain=explain,
+        gap_probability=chances.of_a_gap,
+        accused=named,
+    )
+
+
 def past_threshold(chances: Chances, threshold: float, named: Bools | None) -> Verdicts:
     gap = (chances.of_a_gap >= threshold - ROUNDING).astype(np.int8)
     explain = partial(chances_in_words, reason=f"the threshold is {threshold:.1%}")
-    return Verdicts(gap, chances.of_duties, chances.of_duties, explain, chances.of_a_gap, named)
+    return _verdicts(gap, chances, named, explain)
 
 
 def probability(evidence: Evidence, beliefs: Beliefs) -> Verdicts:
@@ -37,9 +48,7 @@ def triage(evidence: Evidence, beliefs: Beliefs) -> Verdicts:
     """Take the cheapest of gap, clean and review, but never blame a dark duty and never clear one."""
     chances, dark = posterior(evidence, beliefs), _unheard(evidence, beliefs)
     calls, explain = _cheapest(chances, dark, beliefs.costs), partial(_explain_triage, beliefs)
-    return Verdicts(
-        calls, chances.of_duties, chances.of_duties, explain, chances.of_a_gap, accused(chances, beliefs, dark)
-    )
+    return _verdicts(calls, chances, accused(chances, beliefs, dark), explain)
 
 
 def _unheard(evidence: Evidence, beliefs: Beliefs) -> Bools:

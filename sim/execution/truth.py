@@ -121,6 +121,11 @@ def read_fault_intervals(cell: Path) -> list[FaultInterval]:
     return list(_read_lines(cell / FAULTS, FaultInterval))
 
 
+def read_first_skips(cell: Path) -> TrueEpisode:
+    """Give the first episode, which has the same lists as the others. `read_skips` refuses a file that has none."""
+    return next(_read_lines(cell / EPISODES, TrueEpisode), TrueEpisode(0, None))
+
+
 def read_skips(cell: Path, episodes: int) -> Iterator[TrueEpisode]:
     """Give who skipped in each episode, once the whole file is known to be sound."""
     if (found := sum(1 for _ in _read_lines(cell / EPISODES, TrueEpisode))) != episodes:

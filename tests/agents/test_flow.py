@@ -4,25 +4,15 @@ import csv
 from collections import Counter
 
 import pytest
-from helpers import ROLES, behind, files_of, outage, read_lines, run_cell, scenario, shared
+from helpers import DIAMOND, ROLES, behind, files_of, first_episode, outage, read_lines, run_cell, scenario, shared
 
 import logwitness
 
-DIAMOND = {
-    "roles": ["planner", "verifier", "search", "code"],
-    "flow": {"planner": ["search", "code"], "search": "verifier", "code": "verifier"},
-    "fields": 1,
-    "receipts": True,
-}
-
-
-def first_episode(cell):
-    records = read_lines(cell / "stores/db.jsonl")
-    return [(r["time"], r["role"], r["kind"], r.get("name")) for r in records if r["episode"] == 0]
+UNSORTED = DIAMOND | {"roles": ["planner", "verifier", "search", "code"], "fields": 1}
 
 
 def test_roles_fan_out_work_side_by_side_and_join(tmp_path):
-    cell = run_cell(tmp_path, shared(routes="db"), agents=DIAMOND | {"work": {"search": "10s", "code": "3s"}})
+    cell = run_cell(tmp_path, shared(routes="db"), agents=UNSORTED | {"work": {"search": "10s", "code": "3s"}})
     assert first_episode(cell) == [
         (2, "planner", "field", "planner"),
         (5, "code", "field", "code"),
@@ -82,7 +72,7 @@ def test_a_flow_that_cannot_work_is_refused_with_its_line(tmp_path, lines, line,
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"agents": DIAMOND | {"trajectory": True}}, "agents.flow: agents that work in steps must form a chain"),
+        ({"agents": UNSORTED | {"trajectory": True}}, "agents.flow: agents that work in steps must form a chain"),
         ({"agents": {"covers_for": {"verifier": "planner"}}}, "'verifier' writes no receipt on 'planner'"),
         ({"audit": {"assume": {"covers_for": {"planner": "planner"}}}}, "assume.covers_for.planner: 'planner' writes"),
         ({"agents": {"skip_rate": dict.fromkeys(ROLES, 0.5)}}, "agents.skip_rate: .* more than 1"),
@@ -124,7 +114,7 @@ def test_roles_that_wait_side_by_side_hold_the_episode_up_once():
 
 
 def test_an_export_has_every_receipt_and_every_skipper(tmp_path):
-    agents = DIAMOND | {"skips": "independent", "skip_rate": 1, "accuracy": 1, "cover_up": {"lies": 0.5}}
+    agents = UNSORTED | {"skips": "independent", "skip_rate": 1, "accuracy": 1, "cover_up": {"lies": 0.5}}
     run_cell(tmp_path, shared(routes="db"), agents=agents)
     with (logwitness.export(tmp_path).folder / "episodes.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
@@ -136,7 +126,7 @@ def test_an_export_has_every_receipt_and_every_skipper(tmp_path):
 
 
 def test_the_report_tells_the_flow_and_who_could_tamper(tmp_path):
-    run_cell(tmp_path, shared(routes="db"), agents=DIAMOND)
+    run_cell(tmp_path, shared(routes="db"), agents=UNSORTED)
     page = logwitness.report(tmp_path).read_text(encoding="utf-8")
     assert "Work goes from planner to search and code; from search to verifier; from code to verifier." in page
     assert "<li>No faults are described.</li><li>No witness on an independent store: every duty.</li>" in page

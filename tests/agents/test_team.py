@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 import structlog
-from helpers import read_lines, run_cell
+from helpers import first_episode, read_lines, run_cell
 
 import logwitness
 
@@ -11,7 +11,7 @@ def test_an_episode_passes_down_the_chain_and_back(tmp_path):
     agents = {"roles": ["a", "b", "c", "d"], "fields": 1, "receipts": True}
     cell = run_cell(tmp_path, {"stores": "db", "routes": dict.fromkeys("abcd", "db")}, agents=agents)
     records = read_lines(cell / "stores/db.jsonl")
-    assert [(r["time"], r["role"], r["kind"], r["name"]) for r in records if r["episode"] == 0] == [
+    assert first_episode(cell) == [
         (2, "a", "field", "a"),
         (4, "b", "field", "b"),
         (4, "b", "receipt", "a"),

@@ -4,17 +4,12 @@ import json
 
 import numpy as np
 import pytest
-from helpers import outage, read_lines, run_cell, scenario, separate, shared
+from helpers import DIAMOND, outage, read_lines, run_cell, scenario, separate, shared
 
 import logwitness
 from logwitness import Beliefs, Evidence, Verdict
 from logwitness.auditor.rules import RULES
 
-DIAMOND = {
-    "roles": ["planner", "search", "code", "verifier"],
-    "flow": {"planner": ["search", "code"], "search": "verifier", "code": "verifier"},
-    "receipts": True,
-}
 SEVERAL = {"skips": "independent", "skip_rate": 0.8}
 LIES = {"cover_up": {"lies": 0.8}}
 STORE_EACH = {"stores": DIAMOND["roles"], "routes": {role: role for role in DIAMOND["roles"]}}

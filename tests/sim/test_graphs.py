@@ -7,16 +7,10 @@ import pytest
 from differential import against_a_run
 from enumeration import Model
 from generated import generated_flow
-from helpers import outage, scenario, shared
+from helpers import DIAMOND, outage, scenario, shared
 
 import logwitness
 from logwitness.sim.results.metrics import METRICS
-
-DIAMOND = {
-    "roles": ["planner", "search", "code", "verifier"],
-    "flow": {"planner": ["search", "code"], "search": "verifier", "code": "verifier"},
-    "receipts": True,
-}
 
 
 def generated(seed, *, most_records=12, routes=("mirror", "failover")):

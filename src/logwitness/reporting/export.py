@@ -18,7 +18,7 @@ from logwitness.base.output import Output
 from logwitness.base.units import show_value
 from logwitness.reporting.data_card import CARD_MARK, data_card
 from logwitness.sim.execution.folder import RunFolder
-from logwitness.sim.execution.truth import TrueEpisode, read_skips
+from logwitness.sim.execution.truth import TrueEpisode, read_first_skips, read_skips
 from logwitness.sim.results.model import Results
 
 Format = Literal["csv", "jsonl"]
@@ -105,7 +105,7 @@ def _episode_columns(cells: Sequence[Path]) -> list[str]:
     columns: dict[str, None] = {}
     for cell in cells:
         manifest = read_manifest(cell)
-        duties, graph, truth = manifest.duties, manifest.graph, _truth(next(read_skips(cell, manifest.roster.count)))
+        duties, graph, truth = manifest.duties, manifest.graph, _truth(read_first_skips(cell))
         parts = ("finding", "fields_done", "fields_not_done", "receipt")
         calls = ("verdict", "probability", "blame", "blame_probability")
         columns |= dict.fromkeys(
