@@ -1,6 +1,6 @@
 """The shortcuts, held to the full simulation on generated topologies.
 
-    python benchmarks/differential.py [COUNT] [FIRST] [--teams]
+    python benchmarks/differential.py [COUNT] [FIRST] [--teams | --real-stores]
 
 - `check`: its range must meet the interval of a run.
 - `horizon`: the interval of its difference from a run must hold 0, unless it refuses.
@@ -20,7 +20,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from generated import Scenario, generated, with_a_team
+from generated import Scenario, generated, with_a_team, with_real_stores
 
 import logwitness
 from logwitness import Estimate
@@ -29,6 +29,8 @@ from logwitness.sim.wiring.bounds.ranges import Range
 
 EPISODES = 3000
 _CANDIDATES = 4
+
+Variation = Callable[[Scenario, int], Scenario]
 
 
 class Trial(NamedTuple):
@@ -44,10 +46,12 @@ def simulated(scenario: Scenario, episodes: int, first_seed: int) -> Estimate:
     return logwitness.run(scenario, {"episodes": episodes, "seeds": seeds}).row().unjudgeable
 
 
-def against_a_run(seed: int, episodes: int = EPISODES, *, horizon: bool = True, team: bool = False) -> list[Trial]:
+def against_a_run(
+    seed: int, episodes: int = EPISODES, *, horizon: bool = True, vary: Variation | None = None
+) -> list[Trial]:
     scenario, first_seed = generated(seed, episodes), 100 * seed
-    if team:
-        scenario = with_a_team(scenario, seed)
+    if vary:
+        scenario = vary(scenario, seed)
     run, trials = simulated(scenario, episodes, first_seed), []
 
     def judge(shortcut: str, high: float, agrees: bool, figures: object, still_too_low: Callable[[], bool]) -> None:
@@ -81,14 +85,14 @@ def against_a_run(seed: int, episodes: int = EPISODES, *, horizon: bool = True, 
     return trials
 
 
-def among_four(seed: int, episodes: int = 400, *, team: bool = False) -> list[Trial]:
+def among_four(seed: int, episodes: int = 400, *, vary: Variation | None = None) -> list[Trial]:
     rng, scenario = random.Random(seed), generated(seed, episodes)
     scenario["topologies"] = {
         f"t{n}": generated(seed + n, episodes)["topologies"]["t"] | {"price": rng.randint(1, 1000)}
         for n in range(_CANDIDATES)
     }
-    if team:
-        scenario = with_a_team(scenario, seed)
+    if vary:
+        scenario = vary(scenario, seed)
     requirement = f"unjudgeable<{rng.choice([1, 2, 5, 10, 30])}%"
     search = logwitness.design(scenario, [requirement])
     in_full = logwitness.run(scenario, {"seeds": search.seeds}, require=[requirement])
@@ -102,11 +106,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("count", nargs="?", type=int, default=300)
     parser.add_argument("first", nargs="?", type=int, default=0)
-    parser.add_argument("--teams", action="store_true", help="with agents in graphs, who cover their tracks")
+    for flag, variation, meaning in (
+        ("--teams", with_a_team, "with agents in graphs, who cover their tracks"),
+        ("--real-stores", with_real_stores, "with stores that flush now and then, crash and freeze"),
+    ):
+        parser.add_argument(flag, dest="vary", action="store_const", const=variation, help=meaning)
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.count)
     tally, refusals = Counter[tuple[str, str]](), Counter[str]()
-    designs, runs = (partial(trial, team=options.teams) for trial in (among_four, against_a_run))
+    designs, runs = (partial(trial, vary=options.vary) for trial in (among_four, against_a_run))
     with ProcessPoolExecutor() as pool:
         for trials in chain(pool.map(designs, seeds[::_CANDIDATES]), pool.map(runs, seeds)):
             for trial in trials:

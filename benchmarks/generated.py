@@ -97,6 +97,30 @@ def with_a_team(scenario: Scenario, seed: int) -> Scenario:
     return scenario | {"agents": scenario["agents"] | agents, "topologies": topologies}
 
 
+def with_real_stores(scenario: Scenario, seed: int) -> Scenario:
+    """Have the stores acknowledge before they are durable, and add faults that take what they have not flushed."""
+    rng, run_s = random.Random(f"real stores {seed}"), scenario["episodes"] * _GAP_S
+
+    def fault() -> dict[str, Any]:
+        stop = rng.choice([{"kind": "crash"}] * 4 + [{"kind": "restart", "grace": grace} for grace in ("0s", "5s")])
+        timing = rng.choice(["random"] * 5 + ["recurring", "recurring", "scripted", "per_turn"])
+        if timing != "per_turn" and rng.random() < 0.25:
+            stop = {"kind": "outage", "answer": "freeze"}
+        targets = [{"stores": list(STORES)}, {"stores": rng.sample(STORES, rng.randint(1, 2))}, {"domains": "site"}]
+        return stop | _when(rng, timing, run_s) | rng.choice(targets)
+
+    periods = ["2s", "30s", "30s", "5m", "5m", "0s", *(["never"] if rng.random() < 0.2 else [])]
+    topologies = {
+        name: topology
+        | {
+            "stores": {store: {"flush_every": rng.choice(periods)} for store in STORES},
+            "faults": [*topology["faults"][: rng.randint(0, 2)], *(fault() for _ in range(rng.randint(1, 2)))],
+        }
+        for name, topology in scenario["topologies"].items()
+    }
+    return scenario | {"topologies": topologies}
+
+
 def generated_flow(rng: random.Random, roles: Sequence[str]) -> dict[str, list[str]]:
     """Each role after the first is handed work by one or two others. The order is not that of `roles`."""
     order, flow = [roles[0], *rng.sample(roles[1:], len(roles) - 1)], dict[str, list[str]]()

@@ -7,15 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import msgspec
-
 from logwitness.auditor.rules import AnyRule
 from logwitness.sim.engines.horizon.engine import require_supported, sample_horizons
 from logwitness.sim.engines.simulate import Simulation
 from logwitness.sim.execution.folder import RunFolder
 from logwitness.sim.execution.workers import OnProgress, Workers
 from logwitness.sim.results.model import Results
-from logwitness.sim.results.requirements import check_requirements, requirements_for
+from logwitness.sim.results.requirements import requirements_for, with_requirements
 from logwitness.sim.scenario.load import Source, load_scenario
 
 
@@ -60,8 +58,7 @@ def run(
             results = sample_horizons(loaded, pool, own_rules, requirements)
         else:
             results = Simulation(loaded, folder, pool, own_rules).run(keep_stores=folder is not None and keep_stores)
-        checks = check_requirements(requirements, results)
-        results = msgspec.structs.replace(results, requirements=checks).with_warnings(before=loaded.warnings)
+        results = with_requirements(results, requirements).with_warnings(before=loaded.warnings)
         if folder:
             folder.finish(results)
         return results

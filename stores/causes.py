@@ -7,7 +7,7 @@ each target's own cause for (q − joint·q) / (1 − joint·q), which leaves ev
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -46,6 +46,8 @@ class Cause:
     """How long after the fault's first target it begins."""
     phase_stream: tuple[object, ...] = ()
     """The name of the draws of a recurring fault's time, which its targets share."""
+    erased_s: tuple[tuple[Component, float], ...] = ()
+    """For each store from which it takes acknowledged records, how far back from its start those can lie."""
 
     @property
     def up(self) -> Distribution:
@@ -73,7 +75,7 @@ class Cause:
     @cached_property
     def losing(self) -> frozenset[Component]:
         """The members that lose writes which they have acknowledged, so that no sender can make up for it."""
-        return self.members if self.fault.harm.discards else self.erased_stores
+        return self.members if self.fault.harm.discards else self.erased_stores | self.unflushed_stores
 
     @cached_property
     def halted_hops(self) -> frozenset[Component]:
@@ -87,10 +89,20 @@ class Cause:
             Writer(part.name, part.replica or 0) for part in self.members if stops and part.sort == "agent"
         )
 
-    @property
+    @cached_property
     def erased_stores(self) -> frozenset[Component]:
-        erases_disk = self.fault.harm.erases is Erases.DISK
-        return frozenset(part for part in self.members if erases_disk and part.sort == "store")
+        """The stores that it empties."""
+        return frozenset(store for store, back_s in self.erased_s if back_s == math.inf)
+
+    @cached_property
+    def unflushed_stores(self) -> frozenset[Component]:
+        """The stores from which it takes only what came since their last flush."""
+        return frozenset(store for store, back_s in self.erased_s if back_s < math.inf)
+
+    @cached_property
+    def unflushed_s(self) -> float:
+        """How long before a firing those can have last flushed."""
+        return max((back_s for _, back_s in self.erased_s if back_s < math.inf), default=0.0)
 
     @property
     def reaches_back(self) -> bool:
@@ -155,7 +167,21 @@ def expand(layout: Layout) -> list[Cause]:
                 own = DrawNames(f"{name}#{twins[name]}", (fault.label, cycle_s, fault.down))
                 stream, phase = layout.written.borrowed_draws.get(own.stream, own)
                 causes.append(Cause(fault, index, target, members, share, cycle_s, stream, at_s, late_s, phase))
-    return causes
+    return _with_what_they_erase(causes, layout)
+
+
+def _with_what_they_erase(causes: list[Cause], layout: Layout) -> list[Cause]:
+    frozen_s: dict[Component, float] = defaultdict(float)  # A flush that is due waits for that long.
+    for cause in causes:
+        for part in cause.members if cause.fault.harm.freezes else ():
+            frozen_s[part] += cause.fault.down.longest
+
+    def erased_s(cause: Cause) -> Iterator[tuple[Component, float]]:
+        for part in sorted(part for part in cause.members if part.sort == "store"):
+            if back_s := layout.topology.stores[part.name].erased_s(cause.fault.harm):
+                yield part, back_s + frozen_s[part]
+
+    return [replace(cause, erased_s=erased) if (erased := tuple(erased_s(cause))) else cause for cause in causes]
 
 
 def idle_faults(layout: Layout) -> list[Fault]:

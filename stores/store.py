@@ -1,15 +1,13 @@
 """A store: the end of the way, where records become a backend's bytes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from logwitness.base.errors import describe, outside_error
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import Record, encode_records
 from logwitness.stores.backends import Backend
 from logwitness.stores.backends.scan import scan_records
+from logwitness.stores.backends.verified import using_store
 from logwitness.stores.ledger import Ledger
-from logwitness.stores.parts import ACCEPTED, Reply, size_of
+from logwitness.stores.parts import ACCEPTED, Answer, size_of
+from logwitness.stores.unflushed import Unflushed
 
 _BUFFER_BYTES = 2**18  # Spares the backend small writes. It is no part of the model: nothing is lost from it.
 
@@ -20,47 +18,71 @@ class RunningStore:
         self.metered = False
         self.used_bytes = 0
         """The modelled size of the contents. It is counted only if `metered` is set."""
+        self.unflushed: Unflushed | None = None
+        """It is set if a fault can take what the store has not flushed."""
         self._buffer = bytearray()
-        with self._using_backend():
+        with using_store(self.name):
             backend.erase()
 
-    def offer(self, batch: list[Record]) -> Reply:
-        self._buffer += encode_records(batch)
-        if self.metered:
-            self.used_bytes += size_of(batch)
-        if len(self._buffer) > _BUFFER_BYTES:
-            self.flush()
+    def offer(self, batch: list[Record]) -> Answer:
+        self._take(encode_records(batch), size_of(batch) if self.metered else 0)
         return ACCEPTED
 
     def tear(self, record: Record) -> None:
         """Leave the first half of a record's line, with no line end."""
         line = encode_records([record])
-        self._buffer += line[: len(line) // 2].decode(errors="ignore").encode()
+        self._take(line[: len(line) // 2].decode(errors="ignore").encode(), 0)
 
-    def forget(self, cause: str, *, disk_too: bool) -> None:
-        """Lose what is in memory, which is nothing, since a store acknowledges only what is on its disk."""
-        if not disk_too:
-            return
+    def wipe(self, cause: str) -> None:
+        """Lose everything that it holds."""
         self.flush()
-        with self._using_backend():
-            for records in scan_records(self.backend, self.name, Damage()):
-                self.ledger.drop(records, self.name, cause)
-            self.backend.erase()
+        self._write_buffer()
+        with using_store(self.name):
+            self._drop_contents(self.backend, cause)
         self.used_bytes = 0
 
+    def lose_unflushed(self, cause: str, ran_until_s: float) -> None:
+        """Lose what it had not flushed by the time until which it ran."""
+        assert self.unflushed
+        if self.unflushed.due_s <= ran_until_s:
+            self.flush()
+        self.used_bytes -= self.unflushed.modelled_bytes
+        self._drop_contents(self.unflushed, cause)
+
     def flush(self) -> None:
-        with self._using_backend():
-            self.backend.append(bytes(self._buffer))
-        self._buffer.clear()
+        """Make durable all that it has acknowledged."""
+        if self.unflushed:
+            for chunk in self.unflushed.scan():
+                self._keep(chunk)
+            self.unflushed.erase()
 
     def close(self) -> None:
         self.flush()
+        self._write_buffer()
+        if self.unflushed:
+            self.unflushed.close()
 
-    @contextmanager
-    def _using_backend(self) -> Iterator[None]:
-        """A real failure of the backend is no part of the model, so it ends the run."""
-        try:
-            yield
-        except Exception as error:
-            remedy = "Check that it is up, and has free space. Then repeat the command."
-            raise outside_error(f"the store {self.name}", describe(error), remedy) from error
+    def _take(self, lines: bytes, modelled_bytes: int) -> None:
+        self.used_bytes += modelled_bytes
+        if not (unflushed := self.unflushed):
+            self._keep(lines)
+            return
+        if unflushed.due_s <= unflushed.env.now:
+            self.flush()
+        unflushed.append(lines)
+        unflushed.modelled_bytes += modelled_bytes
+
+    def _keep(self, lines: bytes) -> None:
+        self._buffer += lines
+        if len(self._buffer) > _BUFFER_BYTES:
+            self._write_buffer(self._buffer.rfind(b"\n") + 1 or None)
+
+    def _write_buffer(self, until: int | None = None) -> None:
+        with using_store(self.name):
+            self.backend.append(bytes(self._buffer[:until]))
+        del self._buffer[:until]
+
+    def _drop_contents(self, holder: Backend, cause: str) -> None:
+        for records in scan_records(holder, self.name, Damage()):
+            self.ledger.drop(records, self.name, cause)
+        holder.erase()

@@ -6,7 +6,6 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import (
-    AfterValidator,
     Field,
     PrivateAttr,
     ValidationInfo,
@@ -14,7 +13,6 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic.json_schema import SkipJsonSchema
 
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.settings import (
@@ -27,8 +25,6 @@ from logwitness.base.settings import (
     refers_to,
 )
 from logwitness.base.yamlfile import KeyPath
-from logwitness.stores.backends import BACKENDS
-from logwitness.stores.backends.address import option_keys
 from logwitness.stores.cluster import Cluster
 from logwitness.stores.faults import WrittenFault
 from logwitness.stores.hop import Hop
@@ -36,37 +32,12 @@ from logwitness.stores.names import MEMBER, note_names
 from logwitness.stores.routes import WrittenRoute, kind_of, parse_route
 from logwitness.stores.routes.route import Group, Route, destinations, groups_in, share_sent_to
 from logwitness.stores.stages import Stages
+from logwitness.stores.store_settings import Store
 
 MAX_PARTS = 100
 MAX_HOPS = 30
 MAX_STAGES = 200
 MAX_COPIES = 1000
-
-
-class Store(Settings):
-    backend: Annotated[str, AfterValidator(BACKENDS.check)] = "jsonl"
-    """`jsonl`, `sqlite`, `memory`, or one that another package adds."""
-    price: Number = 0.0
-    """The price, in any one unit."""
-    append_only: bool = False
-    """Whether the roles that write to it cannot erase from it. Faults still can."""
-    options: SkipJsonSchema[dict[str, Any]] = Field(default_factory=dict)
-    """The keys that the backend itself takes, gathered from beside `backend`."""
-
-    @classmethod
-    def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
-        if not isinstance(data, dict):
-            return data
-        if "options" in data:
-            raise Invalid("unknown key", "Write a backend's own keys beside `backend`.", ("options",))
-        if data.get("backend") is None:
-            return data  # The default backend takes no options.
-        try:
-            keys = option_keys(BACKENDS[str(data["backend"])])
-        except Invalid:
-            return data  # The `backend` field reports it.
-        options = {key: value for key, value in data.items() if key in keys}
-        return {key: value for key, value in data.items() if key not in keys} | {"options": options}
 
 
 class WrittenGroup(NamedTuple):

@@ -83,9 +83,9 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         return {store: self.backend(cell, store) for store in self.stores}
 
     def backend(self, cell: Path, store: str) -> Backend:
-        return open_backend(BACKENDS[self.stores[store]], cell / "stores" / file_name(store), self._address_of(store))
+        return open_backend(BACKENDS[self.stores[store]], cell / "stores" / file_name(store), self.address_of(store))
 
-    def _address_of(self, store: str) -> StoreAddress | None:
+    def address_of(self, store: str) -> StoreAddress | None:
         if self.address is msgspec.UNSET:
             return None
         return StoreAddress(self.address.run, self.address.cell, store, self.address.options.get(store, {}))

@@ -19,7 +19,8 @@ def open_stores(manifest: Manifest, cell: Path) -> tuple[dict[str, Backend], dic
         try:
             backends[name] = manifest.backend(cell, name)
         except Invalid as error:
-            raise bad_input(cell / MANIFEST, error.cause, "Install the package that provides it.") from None
+            remedy = error.remedy if error.at else "Install the package that provides it."
+            raise bad_input(cell / MANIFEST, error.cause, remedy) from None
         except Exception as error:  # A backend that connects as it is made may raise anything.
             failures[name] = error
     return backends, failures

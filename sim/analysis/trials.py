@@ -20,7 +20,7 @@ from logwitness.sim.results.requirements import Requirement, check_requirements
 from logwitness.sim.scenario.keys import with_value
 from logwitness.sim.scenario.load import Scenario, Variant, with_overrides
 from logwitness.sim.scenario.settings import Setup
-from logwitness.stores.topology import Store, Topology
+from logwitness.stores.topology import Topology
 
 _FRESH_SEEDS = 1_000_000
 
@@ -63,12 +63,8 @@ def narrowed(scenario: Scenario, names: Collection[str], drawn_as: Scenario | No
 
 def with_topologies(variant: Variant, topologies: Mapping[str, Topology]) -> Variant:
     """Their stores become plain files. No result depends on that, and a trial has no business in a real store."""
-
-    def as_a_file(store: Store) -> Store:
-        return Store(price=store.price, append_only=store.append_only)
-
     in_files = {
-        name: each.model_copy(update={"stores": {key: as_a_file(store) for key, store in each.stores.items()}})
+        name: each.model_copy(update={"stores": {key: store.as_a_file() for key, store in each.stores.items()}})
         for name, each in topologies.items()
     }
     return replace(variant, setup=variant.setup.model_copy(update={"topologies": in_files}))

@@ -1,17 +1,21 @@
 """The full simulation: every episode of every seed, through every topology."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from logwitness.auditor.rules import RULES, AnyRule
+from logwitness.base.passwords import originals_of
+from logwitness.base.text import listing
 from logwitness.sim.engines.obstacles import require_few_copies
 from logwitness.sim.engines.sampled import SampledMeasurement, sampled_results
 from logwitness.sim.execution.disk import require_room
 from logwitness.sim.execution.folder import RunFolder, new_run_id
 from logwitness.sim.execution.job import CellTask, Job
+from logwitness.sim.execution.outside import outside_stores, remove_what_can_be
 from logwitness.sim.execution.plan import CellNamer, cell_spec, share_agents
 from logwitness.sim.execution.score import Score
 from logwitness.sim.execution.tuning import best_threshold
@@ -33,7 +37,8 @@ class Simulation:
     own_rules: Mapping[str, AnyRule]
 
     def run(self, *, keep_stores: bool) -> Results:
-        return sampled_results(self.scenario.name, "simulation", self.measure(keep_stores=keep_stores))
+        results = sampled_results(self.scenario.name, "simulation", self.measure(keep_stores=keep_stores))
+        return results.with_warnings(after=_on_servers(self.scenario))
 
     def measure(self, *, keep_stores: bool = False) -> list[list[SampledMeasurement]]:
         """Give, for each setting, a measurement of each topology."""
@@ -69,7 +74,7 @@ class Simulation:
             variant = self.scenario.variants[key.variant]
             if variant.setup.audit.threshold == "tuned":
                 specs = (cell_spec(variant, key.topology, seed) for seed in variant.setup.audit.tune_seeds)
-                tasks[key] = [namer.task(spec) for spec in specs]
+                tasks[key] = [namer.task(spec.with_backend("jsonl")) for spec in specs]
         groups = share_agents([task for series in tasks.values() for task in series], self.workers.count)
         jobs = [Job(group, keep=False, tuning=True) for group in groups]
         costs = {name: score.tuning for _, made in self.workers.run(jobs) for name, score in made.items()}
@@ -78,19 +83,38 @@ class Simulation:
         }
 
     def _make_cells(self, tasks: Sequence[CellTask], keep: bool) -> dict[str, Score]:
+        outside = {task.name: outside_stores(task.spec.manifest) for task in tasks}
+        stores = list(chain(*outside.values()))
+        for store in stores:
+            store.open()  # A missing client or URL is refused before anything is changed.
         scores: dict[str, Score] = {}
         if self.folder:
             # Nothing tells whether a rule from outside the package is the one that scored the stored cell.
             ours = [task for task in tasks if not self.own_rules and RULES.are_built_in(task.spec.manifest.rules)]
             scores = {task.name: score for task in ours if (score := self.folder.resume(task, with_stores=keep))}
         groups = share_agents([task for task in tasks if task.name not in scores], self.workers.count)
-        jobs = [Job(group, self.own_rules, keep) for group in groups]
+        passwords = originals_of(value for store in stores for value in store.address.options.values())
+        jobs = [Job(group, self.own_rules, keep, passwords=passwords) for group in groups]
         require_room(jobs, self.workers.folder, at_once=0 if self.workers.scheduler else self.workers.count)
         if self.folder:
-            self.folder.begin(self.scenario)
+            self.folder.begin(self.scenario, stores)
+        else:
+            self.workers.after_the_last(lambda: remove_what_can_be(list(chain(*outside.values()))))
         for _, made in self.workers.run(jobs):
             scores |= made
-            if self.folder:
-                for name in made:
+            for name in made:
+                if self.folder:
                     self.folder.adopt(name)
+                for store in () if keep else outside.pop(name):
+                    store.remove()
         return scores
+
+
+def _on_servers(scenario: Scenario) -> Iterator[str]:
+    topologies = [each for variant in scenario.variants for each in variant.setup.topologies.values()]
+    names = sorted({name for topology in topologies for name, store in topology.stores.items() if store.lacks_a_server})
+    if names:
+        yield (
+            f"No `url` or `url_env` is given for {listing(names)}, so files stood in for the servers. That changes no "
+            "result. `logwitness drill` starts servers of its own."
+        )

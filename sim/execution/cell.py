@@ -22,18 +22,22 @@ from logwitness.auditor.rules import Fit
 from logwitness.base.record import Record
 from logwitness.base.streams import Bools, Floats, Ints, Stream
 from logwitness.sim.execution.backlogs import FinalBacklogs
+from logwitness.sim.execution.outside import outside_stores
 from logwitness.sim.execution.readings import Dashboard
 from logwitness.sim.execution.score import Score
 from logwitness.sim.results.builder import Subject
 from logwitness.sim.results.intervals import sum_by_block
 from logwitness.sim.results.losses import as_losses
 from logwitness.sim.results.metrics import LOST, Episodes, Terms
-from logwitness.stores.causes import expand, moves_turns
+from logwitness.stores.backends.verified import VerifiedBackend
+from logwitness.stores.causes import Cause, expand, moves_turns
 from logwitness.stores.down_intervals import DownIntervals
 from logwitness.stores.layout import Layout
 from logwitness.stores.ledger import Ledger, Reason
-from logwitness.stores.runtime.pipeline import Period, Pipeline
+from logwitness.stores.runtime.pipeline import Period, Pipeline, RealStores
 
+SOURCE = "source"
+"""The place of a record that is lost before it is sent."""
 Sums = TypeVar("Sums")
 
 
@@ -62,9 +66,9 @@ class CellSpec:
         """Whether what the agents do depends on its topology, so that it cannot share their run with another cell."""
         return self.layout.topology.can_block or self.moves_turns
 
-    def in_memory(self) -> "CellSpec":
-        """Give the same cell with stores that leave nothing behind."""
-        stores = dict.fromkeys(self.manifest.stores, "memory")
+    def with_backend(self, backend: str) -> "CellSpec":
+        """Give the same cell with all its stores on this backend."""
+        stores = dict.fromkeys(self.manifest.stores, backend)
         return replace(self, manifest=msgspec.structs.replace(self.manifest, stores=stores))
 
 
@@ -110,13 +114,30 @@ class RecordSource(Protocol):
 
 class Cell:
     def __init__(
-        self, spec: CellSpec, source: RecordSource, folder: Path, intervals: Mapping[str, DownIntervals] | None = None
+        self,
+        spec: CellSpec,
+        source: RecordSource,
+        folder: Path,
+        intervals: Mapping[str, DownIntervals] | None = None,
+        *,
+        causes: Sequence[Cause] | None = None,
+        real: RealStores | None = None,
     ) -> None:
+        """The last three take the place of what the pipeline would draw or model."""
         self.spec, self.source, self.folder = spec, source, folder
         self.ledger = Ledger(source.record_count)
-        self.backends = spec.manifest.backends(folder)
+        self._verified = {each.name: VerifiedBackend(each.open(), each.name) for each in outside_stores(spec.manifest)}
+        self.backends = dict(real.backends) if real else spec.manifest.backends(folder) | self._verified
         self.pipeline = Pipeline(
-            spec.layout, self.backends, self.ledger, spec.workload.seed, source.period, intervals, source.erasures
+            spec.layout,
+            self.backends,
+            self.ledger,
+            spec.workload.seed,
+            source.period,
+            intervals,
+            source.erasures,
+            causes=causes,
+            real=real,
         )
         self._loss_draws = Stream(spec.workload.seed, "record loss")
         self._backlogs = FinalBacklogs(self.pipeline, spec.workload.busy_s)
@@ -128,9 +149,9 @@ class Cell:
         withheld = self.source.withheld(ids)
         if self.spec.record_loss or withheld is not None:
             gone = self._loss_draws.uniform(self.source.loss_keys(ids)) < self.spec.record_loss
-            self.ledger.drop_ids(ids[gone], "source", "record_loss")
+            self.ledger.drop_ids(ids[gone], SOURCE, "record_loss")
             if withheld is not None:
-                self.ledger.drop_ids(ids[withheld], "source", "withheld")
+                self.ledger.drop_ids(ids[withheld], SOURCE, "withheld")
                 gone |= withheld
             records = list(compress(records, (~gone).tolist()))
         return self.pipeline.write(records)
@@ -166,5 +187,6 @@ class Cell:
             unfinished=progress.unfinished,
             agents_waited_s=round(float(np.sum(progress.waits_s)), 6),
             backlogs=self._backlogs.growing(),
+            outside={name: backend.digest for name, backend in self._verified.items()} or msgspec.UNSET,
         )
         return score, assessment.episodes

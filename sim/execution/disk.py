@@ -18,7 +18,7 @@ _TRUTH_BYTES = 40
 def bytes_needed(spec: CellSpec) -> int:
     """Estimate the size of a cell's folder, if nothing is lost and nothing is written twice."""
     agents, topology = spec.workload.agents, spec.layout.topology
-    on_disk = {name for name, store in topology.stores.items() if uses_disk(BACKENDS[store.backend])}
+    on_disk = {name for name, backend in spec.manifest.stores.items() if uses_disk(BACKENDS[backend])}
     episode_bytes = _TRUTH_BYTES
     for role in agents.roles:
         records = spec.workload.workflow.records(role)

@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from logwitness.base.jsonfile import FORMAT, read_json, to_json
 from logwitness.base.output import HIDDEN, REPORT_MARK, Output
 from logwitness.sim.execution.cell_files import changed_files, put_cell, remove_cell, set_cell_aside
 from logwitness.sim.execution.job import CellTask
+from logwitness.sim.execution.outside import OutsideStore, StoreList, are_unchanged, remove_what_can_be
 from logwitness.sim.execution.score import SCORE, Score, read_score
 from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Results, read_results
@@ -30,6 +31,7 @@ REPORT = "report.html"
 CHARTS = "charts"
 _IN_EMPTY_FOLDERS = {".DS_Store", ".gitkeep", ".gitignore"}
 _TOKEN = f"{HIDDEN}.token"
+_NAME_A_RUN = "Name a folder made with `logwitness run --out`."
 _JSON_MARK = rb'{\s*"format": \d+,'
 _SVG_MARK = rb'<svg [^>]*class="marks"'
 _PNG_MARK = rb"\x89PNG"
@@ -54,6 +56,8 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.cells, self.staging = path, path / "cells", path / f"{HIDDEN}-unfinished"
         self.output = Output(path)
+        self.store_list = StoreList(path / f"{HIDDEN}.stores")
+        self._outside: Collection[OutsideStore] = ()
 
     @contextmanager
     def locked(self) -> Iterator["RunFolder"]:
@@ -88,8 +92,10 @@ class RunFolder:
                 if chart.with_suffix(".png").exists() and presume_ours(chart, _SVG_MARK):
                     presume_ours(chart.with_suffix(".png"), _PNG_MARK)
 
-    def begin(self, scenario: Scenario) -> None:
-        """From here until `finish` the folder does not look finished."""
+    def begin(self, scenario: Scenario, outside: Collection[OutsideStore] = ()) -> None:
+        """From here until `finish` the folder does not look finished. `outside` has the run's stores on servers."""
+        self.store_list.write([*self.store_list.read(), *outside])
+        self._outside = outside
         self._remove_cells_without_digests()
         # The report and its charts would show the run that is being replaced.
         for path in (self.path / RESULTS, self.path / SENSITIVITY, self.path / REPORT, *(self.path / CHARTS).glob("*")):
@@ -134,6 +140,8 @@ class RunFolder:
         # Its stores may never have been kept, or a file may since have been deleted, edited or damaged.
         if with_stores and (not score.files or changed_files(self.output, cell)):
             return None
+        if with_stores and not are_unchanged(task.spec.manifest, score.outside or {}):
+            return None
         return score
 
     def adopt(self, name: str) -> None:
@@ -141,14 +149,16 @@ class RunFolder:
         put_cell(self.output, self.staging / name, self.cells / name)
 
     def finish(self, results: Results) -> None:
-        """Remove the cells that an earlier scenario left, and write the results."""
+        """Remove the cells and stores that an earlier scenario left, and write the results."""
         ever_made = {folder for path in self.output.digests.paths() for folder in path.parents}
         for cell in (ever_made & set(self.cells.iterdir())) - set(self._cells_of(results)):
             remove_cell(self.output, cell)
+        if self.store_list.path.exists():
+            self.store_list.keep_only(self._outside, self.run_id())
         self.output.write(self.path / RESULTS, results.to_json().encode())
 
     def read(self) -> tuple[RunFile, Results]:
-        run = read_json(self.path / RUN_MARKER, RunFile, "Name a folder made with `logwitness run --out`.")
+        run = read_json(self.path / RUN_MARKER, RunFile, _NAME_A_RUN)
         if not (self.path / RESULTS).exists():
             raise bad_input(self.path, "the run did not finish", "Repeat its command; finished cells are kept.")
         return run, read_results(self.path / RESULTS, "Delete it and repeat the run; finished cells are kept.")
@@ -167,8 +177,10 @@ class RunFolder:
 
         if changed := changed_files(self.output, cell):
             raise refusal(f"{changed[0].relative_to(cell).as_posix()} is changed or missing")
-        # A store that is kept elsewhere has no digest.
-        audit, (unjudgeable, _) = audit_cell(cell), read_score(cell).sums[UNJUDGEABLE.name]
+        audit, score = audit_cell(cell), read_score(cell)
+        if not are_unchanged(audit.manifest, score.outside or {}):
+            raise refusal("a store on a server is changed or missing")
+        unjudgeable, _ = score.sums[UNJUDGEABLE.name]
         if audit.unreadable or audit.evidence.dark.any(axis=1).sum() != sum(unjudgeable):
             raise refusal("; ".join(audit.damage.examples[:2]) or "edited")
         return audit
@@ -182,3 +194,24 @@ class RunFolder:
         if not cells or not all((cell / MANIFEST).exists() for cell in cells):
             raise bad_input(self.path, "this run does not hold all its episodes", "Run it again, keeping the stores.")
         return cells
+
+
+def remove_stores(run: str | os.PathLike[str]) -> int:
+    """Remove a run's stores from their servers, even if the run did not finish, and say how many it had.
+
+    Its folder stays, but its cells can be audited only after the run has been repeated.
+
+    Raises:
+        InputError: If the folder is not a run.
+        OutsideError: If a server fails. Another call goes on from there.
+    """
+    folder = RunFolder(Path(run))
+    read_json(folder.path / RUN_MARKER, RunFile, _NAME_A_RUN)
+    with folder.output.locked():
+        stores = folder.store_list.read()
+        left = remove_what_can_be(stores)
+        folder.store_list.write(left)
+        for store in left:
+            store.remove()  # This says what is wrong.
+        folder.store_list.write([])
+    return len(stores)

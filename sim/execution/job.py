@@ -1,7 +1,7 @@
 """A job: the agents run once, for one workload and seed, and their records stream to every cell of the job."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,10 +9,12 @@ import msgspec
 
 from logwitness.auditor.fields.manifest import MANIFEST
 from logwitness.auditor.rules import AnyRule
+from logwitness.base.passwords import remember
+from logwitness.base.streams import Bools
 from logwitness.sim.execution.agent_source import AgentSource
 from logwitness.sim.execution.cell import Cell, CellSpec, Progress
 from logwitness.sim.execution.score import SCORE, Score, file_sizes
-from logwitness.sim.execution.truth import write_truth
+from logwitness.sim.execution.truth import FaultInterval, fault_intervals, write_truth
 from logwitness.sim.execution.tuning import cost_by_threshold
 
 
@@ -35,6 +37,8 @@ class Job:
     """Whether store contents and truth are kept beside the score."""
     tuning: bool = False
     """Whether only each threshold's cost is wanted, so that nothing is left on disk."""
+    passwords: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The URLs that its stores' options hold masked."""
 
     @property
     def size(self) -> int:
@@ -42,6 +46,7 @@ class Job:
 
     def run(self, folder: Path, on_progress: Callable[[int], None]) -> dict[str, Score]:
         """Make each cell in a folder of its name under `folder`."""
+        remember(self.passwords)
         source = AgentSource(self.tasks[0].spec, self.own_rules, on_progress)
         for task in self.tasks:
             (folder / task.name / "stores").mkdir(parents=True)
@@ -56,12 +61,22 @@ class Job:
             score.tuning = cost_by_threshold(episodes.evidence, cell.spec.manifest.beliefs, episodes.gap).tolist()
             shutil.rmtree(cell.folder)
             return score
-        (cell.folder / SCORE).parent.mkdir()
         if self.keep:
-            write_truth(cell, source.skipped)
-            (cell.folder / MANIFEST).write_bytes(cell.spec.manifest.to_json())
-            score.files = file_sizes(cell.folder)
+            save_cell(cell, score, source.skipped, fault_intervals(cell.pipeline))
         else:
             shutil.rmtree(cell.folder / "stores")
-        (cell.folder / SCORE).write_bytes(msgspec.json.encode(score) + b"\n")
+            _write_score(cell.folder, score)
         return score
+
+
+def save_cell(cell: Cell, score: Score, skipped: Bools, faults: Iterable[FaultInterval]) -> None:
+    """Put the truth, the manifest and the score beside a cell's stores."""
+    write_truth(cell, skipped, faults)
+    (cell.folder / MANIFEST).write_bytes(cell.spec.manifest.to_json())
+    score.files = file_sizes(cell.folder)
+    _write_score(cell.folder, score)
+
+
+def _write_score(cell: Path, score: Score) -> None:
+    (cell / SCORE).parent.mkdir(exist_ok=True)
+    (cell / SCORE).write_bytes(msgspec.json.encode(score) + b"\n")

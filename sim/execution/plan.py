@@ -45,6 +45,7 @@ def cell_spec(
     variant: Variant, topology: str, seed: int, own_rules: Iterable[str] = (), tuned: float | None = None
 ) -> CellSpec:
     setup = variant.setup
+    stores = setup.topologies[topology].stores
     manifest = Manifest(
         topology=topology,
         parameters=variant.parameters,
@@ -53,7 +54,7 @@ def cell_spec(
         duties=setup.agents.roles,
         fields=setup.agents.fields,
         receipts=setup.agents.receipts,
-        stores={name: store.backend for name, store in setup.topologies[topology].stores.items()},
+        stores={name: (store.as_a_file() if store.lacks_a_server else store).backend for name, store in stores.items()},
         rules=tuple(dict.fromkeys([*setup.audit.rules, *own_rules])),
         beliefs=msgspec.structs.replace(setup.beliefs, tuned_threshold=tuned),
         policy=_checkpoints() if setup.agents.trajectory else None,
@@ -79,12 +80,16 @@ class CellNamer:
             name = f"{name}_{len(self.taken)}"
         self.taken.add(name.casefold())
 
-        stores = spec.layout.topology.stores
-        if any(takes_address(BACKENDS[store.backend]) for store in stores.values()):
-            address = CellAddress(self.run_id(), name, {store: settings.options for store, settings in stores.items()})
+        if any(takes_address(BACKENDS[backend]) for backend in manifest.stores.values()):
+            # A cell that is made from other settings gets other stores, so no older manifest can lead to its records.
+            options = {store: settings.options for store, settings in spec.layout.topology.stores.items()}
+            address = CellAddress(self.run_id(), f"{name}.{_fingerprint(spec)[:8]}", options)
             spec = replace(spec, manifest=msgspec.structs.replace(manifest, address=address))
-        decisive = (_code_digest(), spec)
-        return CellTask(name, spec, hashlib.sha256(repr(decisive).encode()).hexdigest()[:32])
+        return CellTask(name, spec, _fingerprint(spec))
+
+
+def _fingerprint(spec: CellSpec) -> str:
+    return hashlib.sha256(repr((_code_digest(), spec)).encode()).hexdigest()[:32]
 
 
 def share_agents(tasks: Iterable[CellTask], workers: int) -> Iterator[list[CellTask]]:

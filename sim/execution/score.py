@@ -31,6 +31,8 @@ class Score(msgspec.Struct, kw_only=True):
     """The backlogs that were not shrinking as the last episode started."""
     files: dict[str, int] = {}
     """The size of each other file of the cell."""
+    outside: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
+    """The SHA-256 of each store that is kept outside the cell."""
     tuning: list[float] = []
     """The cost of the `probability` rule at each threshold that was tried."""
 

@@ -53,16 +53,17 @@ class FaultInterval(msgspec.Struct):
     end: float
 
 
-def write_truth(cell: Cell, skipped: Bools) -> None:
+def write_truth(cell: Cell, skipped: Bools, faults: Iterable[FaultInterval]) -> None:
     workload = cell.spec.workload
     files = {
         EPISODES: _episode_lines(workload, skipped),
         LEDGER: _ledger_lines(workload, cell.ledger.losses()),
         DUPLICATES: _ledger_lines(workload, cell.ledger.duplicates()),
-        FAULTS: _fault_lines(cell.pipeline),
+        FAULTS: (encode_records([each]) for each in faults),
     }
     if workload.agents.trajectory:
         files[TRAJECTORIES] = _trajectory_lines(workload, skipped)
+    (cell.folder / EPISODES).parent.mkdir()
     for path, lines in files.items():
         with (cell.folder / path).open("wb") as file:
             file.writelines(lines)
@@ -95,10 +96,10 @@ def _ledger_lines(workload: Workload, blocks: Iterable[tuple[Reason, Ints]]) -> 
         yield encode_records([LedgerEntry(number, episode, place, cause, because) for number, episode in records])
 
 
-def _fault_lines(pipeline: Pipeline) -> Iterator[bytes]:
+def fault_intervals(pipeline: Pipeline) -> Iterator[FaultInterval]:
     for trigger in pipeline.timed:
         starts, ends = np.minimum([trigger.starts, trigger.ends], pipeline.period.end_s).round(6).tolist()
-        yield encode_records([FaultInterval(trigger.cause.label, *times) for times in zip(starts, ends, strict=True)])
+        yield from (FaultInterval(trigger.cause.label, *times) for times in zip(starts, ends, strict=True))
 
 
 def _trajectory_lines(workload: Workload, skipped: Bools) -> Iterator[bytes]:

@@ -39,6 +39,7 @@ class Workers(ExitStack):
         self.folder, self.count, self.scheduler = folder, max(1, count), scheduler
         self._on_progress = on_progress or (lambda done, total: None)
         self._cluster: Cluster | None = None
+        self._clean_ups = self.enter_context(ExitStack())
         self._pool = self.enter_context(Pool(folder, self.count))
 
     def __enter__(self) -> Self:
@@ -57,6 +58,10 @@ class Workers(ExitStack):
         if min(self.count, len(tasks)) > 1 and _can_be_pickled(tasks[0]):
             return self._follow(tasks, self._pool.run(largest_first))
         return self._run_here(tasks)
+
+    def after_the_last(self, clean_up: Callable[[], object]) -> None:
+        """Have it called when the context is left in any way, once the workers have been stopped."""
+        self._clean_ups.callback(clean_up)
 
     def clear_folder(self) -> None:
         """Remove what tasks have left, so that later ones may use the same names."""

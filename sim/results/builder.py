@@ -25,12 +25,14 @@ from logwitness.sim.results.metrics import (
 from logwitness.sim.results.model import (
     Backlog,
     Cycle,
+    DownTime,
     Firing,
     HopReadings,
     Horizon,
     Loss,
     Method,
     Outcome,
+    Prediction,
     Results,
     Row,
     StoreContents,
@@ -98,6 +100,9 @@ class Details(TypedDict, total=False):
     unjudgeable_episodes: Estimate | None
     trajectory: Overview | None
     cells: list[str]
+    predicted: Prediction
+    overlap: float
+    down_times: list[DownTime]
 
 
 class Measurement(ABC):

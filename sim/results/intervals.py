@@ -56,13 +56,14 @@ def _tail_s(cause: Cause, causes: Sequence[Cause], queues: Queues) -> float:
     fault = cause.fault
     # A fault that is always on can be set off by this one.
     reach_s = max(other.reach_s for other in causes if other is cause or other.fault.timing == "always")
+    reach_s += cause.unflushed_s
     if not queues.loads or (fault.timing in FOR_GOOD and fault.harm.by_record):
         return reach_s
     # A fault that erases takes whatever another has made wait.
     stalling = causes if fault.harm.erases is not Erases.NOTHING else [cause]
     length_s = max(each.fault.down.mean_in_progress for each in stalling)
     recovery_s = float(Stall.during(queues, stalling).recovery_s(length_s))
-    return max(reach_s, queues.pass_s + recovery_s + length_s - fault.down.mean_in_progress)
+    return max(reach_s, queues.pass_s + cause.unflushed_s + recovery_s + length_s - fault.down.mean_in_progress)
 
 
 class Rhythm(NamedTuple):
@@ -108,6 +109,18 @@ def _unseen_ticks(cause: Cause, timers_s: dict[str, float], queues: Queues) -> f
     return missed_s * setup.arrivals.peak / round_s if round_s else 0.0
 
 
+def _unseen_flushes(cause: Cause, queues: Queues) -> float:
+    """Bound the harm of a crash at a set time, if few seeds can have drawn a flush timer that leaves it anything."""
+    setup, seeds = queues.setup, len(queues.setup.seeds)
+    if not cause.unflushed_s or cause.comes_and_goes or not setup.busy_s:
+        return 0.0
+    traffic_s = setup.busy_s + queues.pass_s
+    met_s = min(cause.unflushed_s, cause.unflushed_s + traffic_s - (cause.at_s or 0.0))
+    if not 0 < (chance := met_s / cause.unflushed_s) < min(1.0, FEW_EVENTS / seeds):
+        return 0.0
+    return min(chance, UNSEEN_EVENTS / seeds) * min(1.0, met_s * setup.arrivals.peak / setup.busy_s)
+
+
 @dataclass(frozen=True)
 class Dependence:
     """How a topology's faults tie the episodes of a run together."""
@@ -146,6 +159,7 @@ class Dependence:
         timers_s = {name: delay_s for name, delay_s in queues.layout.drawn_timers_s.items() if name in queues.loads}
         at_set_times = {(each.index, each.at_s): each for each in causes if each.fault.timing in AT_SET_TIMES}
         unseen += sum(_unseen_ticks(cause, timers_s, queues) for cause in at_set_times.values())
+        unseen += sum(_unseen_flushes(cause, queues) for cause in causes)
         scripted = any(cause.fault.timing == "scripted" for cause in causes)
         by_timers = erasure_left_to_timers(queues)
         unseen += by_timers * min(1.0, UNSEEN_EVENTS / seeds)

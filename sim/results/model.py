@@ -13,7 +13,7 @@ from logwitness.base.estimate import Estimate
 from logwitness.base.jsonfile import FORMAT, read_json, to_json
 
 Standing = Literal["passes", "fails", "cannot tell"]
-Method = Literal["simulation", "exact", "replay", "weighted"]
+Method = Literal["simulation", "exact", "replay", "weighted", "drill"]
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
@@ -190,6 +190,22 @@ class Horizon(msgspec.Struct, frozen=True):
     """How many episodes start in one horizon."""
 
 
+class Prediction(msgspec.Struct, frozen=True):
+    """What the model gives for a drill's episodes and its observed down times."""
+
+    lost: Estimate | None
+    unjudgeable: Estimate | None
+
+
+class DownTime(msgspec.Struct, frozen=True):
+    """From the signal to a real server until it answered again, in seconds from the start."""
+
+    seed: int
+    fault: str
+    start: float
+    end: float
+
+
 class RequirementCheck(msgspec.Struct, frozen=True):
     """One requirement held against one topology and setting."""
 
@@ -251,6 +267,11 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     trajectory: Overview | None = None
     """The labels, counted over all seeds."""
     cells: list[str] = []
+    predicted: Prediction | msgspec.UnsetType = msgspec.UNSET
+    """This and the next two are only in a drill's results."""
+    overlap: float | msgspec.UnsetType = msgspec.UNSET
+    """Of the records that were lost in the drill or in the prediction, the share that were lost in both."""
+    down_times: list[DownTime] | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def too_soon(self) -> list[str]:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import msgspec
+
 from logwitness.base.bound import Bound, parse_bound, parse_share
 from logwitness.base.errors import Invalid, bad_input, quote, suggest
 from logwitness.base.estimate import Estimate
@@ -131,6 +133,10 @@ def excess(check: RequirementCheck) -> float:
 
 def worst(checks: Iterable[RequirementCheck]) -> RequirementCheck:
     return min(checks, key=lambda check: (_WORST_FIRST.index(check.standing), -excess(check)))
+
+
+def with_requirements(results: Results, requirements: list[Requirement]) -> Results:
+    return msgspec.structs.replace(results, requirements=check_requirements(requirements, results))
 
 
 def check_requirements(requirements: Iterable[Requirement], results: Results) -> list[RequirementCheck]:

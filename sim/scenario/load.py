@@ -8,6 +8,7 @@ from typing import Any
 
 from logwitness.auditor.rules import RULES, learns
 from logwitness.base.errors import InputError, Problem
+from logwitness.base.passwords import text_without_passwords, without_passwords
 from logwitness.base.settings import validate
 from logwitness.base.shipped import find_file
 from logwitness.base.text import listing
@@ -127,7 +128,9 @@ def load_scenario(source: Source, overrides: Mapping[str, Any] | None = None) ->
 
 def with_overrides(document: Document, overrides: Mapping[str, Any]) -> Scenario:
     """Check a scenario with these values in place. A list for a key that cannot take one is swept."""
-    overrides, swept = plain_data(overrides), list[str]()
+    overrides, swept = without_passwords(plain_data(overrides)), list[str]()
+    data = without_passwords(document.data)
+    document = replace(document, data=data, text=text_without_passwords(document.text))
     while True:
         changed = override(replace(document, problems=[*document.problems]), overrides, swept)
         try:

@@ -11,10 +11,14 @@ from logwitness.base.settings import Count, Distinct, Name, Number, OneOrMany, S
 from logwitness.base.text import count
 from logwitness.stores.faults import WrittenFault
 from logwitness.stores.hop import Hop
+from logwitness.stores.store_settings import FlushEvery
 
 MAX_OPTIONS = 500
 DIRECT = "none"
 _SOME = (OneOrMany, Field(min_length=1), Distinct)
+
+
+_STORE_KEYS = ("append_only", "flush_every")
 
 
 class Piece(Settings):
@@ -38,6 +42,8 @@ class Piece(Settings):
 class StorePiece(Piece):
     append_only: bool = False
     """Whether the roles cannot erase from any of the stores."""
+    flush_every: FlushEvery = 0.0
+    """How often each store makes durable what it has acknowledged, or `never`."""
 
 
 class Shipper(Hop):
@@ -144,9 +150,9 @@ def _topology(
         )
         for fault in (written.get(piece) or {}).get("faults") or ()
     ]
-    protection = {"append_only": True} if design.store.append_only else {}
+    own_keys = {key: value for key, value in (written.get("store") or {}).items() if key in _STORE_KEYS and value}
     return {
-        "stores": {store: {"price": design.store.price, **protection} for store in stores},
+        "stores": {store: {"price": design.store.price, **own_keys} for store in stores},
         **({"hops": hops} if hops else {}),
         "routes": {role: [entries[store] for store in lanes[owner]] for role, owner in owners.items()},
         "domains": domains,

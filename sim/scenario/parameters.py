@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from logwitness.base.errors import Invalid, bad_input, quote, suggest
+from logwitness.base.passwords import masked
 from logwitness.base.units import parse_number, show_value
 from logwitness.base.yamlfile import Document, KeyPath, parse_yaml
 from logwitness.sim.scenario.keys import paths_of, with_value
@@ -24,7 +25,7 @@ def parse_assignments(assignments: list[str]) -> dict[str, Any]:
     for assignment in assignments:
         name, _, text = (part.strip() for part in assignment.partition("="))
         if not name or not text:
-            raise bad_input(f"--set {assignment}", "is not name=value", "Write it like --set outage=0.1.")
+            raise bad_input(f"--set {masked(assignment)}", "is not name=value", "Write it like --set outage=0.1.")
         parsed[name] = parse_yaml(f"[{text}]" if "," in text and text[0] not in "[{'\"" else text, f"--set {name}").data
     return parsed
 

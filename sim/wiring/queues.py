@@ -41,6 +41,11 @@ class Queues:
         return self.setup.workflow.long_episode_s + self.transit_s
 
     @cached_property
+    def unflushed_s(self) -> float:
+        """How long a record that is stored may wait for a flush, and be lost meanwhile."""
+        return max((cause.unflushed_s for cause in self.causes), default=0.0)
+
+    @cached_property
     def calm(self) -> bool:
         """Whether no hop can overflow or fall behind unless a timed fault makes it."""
         return all(load.calm for load in self.loads.values())

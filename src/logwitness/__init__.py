@@ -28,8 +28,10 @@ if TYPE_CHECKING:
     from logwitness.sim.analysis.sensitivity import sensitivity
     from logwitness.sim.analysis.solve import Solution, solve
     from logwitness.sim.collector.importer import Imported, import_configs
+    from logwitness.sim.engines.drill.engine import drill
     from logwitness.sim.engines.exact.engine import exact
     from logwitness.sim.engines.replay.engine import replay
+    from logwitness.sim.execution.folder import remove_stores
     from logwitness.sim.results.model import Outcome, Results, Row
     from logwitness.sim.results.sensitivity import Sensitivity
     from logwitness.sim.run import run
@@ -66,10 +68,12 @@ __all__ = [
     "check",
     "compare",
     "design",
+    "drill",
     "exact",
     "explain",
     "export",
     "import_configs",
+    "remove_stores",
     "replay",
     "report",
     "run",
@@ -96,8 +100,10 @@ _HOMES = {
     "sim.analysis.sensitivity": ["sensitivity"],
     "sim.analysis.solve": ["Solution", "solve"],
     "sim.collector.importer": ["Imported", "import_configs"],
+    "sim.engines.drill.engine": ["drill"],
     "sim.engines.exact.engine": ["exact"],
     "sim.engines.replay.engine": ["replay"],
+    "sim.execution.folder": ["remove_stores"],
     "sim.results.model": ["Outcome", "Results", "Row"],
     "sim.results.sensitivity": ["Sensitivity"],
     "sim.run": ["run"],

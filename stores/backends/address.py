@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from logwitness.base.text import file_name
 from logwitness.stores.backends.protocol import Backend, BackendFactory
 
 
@@ -18,6 +19,11 @@ class StoreAddress:
     options: Mapping[str, Any]
     """The store's own keys in the scenario, out of those that the factory lists in its `options`."""
 
+    @property
+    def safe_names(self) -> list[str]:
+        """The run, the cell and the store, each in a form that can be one part of a key or a path."""
+        return [file_name(name) for name in (self.run, self.cell, self.store)]
+
 
 def takes_address(factory: BackendFactory) -> bool:
     return hasattr(factory, "from_address")
@@ -26,6 +32,12 @@ def takes_address(factory: BackendFactory) -> bool:
 def option_keys(factory: BackendFactory) -> tuple[str, ...]:
     """List the keys that a scenario may give a store of this backend."""
     return tuple(getattr(factory, "options", ())) if takes_address(factory) else ()
+
+
+def check_options(factory: BackendFactory, options: Mapping[str, Any]) -> None:
+    """Let the factory refuse the values of its keys, by raising Invalid."""
+    if check := getattr(factory, "check_options", None):
+        check(options)
 
 
 def uses_disk(factory: BackendFactory) -> bool:

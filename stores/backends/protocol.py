@@ -23,7 +23,7 @@ class Backend(Protocol):
         """Leave the store empty."""
 
 
-BackendFactory = Callable[[Path], Backend]
+BackendFactory = Callable[..., Backend]
 """It is called with a path inside the cell, to which the backend adds its own suffix. It must not touch the disk.
 
 A backend that keeps its bytes elsewhere has a `from_address` method instead; see `address.py`.

@@ -1,6 +1,6 @@
 """A crash is an outage that begins by erasing the target's memory.
 
-It loses what a hop holds in memory. It does not lose a queue on disk or a store's contents.
+It loses what a hop holds in memory, and what a store has not flushed. It does not lose what is on a disk.
 """
 
 from dataclasses import replace

@@ -66,6 +66,11 @@ class Harm:
         return self.discards or (self.refuses and not self.stores_anyway)
 
     @property
+    def freezes(self) -> bool:
+        """Whether the target stands still and answers nothing. A store then does not flush."""
+        return self.halts and self.delay is not None
+
+    @property
     def only_refuses(self) -> bool:
         """Whether it refuses each record that it hits, and does nothing else. `exact` needs that."""
         return replace(self, halts=False) == REFUSES
@@ -75,5 +80,7 @@ REFUSES = Harm(refuses=True, discards=False, selective=False, by_record=True, re
 """The harm of a fault that refuses every record which its timing hits, and no other."""
 DISCARDS = replace(REFUSES, refuses=False, discards=True)
 """The harm of a fault that discards every record which its timing hits, and no other."""
+DELAYS = replace(REFUSES, refuses=False, selective=True, by_record=False)
+"""The harm of a fault that only makes writes late, once its `delay` is filled in."""
 UNSTATED = Harm(refuses=True, discards=True, selective=False, by_record=False, reach_s=math.inf, cumulative=True)
 """The worst case, which is taken for a kind that says nothing."""

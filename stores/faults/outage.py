@@ -1,6 +1,7 @@
 """An outage refuses writes, and a hop that is out sends nothing.
 
-It loses what nobody retries in time. It does not lose what the target already holds.
+It loses what nobody retries in time. It does not lose what the target already holds. A frozen target loses nothing
+itself: the writes wait for it.
 """
 
 from dataclasses import replace
@@ -11,16 +12,19 @@ from pydantic import model_validator
 from logwitness.base.errors import Invalid
 from logwitness.base.record import Record
 from logwitness.base.settings import Seconds
-from logwitness.stores.faults.effect import Effect, Refuse, Site
+from logwitness.stores.faults.effect import Delay, Effect, Refuse, Site
 from logwitness.stores.faults.fault import Fault
-from logwitness.stores.faults.harm import REFUSES, Harm
+from logwitness.stores.faults.harm import DELAYS, REFUSES, Harm
 from logwitness.stores.faults.timing import DRAWN, FOR_GOOD, STOPPING, TIMED
 from logwitness.stores.parts import Answer, then
 
 
 class Outage(Fault):
-    answer: Literal["refuse", "reject", "hang"] = "refuse"
-    """A refusal that may be retried, like a 503; one that is not, like a 500; or no answer until it is over."""
+    answer: Literal["refuse", "reject", "hang", "freeze"] = "refuse"
+    """A refusal that may be retried, like a 503; one that is not, like a 500; or no answer until it is over.
+
+    After a `hang` the writes that waited have failed, and after a `freeze` they go through.
+    """
     retry_after: Seconds | None = None
     """A refusal asks the sender to stay away for this long, as a 429 does."""
 
@@ -39,6 +43,8 @@ class Outage(Fault):
     def effect(self, site: Site) -> Effect:
         if self.answer == "hang":
             return _Hang(site)
+        if self.answer == "freeze":
+            return Delay(site, lambda _: _left_s(site))
         return Refuse(site, for_good=self.answer == "reject", after_s=self.retry_after or 0.0)
 
     @property
@@ -46,12 +52,14 @@ class Outage(Fault):
         harm = replace(REFUSES, halts=True, retry_after_s=self.retry_after or 0.0)
         if self.answer == "hang":
             return replace(harm, delay=self.down, hangs=True)
+        if self.answer == "freeze":
+            return replace(DELAYS, halts=True, delay=self.down)
         return replace(harm, rejects_batch=self.answer == "reject" and self.timing not in FOR_GOOD)
 
     @model_validator(mode="after")
     def _check_answer(self) -> Self:
-        if self.answer == "hang" and self.timing not in TIMED:
-            raise Invalid("a write hangs until the fault is over", "Time it by `at`, `every` or `mtbf`.", ("answer",))
+        if self.answer in ("hang", "freeze") and self.timing not in TIMED:
+            raise Invalid("a write waits until the fault is over", "Time it by `at`, `every` or `mtbf`.", ("answer",))
         if self.retry_after and (self.answer != "refuse" or self.timing in FOR_GOOD):
             cause = "only a refusal that may be retried can ask the sender to wait"
             raise Invalid(cause, "Remove it, or use `answer: refuse` with a timing in time.", ("retry_after",))
@@ -62,6 +70,9 @@ class _Hang(Refuse):
     """The write never arrives. A sender that is still waiting when the fault ends then hears that it failed."""
 
     def affect(self, records: list[Record]) -> Answer:
-        env, reply = self.site.env, super().affect(records)
-        over_s = max(trigger.over_at(env.now) for trigger in self.site.triggers)
-        return then(env.timeout(over_s - env.now), lambda _: reply)
+        reply = super().affect(records)
+        return then(self.site.env.timeout(_left_s(self.site)), lambda _: reply)
+
+
+def _left_s(site: Site) -> float:
+    return max(trigger.over_at(site.env.now) for trigger in site.triggers) - site.env.now

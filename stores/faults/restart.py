@@ -1,7 +1,8 @@
 """A restart is a crash with a warning: the target stops taking work, and flushes for at most its grace.
 
-It loses what a hop still holds in memory after that, and what nobody retries while it is down. It does not lose what
-is flushed in time. A replica still logs during the grace, as its turns finish.
+It loses what a hop still holds in memory after that, all that a store holds if it never flushes, and what nobody
+retries while it is down. It does not lose what is flushed in time. A replica still logs during the grace, as its turns
+finish.
 """
 
 from dataclasses import replace

@@ -4,14 +4,14 @@ It takes the fields and receipts that are then in the stores which its route can
 It does not take what is in an append-only store or in any other, nor what arrives later.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from logwitness.base.record import FIELD, RECEIPT, Record
 from logwitness.base.streams import Bools
 from logwitness.stores.backends import Backend
 from logwitness.stores.ledger import ERASED, Ledger
-from logwitness.stores.parts import Reply, size_of
+from logwitness.stores.parts import Answer, episodes_of, size_of
 from logwitness.stores.store import RunningStore
 from logwitness.stores.topology import Topology
 
@@ -23,27 +23,47 @@ class _ErasableStore(RunningStore):
         super().__init__(name, backend, ledger)
         self._due = due
         self._kept_out: dict[int, list[Record]] = defaultdict(list)
+        self._not_flushed: Counter[int] = Counter()
+        """For each episode, how many of the last of those records came since the last flush."""
 
-    def offer(self, batch: list[Record]) -> Reply:
-        others = []
+    def offer(self, batch: list[Record]) -> Answer:
+        others, kept_out = [], []
         for record in batch:
             due = self._due.get(record.name) if record.kind in (FIELD, RECEIPT) else None
-            if due and due[episode := int(record.episode)]:
-                self._kept_out[episode].append(record)
-                self.used_bytes += record.size if self.metered else 0
+            if due and due[int(record.episode)]:
+                kept_out.append(record)
             else:
                 others.append(record)
-        return super().offer(others)
+        reply = super().offer(others)  # Any flush that is due comes first.
+        for episode, record in zip(episodes_of(kept_out), kept_out, strict=True):
+            self._kept_out[episode].append(record)
+            self._not_flushed[episode] += 1
+            self.used_bytes += record.size if self.metered else 0
+        return reply
 
     def erase(self, episode: int) -> None:
-        records = self._kept_out.pop(episode, [])
-        self.ledger.drop(records, self.name, ERASED)
-        self.used_bytes -= size_of(records) if self.metered else 0
+        self._drop(self._kept_out.pop(episode, []), ERASED)
+        self._not_flushed.pop(episode, None)
 
-    def forget(self, cause: str, *, disk_too: bool) -> None:
-        while disk_too and self._kept_out:
-            self.ledger.drop(self._kept_out.popitem()[1], self.name, cause)
-        super().forget(cause, disk_too=disk_too)
+    def wipe(self, cause: str) -> None:
+        while self._kept_out:
+            self._drop(self._kept_out.popitem()[1], cause)
+        super().wipe(cause)
+
+    def lose_unflushed(self, cause: str, ran_until_s: float) -> None:
+        super().lose_unflushed(cause, ran_until_s)
+        while self._not_flushed:
+            episode, count = self._not_flushed.popitem()
+            self._drop(self._kept_out[episode][-count:], cause)
+            del self._kept_out[episode][-count:]
+
+    def flush(self) -> None:
+        self._not_flushed.clear()
+        super().flush()
+
+    def _drop(self, records: list[Record], cause: str) -> None:
+        self.ledger.drop(records, self.name, cause)
+        self.used_bytes -= size_of(records) if self.metered else 0
 
     def close(self) -> None:
         """An episode that has not ended leaves its records where they are."""

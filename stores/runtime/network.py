@@ -22,6 +22,7 @@ from logwitness.stores.runtime.hop import RunningHop
 from logwitness.stores.runtime.sending import HopSite, Steps
 from logwitness.stores.runtime.triggers import AfterTurns, Drawn, During
 from logwitness.stores.store import RunningStore
+from logwitness.stores.unflushed import FlushTimer, Unflushed
 
 
 class ByWriter(Checked):
@@ -92,7 +93,11 @@ class Network:
         if component.sort == "agent":
             return self._route(self.layout.route_of(component), component)
         if component.sort == "store":
-            return self.stores[component.name]
+            store = self.stores[component.name]
+            if any(component in trigger.cause.unflushed_stores for trigger in triggers):
+                timer = FlushTimer(self.layout.topology.stores[store.name].flush_every, self.seed, store.name)
+                store.unflushed = Unflushed(self.env, timer)
+            return store
         if component.sort == "link":
             return self._part(component._replace(sort="hop" if component.hop else "store", sender=None))
         hop, label = self.layout.topology.hops[component.name], component.label
@@ -127,13 +132,25 @@ class Network:
         for effect in self.effects.get(component, ()):
             effect.forget(kind)
         if component.sort == "store":
-            self.stores[component.name].forget(kind, disk_too=harm.erases is Erases.DISK)
+            self._erase_store(component, trigger)
         elif (hop := self.hops.get(component)) and harm.grace_s:
             still_written_to = self._is_in_agent(component, trigger) or self.layout.is_inner(component)
             down_s = trigger.over_at(self.env.now) - self.env.now
             hop.flush(kind, harm.grace_s, takes_writes_s=min(harm.grace_s, down_s) if still_written_to else 0.0)
         elif hop:
             hop.forget(kind, disk_too=harm.erases is Erases.DISK)
+
+    def _erase_store(self, component: Component, trigger: During) -> None:
+        store, cause, now = self.stores[component.name], trigger.cause, self.env.now
+        if component in cause.erased_stores:
+            store.wipe(cause.fault.kind)
+        elif component in cause.unflushed_stores:
+            frozen = [each for each in self._triggers[component] if each.cause.fault.harm.freezes]
+            store.lose_unflushed(cause.fault.kind, min([now, *(each.active_since_s(now) for each in frozen)]))
+        else:
+            store.flush()
+        if store.unflushed:
+            store.unflushed.timer.restart(trigger.over_at(now))
 
     def _is_in_agent(self, component: Component, trigger: During | Drawn) -> bool:
         """Say whether it is a replica that the cause targets, or a hop in one."""

@@ -26,6 +26,7 @@ from logwitness.stores.runtime.erasure import Erasures
 from logwitness.stores.runtime.hop import RunningHop
 from logwitness.stores.runtime.network import ByWriter, Network
 from logwitness.stores.runtime.triggers import AfterTurns, Drawn, During
+from logwitness.stores.store import RunningStore
 
 _STEP = attrgetter("time", "role", "replica", "episode")
 _TIME = attrgetter("time")
@@ -45,6 +46,14 @@ class Period(NamedTuple):
     """The time at which the last episode starts, if the run stands for traffic that would have gone on."""
 
 
+class RealStores(NamedTuple):
+    """Stores that fail for real, in the place of modelled ones, and the clock that they keep to."""
+
+    clock: Clock
+    backends: Mapping[str, Backend]
+    make_store: Callable[[str, Backend, Ledger], RunningStore]
+
+
 class Pipeline:
     def __init__(
         self,
@@ -55,13 +64,17 @@ class Pipeline:
         period: Period,
         given: Mapping[str, DownIntervals] | None = None,
         erasures: Mapping[str, Bools] | None = None,
+        *,
+        causes: Sequence[Cause] | None = None,
+        real: RealStores | None = None,
     ) -> None:
         """If `given` holds the intervals of the timed causes, by the names of their streams, they are not drawn.
 
         `erasures` has, for some roles, the episodes in which they will erase the records about their duty.
+        `causes` take the place of those of the layout's faults.
         """
-        self.clock, self.layout, self.period = Clock(), layout, period
-        causes = expand(layout)
+        self.clock, self.layout, self.period = real.clock if real else Clock(), layout, period
+        causes = expand(layout) if causes is None else causes
 
         def trigger(cause: Cause) -> During | Drawn:
             if cause.fault.timing == "per_turn":
@@ -76,7 +89,8 @@ class Pipeline:
         """While retries make one `write` or `close` slow, it hears now and then what share of the period is over."""
         self._retries = 0
         self._erasures = Erasures(layout.topology, erasures or {})
-        stores = {name: self._erasures.make_store(name, backend, ledger) for name, backend in backends.items()}
+        make_store = real.make_store if real else self._erasures.make_store
+        stores = {name: make_store(name, backend, ledger) for name, backend in backends.items()}
         self.network = Network(
             self.clock, layout, self.triggers, stores, ledger, seed, period.audit_at_s, self._count_retry
         )
@@ -91,11 +105,12 @@ class Pipeline:
 
         # Where nothing depends on how records are grouped, all writes between two changes of state act as one.
         self._merges_writes = (
-            not layout.topology.hops
+            not (real or layout.topology.hops)
             and all(written.group.predictable for written in layout.topology.groups())
             and not any(cause.fault.harm.delay for cause in causes)
             and all(cause.fault.harm.by_record and cause.fault.timing != "per_write" for cause in causes)
             and not self._after_turns_of
+            and not any(cause.unflushed_stores for cause in causes)
         )
         edges = [edge for timed in self.timed for edge in (timed.starts, timed.ends)]
         self._changes_s: list[float] = np.sort(np.concatenate([*edges, [math.inf]])).tolist()
@@ -166,8 +181,10 @@ class Pipeline:
         for trigger in self.triggers:
             cause = trigger.cause
             if isinstance(trigger, During):
-                counts_to_the_end = not cause.comes_and_goes or cause.fault.harm.erases is Erases.DISK
-                until_s = self.period.end_s if counts_to_the_end else self.period.busy_until_s
+                erases_all = cause.reaches_back or cause.fault.harm.erases is Erases.DISK
+                until_s = self.period.busy_until_s + cause.unflushed_s
+                if erases_all or not cause.comes_and_goes:
+                    until_s = self.period.end_s
                 counts[cause.index] += bisect_right(trigger.starts, until_s)
             elif trigger.timing == "per_episode":
                 counts[cause.index] += trigger.episodes_hit(episodes)

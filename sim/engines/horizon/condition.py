@@ -75,6 +75,7 @@ class Conditions:
         dark = State.during(self.wiring, lossy, stopped).dark_share()
         by_role = Counter(writer.role for writer in stopped)
         catching = [cause for cause in causes if self._takes(cause, self._unflushed(cause, stall))]
+        unflushed_s = max((cause.unflushed_s for cause in causes), default=0.0)
         return Condition(
             active=tuple(active),
             kind=" + ".join(sorted({cause.family for cause in moving or self._culprits(lossy, dark) or causes})),
@@ -90,8 +91,8 @@ class Conditions:
                 for name in self._can_back_up
                 if (share := max((self._takes(cause, [name]) for cause in causes), default=0.0))
             },
-            catches_s=max((self._catches_s(cause) for cause in catching), default=0.0),
-            spares_what_passes=not catching,
+            catches_s=max([unflushed_s * max(dark, SLIGHT) / 2, *map(self._catches_s, catching)]),
+            spares_what_passes=not (catching or unflushed_s),
         )
 
     def _dark(self, causes: list[Cause]) -> float:

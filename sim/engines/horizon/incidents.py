@@ -37,7 +37,9 @@ class Incidents:
     def __init__(self, timeline: Timeline, margins: Margins) -> None:
         self.timeline, self.margins, self.arrivals = timeline, margins, timeline.setup.arrivals
         self.transit_s = margins.recovery * timeline.queues.transit_s
-        self.lead_s = timeline.setup.workflow.long_episode_s + self.transit_s
+        self.exposed_s = self.transit_s + timeline.queues.unflushed_s
+        """The time from a record's writing until it is durable."""
+        self.lead_s = timeline.setup.workflow.long_episode_s + self.exposed_s
         """The episodes that start this long before a fault may meet it."""
 
         # Segments queue for the hops' time as customers do for one server, so this is Lindley's recursion.

@@ -167,7 +167,7 @@ class Windows:
         if not self.incidents.untouched_s:
             return window
         workload, numbers = window.spec.workload, np.arange(len(window.start_times))
-        untouched = window.start_times + workload.lengths_s(numbers) + self.incidents.transit_s < window.edges[1]
+        untouched = window.start_times + workload.lengths_s(numbers) + self.incidents.exposed_s < window.edges[1]
         return replace(window, start_times=np.where(untouched & (numbers < numbers[-1]), np.nan, window.start_times))
 
     def _start_times(self, seed: int, edges: Floats, weights: Floats, real_start_s: float) -> Floats:
@@ -198,7 +198,7 @@ class Windows:
             drain_s=self.spec.drain_s + until_s + self.incidents.lead_s,
         )
         return Window(
-            spec=spec.in_memory(),
+            spec=spec.with_backend("memory"),
             start_times=start_times,
             intervals={cause.stream: NEVER_DOWN for cause in self.timeline.causes},
             edges=edges,

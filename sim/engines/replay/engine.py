@@ -115,7 +115,7 @@ class _Player:
 
     def _play(self, spec: CellSpec, judge: RecordedJudge) -> tuple[Score, Episodes]:
         source = RecordedSource(judge, spec)
-        cell = Cell(spec.in_memory(), source, Path())
+        cell = Cell(spec.with_backend("memory"), source, Path())
         cell.pipeline.on_many_retries = lambda share: self.on_progress(
             self.done + math.ceil(share * spec.workload.episodes), self.total
         )

@@ -13,6 +13,7 @@ _MOST_DISTURBED = 0.9
 class Crowding:
     def __init__(self, context: Context) -> None:
         self.context, self.queues = context, context.queues
+        self._exposed_s = self.queues.pass_s + self.queues.unflushed_s
         self._random = [cause for cause in context.timed if cause.comes_and_goes]
         self._scripted = [cause for cause in context.timed if not cause.comes_and_goes]
         self._rate = math.fsum(1 / cause.cycle_s for cause in self._random)
@@ -33,6 +34,7 @@ class Crowding:
         if every_s := cause.fault.every:
             siblings, length_s = [each for each in self._random if each.index == cause.index], cause.fault.down.longest
             span_s = length_s + float(self.context.stall(cause).recovery_s(length_s)) + self.queues.transit_s
+            span_s += self.queues.unflushed_s
             stagger_s = cause.fault.stagger or every_s
             if min(stagger_s, every_s - stagger_s * (len(siblings) - 1)) <= max(span_s, cause.fault.harm.grace_s):
                 return [*found, *siblings]
@@ -56,7 +58,7 @@ class Crowding:
         return self._calm_at_s.get(cause.stream, 0.0) if holds_up else 0.0
 
     def _span_s(self, cause: Cause, length_s: float) -> float:
-        return length_s + float(self.context.stall(cause).recovery_s(length_s)) + self.queues.pass_s
+        return length_s + float(self.context.stall(cause).recovery_s(length_s)) + self._exposed_s
 
     @cached_property
     def _calm_at_s(self) -> dict[str, float]:
@@ -66,7 +68,7 @@ class Crowding:
         began_s = over_s = calm_s = -math.inf
         for cause in sorted(self._scripted, key=lambda cause: cause.at_s or 0.0):
             at_s = cause.at_s or 0.0
-            if at_s > calm_s + self.queues.pass_s:
+            if at_s > calm_s + self._exposed_s:
                 together, began_s = [], at_s
             together.append(cause)
             over_s = max(over_s, at_s + float(self.context.scripted_length_s(cause).max()))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from logwitness.sim.wiring.bounds.context import Context, WrittenRecord
-from logwitness.sim.wiring.bounds.diagram import NEVER, NO, Maybe, Node
+from logwitness.sim.wiring.bounds.diagram import NO, Maybe, Node
 from logwitness.sim.wiring.bounds.episodes import Write
 from logwitness.stores.causes import Cause
 
@@ -31,9 +31,13 @@ class Exposure(ABC):
     def hits(self, write: Write, column: int) -> Maybe:
         """Say when its timing hits the record."""
 
+    @abstractmethod
+    def begins(self, write: Write) -> Node:
+        """Say when it possibly begins while the write is on its way, or before its store has flushed it."""
+
+    @abstractmethod
     def erases_later(self, write: Write) -> Maybe:
         """Say when it begins after the write has been stored, and before the run ends."""
-        return NEVER
 
     def _draw(self, chance: float) -> Node:
         return self.diagram.draw(chance, self.owner)
@@ -61,6 +65,12 @@ class Drawn(Exposure):
             return Maybe(NO if may_differ else own, own)
         return self._with_its_batch(write, own) if self.harm.rejects_batch else Maybe(own, own)
 
+    def begins(self, write: Write) -> Node:
+        return self.hits(write, 0).possibly
+
+    def erases_later(self, write: Write) -> Maybe:
+        return Maybe(NO, self._once("later turns", 1.0))
+
     def _own(self, write: Write, column: int) -> Node:
         key = {"per_record": (write, column), "per_write": write}.get(self.cause.fault.timing)
         return self._once(key, self.cause.share)
@@ -86,6 +96,7 @@ class Drawn(Exposure):
             return 1.0
         turns = len(context.setup.agents.roles) + 1
         near_s = context.queues.transit_s + down_s + float(context.stall(self.cause).recovery_s(down_s))
+        near_s += self.cause.unflushed_s
         per_write = 1 + context.setup.arrivals.peak_rate * turns * near_s
         return min(1.0, self.cause.share * turns * (per_write + (turns - 1 if near_s else 0)))
 

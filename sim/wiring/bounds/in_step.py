@@ -56,4 +56,5 @@ class InStep(Random):
     def _span_s(self, cause: Cause, window_s: Floats) -> Floats:
         down_s = cause.fault.down.mean
         recovery_s = self.context.stall(cause).recovery_s(down_s) * self.crowding.prolongs
-        return np.asarray(window_s + down_s + recovery_s + cause.fault.harm.grace_s + 2 * cause.reach_s)
+        around_s = cause.fault.harm.grace_s + 2 * cause.reach_s + cause.unflushed_s
+        return np.asarray(window_s + down_s + recovery_s + around_s)

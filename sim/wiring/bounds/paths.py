@@ -156,6 +156,8 @@ class _Path:
                 delays.append(Maybe(NO, taken.possibly))
             if part in exposure.cause.erased_stores:
                 erasures.append(exposure.erases_later(self.write))
+            if part in exposure.cause.unflushed_stores:
+                erasures.append(Maybe(NO, exposure.begins(self.write)))
         if part.sort == "store":
             erasures.append(self.paths.skippers.erases(self.write.duties[self.column], part.name, self.write))
         late = either(*delays)
@@ -218,7 +220,7 @@ class _Path:
         for each in self.paths.exposures_at[part]:
             if not isinstance(each, Timed):
                 if each.cause.fault.timing == "per_turn":
-                    yield each.hits(self.write, 0).possibly
+                    yield each.begins(self.write)
             elif each.harm.halts and not each.harm.refuses:  # It goes on taking records in.
                 yield each.hits(self.write, 0).possibly
             elif each.harm.erases in erasing and not each.stall.flushes(part.name, each.harm.grace_s):

@@ -32,11 +32,14 @@ class Scheduled(Timed):
 
     def meets(self, from_s: float, until_s: Floats) -> Node:
         start_s = self.context.episodes.start_s
-        return self.context.flagged(self._touches(start_s + from_s, start_s + until_s), self.owner)
+        return self.context.flagged(
+            self._touches(start_s + from_s, start_s + until_s + self.cause.unflushed_s), self.owner
+        )
 
     def begins(self, write: Write) -> Node:
         earliest_s, latest_s = self._span_s(write)
-        return self.context.flagged(self._begins_in(earliest_s - self.harm.grace_s, latest_s), self.owner)
+        flushed_s = latest_s + self.cause.unflushed_s
+        return self.context.flagged(self._begins_in(earliest_s - self.harm.grace_s, flushed_s), self.owner)
 
     def erases_later(self, write: Write) -> Maybe:
         (earliest_s, latest_s), end_s = self._span_s(write), self.context.episodes.end_s

@@ -43,10 +43,6 @@ class Timed(Exposure):
         self.saved_s = max(self.waits_s, saved_s if self.stall.stalled else 0.0)
 
     @abstractmethod
-    def begins(self, write: Write) -> Node:
-        """Say when it possibly begins while the write is on its way."""
-
-    @abstractmethod
     def meets(self, from_s: float, until_s: Floats) -> Node:
         """Say when it is possibly active, or being got over, between these two times after the episode's start."""
 
@@ -98,7 +94,8 @@ class Random(Timed):
             each.shape == "exponential" and each.mean for each in (self.up, self.down)
         )
         on_time = not (self.transit_s or self.hops_before or self.saved_s or np.any(self._writes[-1].slack_s))
-        return memoryless and on_time and not self.harm.reach_s and keep_their_order(self._writes)
+        is_local = not (self.harm.reach_s or self.cause.unflushed_s)
+        return memoryless and on_time and is_local and keep_their_order(self._writes)
 
     def _state_at(self, write: Write) -> Node:
         if write not in self._states:
@@ -120,7 +117,7 @@ class Random(Timed):
         return self.diagram.draw(self._chance_within(until_s - from_s), self.owner)
 
     def _chance_within(self, window_s: Floats) -> Floats:
-        untouched = self.up.excess(window_s + 2 * self.harm.reach_s) / self.cause.cycle_s
+        untouched = self.up.excess(window_s + 2 * self.harm.reach_s + self.cause.unflushed_s) / self.cause.cycle_s
         recovering = self.stall.recovery_s(self.down.mean) / self.cause.cycle_s * self.crowding.prolongs
         return np.minimum(1 - untouched + recovering, 1.0)
 
@@ -150,9 +147,8 @@ class Random(Timed):
     def _begins(self) -> Node:
         surely, possibly = self._over_the_episode
         at_the_edge = self.diagram.unless(possibly, surely)
-        return self._part_of(
-            at_the_edge, self._near - self._throughout, (self._window_s + self.harm.grace_s) / self.cause.cycle_s
-        )
+        exposed_s = self._window_s + self.harm.grace_s + self.cause.unflushed_s
+        return self._part_of(at_the_edge, self._near - self._throughout, exposed_s / self.cause.cycle_s)
 
     def erases_later(self, write: Write) -> Maybe:
         return self._erases_later

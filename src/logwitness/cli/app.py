@@ -8,6 +8,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from logwitness import __version__
 from logwitness.base.errors import InputError, OutsideError, Problem
+from logwitness.base.passwords import masked
 from logwitness.base.text import printable
 from logwitness.cli import auditing, changing, deciding, files, publishing, simulating
 from logwitness.cli.status import BAD_INPUT, COULD_NOT_FINISH, DONE
@@ -37,6 +38,7 @@ app = App(
 COMMANDS: list[Callable[..., int | None]] = [
     simulating.run,
     simulating.exact,
+    simulating.drill,
     deciding.check,
     deciding.design,
     changing.solve,
@@ -47,6 +49,7 @@ COMMANDS: list[Callable[..., int | None]] = [
     auditing.replay,
     publishing.report,
     publishing.export,
+    publishing.remove_stores,
     files.init,
     files.schema,
 ]
@@ -59,7 +62,7 @@ def run_command(arguments: Sequence[str]) -> int:
     try:
         return app(arguments, exit_on_error=False, print_error=False) or DONE
     except CycloptsError as error:
-        return _fail(BAD_INPUT, f"{printable(error)}\n  Add --help to see what can be given.")
+        return _fail(BAD_INPUT, f"{printable(masked(str(error)))}\n  Add --help to see what can be given.")
     except InputError as error:
         return _fail(BAD_INPUT, error)
     except OutsideError as error:

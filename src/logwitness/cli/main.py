@@ -34,7 +34,8 @@ def main() -> None:
         if not interrupts.heard:  # Libraries turn an interrupt into all sorts of errors.
             _report_crash(error)
     if interrupts.heard:
-        print("\nInterrupted. With --out, the same command goes on from the finished cells.", file=sys.stderr)
+        advice = "" if sys.argv[1:2] == ["drill"] else " With --out, the same command goes on from the finished cells."
+        print(f"\nInterrupted.{advice}", file=sys.stderr)
         status = INTERRUPTED
     elif stdout.failure:
         print(f"stdout: {stdout.failure.strerror}\n  The output is not whole. Send it elsewhere.", file=sys.stderr)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from logwitness.base.text import printable
+from logwitness.base.text import count, printable
 from logwitness.cli.common import write_report
 
 
@@ -28,3 +28,15 @@ def export(run: Path, /, *, out: Path | None = None, format: Literal["csv", "jso
 
     folder, episodes = write(run, out, format)
     print(printable(f"Wrote {episodes:,} episodes, the per-seed metrics and a data card to {folder}"))
+
+
+def remove_stores(run: Path, /) -> None:
+    """Remove a run's records from PostgreSQL, Redis or S3. Its folder stays.
+
+    Args:
+        run: A folder made with `run --out`.
+    """
+    from logwitness.sim.execution.folder import remove_stores as remove
+
+    removed = remove(run)
+    print(f"Removed {count(removed, 'store')}." if removed else "This run keeps nothing on a server.")

@@ -1,7 +1,9 @@
 """The commands that work out what a scenario's topologies would do."""
 
+import sys
 from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from logwitness.cli.common import (
     Assignments,
@@ -18,6 +20,9 @@ from logwitness.cli.common import (
     show_results,
     write_report,
 )
+
+if TYPE_CHECKING:
+    from logwitness.sim.results.model import Results
 
 
 def run(
@@ -64,6 +69,53 @@ def run(
     show_results(results, json=json, details=details)
     if report and out:
         write_report(out, workers, json=json)
+    return _status(results)
+
+
+def drill(
+    scenario: Scenario,
+    /,
+    *,
+    out: Path | None = None,
+    assignments: Assignments = None,
+    episodes: Positive = None,
+    assume_flush_every: str | None = None,
+    require: Requirements = None,
+    report: Switch = False,
+    details: Details = False,
+    json: Json = False,
+) -> int:
+    """Run a scenario on real Redis and PostgreSQL servers, really kill them, and check the prediction.
+
+    Args:
+        out: A folder for the results, the truth and a copy of what each server kept.
+        episodes: Episodes for each seed, in place of the scenario's number.
+        assume_flush_every: Predict as if every store had this flush_every, to see a wrong belief miss.
+        report: Also write report.html in --out, which is then runs/SCENARIO by default.
+    """
+    from logwitness.base.units import show_seconds
+    from logwitness.sim.engines.drill.engine import drill as act_out
+
+    def say_how_long(seconds: float) -> None:
+        print(f"The drill runs in real time, and will take about {show_seconds(round(seconds))}.", file=sys.stderr)
+
+    if report and out is None:
+        out = default_run_folder(scenario)
+    results = act_out(
+        scenario,
+        overrides(assignments, episodes),
+        out=out,
+        require=require or (),
+        assume_flush_every=assume_flush_every,
+        on_start=say_how_long,
+    )
+    show_results(results, json=json, details=details)
+    if report and out:
+        write_report(out, None, json=json)
+    return _status(results)
+
+
+def _status(results: "Results") -> int:
     unmet = Counter(check.standing for check in results.requirements if check.standing != "passes")
     return gate_status([f"Not met: {', '.join(f'{what} in {n}' for what, n in unmet.items())}."] if unmet else [])
 

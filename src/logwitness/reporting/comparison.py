@@ -3,6 +3,7 @@
 from logwitness.reporting.columns import Column, explained_table
 from logwitness.reporting.conclusion import conclusion
 from logwitness.reporting.decisions import requirement_lines, show_horizons
+from logwitness.reporting.drills import show_drill
 from logwitness.reporting.figures import show_count, signed
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import bullets, lines, paragraph, sections
@@ -20,6 +21,7 @@ def show_results(results: Results, *, details: bool = False) -> str:
     shown = results if details else manageable(results)
     return sections(
         *map(_show_passage, conclusion(results)),
+        show_drill(results),
         _what_is_lost(shown, details=details),
         _how_reliable(shown, details=details),
         show_losses(results, details=details).lstrip("\n") if details or results.method != "weighted" else "",

@@ -7,6 +7,7 @@ from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
 from logwitness.base.units import show_percent
 from logwitness.reporting.decisions import show_episodes, show_wait
+from logwitness.reporting.drills import drill_verdict
 from logwitness.reporting.figures import distinct_percents, with_interval
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.sweep_conclusion import break_even_sentences, cheapest_rule_sentence, sweep_passage
@@ -41,7 +42,12 @@ def conclusion(results: Results) -> list[Passage]:
         _onset_sentence,
         _seals_sentence,
     )
-    return [*_caveats(results), *passages, *(Passage(text) for tell in further if (text := tell(results)))]
+    return [
+        *drill_verdict(results),
+        *_caveats(results),
+        *passages,
+        *(Passage(text) for tell in further if (text := tell(results))),
+    ]
 
 
 def _one_setting(results: Results, outcomes: Sequence[Outcome]) -> Passage:

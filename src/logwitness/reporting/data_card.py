@@ -48,6 +48,10 @@ def repeat_command(run: RunFile, command: str = "run", requirements: Iterable[st
     return f"logwitness {command} scenario.yaml{''.join([*sets, *required])} --out run"
 
 
+def command_of(results: Results) -> str:
+    return "drill" if results.method == "drill" else "run"
+
+
 def _conclusion(results: Results) -> Iterator[str]:
     for passage in conclusion(results):
         yield escape(passage.text)
@@ -85,6 +89,6 @@ def data_card(run: RunFile, results: Results, form: str, episodes: int, left_out
         "## To make it again",
         f"With logwitness {escape(results.version)}, save this as `scenario.yaml`:",
         code_block(run.text or show_value(run.scenario), "yaml"),
-        code_block(f"{repeat_command(run)}\nlogwitness export run --format {form}", "sh"),
+        code_block(f"{repeat_command(run, command_of(results))}\nlogwitness export run --format {form}", "sh"),
     ]
     return "\n\n".join(part for part in parts if part) + "\n"

@@ -6,6 +6,7 @@ from logwitness.base.estimate import Estimate
 from logwitness.base.text import count
 from logwitness.base.units import show_percent, show_seconds
 from logwitness.reporting.conclusion import conclusion
+from logwitness.reporting.drills import DRILL_NOTE, down_times_sentence, drill_table
 from logwitness.reporting.figures import show_count, show_metric, signed, with_interval
 from logwitness.reporting.html import result_charts as charts
 from logwitness.reporting.html.findings_chart import findings_chart
@@ -28,6 +29,7 @@ _METHODS = {
     "simulation": "Ranges in brackets are 95% intervals, which allow for outages hitting runs of episodes.",
     "weighted": "These are long-run rates, weighted up from simulated samples. Ranges in brackets are 95% intervals.",
     "replay": "Ranges in brackets are 95% intervals over the chance in the losses, for these traces.",
+    "drill": "These figures are from real servers. Ranges in brackets are 95% intervals over the seeds and episodes.",
     "exact": "These figures are exact.",
 }
 
@@ -76,6 +78,10 @@ def start(results: Results) -> Page:
     for passage in conclusion(results):
         page.answer += [passage.text, [*passage.points]] if passage.points else [passage.text]
     page.terms = {metric.label: metric.meaning for metric in METRICS if metric.meaning}
+    if results.method == "drill":
+        header, rows = drill_table(results)
+        table = Table("drill", header, [[*row] for row in rows], len(RowLabels(results).header))
+        page.add("Real servers against the prediction", f"{DRILL_NOTE} {down_times_sentence(results)}", table)
     intro = (
         "An episode is unjudgeable when what survived cannot say whether some duty was done, and a blackout when "
         "that holds for two or more. "

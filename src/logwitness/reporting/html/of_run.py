@@ -13,7 +13,7 @@ from logwitness.base.jsonfile import to_json
 from logwitness.base.text import listing
 from logwitness.base.yamlfile import to_yaml
 from logwitness.reporting.checks import duty_sentences, point_share
-from logwitness.reporting.data_card import repeat_command
+from logwitness.reporting.data_card import command_of, repeat_command
 from logwitness.reporting.html import of_results
 from logwitness.reporting.html.advice import advice
 from logwitness.reporting.html.chart import Chart
@@ -135,7 +135,7 @@ def _page(
             f"Made with logwitness {results.version} on seeds {listing([str(seed) for seed in results.seeds])}. "
             "Save the scenario as scenario.yaml and run:"
         ),
-        Code(f"{repeat_command(run_file, 'run', requirements)} --report"),
+        Code(f"{repeat_command(run_file, command_of(results), requirements)} --report"),
         Code(run_file.text or to_yaml(run_file.scenario), "The scenario"),
     )
     return page

@@ -1,0 +1,70 @@
+"""Ending servers and removing their folder.
+
+Run as a program, it reads the ids of the drill's processes until the drill has gone, and then ends any that are left.
+So nothing stays behind even if the drill is killed.
+"""
+
+import ctypes
+import shutil
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_POLL_S = 0.002
+_COLLECT_S = 2.0
+_SEGMENT_LINE = 6  # Of postmaster.pid, counted from 0. It has the segment's key and id.
+_IPC_RMID = 0
+
+
+def suspend_family(parent: psutil.Process) -> list[psutil.Process]:
+    """Send SIGSTOP to a process and all that it started, and list them. It goes first, and so starts no more."""
+    family = []
+    with suppress(psutil.NoSuchProcess):
+        parent.suspend()
+        family = [parent, *parent.children(recursive=True)]
+    for child in family[1:]:
+        with suppress(psutil.NoSuchProcess):
+            child.suspend()
+    return family
+
+
+def kill_family(parent: psutil.Process) -> None:
+    """Send SIGKILL to them all. The parent is let go on only to collect its dead children, so no zombie is left."""
+    children, deadline_s = suspend_family(parent)[1:], time.monotonic() + _COLLECT_S
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    with suppress(psutil.NoSuchProcess):
+        if children:
+            parent.resume()
+        while any(child.is_running() for child in children) and time.monotonic() < deadline_s:
+            time.sleep(_POLL_S)
+        parent.kill()
+        while parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_POLL_S)
+
+
+def remove_data(folder: Path) -> None:
+    """Remove a folder whose servers are dead, with the shared memory segment that a killed PostgreSQL leaves."""
+    for lock_file in folder.rglob("postmaster.pid"):
+        with suppress(OSError, IndexError):
+            segment = lock_file.read_text().splitlines()[_SEGMENT_LINE].split()[1]
+            ctypes.CDLL(None).shmctl(int(segment), _IPC_RMID, None)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _main(folder: Path) -> None:
+    started = []
+    for line in sys.stdin:
+        with suppress(psutil.NoSuchProcess):
+            started.append(psutil.Process(int(line)))  # This notes its start time, so a reused id is never signalled.
+    for process in started:
+        kill_family(process)
+    remove_data(folder)
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))

@@ -1,0 +1,74 @@
+"""A drill's real losses beside their prediction."""
+
+from collections.abc import Iterator
+
+from logwitness.base.estimate import Estimate
+from logwitness.base.text import count, listing
+from logwitness.reporting.labels import RowLabels
+from logwitness.reporting.layout import lines, paragraph, table
+from logwitness.reporting.words import Passage
+from logwitness.sim.results.model import Outcome, Results
+
+CLOSE = 0.02
+LEAST_OVERLAP = 0.9
+"""A prediction holds if it is that close to the share of records that were lost, and overlaps with them that much."""
+DRILL_NOTE = (
+    "The prediction is for the same episodes and the down times that were observed. Overlap: of the records lost in "
+    "either, the share lost in both."
+)
+_MOST_NAMED = 4
+
+
+def drill_verdict(results: Results) -> Iterator[Passage]:
+    if results.method != "drill":
+        return
+    if missed := [RowLabels(results).sentence(each) for each in results.outcomes if _misses(results, each)]:
+        yield Passage(
+            f"The prediction MISSES in {listing(missed, most=_MOST_NAMED)}: the real servers lost other records than "
+            "the model says. Do not rely on it for these settings."
+        )
+    elif not any(outcome.down_times for outcome in results.outcomes):
+        yield Passage("No fault began during the drill, so it does not test the prediction.")
+    elif not any(outcome.losses for outcome in results.outcomes):
+        yield Passage("The prediction holds: the real servers lost nothing, as the model says.")
+    else:
+        yield Passage("The prediction holds: the real servers lost the records that the model says.")
+
+
+def _misses(results: Results, outcome: Outcome) -> bool:
+    assert outcome.predicted
+    real, predicted = results.first_row(outcome).lost, outcome.predicted.lost
+    is_far = abs((real.value if real else 0.0) - (predicted.value if predicted else 0.0)) > CLOSE
+    return is_far or (outcome.overlap or 0.0) < LEAST_OVERLAP
+
+
+def drill_table(results: Results) -> tuple[list[str], list[list[str]]]:
+    labels, rows = RowLabels(results), []
+    for outcome in results.outcomes:
+        assert outcome.predicted
+        row = results.first_row(outcome)
+        shares = (row.lost, outcome.predicted.lost, row.unjudgeable, outcome.predicted.unjudgeable)
+        rows.append([*labels.of(row), *map(_percent, shares), f"{outcome.overlap:.2f}"])
+    titles = ["really\nlost", "predicted\nlost", "really\nunjudgeable", "predicted\nunjudgeable", "overlap"]
+    return [*labels.header, *titles], rows
+
+
+def _percent(share: Estimate | None) -> str:
+    return f"{share.value:.1%}" if share else "-"
+
+
+def down_times_sentence(results: Results) -> str:
+    lengths_s = [each.end - each.start for outcome in results.outcomes for each in outcome.down_times or ()]
+    if not lengths_s:
+        return ""
+    span = " to ".join(dict.fromkeys(f"{end(lengths_s):.1f}s" for end in (min, max)))
+    return f"A server was down {count(len(lengths_s), 'time')}, for {span}."
+
+
+def show_drill(results: Results) -> str:
+    if results.method != "drill":
+        return ""
+    drawn = table(*drill_table(results), labels=len(RowLabels(results).header))
+    return lines(
+        "Real servers against the prediction", drawn, paragraph(f"{DRILL_NOTE} {down_times_sentence(results)}")
+    )
