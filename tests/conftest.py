@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from logwitness.cli.main import execute
 
+pytest_plugins = ["servers"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any, Self
-from urllib.parse import unquote
 
 from logwitness.base.errors import Invalid
 from logwitness.stores.backends.address import StoreAddress
 from logwitness.stores.backends.server import ANSWER_S, CONNECT_S, URL_KEYS, UrlForm, as_os_errors, driver
 
-_URLS = UrlForm(("s3",), "s3://bucket/prefix")
-_BUCKET_AND_PREFIX = re.compile(r"s3://([\w.-]+)(?:/([^?#]*))?")
+_URLS = UrlForm(("s3",), "s3://bucket/prefix", is_encoded=False)
+_BUCKET_AND_PREFIX = re.compile(r"s3://([\w.-]+)(?:/([^?]*))?")
 _ENDPOINT = re.compile(r"https?://[^@\s]+")
 _OBJECT = re.compile(r"(\d{8})\.jsonl")
 _ATTEMPTS = 3
@@ -101,4 +100,4 @@ def _bucket_and_prefix(url: str, key: str) -> tuple[str, str]:
     if not (match := _BUCKET_AND_PREFIX.fullmatch(url)):
         remedy = f"Write it like {_URLS.example}. Give the server as `endpoint`, and keys as for the AWS command line."
         raise Invalid("the URL must hold only a bucket and a prefix", remedy, (key,))
-    return match[1], unquote(match[2] or "").strip("/")
+    return match[1], (match[2] or "").strip("/")

@@ -29,6 +29,8 @@ class UrlForm:
 
     schemes: tuple[str, ...]
     example: str
+    is_encoded: bool = True
+    """Whether special characters are percent-encoded in it."""
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         if "url" in options and "url_env" in options:
@@ -51,7 +53,7 @@ class UrlForm:
     def _check(self, url: str, subject: str, key: str) -> None:
         if url.partition("://")[0] not in self.schemes or "://" not in url:
             raise Invalid(f"{subject} is not a URL of this backend", f"Write it like {self.example}.", (key,))
-        if not _UNAMBIGUOUS.fullmatch(url) or _BAD_ESCAPE.search(url):
+        if self.is_encoded and (not _UNAMBIGUOUS.fullmatch(url) or _BAD_ESCAPE.search(url)):
             remedy = "Percent-encode them: %40 for @, %2F for /, %3F for ?, %23 for #, %25 for % and %20 for a space."
             raise Invalid(f"{subject} has characters that a URL cannot hold there", remedy, (key,))
 

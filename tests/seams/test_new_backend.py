@@ -40,13 +40,15 @@ def test_a_moved_cell_still_finds_its_store(tmp_path):
 
 def test_two_runs_do_not_share_a_store(tmp_path, server):
     cells = [run_cell(tmp_path / name, REMOTE) for name in ("one", "two")]
-    assert [(bucket, cell, store) for bucket, _, cell, store in server] == [("logs", cells[0].name, "db")] * 2
+    assert [(bucket, cell.rpartition(".")[0], store) for bucket, _, cell, store in server] == [
+        ("logs", cells[0].name, "db")
+    ] * 2
 
 
 def test_a_new_run_in_the_place_of_a_moved_one_leaves_its_stores_alone(tmp_path, server):
     name = run_cell(tmp_path / "run", REMOTE, record_loss=0.5).name
     run_cell(tmp_path / "run", REMOTE, record_loss=0.6)
-    assert len(server) == 1
+    assert sum(map(bool, server.values())) == 1
     cell = shutil.move(tmp_path / "run", tmp_path / "old") / "cells" / name
     before = logwitness.audit_cell(cell).summary()
     run_cell(tmp_path / "run", REMOTE)

@@ -6,7 +6,7 @@ import random
 import pytest
 from differential import against_a_run
 from enumeration import Model
-from generated import generated_flow
+from generated import generated_flow, with_a_team
 from helpers import DIAMOND, outage, scenario, shared
 
 import logwitness
@@ -76,7 +76,9 @@ def test_a_run_and_check_agree_with_exact(seed):
 
 
 def test_the_range_of_check_holds_a_run_behind_hops_and_timed_faults():
-    outcomes = [trial.outcome for seed in range(10) for trial in against_a_run(seed, 300, horizon=False, team=True)]
+    outcomes = [
+        trial.outcome for seed in range(10) for trial in against_a_run(seed, 300, horizon=False, vary=with_a_team)
+    ]
     assert "false pass" not in outcomes
     assert outcomes.count("agrees") >= 5
     assert outcomes.count("misses") <= 1

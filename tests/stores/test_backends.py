@@ -9,18 +9,28 @@ from helpers import run_cell, scenario, shared
 
 import logwitness
 from logwitness.base import plugins
-from logwitness.stores.backends import BACKENDS
+from logwitness.sim.execution.folder import new_run_id
+from logwitness.stores.backends import BACKENDS, SERVER_BACKENDS
+from logwitness.stores.backends.address import StoreAddress, open_backend
 
-NAMES = ["jsonl", "sqlite", "memory"]
+NAMES = ["jsonl", "sqlite", "memory", "postgres", "redis", "s3"]
 
 
 @pytest.fixture(params=NAMES)
-def backend(request, tmp_path):
-    return BACKENDS[request.param](tmp_path / "störe.1")
+def store(request):
+    """A store's settings, with those of a real server if its backend needs one."""
+    name = request.param
+    return request.getfixturevalue(name).store if name in SERVER_BACKENDS else {"backend": name}
+
+
+@pytest.fixture
+def backend(store, tmp_path):
+    address = StoreAddress(new_run_id(), "cell", "störe.1", store)
+    return open_backend(BACKENDS[store["backend"]], tmp_path / address.store, address)
 
 
 def test_it_gives_back_the_bytes_in_order(backend):
-    pieces = [b'{"a":1}\n{"b":', '"é"}\n'.encode(), b"", b"\0\0torn", b"x" * 300_000 + b"\n"]
+    pieces = [b'{"a":1}\n{"b":', '"é"}\n'.encode(), b"", b"\0\0torn", b"\n\n{}\r\n", b"x" * 300_000 + b"\n"]
     for piece in pieces:
         backend.append(piece)
     assert b"".join(backend.scan()) == b"".join(backend.scan()) == b"".join(pieces)
@@ -37,14 +47,28 @@ def test_an_erased_store_is_empty_and_usable(backend):
 def test_a_store_never_written_is_missing_and_reading_does_not_make_it(backend, tmp_path):
     with pytest.raises(OSError, match=r"."):
         list(backend.scan())
+    with pytest.raises(OSError, match=r"."):
+        list(backend.scan())
     assert list(tmp_path.iterdir()) == []
 
 
-def test_results_do_not_depend_on_the_backend():
-    faults = [{"kind": "torn_write", "per_write": 0.1}, {"kind": "wipe", "at": "50s"}]
-    results = [logwitness.run(scenario(shared(*faults, stores={"db": {"backend": name}}))) for name in NAMES]
-    assert results[0].row().lost.value > 0.2
-    assert results[0] == results[1] == results[2]
+def test_a_store_that_was_given_nothing_is_there_and_empty(backend):
+    backend.append(b"")
+    assert b"".join(backend.scan()) == b""
+
+
+def test_results_do_not_depend_on_the_backend(store):
+    def results(store):
+        faults = [
+            {"kind": "torn_write", "per_write": 0.1},
+            {"kind": "wipe", "at": "50s"},
+            {"kind": "crash", "at": "99s"},
+        ]
+        return logwitness.run(scenario(shared(*faults, stores={"db": store | {"flush_every": "9s"}}), episodes=400))
+
+    in_a_file = results({})
+    assert {loss.cause for loss in in_a_file.outcome().losses} == {"torn_write", "wipe", "crash"}
+    assert results(store).to_json() == in_a_file.to_json()
 
 
 def test_a_sqlite_store_can_be_queried(tmp_path):

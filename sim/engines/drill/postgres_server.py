@@ -83,7 +83,7 @@ class _PostgresServer(Server):
 
     def __init__(self, installed: PostgresInstallation, sandbox: Sandbox, store: str, flush_every_s: float) -> None:
         super().__init__(sandbox, store, flush_every_s)
-        self._installed = installed
+        self._installed, self.password = installed, installed.password
         self._is_asynchronous = not (self.is_durable or self.never_flushes)
         self.backend = PostgresBackend(self.address, self._own_connection, answer_s=threading.TIMEOUT_MAX)
 
@@ -102,7 +102,7 @@ class _PostgresServer(Server):
         place = {"host": LOOPBACK, "hostaddr": LOOPBACK, "port": self.port, "dbname": "postgres"}
         plain = {"sslmode": "disable", "gssencmode": "disable", "client_encoding": "utf8", "options": "-c jit=off"}
         try:
-            return psycopg.connect(**place, **plain, user=_USER, password=self._installed.password, autocommit=True)
+            return psycopg.connect(**place, **plain, user=_USER, password=self.password, autocommit=True)
         except psycopg.OperationalError:
             return None
 

@@ -47,7 +47,7 @@ class RealStore(RunningStore, Checked):
         self._to_come = deque(sorted(planned, key=lambda spell: spell.start_s))
         self._active: list[Spell] = []
         self._current: Spell | None = None
-        self._is_starting = False
+        self._is_starting, self._tried_at_s = False, 0.0
         self._flush_at_s = self._frozen_until_s = math.inf
         self._acknowledged: list[int] = []
         self._waiting: list[_Waiting] = []
@@ -133,13 +133,15 @@ class RealStore(RunningStore, Checked):
         self._begin(spell, spell.start_s)
 
     def _go_on_starting(self) -> None:
+        """It is tried once at each moment, so that it is either up or down for all the writes of that moment."""
         if not self._is_starting:
             self.server.start()
             self._is_starting = True
             self.clock.servers_starting += 1
             self.clock.process(self._poll())
-        if self.server.try_to_connect():
+        elif self.clock.now > self._tried_at_s + _ROUNDING_S and self.server.try_to_connect():
             self._note_return()
+        self._tried_at_s = self.clock.now
 
     def _poll(self) -> Steps:
         while self._is_starting:

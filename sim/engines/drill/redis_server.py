@@ -26,13 +26,13 @@ class _RedisServer(Server):
 
     def __init__(self, installed: RedisInstallation, sandbox: Sandbox, store: str, flush_every_s: float) -> None:
         super().__init__(sandbox, store, flush_every_s)
-        self._installed, self._password = installed, new_password()
+        self._installed, self.password = installed, new_password()
         self.backend = RedisBackend(self.address, self._own_connection)
 
     def _create_data(self) -> None:
         self.data.mkdir()
         durability = ["appendonly yes", "appendfsync always"] if self.is_durable else []
-        settings = [f"bind {LOOPBACK}", f"requirepass {self._password}", "dir data", 'save ""', "hz 100", *durability]
+        settings = [f"bind {LOOPBACK}", f"requirepass {self.password}", "dir data", 'save ""', "hz 100", *durability]
         (self.data / "redis.conf").write_text("\n".join(settings))
         self.sandbox.hand_over(self.data)
 
@@ -41,7 +41,7 @@ class _RedisServer(Server):
 
     def _connect(self) -> Any:
         redis = self._installed.client
-        client = redis.Redis.from_url(f"redis://{LOOPBACK}:{self.port}", password=self._password, socket_timeout=None)
+        client = redis.Redis.from_url(f"redis://{LOOPBACK}:{self.port}", password=self.password, socket_timeout=None)
         try:
             client.dbsize()  # This is refused while the data are being loaded.
         except redis.ConnectionError:

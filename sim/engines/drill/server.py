@@ -35,6 +35,7 @@ class Server(ABC):
 
     backend: Backend
     """It uses the drill's one connection."""
+    password: str
 
     def __init__(self, sandbox: Sandbox, store: str, flush_every_s: float) -> None:
         self.sandbox, self.store = sandbox, store

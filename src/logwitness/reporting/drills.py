@@ -61,7 +61,7 @@ def down_times_sentence(results: Results) -> str:
     lengths_s = [each.end - each.start for outcome in results.outcomes for each in outcome.down_times or ()]
     if not lengths_s:
         return ""
-    span = " to ".join(dict.fromkeys(f"{end(lengths_s):.1f}s" for end in (min, max)))
+    span = " to ".join(dict.fromkeys(f"{end(lengths_s):.2f}s" for end in (min, max)))
     return f"A server was down {count(len(lengths_s), 'time')}, for {span}."
 
 

@@ -1,0 +1,171 @@
+"""The drill, on real servers. benchmarks/drills.py tries many more cases."""
+
+import json
+import signal
+
+import psutil
+import pytest
+from helpers import outage, read_lines, scenario, shared
+from processes import HANG_S, LOGWITNESS, press_ctrl_c, started, wait_until
+from servers import installed
+from traces import write
+
+import logwitness
+from logwitness.sim.engines.drill import redis_server
+
+BRISK = {"episodes": 100, "interarrival": "20ms", "agents": {"work": "0s", "fields": 1}}
+"""Two seconds of traffic, in which each episode writes 3 records at one moment."""
+CRASH = {"kind": "crash", "at": "1.01s", "lasts": "0.2s"}
+
+
+def on(backend, *faults, flush_every=None, **more):
+    return shared(*faults, stores={"db": {"backend": backend, "flush_every": flush_every}}, **more)
+
+
+def assert_as_predicted(results):
+    for outcome in results.outcomes:
+        row = results.first_row(outcome)
+        assert outcome.down_times, outcome.topology
+        assert outcome.overlap >= 0.9, outcome.topology
+        assert row.lost.value == pytest.approx(outcome.predicted.lost.value, abs=0.02), outcome.topology
+        assert row.unjudgeable.value == pytest.approx(outcome.predicted.unjudgeable.value, abs=0.02), outcome.topology
+
+
+def descendants():
+    return set(psutil.Process().children(recursive=True))
+
+
+@pytest.mark.parametrize("backend", ["redis", "postgres"])
+def test_a_killed_server_loses_what_the_model_says(backend, tmp_path):
+    installed(backend)
+    periods, before = {"durable": None, "never": "never", "seldom": "1h", "often": "0.5s"}, descendants()
+    topologies = {name: on(backend, CRASH, flush_every=every) for name, every in periods.items()}
+    results = logwitness.drill(scenario(topologies=topologies, **BRISK), out=tmp_path)
+    assert (results.method, descendants()) == ("drill", before)
+    assert_as_predicted(results)
+
+    kept_from_before = {}
+    for outcome in results.outcomes:
+        cell, [down] = tmp_path / "cells" / outcome.cells[0], outcome.down_times
+        assert down.start == 1.01 < down.end - 0.2
+        times = {line["time"] for line in read_lines(cell / "stores/db.jsonl")}
+        kept_from_before[outcome.topology] = sum(time < 1.01 for time in times)
+        assert {time for time in times if 1.01 < time < down.end} == set()
+        assert logwitness.audit_cell(cell).summary().unjudgeable == 100 - len(times)
+        assert [loss.cause for loss in outcome.losses] == ["crash"]
+    assert 51 - 25 <= kept_from_before.pop("often") < 51
+    assert kept_from_before == {"durable": 51, "never": 0, "seldom": 0}
+
+
+@pytest.mark.parametrize("backend", ["redis", "postgres"])
+def test_every_other_fault_is_acted_out(backend):
+    installed(backend)
+    timing, later = {"at": "0.51s", "lasts": "0.3s"}, CRASH | {"at": "1.91s"}
+    hop = {
+        "hops": {"hop": {"to": "db", "timeout": "0.1s", "retry": {"first": "0.05s", "attempts": 2}}},
+        "routes": "hop",
+    }
+    topologies = {
+        "wipe": on(backend, {"kind": "wipe", **timing}),
+        "stop": on(backend, outage(**timing), flush_every="never"),
+        "restart": on(backend, {"kind": "restart", **timing}, flush_every="never"),
+        "stop and crash": on(backend, outage(**timing), later, flush_every="1h"),
+        "hang": on(backend, outage(answer="hang", **timing)),
+        "hang behind a hop": on(backend, outage(answer="hang", **timing)) | hop,
+        "freeze": on(backend, outage(answer="freeze", **timing), flush_every="0.2s"),
+        "crash in a freeze": on(backend, outage(answer="freeze", at="0.5s", lasts="1s"), CRASH, flush_every="0.4s"),
+    }
+    results = logwitness.drill(scenario(topologies=topologies, **BRISK))
+    assert_as_predicted(results)
+    lost = {row.topology: row.lost.value for row in results.results}
+    assert (lost["hang"], lost["freeze"]) == (0.15, 0)
+    for name, lost_before in {"wipe": 0.26, "stop": 0, "restart": 0.26}.items():
+        [down] = results.outcome(name).down_times
+        assert lost[name] == pytest.approx(lost_before + (min(down.end, 2) - 0.51) / 2, abs=0.011), name
+
+
+def test_a_wrong_flush_every_visibly_misses_and_the_folder_can_be_reported_and_exported(cli, tmp_path):
+    installed("redis")
+    path = write(tmp_path / "s.yaml", scenario(on("redis", CRASH, flush_every="never"), **BRISK))
+    ran = cli("drill", path, "--assume-flush-every", "0s", "--out", "run", "--require", "unjudgeable<10%")
+    assert (ran.status, "will take about" in ran.err) == (1, True)
+    assert ran.prose.startswith("The prediction MISSES in t")
+    assert max(map(len, ran.out.splitlines())) <= 80
+    [outcome] = json.loads((tmp_path / "run/results.json").read_text())["outcomes"]
+    assert outcome["overlap"] < 0.5
+    assert outcome["predicted"]["lost"]["value"] == pytest.approx(outcome["losses"][0]["records"] / 300 - 0.51)
+    assert cli("export", "run").status == 0
+    assert "logwitness drill scenario.yaml" in (tmp_path / "run/dataset/README.md").read_text()
+    assert cli("run", path, "--out", "run", "--json").json["results"][0]["lost"]["value"] == 0.61
+
+
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
+def test_nothing_is_left_after_an_interrupt_or_a_kill(how, tmp_path):
+    installed("postgres")
+    installed("redis")
+    frozen = outage(answer="freeze", at="0s", lasts="1h")
+    topologies = {backend: on(backend, frozen, flush_every="1s") for backend in ("redis", "postgres")}
+    path = write(tmp_path / "s.yaml", scenario(topologies=topologies, episodes=600))
+    with started([*LOGWITNESS, "drill", path], tmp_path) as drill:
+
+        def both_are_frozen():
+            return sum(each.status() == psutil.STATUS_STOPPED for each in psutil.Process(drill.pid).children()) == 2
+
+        wait_until(both_are_frozen)
+        processes = psutil.Process(drill.pid).children(recursive=True)
+        folder = next(each for each in processes if "janitor" in str(each.cmdline())).cmdline()[-1]
+        if how == "Ctrl-C":
+            press_ctrl_c(drill)
+        else:
+            drill.send_signal(signal.SIGKILL)
+        _, errors = drill.communicate(timeout=HANG_S)
+
+    def nothing_is_left():
+        alive = [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+        return not alive and not (tmp_path / folder).exists()
+
+    if how == "Ctrl-C":
+        assert (drill.returncode, errors.splitlines()[-1], nothing_is_left()) == (130, "Interrupted.", True)
+    wait_until(nothing_is_left)
+
+
+def test_a_server_that_does_not_start_ends_the_others(monkeypatch):
+    installed("redis")
+    before, command = descendants(), redis_server._RedisServer._command
+    monkeypatch.setattr(
+        redis_server._RedisServer, "_command", lambda self: command(self) if self.is_durable else ["false"]
+    )
+    topologies = {"sound": on("redis"), "broken": on("redis", flush_every="never")}
+    with pytest.raises(logwitness.OutsideError, match="the server of db: it did not start"):
+        logwitness.drill(scenario(topologies=topologies, episodes=600))
+    assert descendants() == before
+
+
+def test_a_server_that_is_not_installed_gives_status_3_and_says_how_to_install_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    ran = cli("drill", write(tmp_path / "s.yaml", scenario(on("redis"))))
+    assert (ran.status, "apt install redis-server" in ran.err) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("written", "key"),
+    [
+        (scenario(shared(stores={"db": {"backend": "redis", "url": "redis://127.0.0.1:1"}})), "stores.db.url"),
+        (scenario(shared(stores={"db": {"backend": "postgres", "url_env": "A"}})), "stores.db.url_env"),
+        (scenario(shared()), "stores.db.backend"),
+        (scenario(on("redis", {"kind": "torn_write", "per_write": 0.1})), "faults[0].kind"),
+        (scenario(on("redis", {"kind": "disk_full", "at": "1s", "lasts": "1s"})), "faults[0].kind"),
+        (scenario(on("redis", outage(per_episode=0.1))), "faults[0].per_episode"),
+        (scenario(on("redis", outage(at="1s", lasts="1s", answer="reject"))), "faults[0].answer"),
+        (scenario(on("redis", outage(at="1s", lasts="1s", retry_after="1s"))), "faults[0].retry_after"),
+        (scenario(on("redis", CRASH | {"agents": "planner"})), "faults[0].agents"),
+        (scenario(on("redis", CRASH | {"domains": "d"}, domains={"d": ["db", "planner"]})), "faults[0].domains"),
+        (scenario(on("redis"), agents={"cover_up": {"erases": 1}}), "cover_up.erases"),
+        ({"topologies": {"t": on("redis")}, "horizon": "1d"}, "horizon"),
+        (scenario(on("redis"), episodes=5000), "episodes"),
+        (scenario(on("redis"), episodes=5_000_000, interarrival="0s"), "episodes"),
+    ],
+)
+def test_what_cannot_be_acted_out_is_refused_by_its_key(written, key, cli, tmp_path):
+    ran = cli("drill", write(tmp_path / "s.yaml", written))
+    assert (ran.status, f"{key}: " in ran.err) == (2, True), ran.err
