@@ -230,7 +230,7 @@ def audit_cell(cell: str | os.PathLike[str], rules: Mapping[str, AnyRule] | None
 
     Raises:
         InputError: If it is not a cell, or none of its store files can be read.
-        OSError: If no store can be read, and a backend from another package has failed.
+        OSError: If no store can be read, and a server or a backend from another package has failed.
     """
     audit, own = _read_what_can_be_read(Path(cell)), rules or {}
     for name in dict.fromkeys([*audit.manifest.rules, *own]):

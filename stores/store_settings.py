@@ -70,7 +70,7 @@ class Store(Settings):
     @property
     def lacks_a_server(self) -> bool:
         """Whether only a drill, which starts a server of its own, can use its backend. A run uses a file instead."""
-        return self.backend in SERVER_BACKENDS and not self.options
+        return self.backend in SERVER_BACKENDS and BACKENDS.is_built_in(self.backend) and not self.options
 
     def as_a_file(self) -> "Store":
         """Give the same store with the default backend. No result depends on that."""
@@ -90,7 +90,9 @@ class Store(Settings):
         for key in _SERVER_KEYS:
             if data.get(key) is not None and key not in keys:
                 owners = [f"`backend: {name}`" for name in SERVER_BACKENDS if key in option_keys(BACKENDS[name])]
-                raise Invalid("its backend does not take this key", f"Write {listing(owners, 'or')}.", (key,))
+                raise Invalid(
+                    "its backend does not take this key", f"Remove it, or write {listing(owners, 'or')}.", (key,)
+                )
         options = {key: value for key, value in data.items() if key in keys and value is not None}
         check_options(factory, options)
         return {key: value for key, value in data.items() if key not in (*keys, *_SERVER_KEYS)} | {"options": options}

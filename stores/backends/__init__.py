@@ -11,6 +11,8 @@ from logwitness.stores.backends.sqlite import SqliteBackend
 
 __all__ = ["BACKENDS", "LOCAL_BACKENDS", "SERVER_BACKENDS", "Backend", "BackendFactory"]
 
+SERVER_BACKENDS = ("postgres", "redis", "s3")
+"""Those that take a `url`."""
 BACKENDS: Registry[BackendFactory] = Registry(
     "backend",
     {
@@ -21,8 +23,7 @@ BACKENDS: Registry[BackendFactory] = Registry(
         "redis": RedisBackend,
         "s3": S3Backend,
     },
+    replaceable=SERVER_BACKENDS,
 )
 LOCAL_BACKENDS = frozenset({"jsonl", "sqlite", "memory"})
 """Those that depend on nothing outside the cell's folder."""
-SERVER_BACKENDS = ("postgres", "redis", "s3")
-"""Those that take a `url`."""

@@ -36,7 +36,7 @@ def option_keys(factory: BackendFactory) -> tuple[str, ...]:
 
 def check_options(factory: BackendFactory, options: Mapping[str, Any]) -> None:
     """Let the factory refuse the values of its keys, by raising Invalid."""
-    if check := getattr(factory, "check_options", None):
+    if takes_address(factory) and (check := getattr(factory, "check_options", None)):
         check(options)
 
 

@@ -78,7 +78,9 @@ def test_a_sqlite_store_can_be_queried(tmp_path):
         assert database.execute(query).fetchone() == (600,)
 
 
-def test_another_package_adds_a_backend_and_a_rule(tmp_path, monkeypatch, request):
+@pytest.mark.parametrize("name", ["acme", "s3", "postgres"])
+def test_another_package_adds_a_backend_and_a_rule(name, tmp_path, monkeypatch, request):
+    """Release 0.1.0 left the last two names free."""
     (tmp_path / "acme.py").write_text(
         "from logwitness.stores.backends.jsonl import JsonLinesBackend\n"
         "def backend(stem): return JsonLinesBackend(stem.with_name(stem.name + '.acme'))\n"
@@ -87,13 +89,13 @@ def test_another_package_adds_a_backend_and_a_rule(tmp_path, monkeypatch, reques
     (info := tmp_path / "acme-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: acme\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
-        "[logwitness.backends]\nacme = acme:backend\n[logwitness.rules]\nany_doubt = acme:any_doubt\n"
+        f"[logwitness.backends]\n{name} = acme:backend\n[logwitness.rules]\nany_doubt = acme:any_doubt\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
     plugins._entry_points.cache_clear()
     request.addfinalizer(plugins._entry_points.cache_clear)
     request.addfinalizer(lambda: sys.modules.pop("acme"))
 
-    cell = run_cell(tmp_path / "run", shared(stores={"db": {"backend": "acme"}}), audit={"rules": "any_doubt"})
+    cell = run_cell(tmp_path / "run", shared(stores={"db": {"backend": name}}), audit={"rules": "any_doubt"})
     assert (cell / "stores/db.acme.jsonl").stat().st_size > 0
     assert logwitness.audit_cell(cell).summary().verdicts["any_doubt"]["gap"] > 70

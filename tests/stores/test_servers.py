@@ -224,7 +224,7 @@ def test_a_password_in_a_url_is_used_and_never_kept(backend, variable, request, 
         ({"backend": "redis", "url_env": "NOT_SET_ANYWHERE"}, "'NOT_SET_ANYWHERE' is not set"),
         ({"backend": "s3", "url": f"s3://key:{SECRET}@bucket"}, "only a bucket and a prefix"),
         ({"backend": "s3"}, "the key 'url' is missing"),
-        ({"url": f"redis://:{SECRET}@h"}, "Write `backend: postgres`, `backend: redis` or `backend: s3`"),
+        ({"url": f"redis://:{SECRET}@h"}, "write `backend: postgres`, `backend: redis` or `backend: s3`"),
         (f"redis://:{SECRET}@h", "expected a mapping"),
     ],
 )

@@ -1,6 +1,6 @@
 """Built-in parts, and those that other packages add by entry point."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from importlib import metadata
 from typing import Generic, TypeVar
@@ -18,11 +18,13 @@ def _entry_points(group: str) -> dict[str, metadata.EntryPoint]:
 class Registry(Generic[T]):
     """A built-in name wins, and another package's code is imported only when it is asked for."""
 
-    def __init__(self, noun: str, built_in: Mapping[str, T]) -> None:
+    def __init__(self, noun: str, built_in: Mapping[str, T], replaceable: Collection[str] = ()) -> None:
+        """`replaceable` names were free in an earlier release, so a package that took one keeps it."""
         self._noun, self._group, self._built_in = noun, f"logwitness.{noun}s", built_in
+        self._replaceable = replaceable
 
     def __getitem__(self, name: str) -> T:
-        if name in self._built_in:
+        if self.is_built_in(name):
             return self._built_in[name]
         points = _entry_points(self._group)
         if name not in points:
@@ -39,4 +41,7 @@ class Registry(Generic[T]):
         return name
 
     def are_built_in(self, names: Iterable[str]) -> bool:
-        return all(name in self._built_in for name in names)
+        return all(map(self.is_built_in, names))
+
+    def is_built_in(self, name: str) -> bool:
+        return name in self._built_in and not (name in self._replaceable and name in _entry_points(self._group))
