@@ -42,15 +42,15 @@ def _misses(results: Results, outcome: Outcome) -> bool:
     return is_far or (outcome.overlap or 0.0) < LEAST_OVERLAP
 
 
-def drill_table(results: Results) -> tuple[list[str], list[list[str]]]:
+def drill_table(results: Results, between_words: str = " ") -> tuple[list[str], list[list[str]]]:
     labels, rows = RowLabels(results), []
     for outcome in results.outcomes:
         assert outcome.predicted
         row = results.first_row(outcome)
         shares = (row.lost, outcome.predicted.lost, row.unjudgeable, outcome.predicted.unjudgeable)
         rows.append([*labels.of(row), *map(_percent, shares), f"{outcome.overlap:.2f}"])
-    titles = ["really\nlost", "predicted\nlost", "really\nunjudgeable", "predicted\nunjudgeable", "overlap"]
-    return [*labels.header, *titles], rows
+    titles = [f"{how}{between_words}{what}" for what in ("lost", "unjudgeable") for how in ("really", "predicted")]
+    return [*labels.header, *titles, "overlap"], rows
 
 
 def _percent(share: Estimate | None) -> str:
@@ -68,7 +68,7 @@ def down_times_sentence(results: Results) -> str:
 def show_drill(results: Results) -> str:
     if results.method != "drill":
         return ""
-    drawn = table(*drill_table(results), labels=len(RowLabels(results).header))
+    drawn = table(*drill_table(results, "\n"), labels=len(RowLabels(results).header))
     return lines(
         "Real servers against the prediction", drawn, paragraph(f"{DRILL_NOTE} {down_times_sentence(results)}")
     )
