@@ -13,7 +13,6 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import logwitness
-from logwitness.reporting.drills import CLOSE, LEAST_OVERLAP
 
 BACKENDS = ("redis", "postgres")
 PERIODS = ("0s", "2s", "never")
@@ -39,17 +38,16 @@ class Agreement(NamedTuple):
     lost: float
     off_by: float
     overlap: float
-
-    @property
-    def holds(self) -> bool:
-        return self.off_by <= CLOSE and self.overlap >= LEAST_OVERLAP
+    holds: bool
 
 
 def drilled(topologies: dict[str, Any], assume: str | None = None) -> Iterator[Agreement]:
     results = logwitness.drill({**TRAFFIC, "topologies": topologies}, assume_flush_every=assume)
     for outcome in results.outcomes:
         lost = results.first_row(outcome).lost.value
-        yield Agreement(outcome.topology, lost, abs(lost - outcome.predicted.lost.value), outcome.overlap)
+        yield Agreement(
+            outcome.topology, lost, abs(lost - outcome.predicted.lost.value), outcome.overlap, outcome.holds
+        )
 
 
 def one_fault(backend: str, period: str, fault: str, *, behind_a_hop: bool) -> dict[str, Any]:

@@ -25,6 +25,7 @@ from logwitness.stores.layout import Layout
 from logwitness.stores.topology import DrawNames
 
 _AT_ONCE = " at once"
+_PERIODS_TO_DRIFT = 20
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,11 @@ class Cause:
     def unflushed_s(self) -> float:
         """How long before a firing those can have last flushed."""
         return max((back_s for _, back_s in self.erased_s if back_s < math.inf), default=0.0)
+
+    @property
+    def may_keep_step_with_flushes(self) -> bool:
+        """Whether it recurs so soon that a real timer, which starts with its store, may stand alike every time."""
+        return bool(self.fault.every) and self.cycle_s < _PERIODS_TO_DRIFT * self.unflushed_s
 
     @property
     def reaches_back(self) -> bool:

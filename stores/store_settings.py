@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from logwitness.base.errors import Invalid
+from logwitness.base.errors import Invalid, suggest
 from logwitness.base.settings import Number, Settings, parsed_by
 from logwitness.base.text import listing
 from logwitness.base.units import parse_seconds
@@ -80,8 +80,6 @@ class Store(Settings):
     def prepare(cls, data: Any, context: dict[str, Any]) -> Any:
         if not isinstance(data, dict):
             return data
-        if "options" in data:
-            raise Invalid("unknown key", "Write a backend's own keys beside `backend`.", ("options",))
         try:
             factory = BACKENDS[str(data.get("backend") or _DEFAULT_BACKEND)]
         except Invalid:  # The `backend` field reports it.
@@ -93,6 +91,11 @@ class Store(Settings):
                 raise Invalid(
                     "its backend does not take this key", f"Remove it, or write {listing(owners, 'or')}.", (key,)
                 )
+        known = [*(key for key in cls.model_fields if key != "options"), *keys]
+        for key in (key for key in data if key not in (*known, *_SERVER_KEYS)):
+            if "@" in key and "url" in data:
+                raise Invalid("YAML cuts it at a comma", "Put it in quotes.", ("url",))
+            raise Invalid("unknown key", suggest(key, known), (key,))
         options = {key: value for key, value in data.items() if key in keys and value is not None}
         check_options(factory, options)
         return {key: value for key, value in data.items() if key not in (*keys, *_SERVER_KEYS)} | {"options": options}

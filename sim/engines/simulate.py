@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logwitness.auditor.rules import RULES, AnyRule
+from logwitness.base.errors import outside_error
 from logwitness.base.passwords import originals_of
 from logwitness.base.text import listing
 from logwitness.sim.engines.obstacles import require_few_copies
@@ -15,7 +16,7 @@ from logwitness.sim.engines.sampled import SampledMeasurement, sampled_results
 from logwitness.sim.execution.disk import require_room
 from logwitness.sim.execution.folder import RunFolder, new_run_id
 from logwitness.sim.execution.job import CellTask, Job
-from logwitness.sim.execution.outside import outside_stores, remove_what_can_be
+from logwitness.sim.execution.outside import Removal, are_unchanged, outside_stores, remove_all, require_reachable
 from logwitness.sim.execution.plan import CellNamer, cell_spec, share_agents
 from logwitness.sim.execution.score import Score
 from logwitness.sim.execution.tuning import best_threshold
@@ -85,8 +86,7 @@ class Simulation:
     def _make_cells(self, tasks: Sequence[CellTask], keep: bool) -> dict[str, Score]:
         outside = {task.name: outside_stores(task.spec.manifest) for task in tasks}
         stores = list(chain(*outside.values()))
-        for store in stores:
-            store.open()  # A missing client or URL is refused before anything is changed.
+        require_reachable(stores)  # Before an earlier run in the folder is touched.
         scores: dict[str, Score] = {}
         if self.folder:
             # Nothing tells whether a rule from outside the package is the one that scored the stored cell.
@@ -99,15 +99,26 @@ class Simulation:
         if self.folder:
             self.folder.begin(self.scenario, stores)
         else:
-            self.workers.after_the_last(lambda: remove_what_can_be(list(chain(*outside.values()))))
+            self.workers.after_the_last(lambda: remove_all(chain(*outside.values()), Removal()))
         for _, made in self.workers.run(jobs):
             scores |= made
             for name in made:
                 if self.folder:
                     self.folder.adopt(name)
-                for store in () if keep else outside.pop(name):
-                    store.remove()
+                while outside[name] and not keep:
+                    outside[name][-1].remove()
+                    outside[name].pop()  # Only now, since Ctrl-C may come in between.
+        if keep and jobs:
+            _require_unchanged(tasks, scores)
         return scores
+
+
+def _require_unchanged(tasks: Sequence[CellTask], scores: Mapping[str, Score]) -> None:
+    """A server may have lost the first cells' records while the later ones were made."""
+    for task in tasks:
+        if not are_unchanged(task.spec.manifest, scores[task.name].outside or {}):
+            remedy = "Check whether it restarted or evicted them. Then repeat the command, which makes the cell again."
+            raise outside_error(f"the cell {task.name}", "a server no longer holds the records that it took", remedy)
 
 
 def _on_servers(scenario: Scenario) -> Iterator[str]:

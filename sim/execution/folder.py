@@ -18,7 +18,7 @@ from logwitness.base.jsonfile import FORMAT, read_json, to_json
 from logwitness.base.output import HIDDEN, REPORT_MARK, Output
 from logwitness.sim.execution.cell_files import changed_files, put_cell, remove_cell, set_cell_aside
 from logwitness.sim.execution.job import CellTask
-from logwitness.sim.execution.outside import OutsideStore, StoreList, are_unchanged, remove_what_can_be
+from logwitness.sim.execution.outside import OutsideStore, StoreList, are_unchanged
 from logwitness.sim.execution.score import SCORE, Score, read_score
 from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Results, read_results
@@ -31,7 +31,6 @@ REPORT = "report.html"
 CHARTS = "charts"
 _IN_EMPTY_FOLDERS = {".DS_Store", ".gitkeep", ".gitignore"}
 _TOKEN = f"{HIDDEN}.token"
-_NAME_A_RUN = "Name a folder made with `logwitness run --out`."
 _JSON_MARK = rb'{\s*"format": \d+,'
 _SVG_MARK = rb'<svg [^>]*class="marks"'
 _PNG_MARK = rb"\x89PNG"
@@ -157,8 +156,11 @@ class RunFolder:
             self.store_list.keep_only(self._outside, self.run_id())
         self.output.write(self.path / RESULTS, results.to_json().encode())
 
+    def read_marker(self) -> RunFile:
+        return read_json(self.path / RUN_MARKER, RunFile, "Name a folder made with `logwitness run --out`.")
+
     def read(self) -> tuple[RunFile, Results]:
-        run = read_json(self.path / RUN_MARKER, RunFile, _NAME_A_RUN)
+        run = self.read_marker()
         if not (self.path / RESULTS).exists():
             raise bad_input(self.path, "the run did not finish", "Repeat its command; finished cells are kept.")
         return run, read_results(self.path / RESULTS, "Delete it and repeat the run; finished cells are kept.")
@@ -194,24 +196,3 @@ class RunFolder:
         if not cells or not all((cell / MANIFEST).exists() for cell in cells):
             raise bad_input(self.path, "this run does not hold all its episodes", "Run it again, keeping the stores.")
         return cells
-
-
-def remove_stores(run: str | os.PathLike[str]) -> int:
-    """Remove a run's stores from their servers, even if the run did not finish, and say how many it had.
-
-    Its folder stays, but its cells can be audited only after the run has been repeated.
-
-    Raises:
-        InputError: If the folder is not a run.
-        OutsideError: If a server fails. Another call goes on from there.
-    """
-    folder = RunFolder(Path(run))
-    read_json(folder.path / RUN_MARKER, RunFile, _NAME_A_RUN)
-    with folder.output.locked():
-        stores = folder.store_list.read()
-        left = remove_what_can_be(stores)
-        folder.store_list.write(left)
-        for store in left:
-            store.remove()  # This says what is wrong.
-        folder.store_list.write([])
-    return len(stores)

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -9,7 +11,7 @@ import msgspec
 from logwitness.auditor.fields.manifest import Manifest
 from logwitness.base.errors import InputError, Invalid, OutsideError, bad_input
 from logwitness.base.text import count, printable
-from logwitness.stores.backends import BACKENDS, Backend
+from logwitness.stores.backends import BACKENDS, SERVER_BACKENDS, Backend
 from logwitness.stores.backends.address import StoreAddress, open_backend, takes_address
 from logwitness.stores.backends.verified import digest_of_contents, using_store
 
@@ -28,17 +30,28 @@ class OutsideStore(msgspec.Struct, frozen=True):
     def identity(self) -> tuple[str, str, str]:
         return self.address.run, self.address.cell, self.name
 
+    @property
+    def server(self) -> str:
+        return repr((self.backend, self.address.options))
+
     def open(self) -> Backend:
         try:
             return open_backend(BACKENDS[self.backend], Path(), self.address)
         except Invalid as error:
             raise bad_input(f"the store {self.name}", error.cause, error.remedy) from None
 
-    def remove(self) -> None:
-        """A backend that cannot remove a store at least leaves it empty."""
+    def remove(self) -> bool:
+        """Say whether it was there. A backend that cannot remove a store at least leaves it empty."""
         backend = self.open()
         with using_store(self.name):
-            getattr(backend, "remove", backend.erase)()
+            return getattr(backend, "remove", backend.erase)() is not False
+
+    def digest(self) -> str | None:
+        """Give that of its contents, or None if it is missing. A server that cannot be asked is an error."""
+        backend = self.open()
+        with using_store(self.name), suppress(FileNotFoundError):
+            return digest_of_contents(backend)
+        return None
 
 
 def outside_stores(manifest: Manifest) -> list[OutsideStore]:
@@ -49,31 +62,40 @@ def outside_stores(manifest: Manifest) -> list[OutsideStore]:
     ]
 
 
+def require_reachable(stores: Iterable[OutsideStore]) -> None:
+    """Try each server once, with a store that no run has. Another package's backend is not asked."""
+    for store in {each.server: each for each in stores if each.backend in SERVER_BACKENDS}.values():
+        OutsideStore(store.backend, replace(store.address, cell="")).digest()
+
+
 def are_unchanged(manifest: Manifest, digests: Mapping[str, str]) -> bool:
-    """Say whether a cell's stores hold what they did when it was scored. A server that cannot be asked is an error."""
-    for store in outside_stores(manifest):
-        backend = store.open()
-        with using_store(store.name):
-            try:
-                if digest_of_contents(backend) != digests.get(store.name):
-                    return False
-            except FileNotFoundError:
-                return False
-    return True
+    """Say whether a cell's stores hold what they did when it was scored."""
+    return all(store.digest() == digests.get(store.name, "") for store in outside_stores(manifest))
 
 
-def remove_what_can_be(stores: Collection[OutsideStore]) -> list[OutsideStore]:
-    """Give the stores that could not be removed. A server that has failed once is not waited for again."""
-    left, failed = [], set()
-    for store in stores:
-        if (server := repr(store.address.options)) not in failed:
-            try:
-                store.remove()
-                continue
-            except (InputError, OutsideError):
-                failed.add(server)
-        left.append(store)
-    return left
+@dataclass
+class Removal:
+    """How many of a run's stores on servers came to what."""
+
+    removed: int = 0
+    not_found: int = 0
+    """These were never made or are gone, or the URL now leads elsewhere."""
+    left_alone: int = 0
+    """These belong to the folder that this one was copied or moved from."""
+
+
+def remove_all(stores: Iterable[OutsideStore], removal: Removal) -> dict[str, InputError | OutsideError]:
+    """Count them in `removal`, and give the error of each server that failed. Such a server is not tried again."""
+    failures: dict[str, InputError | OutsideError] = {}
+    for store in (each for each in stores if each.server not in failures):
+        try:
+            was_there = store.remove()
+        except (InputError, OutsideError) as error:
+            failures[store.server] = error
+            continue
+        removal.removed += was_there
+        removal.not_found += not was_there
+    return failures
 
 
 class StoreList:
@@ -101,10 +123,9 @@ class StoreList:
         """Remove the run's other stores. Those of the folder that this one was copied or moved from are left alone."""
         kept = {store.identity for store in in_use}
         others = [store for store in self.read() if store.identity not in kept]
-        left = remove_what_can_be([store for store in others if store.address.run == run])
+        failures = remove_all([store for store in others if store.address.run == run], Removal())
+        left = [store for store in others if store.address.run != run or store.server in failures]
         self.write([*in_use, *left])
         if left:
-            what = count(len(left), "store")
-            _log.warning(printable(f"Could not remove {what} of an earlier run in {self.path.parent} from a server."))
-        for other in sorted({store.address.run for store in others} - {run}):
-            _log.warning(printable(f"The folder was copied or moved, so the stores of run {other} are left alone."))
+            what = f"{count(len(left), 'store')} of an earlier run in {self.path.parent}"
+            _log.warning(printable(f"Left {what} on a server. `logwitness remove-stores` says why."))

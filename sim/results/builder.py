@@ -102,6 +102,8 @@ class Details(TypedDict, total=False):
     cells: list[str]
     predicted: Prediction
     overlap: float
+    holds: bool
+    as_written: Prediction
     down_times: list[DownTime]
 
 

@@ -33,6 +33,7 @@ BLOCKS = 32
 FEW_EVENTS = 10
 _OUTAGES_PER_BLOCK = 8
 _FEW_UNITS = 4
+_MANY_DRAWS = 200
 UNSEEN_EVENTS = 3.7  # The most that a Poisson count of 0 allows at 95%.
 
 
@@ -110,15 +111,23 @@ def _unseen_ticks(cause: Cause, timers_s: dict[str, float], queues: Queues) -> f
 
 
 def _unseen_flushes(cause: Cause, queues: Queues) -> float:
-    """Bound the harm of a crash at a set time, if few seeds can have drawn a flush timer that leaves it anything."""
-    setup, seeds = queues.setup, len(queues.setup.seeds)
-    if not cause.unflushed_s or cause.comes_and_goes or not setup.busy_s:
+    """Bound what a crash at a set time takes under a flush timer that no seed has drawn.
+
+    That can be a whole backlog, if one came to the store shortly before.
+    """
+    setup = queues.setup
+    round_s = min(cause.cycle_s, setup.busy_s) or math.inf
+    draws = len(setup.seeds) * max(1.0, setup.busy_s / round_s)
+    chance = 0.5 if cause.may_keep_step_with_flushes else 0.0
+    chance = max(chance, min(1.0, UNSEEN_EVENTS / draws) if draws < _MANY_DRAWS else 0.0)
+    exposed_s = cause.unflushed_s + queues.pass_s + setup.arrivals.gap.mean
+    if queues.loads or queues.holding_turns:
+        earlier = [each for each in queues.causes if each is not cause or cause.comes_and_goes]
+        held_s = sum({(each.index, each.at_s): each.fault.down.mean_in_progress for each in earlier}.values())
+        exposed_s += held_s + float(Stall.during(queues, earlier).recovery_s(held_s))
+    if (cause.at_s or 0.0) > setup.busy_s + exposed_s:
         return 0.0
-    traffic_s = setup.busy_s + queues.pass_s
-    met_s = min(cause.unflushed_s, cause.unflushed_s + traffic_s - (cause.at_s or 0.0))
-    if not 0 < (chance := met_s / cause.unflushed_s) < min(1.0, FEW_EVENTS / seeds):
-        return 0.0
-    return min(chance, UNSEEN_EVENTS / seeds) * min(1.0, met_s * setup.arrivals.peak / setup.busy_s)
+    return chance * min(1.0, exposed_s * setup.arrivals.peak / round_s if setup.busy_s else 1.0)
 
 
 @dataclass(frozen=True)
@@ -159,7 +168,8 @@ class Dependence:
         timers_s = {name: delay_s for name, delay_s in queues.layout.drawn_timers_s.items() if name in queues.loads}
         at_set_times = {(each.index, each.at_s): each for each in causes if each.fault.timing in AT_SET_TIMES}
         unseen += sum(_unseen_ticks(cause, timers_s, queues) for cause in at_set_times.values())
-        unseen += sum(_unseen_flushes(cause, queues) for cause in causes)
+        of_unflushed = [each for each in causes if each.unflushed_s and each.fault.timing in AT_SET_TIMES]
+        unseen += max((_unseen_flushes(cause, queues) for cause in of_unflushed), default=0.0)
         scripted = any(cause.fault.timing == "scripted" for cause in causes)
         by_timers = erasure_left_to_timers(queues)
         unseen += by_timers * min(1.0, UNSEEN_EVENTS / seeds)

@@ -14,6 +14,7 @@ from logwitness.base.jsonfile import FORMAT, read_json, to_json
 
 Standing = Literal["passes", "fails", "cannot tell"]
 Method = Literal["simulation", "exact", "replay", "weighted", "drill"]
+_CLOSE = 0.02
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
@@ -191,10 +192,14 @@ class Horizon(msgspec.Struct, frozen=True):
 
 
 class Prediction(msgspec.Struct, frozen=True):
-    """What the model gives for a drill's episodes and its observed down times."""
+    """What the model gives for a drill's episodes."""
 
     lost: Estimate | None
     unjudgeable: Estimate | None
+
+    def is_close_to(self, lost: Estimate | None) -> bool:
+        """Say whether it is within 2 points of this share of lost records."""
+        return abs((lost.value if lost else 0.0) - (self.lost.value if self.lost else 0.0)) <= _CLOSE
 
 
 class DownTime(msgspec.Struct, frozen=True):
@@ -268,9 +273,13 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """The labels, counted over all seeds."""
     cells: list[str] = []
     predicted: Prediction | msgspec.UnsetType = msgspec.UNSET
-    """This and the next two are only in a drill's results."""
+    """It is for the down times that were observed. This and the fields below are only in a drill's results."""
     overlap: float | msgspec.UnsetType = msgspec.UNSET
     """Of the records that were lost in the drill or in the prediction, the share that were lost in both."""
+    holds: bool | msgspec.UnsetType = msgspec.UNSET
+    """Whether the prediction is close to what was lost, and overlaps with it enough."""
+    as_written: Prediction | msgspec.UnsetType = msgspec.UNSET
+    """What `run` gives, with the scenario's own down times."""
     down_times: list[DownTime] | msgspec.UnsetType = msgspec.UNSET
 
     @property

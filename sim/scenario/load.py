@@ -128,9 +128,9 @@ def load_scenario(source: Source, overrides: Mapping[str, Any] | None = None) ->
 
 def with_overrides(document: Document, overrides: Mapping[str, Any]) -> Scenario:
     """Check a scenario with these values in place. A list for a key that cannot take one is swept."""
-    overrides, swept = without_passwords(plain_data(overrides)), list[str]()
     data = without_passwords(document.data)
     document = replace(document, data=data, text=text_without_passwords(document.text))
+    overrides, swept = without_passwords(plain_data(overrides)), list[str]()  # Of two passwords, the later one counts.
     while True:
         changed = override(replace(document, problems=[*document.problems]), overrides, swept)
         try:

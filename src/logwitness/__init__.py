@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from logwitness.sim.engines.drill.engine import drill
     from logwitness.sim.engines.exact.engine import exact
     from logwitness.sim.engines.replay.engine import replay
-    from logwitness.sim.execution.folder import remove_stores
+    from logwitness.sim.execution.outside import Removal
+    from logwitness.sim.execution.removal import remove_stores
     from logwitness.sim.results.model import Outcome, Results, Row
     from logwitness.sim.results.sensitivity import Sensitivity
     from logwitness.sim.run import run
@@ -54,6 +55,7 @@ __all__ = [
     "InputError",
     "Outcome",
     "OutsideError",
+    "Removal",
     "Results",
     "Row",
     "Rule",
@@ -103,7 +105,8 @@ _HOMES = {
     "sim.engines.drill.engine": ["drill"],
     "sim.engines.exact.engine": ["exact"],
     "sim.engines.replay.engine": ["replay"],
-    "sim.execution.folder": ["remove_stores"],
+    "sim.execution.outside": ["Removal"],
+    "sim.execution.removal": ["remove_stores"],
     "sim.results.model": ["Outcome", "Results", "Row"],
     "sim.results.sensitivity": ["Sensitivity"],
     "sim.run": ["run"],

@@ -4,6 +4,8 @@
 be told from one that is missing.
 """
 
+import logging
+import re
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -15,20 +17,25 @@ from logwitness.stores.backends.address import StoreAddress
 from logwitness.stores.backends.server import (
     ANSWER_S,
     CONNECT_S,
+    ENCODE,
+    LOGIN,
     URL_KEYS,
     UrlForm,
     advice_on_password,
     as_os_errors,
     driver,
     lines_of,
+    refusing_options,
 )
 
 if TYPE_CHECKING:
     from psycopg import Connection
     from psycopg.sql import Composed
 
-_URLS = UrlForm(("postgresql", "postgres"), "postgresql://user@host:5432/database")
+_SHAPE = re.compile(rf"(?:{LOGIN}@)?[^@\s]*")
+_URLS = UrlForm(("postgresql", "postgres"), "postgresql://user:password@host:5432/database", _SHAPE, ENCODE)
 _ROWS_PER_CHUNK = 2000
+_QUIET = logging.NullHandler()
 _DELETE_S = 600
 _THIS_STORE = "WHERE cell = %s AND store = %s"
 
@@ -53,9 +60,12 @@ class PostgresBackend:
 
     @classmethod
     def from_address(cls, address: StoreAddress) -> Self:
-        connect = driver("psycopg", "postgres").connect
-        url = _URLS.url(address.options)
-        return cls(address, partial(connect, url, autocommit=True, connect_timeout=CONNECT_S, client_encoding="utf8"))
+        psycopg, url = driver("psycopg", "postgres"), _URLS.url(address.options)
+        logging.getLogger("psycopg").addHandler(_QUIET)  # It would log a lost connection that it also raises.
+        with refusing_options((psycopg.ProgrammingError,)):
+            psycopg.conninfo.conninfo_to_dict(url)
+        settings = {"autocommit": True, "connect_timeout": CONNECT_S, "client_encoding": "utf8"}
+        return cls(address, partial(psycopg.connect, url, **settings))
 
     def append(self, data: bytes) -> None:
         with self._connected() as database, _answering_within(self._answer_s, database):
@@ -86,17 +96,18 @@ class PostgresBackend:
             with _answering_within(_DELETE_S, database):
                 database.execute(self._sql(f"DELETE FROM {{records}} {_THIS_STORE}"), self._names)
 
-    def remove(self) -> None:
+    def remove(self) -> bool:
         """The run's tables go with its last store."""
         with self._connected() as database, _answering_within(_DELETE_S, database), self._alone(database):
             self._exists = False
-            if not self._has_tables(database):
-                return
+            if not self._is_listed(database):
+                return False
             database.execute(self._sql(f"DELETE FROM {{stores}} {_THIS_STORE}"), self._names)
             if database.execute(self._sql("SELECT FROM {stores} LIMIT 1")).fetchone() is None:
                 database.execute(self._sql("DROP TABLE {records}, {stores}"))
             else:
                 database.execute(self._sql(f"DELETE FROM {{records}} {_THIS_STORE}"), self._names)
+            return True
 
     def _create(self, database: "Connection[Any]") -> None:
         stores = "CREATE TABLE IF NOT EXISTS {stores} (cell text, store text, PRIMARY KEY (cell, store))"
@@ -108,13 +119,11 @@ class PostgresBackend:
             database.execute(self._sql("INSERT INTO {stores} VALUES (%s, %s) ON CONFLICT DO NOTHING"), self._names)
         self._exists = True
 
-    def _has_tables(self, database: "Connection[Any]") -> bool:
-        query = "SELECT to_regclass(quote_ident(%s)) IS NOT NULL AND to_regclass(quote_ident(%s)) IS NOT NULL"
-        return database.execute(query, (self.table, f"{self.table}_stores")).fetchone() == (True,)
-
     def _is_listed(self, database: "Connection[Any]") -> bool:
-        query = self._sql(f"SELECT FROM {{stores}} {_THIS_STORE}")
-        return self._has_tables(database) and database.execute(query, self._names).fetchone() is not None
+        tables = "SELECT to_regclass(quote_ident(%s)) IS NOT NULL AND to_regclass(quote_ident(%s)) IS NOT NULL"
+        if database.execute(tables, (self.table, f"{self.table}_stores")).fetchone() != (True,):
+            return False
+        return database.execute(self._sql(f"SELECT FROM {{stores}} {_THIS_STORE}"), self._names).fetchone() is not None
 
     @contextmanager
     def _alone(self, database: "Connection[Any]") -> Iterator[None]:

@@ -1,24 +1,28 @@
 """Redis: a stream for each store, with an entry for each record. `XRANGE logwitness:RUN:CELL:STORE - +` lists them."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from typing import Any, Self
 
 from logwitness.stores.backends.address import StoreAddress
 from logwitness.stores.backends.server import (
     ANSWER_S,
     CONNECT_S,
+    ENCODE,
+    LOGIN,
     URL_KEYS,
     UrlForm,
     advice_on_password,
     as_os_errors,
     driver,
     lines_of,
+    refusing_options,
 )
 
-_URLS = UrlForm(("redis", "rediss", "unix"), "redis://host:6379/0")
+_SHAPE = re.compile(rf"(?:(?=[^@]*:){LOGIN}@)?(?:[^@/?\s]+(?:/\d*)?|/[^@?\s]+)(?:\?[^@\s]*)?")
+_URLS = UrlForm(("redis", "rediss", "unix"), "redis://:password@host:6379/0", _SHAPE, ENCODE)
 _PASSWORD = "REDISCLI_AUTH"
 _ENTRIES_PER_CHUNK = 2000
 
@@ -37,7 +41,11 @@ class RedisBackend:
     @classmethod
     def from_address(cls, address: StoreAddress) -> Self:
         settings = {"socket_connect_timeout": CONNECT_S, "socket_timeout": ANSWER_S, "password": os.getenv(_PASSWORD)}
-        return cls(address, partial(driver("redis", "redis").Redis.from_url, _URLS.url(address.options), **settings))
+        redis, url = driver("redis", "redis"), _URLS.url(address.options)
+        with refusing_options((TypeError, ValueError)):
+            settings |= redis.connection.parse_url(url) | {"decode_responses": False}
+            redis.ConnectionPool(**settings).make_connection()  # It does not connect yet.
+        return cls(address, lambda: redis.Redis.from_pool(redis.ConnectionPool(**settings)))
 
     def append(self, data: bytes) -> None:
         with self._connected() as client:
@@ -61,9 +69,9 @@ class RedisBackend:
         with self._connected() as client:
             self._empty(client)
 
-    def remove(self) -> None:
+    def remove(self) -> bool:
         with self._connected() as client:
-            client.unlink(self.key)
+            return bool(client.unlink(self.key))
 
     def _empty(self, client: Any) -> None:
         """Redis has no command for an empty stream, so this adds an entry and trims the stream to none."""

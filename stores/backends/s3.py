@@ -11,8 +11,8 @@ from logwitness.base.errors import Invalid
 from logwitness.stores.backends.address import StoreAddress
 from logwitness.stores.backends.server import ANSWER_S, CONNECT_S, URL_KEYS, UrlForm, as_os_errors, driver
 
-_URLS = UrlForm(("s3",), "s3://bucket/prefix", is_encoded=False)
-_BUCKET_AND_PREFIX = re.compile(r"s3://([\w.-]+)(?:/([^?]*))?")
+_SHAPE = re.compile(r"[\w.-]+(?:/[^?]*)?")
+_URLS = UrlForm(("s3",), "s3://bucket/prefix", _SHAPE, "Give the server as `endpoint`, and keys as for the AWS tools.")
 _ENDPOINT = re.compile(r"https?://[^@\s]+")
 _OBJECT = re.compile(r"(\d{8})\.jsonl")
 _ATTEMPTS = 3
@@ -34,15 +34,13 @@ class S3Backend:
         _URLS.check_options(options)
         if options.keys().isdisjoint(URL_KEYS):
             raise Invalid("the key 'url' is missing", f"Add `url: {_URLS.example}`, or `url_env`.")
-        if "url" in options:
-            _bucket_and_prefix(str(options["url"]), "url")
         if "endpoint" in options and not _ENDPOINT.fullmatch(str(options["endpoint"])):
             raise Invalid("this is not the URL of a server", "Write it like http://127.0.0.1:9000.", ("endpoint",))
 
     @classmethod
     def from_address(cls, address: StoreAddress) -> Self:
-        bucket, prefix = _bucket_and_prefix(_URLS.url(address.options), "url_env")
-        folder = "/".join(filter(None, [prefix, "logwitness", *address.safe_names]))
+        bucket, _, prefix = _URLS.url(address.options).removeprefix("s3://").partition("/")
+        folder = "/".join(filter(None, [prefix.strip("/"), "logwitness", *address.safe_names]))
         return cls(bucket, f"{folder}/", address.options.get("endpoint"))
 
     def append(self, data: bytes) -> None:
@@ -65,12 +63,13 @@ class S3Backend:
         self.remove()
         self.append(b"")
 
-    def remove(self) -> None:
+    def remove(self) -> bool:
         """The first object goes first, so that a store which is half removed does not look whole."""
         with self._asking():
-            for number in self._numbers():
+            for number in (numbers := self._numbers()):
                 self._client.delete_object(Bucket=self.bucket, Key=self._key(number))
         self._next = 0
+        return bool(numbers)
 
     def _numbers(self) -> list[int]:
         """List the store's own objects. Any other in its folder is neither read nor removed."""
@@ -94,10 +93,3 @@ class S3Backend:
         from botocore.exceptions import BotoCoreError, ClientError
 
         return as_os_errors((BotoCoreError, ClientError))
-
-
-def _bucket_and_prefix(url: str, key: str) -> tuple[str, str]:
-    if not (match := _BUCKET_AND_PREFIX.fullmatch(url)):
-        remedy = f"Write it like {_URLS.example}. Give the server as `endpoint`, and keys as for the AWS command line."
-        raise Invalid("the URL must hold only a bucket and a prefix", remedy, (key,))
-    return match[1], (match[2] or "").strip("/")

@@ -19,8 +19,10 @@ ANSWER_S = 30
 """How long a server may take to let a client in, and to answer it."""
 URL_KEYS = ("url", "url_env")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_UNAMBIGUOUS = re.compile(r"[\w+]+://(?:[^@/?#\s]*@)?[^@\s]*")
-_BAD_ESCAPE = re.compile(r"%(?![0-9A-Fa-f]{2})|%00")
+_REFERENCE = re.compile(r"\$\{|[:/@]\$[\w-]+[:/@]")
+LOGIN = r"(?:[^@/?#%\s]|%(?!00)[0-9A-Fa-f]{2})*"
+"""A pattern for a user and a password, in which a client cannot take any part for the host."""
+ENCODE = "In a password, write %40 for @, %2F for /, %3F for ?, %23 for #, %25 for % and %20 for a space."
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,18 @@ class UrlForm:
 
     schemes: tuple[str, ...]
     example: str
-    is_encoded: bool = True
-    """Whether special characters are percent-encoded in it."""
+    shape: re.Pattern[str]
+    """What may follow the scheme and its `://`."""
+    remedy: str
+    """What to do about one that has another shape."""
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         if "url" in options and "url_env" in options:
             raise Invalid("`url_env` takes the place of `url`", "Remove one of them.", ("url_env",))
         if "url" in options:
-            self._check(with_password(str(options["url"])), "it", "url")
+            self._check(url := with_password(str(options["url"])), "it", "url")
+            if _REFERENCE.search(url):
+                raise Invalid("a $name is not filled in inside a URL", "Use `url_env`, or write %24 for a $.", ("url",))
         if "url_env" in options and not _VARIABLE.fullmatch(str(options["url_env"])):
             remedy = "Write the name alone, like LOG_DB, and put the URL in that variable."
             raise Invalid("this is not the name of an environment variable", remedy, ("url_env",))
@@ -46,16 +52,20 @@ class UrlForm:
             return with_password(str(options["url"]))
         variable = f"the environment variable {quote(options['url_env'])}"
         if not (url := os.environ.get(str(options["url_env"]), "").strip()):
-            raise Invalid(f"{variable} is not set", f"Set it to a URL like {self.example}.", ("url_env",))
+            raise Invalid(
+                f"{variable} is not set",
+                f"Set it to a URL like {self.example}, also on any Dask workers.",
+                ("url_env",),
+            )
         self._check(url, variable, "url_env")
         return url
 
     def _check(self, url: str, subject: str, key: str) -> None:
-        if url.partition("://")[0] not in self.schemes or "://" not in url:
+        scheme, _, rest = url.partition("://")
+        if scheme not in self.schemes:
             raise Invalid(f"{subject} is not a URL of this backend", f"Write it like {self.example}.", (key,))
-        if self.is_encoded and (not _UNAMBIGUOUS.fullmatch(url) or _BAD_ESCAPE.search(url)):
-            remedy = "Percent-encode them: %40 for @, %2F for /, %3F for ?, %23 for #, %25 for % and %20 for a space."
-            raise Invalid(f"{subject} has characters that a URL cannot hold there", remedy, (key,))
+        if not self.shape.fullmatch(rest):
+            raise Invalid(f"{subject} is not a well-formed URL", f"Write it like {self.example}. {self.remedy}", (key,))
 
 
 def driver(module: str, extra: str) -> ModuleType:
@@ -74,6 +84,17 @@ def as_os_errors(errors: tuple[type[Exception], ...], advice: str = "") -> Itera
         yield
     except errors as error:
         raise OSError(f"{' '.join(str(error).split()).rstrip('.') or type(error).__name__}{advice}") from error
+
+
+@contextmanager
+def refusing_options(errors: tuple[type[Exception], ...]) -> Iterator[None]:
+    """Turn what a client says of a URL into bad input. Its own words may quote the password."""
+    try:
+        yield
+    except errors:
+        raise Invalid(
+            "the client does not take its URL", "Check the port and the options after the ?.", ("url",)
+        ) from None
 
 
 def advice_on_password(options: Mapping[str, Any], variable: str) -> str:

@@ -11,8 +11,8 @@ import simpy
 
 from logwitness.base.record import Record
 from logwitness.stores.faults.timing import FOR_GOOD, Timing, Trigger
-from logwitness.stores.ledger import UNDELIVERED, Ledger
-from logwitness.stores.parts import ACCEPTED, Answer, Checked, Part, Reply, both, down_since_s, then
+from logwitness.stores.ledger import Ledger
+from logwitness.stores.parts import ACCEPTED, Answer, Checked, Part, Reply, both, down_since_s
 from logwitness.stores.store import RunningStore
 
 Unit = Literal["time", "episode", "write", "record"]
@@ -140,22 +140,3 @@ class Discard(Effect):
     def affect(self, records: list[Record]) -> Answer:
         self.drop(records)
         return ACCEPTED
-
-
-class Delay(Effect):
-    """Passes records on late."""
-
-    def __init__(self, site: Site, delay_s: Callable[[list[Record]], float]) -> None:
-        super().__init__(site)
-        self.delay_s = delay_s
-        self.under_way: dict[simpy.Event, list[Record]] = {}
-
-    def affect(self, records: list[Record]) -> Answer:
-        arrival = self.site.env.timeout(self.delay_s(records))
-        self.under_way[arrival] = records
-        self.drop(records)  # Only for now, so that a sender which is held up can say by what.
-        return then(arrival, lambda _: self.site.target.offer(self.under_way.pop(arrival)))
-
-    def close(self) -> None:
-        for records in self.under_way.values():
-            self.site.ledger.drop(records, self.site.place, UNDELIVERED)

@@ -1,22 +1,25 @@
 """An outage refuses writes, and a hop that is out sends nothing.
 
 It loses what nobody retries in time. It does not lose what the target already holds. A frozen target loses nothing
-itself: the writes wait for it.
+itself: the writes wait for it, and fail only if it is killed meanwhile.
 """
 
+import math
 from dataclasses import replace
 from typing import Any, Literal, Self
 
+import simpy
 from pydantic import model_validator
 
 from logwitness.base.errors import Invalid
 from logwitness.base.record import Record
 from logwitness.base.settings import Seconds
-from logwitness.stores.faults.effect import Delay, Effect, Refuse, Site
+from logwitness.stores.faults.effect import Effect, Refuse, Site
 from logwitness.stores.faults.fault import Fault
 from logwitness.stores.faults.harm import DELAYS, REFUSES, Harm
 from logwitness.stores.faults.timing import DRAWN, FOR_GOOD, STOPPING, TIMED
-from logwitness.stores.parts import Answer, then
+from logwitness.stores.ledger import UNDELIVERED
+from logwitness.stores.parts import Answer, Reply, down_since_s, then
 
 
 class Outage(Fault):
@@ -44,7 +47,7 @@ class Outage(Fault):
         if self.answer == "hang":
             return _Hang(site)
         if self.answer == "freeze":
-            return Delay(site, lambda _: _left_s(site))
+            return _Freeze(site)
         return Refuse(site, for_good=self.answer == "reject", after_s=self.retry_after or 0.0)
 
     @property
@@ -72,6 +75,35 @@ class _Hang(Refuse):
     def affect(self, records: list[Record]) -> Answer:
         reply = super().affect(records)
         return then(self.site.env.timeout(_left_s(self.site)), lambda _: reply)
+
+
+class _Freeze(Effect):
+    """Writes wait for the end of the fault, unless another takes the target down."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self._waiting: dict[simpy.Event, list[Record]] = {}
+
+    def affect(self, records: list[Record]) -> Answer:
+        env, target = self.site.env, self.site.target
+        if down_since_s(target, env.now) < math.inf:
+            return target.offer(records)
+        self.drop(records)  # Only for now, so that a sender which is held up can say by what.
+        self._waiting[killed := env.event()] = records
+
+        def go_on(_: Reply) -> Answer:
+            return Reply(retry=records, rejected=[]) if killed.triggered else target.offer(self._waiting.pop(killed))
+
+        return then(env.timeout(_left_s(self.site)) | killed, go_on)
+
+    def forget(self, cause: str) -> None:
+        for killed, records in self._waiting.items():
+            self.site.ledger.drop(records, self.site.place, cause)
+            killed.succeed()
+        self._waiting.clear()
+
+    def close(self) -> None:
+        self.forget(UNDELIVERED)
 
 
 def _left_s(site: Site) -> float:

@@ -1,7 +1,9 @@
 """The drill, on real servers. benchmarks/drills.py tries many more cases."""
 
 import json
+import os
 import signal
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -25,6 +27,7 @@ def on(backend, *faults, flush_every=None, **more):
 def assert_as_predicted(results):
     for outcome in results.outcomes:
         row = results.first_row(outcome)
+        assert outcome.holds, outcome.topology
         assert outcome.down_times, outcome.topology
         assert outcome.overlap >= 0.9, outcome.topology
         assert row.lost.value == pytest.approx(outcome.predicted.lost.value, abs=0.02), outcome.topology
@@ -73,11 +76,14 @@ def test_every_other_fault_is_acted_out(backend):
         "hang": on(backend, outage(answer="hang", **timing)),
         "hang behind a hop": on(backend, outage(answer="hang", **timing)) | hop,
         "freeze": on(backend, outage(answer="freeze", **timing), flush_every="0.2s"),
+        "crash loop": on(backend, {"kind": "crash", "at": "0.51s", "every": "0.1s"}, flush_every="0.2s"),
         "crash in a freeze": on(backend, outage(answer="freeze", at="0.5s", lasts="1s"), CRASH, flush_every="0.4s"),
     }
     results = logwitness.drill(scenario(topologies=topologies, **BRISK))
     assert_as_predicted(results)
     lost = {row.topology: row.lost.value for row in results.results}
+    assert results.outcome("hang").as_written.lost.value == 0.15
+    assert [loss.cause for loss in results.outcome("crash in a freeze").losses] == ["crash"]
     assert (lost["hang"], lost["freeze"]) == (0.15, 0)
     for name, lost_before in {"wipe": 0.26, "stop": 0, "restart": 0.26}.items():
         [down] = results.outcome(name).down_times
@@ -92,7 +98,7 @@ def test_a_wrong_flush_every_visibly_misses_and_the_folder_can_be_reported_and_e
     assert ran.prose.startswith("The prediction MISSES in t")
     assert max(map(len, ran.out.splitlines())) <= 80
     [outcome] = json.loads((tmp_path / "run/results.json").read_text())["outcomes"]
-    assert outcome["overlap"] < 0.5
+    assert (outcome["overlap"] < 0.5, outcome["holds"]) == (True, False)
     assert outcome["predicted"]["lost"]["value"] == pytest.approx(outcome["losses"][0]["records"] / 300 - 0.51)
     assert cli("export", "run").status == 0
     assert "logwitness drill scenario.yaml" in (tmp_path / "run/dataset/README.md").read_text()
@@ -127,6 +133,24 @@ def test_nothing_is_left_after_an_interrupt_or_a_kill(how, tmp_path):
     if how == "Ctrl-C":
         assert (drill.returncode, errors.splitlines()[-1], nothing_is_left()) == (130, "Interrupted.", True)
     wait_until(nothing_is_left)
+
+
+def test_an_interrupt_lets_initdb_finish_so_that_it_frees_its_shared_memory(tmp_path):
+    installed("postgres")
+    with started([*LOGWITNESS, "drill", write(tmp_path / "s.yaml", scenario(on("postgres")))], tmp_path) as drill:
+        mapped = set()
+
+        def initdb_has_shared_memory():
+            for each in psutil.Process(drill.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    mapped.update(part.path for part in each.memory_maps() if part.path.startswith("/dev/shm/"))
+            return mapped
+
+        wait_until(initdb_has_shared_memory)
+        press_ctrl_c(drill)
+        drill.communicate(timeout=HANG_S)
+    assert drill.returncode == 130
+    wait_until(lambda: not any(map(os.path.exists, mapped)))
 
 
 def test_a_server_that_does_not_start_ends_the_others(monkeypatch):

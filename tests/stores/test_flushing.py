@@ -58,12 +58,14 @@ def test_a_store_that_crashes_again_before_its_first_flush_keeps_nothing(tmp_pat
     assert 10 <= max(kept) <= 20
 
 
-def test_a_frozen_store_does_not_flush(tmp_path):
+def test_a_frozen_store_does_not_flush_and_a_crash_takes_the_writes_that_wait_for_it(tmp_path):
     frozen = outage(answer="freeze", at="20.5s", lasts="1m")
-    with_crash, crash_alone = flushing("10s", frozen, crash(at="50s")), flushing("10s", crash(at="20.5s"))
-    kept = kept_times(tmp_path / "a", with_crash)
-    assert kept == kept_times(tmp_path / "b", crash_alone)
-    assert len(kept) < 200
+    flushed = [time for time in kept_times(tmp_path / "a", flushing("10s", crash(at="20.5s"))) if time < 20.5]
+    assert 10 < len(flushed) < 21
+    kept = kept_times(tmp_path / "b", flushing("10s", frozen, crash(at="50.5s", lasts="4s")))
+    assert kept == [*flushed, *range(55, 200)]
+    assert losses(shared(frozen, crash(at="50.5s")), **AT_ONCE) == {("db", "crash"): 9 * 30}
+    assert losses(behind({"retry": {}}, frozen, crash(at="50.5s")), **AT_ONCE) == {}
 
 
 def test_no_retry_or_failover_saves_what_was_acknowledged_but_a_mirror_does():
@@ -112,12 +114,33 @@ def test_check_gives_a_failover_no_credit_for_what_was_acknowledged():
     assert checked.weak_points[0].parts == ["db"]
 
 
-def test_a_crash_that_few_seeds_can_meet_with_anything_unflushed_does_not_pass_for_harmless():
-    written = scenario(flushing("1000s", crash(at="1099s")), **AT_ONCE, seeds=[1, 2, 3, 4, 5])
-    mean = 0.1 * 50.5 / 200  # One timer in ten leaves up to 100 of the 200 episodes.
-    assert all(
-        logwitness.run(written, {"seeds": range(n, n + 5)}).row().unjudgeable.holds(mean) for n in range(0, 50, 5)
+BACKLOG = flushing(
+    "10s", outage(at="20s", lasts="100s"), crash(at="129s"), hops={"hop": {"to": "db", "retry": {"cap": "1s"}}}
+)
+
+
+@pytest.mark.parametrize(
+    ("topology", "mean"),
+    [
+        (flushing("1000s", crash(at="1099s")), 0.1 * 0.25),  # One timer in ten leaves up to half of the episodes.
+        (BACKLOG | {"routes": "hop"}, 0.1 * 0.5 + 0.02),  # One in ten has not flushed the backlog yet.
+        (flushing("10s", outage(at="20s", lasts="100s", answer="freeze"), crash(at="129s")), 0.1 * 0.5 + 0.02),
+    ],
+)
+def test_a_loss_that_few_flush_timers_bring_about_does_not_pass_for_harmless(topology, mean):
+    written = scenario(topology, **AT_ONCE, audit={"rules": "missing_done"})
+    found = [logwitness.run(written, {"seeds": range(n, n + 5)}).row().unjudgeable for n in range(0, 20, 5)]
+    assert min(each.value for each in found) < mean / 2
+    assert all(each.holds(mean) for each in found)
+
+
+def test_a_crash_that_may_keep_step_with_a_regular_timer_gets_an_interval_that_allows_for_it():
+    written = scenario(
+        flushing("61s", crash(every="120s")), **AT_ONCE, interarrival="10s", episodes=600, seeds=range(5)
     )
+    assert logwitness.run(written).row().unjudgeable.holds(59 / 120)
+    with pytest.raises(logwitness.InputError, match="may recur in step with a store's flushes"):
+        logwitness.run(written, {"horizon": "30d"})
 
 
 def test_horizon_refuses_a_store_that_never_flushes_and_design_keeps_the_setting():

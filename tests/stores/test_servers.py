@@ -18,6 +18,7 @@ from logwitness.base import passwords
 from logwitness.sim.engines import simulate
 from logwitness.stores.backends import SERVER_BACKENDS
 from logwitness.stores.backends import postgres as postgres_backend
+from logwitness.stores.backends.redis import RedisBackend
 
 DOWN = outage(mtbf="60s", mttr="20s")
 SECRET = "hunter2-secret"
@@ -77,7 +78,7 @@ def test_two_runs_never_mix_and_each_can_be_removed_alone(server, cli, tmp_path)
     assert logwitness.audit_cell(one).summary() == summary
     gone = cli("audit", two)
     assert (gone.status, "the store is missing" in gone.err) == (2, True)
-    assert logwitness.remove_stores(tmp_path / "one") == 1
+    assert logwitness.remove_stores(tmp_path / "one") == logwitness.Removal(removed=1)
     assert server.names() == before
 
 
@@ -98,9 +99,63 @@ def test_nothing_stays_of_a_run_that_keeps_no_stores_or_was_replaced(server, tmp
 def test_a_copied_folder_that_is_run_again_leaves_the_stores_of_the_original(redis, tmp_path):
     cell = cell_of(tmp_path / "run", redis.store)
     summary = logwitness.audit_cell(cell).summary()
-    cell_of(shutil.copytree(tmp_path / "run", tmp_path / "copy"), redis.store, record_loss=0.5)
-    logwitness.remove_stores(tmp_path / "copy")
+    copy = shutil.copytree(tmp_path / "run", tmp_path / "copy")
+    with pytest.raises(logwitness.InputError, match="--force"):
+        logwitness.remove_stores(copy)
+    cell_of(copy, redis.store, record_loss=0.5)
+    assert logwitness.remove_stores(copy) == logwitness.Removal(removed=1, left_alone=1)
     assert logwitness.audit_cell(cell).summary() == summary
+
+    bare = shutil.copytree(tmp_path / "run", tmp_path / "bare", ignore=shutil.ignore_patterns(".*"))
+    assert logwitness.remove_stores(bare, force=True) == logwitness.Removal(removed=1)
+    assert logwitness.remove_stores(copy, force=True) == logwitness.Removal(not_found=2)
+
+
+def test_stores_that_were_not_found_are_not_called_removed_or_forgotten(redis, cli, tmp_path, monkeypatch):
+    before, url = redis.names(), os.environ["TEST_REDIS"]
+    cell_of(tmp_path / "run", redis.store)
+    with monkeypatch.context() as patch:
+        patch.setenv("TEST_REDIS", url.removesuffix("0") + "1")
+        assert cli("remove-stores", "run").out.startswith("Removed 0 stores.\nDid not find 1:")
+    assert (cli("remove-stores", "run").out, redis.names()) == ("Removed 1 store.\n", before)
+
+
+def test_a_mistyped_url_leaves_an_earlier_run_whole(postgres, tmp_path):
+    cell_of(tmp_path, postgres.store)
+    before = files_of(tmp_path)
+    with pytest.raises(logwitness.OutsideError, match="does not exist"):
+        cell_of(tmp_path, {"backend": "postgres", "url": os.environ["TEST_POSTGRES"] + "-typo"})
+    assert files_of(tmp_path) == before
+
+
+def test_a_server_that_loses_finished_cells_in_mid_run_is_noticed(redis, tmp_path, monkeypatch):
+    adopt = simulate.RunFolder.adopt
+    with monkeypatch.context() as patch:
+        patch.setattr(simulate.RunFolder, "adopt", lambda *arguments: (adopt(*arguments), redis.client.flushall()))
+        with pytest.raises(logwitness.OutsideError, match="no longer holds the records"):
+            logwitness.run(on(redis.store, seeds=[1, 2]), out=tmp_path)
+    logwitness.run(on(redis.store, seeds=[1, 2]), out=tmp_path)
+    assert logwitness.export(tmp_path).episodes == 120
+
+
+def test_an_interrupt_while_stores_are_being_removed_leaves_none(redis, monkeypatch):
+    before, remove, interrupts = redis.names(), RedisBackend.remove, [KeyboardInterrupt()]
+
+    def interrupted_once(self):
+        if interrupts:
+            raise interrupts.pop()
+        return remove(self)
+
+    monkeypatch.setattr(RedisBackend, "remove", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        logwitness.run(on(redis.store))
+    assert redis.names() == before
+
+
+def test_of_two_passwords_that_of_the_override_counts(redis):
+    url = os.environ["TEST_REDIS"] + "?decode_responses=True"
+    placeholder = {"backend": "redis", "url": f"redis://:CHANGE-ME@{url.partition('@')[2]}"}
+    assert logwitness.run(on(placeholder), {"topologies.t.stores.db.url": url}) == logwitness.run(on({}))
 
 
 def test_names_stay_text(server, tmp_path):
@@ -153,8 +208,6 @@ def test_a_server_that_goes_away_gives_status_3_and_the_run_resumes(backend, cli
 
 def test_a_server_that_loses_what_it_took_is_not_taken_for_a_modelled_loss(redis, monkeypatch):
     """The mirror has every record, so the ledger alone would not notice."""
-    from logwitness.stores.backends.redis import RedisBackend
-
     append = RedisBackend.append
     monkeypatch.setattr(
         RedisBackend, "append", lambda self, data: (append(self, data), redis.client.xtrim(self.key, 5, False))
@@ -216,13 +269,20 @@ def test_a_password_in_a_url_is_used_and_never_kept(backend, variable, request, 
     [
         ({"backend": "redis", "url": f"postgres://u:{SECRET}@h"}, "url: it is not a URL of this backend"),
         ({"backend": "postgres", "url": f"host=h password={SECRET}"}, "url: it is not a URL of this backend"),
-        ({"backend": "postgres", "url": f"postgres://u:a@{SECRET}@h/db"}, "Percent-encode"),
-        ({"backend": "postgres", "url": f"postgres://u:{SECRET}/x@h/db"}, "Percent-encode"),
-        ({"backend": "postgres", "url": f"postgres://u:{SECRET}%@h/db"}, "Percent-encode"),
+        ({"backend": "postgres", "url": f"postgres://u:a@{SECRET}@h/db"}, "write %40 for @"),
+        ({"backend": "postgres", "url": f"postgres://u:{SECRET}/x@h/db"}, "write %40 for @"),
+        ({"backend": "postgres", "url": f"postgres://u:{SECRET}%@h/db"}, "write %40 for @"),
         ({"backend": "redis", "url_env": f"redis://:{SECRET}@h"}, "not the name of an environment variable"),
         ({"backend": "redis", "url": "redis://h", "url_env": "A"}, "takes the place of `url`"),
         ({"backend": "redis", "url_env": "NOT_SET_ANYWHERE"}, "'NOT_SET_ANYWHERE' is not set"),
-        ({"backend": "s3", "url": f"s3://key:{SECRET}@bucket"}, "only a bucket and a prefix"),
+        ({"backend": "s3", "url": f"s3://key:{SECRET}@bucket"}, "keys as for the AWS tools"),
+        ({"backend": "redis", "url": f"redis://{SECRET}@h"}, "Write it like redis://:password@host"),
+        ({"backend": "redis", "url": "redis://h/abc"}, "not a well-formed URL"),
+        ({"backend": "redis", "url": f"redis://:{SECRET}@127.0.0.1:1?foo=1"}, "does not take its URL"),
+        ({"backend": "postgres", "url": f"postgres://u:{SECRET}@127.0.0.1:1/db?foo=1"}, "does not take its URL"),
+        ({"backend": "postgres", "url": "postgres://u:$pw@h/db"}, "a $name is not filled in"),
+        ({"backend": "postgres", "url": "postgres://u:a", f"{SECRET}@h/db": None}, "YAML cuts it at a comma"),
+        ({"backend": "redis", "uri": f"redis://:{SECRET}@h"}, "Did you mean 'url'?"),
         ({"backend": "s3"}, "the key 'url' is missing"),
         ({"url": f"redis://:{SECRET}@h"}, "write `backend: postgres`, `backend: redis` or `backend: s3`"),
         (f"redis://:{SECRET}@h", "expected a mapping"),

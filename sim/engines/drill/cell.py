@@ -16,7 +16,7 @@ from logwitness.sim.engines.drill.real_store import RealStore
 from logwitness.sim.engines.drill.sandbox import Sandbox
 from logwitness.sim.engines.drill.server import Installation, Server
 from logwitness.sim.execution.agent_source import AgentSource
-from logwitness.sim.execution.cell import SOURCE, Cell
+from logwitness.sim.execution.cell import SOURCE, Cell, CellSpec
 from logwitness.sim.execution.job import save_cell
 from logwitness.sim.execution.score import Score
 from logwitness.sim.execution.truth import FaultInterval
@@ -35,6 +35,8 @@ from logwitness.stores.unflushed import FlushTimer
 class DrilledCell:
     real: Score
     predicted: Score
+    as_written: Score
+    """What `run` gives, with the faults as the scenario has them."""
     lost_in_both: int
     lost_in_either: int
     observed: list[FaultInterval]
@@ -79,7 +81,8 @@ def drill_cell(
     predicted.fired = score.fired
     lost, foreseen = _lost_ids(cell), _lost_ids(model)
     both = len(np.intersect1d(lost, foreseen))
-    return DrilledCell(score, predicted, both, len(lost) + len(foreseen) - both, observed, clock.most_behind_s)
+    either, as_written = len(lost) + len(foreseen) - both, _simulate(spec)[1]
+    return DrilledCell(score, predicted, as_written, both, either, observed, clock.most_behind_s)
 
 
 def _copy_contents(cell: Cell) -> None:
@@ -124,9 +127,14 @@ def _predict(plan: CellPlan, observed: Sequence[Spell]) -> tuple[Cell, Score]:
                     # An outage need not flush a store, but the stop that acted it out did, as a restart does.
                     restart = Restart.model_validate({"kind": "restart", "stores": [part.name], "at": "0s"})
                     add(replace(_only_at(part, cause), fault=restart), spells)
-    spec = replace(plan.task.spec.with_backend("memory"), layout=plan.assumed)
+    return _simulate(replace(plan.task.spec, layout=plan.assumed), intervals, causes)
+
+
+def _simulate(
+    spec: CellSpec, intervals: Mapping[str, DownIntervals] | None = None, causes: Sequence[Cause] | None = None
+) -> tuple[Cell, Score]:
     source = AgentSource(spec, {}, lambda _: None)
-    cell = Cell(spec, source, Path(), intervals, causes=causes)
+    cell = Cell(spec.with_backend("memory"), source, Path(), intervals, causes=causes)
     return cell, cell.score(source.play([cell]))[0]
 
 

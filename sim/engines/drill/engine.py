@@ -16,6 +16,7 @@ from logwitness.sim.engines.obstacles import refuse_obstacles
 from logwitness.sim.engines.sampled import SampledMeasurement, sampled_results
 from logwitness.sim.execution.folder import RunFolder, new_run_id
 from logwitness.sim.execution.plan import CellNamer, cell_spec
+from logwitness.sim.execution.score import Score
 from logwitness.sim.results.builder import Details
 from logwitness.sim.results.metrics import LOST, UNJUDGEABLE
 from logwitness.sim.results.model import DownTime, Prediction, Results
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from logwitness.sim.engines.drill.cell import DrilledCell
 
 MAX_S = 3600
+LEAST_OVERLAP = 0.9
 _LATE_S = 2.0
 
 
@@ -144,18 +146,24 @@ class _DrillMeasurement(SampledMeasurement):
         super().__init__(subject, setup, [cell.real for cell in self.drilled], names)
 
     def details(self) -> Details:
-        model = SampledMeasurement(self.subject, self.setup, [cell.predicted for cell in self.drilled])
-        lost, unjudgeable = (model.estimate(self.subject.quantities()[metric.name]) for metric in (LOST, UNJUDGEABLE))
+        real, predicted = self._headline(self.scores), self._headline([cell.predicted for cell in self.drilled])
         either = sum(cell.lost_in_either for cell in self.drilled)
+        overlap = round(sum(cell.lost_in_both for cell in self.drilled) / either, 6) if either else 1.0
         return super().details() | Details(
-            predicted=Prediction(lost, unjudgeable),
-            overlap=round(sum(cell.lost_in_both for cell in self.drilled) / either, 6) if either else 1.0,
+            predicted=predicted,
+            overlap=overlap,
+            holds=predicted.is_close_to(real.lost) and overlap >= LEAST_OVERLAP,
+            as_written=self._headline([cell.as_written for cell in self.drilled]),
             down_times=[
                 DownTime(seed, each.fault, each.start, each.end)
                 for seed, cell in zip(self.setup.seeds, self.drilled, strict=True)
                 for each in cell.observed
             ],
         )
+
+    def _headline(self, scores: Sequence[Score]) -> Prediction:
+        measured, quantities = SampledMeasurement(self.subject, self.setup, scores), self.subject.quantities()
+        return Prediction(*(measured.estimate(quantities[metric.name]) for metric in (LOST, UNJUDGEABLE)))
 
 
 def _warnings(plans: Sequence[CellPlan], cells: Mapping[str, "DrilledCell"], assumed: str | None) -> Iterator[str]:
@@ -171,8 +179,9 @@ def _warnings(plans: Sequence[CellPlan], cells: Mapping[str, "DrilledCell"], ass
             f"In {listing(list(reaching_back))}, a fault that empties a store stopped with the traffic. In `run` it "
             "goes on through the `drain`, and may take more."
         )
-    if (behind_s := max(cell.behind_s for cell in cells.values())) > _LATE_S:
+    latest = max(plans, key=lambda plan: cells[plan.task.name].behind_s).task
+    if (behind_s := cells[latest.name].behind_s) > _LATE_S:
         yield (
-            f"The drill fell up to {behind_s:.0f}s behind real time, so the servers may seem to come back sooner or "
-            "later than they did. Use lighter traffic or fewer seeds."
+            f"In {latest.spec.manifest.topology}, the drill fell up to {behind_s:.0f}s behind real time, which "
+            "distorts the time that servers take to come back. Use lighter traffic, fewer faults or a quieter machine."
         )

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+KILL, WAIT_FOR = "kill", "wait-for"
 _POLL_S = 0.002
 _COLLECT_S = 2.0
 _SEGMENT_LINE = 6  # Of postmaster.pid, counted from 0. It has the segment's key and id.
@@ -43,7 +44,12 @@ def kill_family(parent: psutil.Process) -> None:
         while any(child.is_running() for child in children) and time.monotonic() < deadline_s:
             time.sleep(_POLL_S)
         parent.kill()
-        while parent.status() != psutil.STATUS_ZOMBIE:
+    _wait_until_dead(parent)
+
+
+def _wait_until_dead(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(_POLL_S)
 
 
@@ -58,11 +64,14 @@ def remove_data(folder: Path) -> None:
 
 def _main(folder: Path) -> None:
     started = []
-    for line in sys.stdin:
-        with suppress(psutil.NoSuchProcess):
-            started.append(psutil.Process(int(line)))  # This notes its start time, so a reused id is never signalled.
-    for process in started:
-        kill_family(process)
+    for order, number in map(str.split, sys.stdin):
+        with suppress(psutil.NoSuchProcess):  # A Process notes its start time, so a reused id is never signalled.
+            started.append((order, psutil.Process(int(number))))
+    for order, process in started:
+        if order == WAIT_FOR:
+            _wait_until_dead(process)
+        else:
+            kill_family(process)
     remove_data(folder)
 
 

@@ -17,7 +17,8 @@ class RealTimeClock(Clock):
     def __init__(self, traffic_s: float, halted: threading.Event) -> None:
         super().__init__()
         self.traffic_s, self._halted = traffic_s, halted
-        self.servers_starting = 0
+        self.starting: set[str] = set()
+        """The stores whose servers are on their way up."""
         self.most_behind_s = 0.0
         self._zero_s: float | None = None
 
@@ -36,7 +37,7 @@ class RealTimeClock(Clock):
         early_s = self._zero_s + time_s - time.monotonic()
         if time_s <= self.traffic_s:
             self.most_behind_s = max(self.most_behind_s, -early_s)
-        elif not self.servers_starting:
+        elif not self.starting:
             self._zero_s, early_s = self._zero_s - early_s, 0.0
         if self._halted.wait(max(early_s, 0.0)):
             raise HaltedError

@@ -72,7 +72,7 @@ class PostgresInstallation(Installation):
                 sandbox.hand_over(folder)
                 command = [self.initdb, "-D", "data", "-U", _USER, "--pwfile=password", "--auth=scram-sha-256"]
                 options = ["--encoding=UTF8", "--locale=C", "--no-sync", "--wal-segsize=1"]
-                if sandbox.start([*command, *options], folder, folder / "log").wait():
+                if sandbox.start([*command, *options], folder, folder / "log", is_brief=True).wait():
                     raise failed_to_start(str(self.initdb), folder / "log")
                 self._template = folder / "data"
             return self._template

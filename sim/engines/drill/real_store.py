@@ -47,7 +47,7 @@ class RealStore(RunningStore, Checked):
         self._to_come = deque(sorted(planned, key=lambda spell: spell.start_s))
         self._active: list[Spell] = []
         self._current: Spell | None = None
-        self._is_starting, self._tried_at_s = False, 0.0
+        self._tried_at_s, self._erased_by = 0.0, VANISHED
         self._flush_at_s = self._frozen_until_s = math.inf
         self._acknowledged: list[int] = []
         self._waiting: list[_Waiting] = []
@@ -116,35 +116,39 @@ class RealStore(RunningStore, Checked):
                 self._freeze(self._active[0])
 
     def _take_down(self, spell: Spell) -> None:
-        if spell.act is Act.KILL and self._frozen:
+        is_violent = spell.act in (Act.KILL, Act.WIPE)
+        if self._frozen and is_violent:
             self.server.kill()
             self._end(spell.start_s + _INSTANT_S)
-            self._answer_waiting()
+            self._answer_waiting(failed_by=spell)
+        elif self._frozen or (self._current and self._current.act is Act.STOP and self.server.never_flushes):
+            self._bring_back(spell.start_s - _INSTANT_S)  # It has memory to lose or to keep.
+        elif self._current:
+            self._end(spell.start_s)
+        if self.server.connection and not is_violent:
+            self.server.stop(keep_memory=spell.act is Act.STOP or not self.server.never_flushes)
         else:
-            self._bring_back(spell.start_s - _INSTANT_S)
-            if spell.act is Act.KILL:
-                self.server.kill()
-            elif spell.act is Act.WIPE:
-                self.server.wipe()
-            else:
-                self.server.stop(keep_memory=spell.act is Act.STOP or not self.server.never_flushes)
+            self.server.kill()
+        if spell.act is Act.WIPE:
+            self.server.wipe()
         self.server.disconnect()
+        self.clock.starting.discard(self.name)
         self._flush_at_s = math.inf
+        self._erased_by = self._erased_by if spell.act is Act.STOP else spell.cause.fault.kind
         self._begin(spell, spell.start_s)
 
     def _go_on_starting(self) -> None:
         """It is tried once at each moment, so that it is either up or down for all the writes of that moment."""
-        if not self._is_starting:
+        if self.name not in self.clock.starting:
             self.server.start()
-            self._is_starting = True
-            self.clock.servers_starting += 1
+            self.clock.starting.add(self.name)
             self.clock.process(self._poll())
         elif self.clock.now > self._tried_at_s + _ROUNDING_S and self.server.try_to_connect():
             self._note_return()
         self._tried_at_s = self.clock.now
 
     def _poll(self) -> Steps:
-        while self._is_starting:
+        while self.name in self.clock.starting:
             yield self.clock.timeout(POLL_S)
             self._catch_up()
 
@@ -158,13 +162,12 @@ class RealStore(RunningStore, Checked):
 
     def _note_return(self) -> None:
         """A server loses its latest records first, so their number tells which are gone."""
-        assert self._current
         kept = self.server.count()
-        self.ledger.drop_ids(self._acknowledged[kept:], self.name, self._current.cause.fault.kind)
+        self.ledger.drop_ids(self._acknowledged[kept:], self.name, self._erased_by)
         del self._acknowledged[kept:]
+        self._erased_by = VANISHED
         self._end(self.clock.now)
-        self.clock.servers_starting -= self._is_starting
-        self._is_starting = False
+        self.clock.starting.discard(self.name)
         if self.timer:
             self.timer.restart(self.clock.now)
 
@@ -207,9 +210,11 @@ class RealStore(RunningStore, Checked):
         self.server.thaw()
         self._answer_waiting()
 
-    def _answer_waiting(self) -> None:
+    def _answer_waiting(self, failed_by: Spell | None = None) -> None:
         self._sender.submit(int).result()  # All that was sent before it is then done.
         for batch, taken, answer in self._waiting:
             is_taken = not (taken.cancelled() or taken.exception()) and taken.result()
+            if failed_by:
+                self.ledger.drop(batch, self.name, failed_by.cause.fault.kind)
             answer.succeed(self._acknowledge(batch) if is_taken else Reply(retry=batch, rejected=[]))
         self._waiting.clear()

@@ -71,8 +71,11 @@ class Sandbox:
             os.chown(each, self._user.pw_uid, self._user.pw_gid, follow_symlinks=False)
         return path
 
-    def start(self, command: Sequence[object], folder: Path, log: Path) -> psutil.Popen:
-        """Start a program in a session of its own, so that only the drill hears Ctrl-C."""
+    def start(self, command: Sequence[object], folder: Path, log: Path, *, is_brief: bool = False) -> psutil.Popen:
+        """Start a program in a session of its own, so that only the drill hears Ctrl-C.
+
+        One that `is_brief` is waited for and never killed, so that it can clean up after itself.
+        """
         user: dict[str, Any] = {}
         if self._user:
             user = {"user": self._user.pw_uid, "group": self._user.pw_gid, "extra_groups": []}
@@ -90,8 +93,9 @@ class Sandbox:
                 start_new_session=True,
                 **user,
             )
-            self._started.append(process)
+            if not is_brief:
+                self._started.append(process)
             assert self._janitor.stdin
-            self._janitor.stdin.write(b"%d\n" % process.pid)
+            self._janitor.stdin.write(f"{janitor.WAIT_FOR if is_brief else janitor.KILL} {process.pid}\n".encode())
             self._janitor.stdin.flush()
         return process

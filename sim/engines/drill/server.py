@@ -109,12 +109,12 @@ class Server(ABC):
         self._wait_for_exit()
 
     def kill(self) -> None:
-        assert self.process
-        kill_family(self.process)
-        self._wait_for_exit()
+        if self.process:
+            kill_family(self.process)
+            self._wait_for_exit()
 
     def wipe(self) -> None:
-        self.kill()
+        """Remove the data of a server that is dead."""
         remove_data(self.data)
 
     def freeze(self) -> None:
@@ -129,8 +129,7 @@ class Server(ABC):
                     process.resume()
 
     def close(self) -> None:
-        if self.process:
-            self.kill()
+        self.kill()
         self.disconnect()
         remove_data(self.folder)
 

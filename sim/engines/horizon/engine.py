@@ -54,13 +54,17 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
     yield from faults_per_turn(setup)
     for name, topology in setup.topologies.items():
         yield from routes_unless(lambda group: group.is_stated, setup, name)
-        far_reaching = {cause.index for cause in expand(setup.layout(name)) if cause.reach_s}
+        causes = expand(setup.layout(name))
+        far_reaching = {cause.index for cause in causes if cause.reach_s}
+        in_step = {cause.index for cause in causes if cause.may_keep_step_with_flushes}
         for index, fault in enumerate(topology.faults):
             at = ("topologies", name, "faults", index)
             if fault.timing == "scripted":
                 yield Obstacle(at, "a scripted fault")
             elif index in far_reaching or fault.harm.cumulative:
                 yield Obstacle(at, f"this `{fault.kind}`, whose harm reaches far in time")
+            elif index in in_step:
+                yield Obstacle(at, f"this `{fault.kind}`, which may recur in step with a store's flushes")
             elif fault.harm.by_batch_size:
                 yield Obstacle(at, f"this `{fault.kind}`, which goes by the size of batches")
             elif fault.harm.delay and not fault.harm.hangs and fault.harm.delay.mean > setup.drain:

@@ -9,6 +9,7 @@ from typing import Any
 
 MASK = "***"
 _BEFORE_THE_HOST = re.compile(r"(://[^:/\s]*:)(?!\*\*\*@)\S+(?=@)")
+_IN_PLACE_OF_A_USER = re.compile(r"(rediss?://)(?!\*\*\*@)[^:/@\s]+(?=@)")  # As redis-cli takes it.
 _AS_A_SETTING = re.compile(r"(password=)(?!\*\*\*)[^&\s]+", re.IGNORECASE)
 _MASKED = re.compile(r":\*\*\*(?=@)|(?<=[?&])\w*password=\*\*\*&?", re.IGNORECASE)
 
@@ -17,7 +18,9 @@ _originals: dict[str, str] = {}
 
 
 def masked(text: str) -> str:
-    return _AS_A_SETTING.sub(rf"\1{MASK}", _BEFORE_THE_HOST.sub(rf"\1{MASK}", text))
+    for place in (_BEFORE_THE_HOST, _IN_PLACE_OF_A_USER, _AS_A_SETTING):
+        text = place.sub(rf"\1{MASK}", text)
+    return text
 
 
 def without_passwords(data: Any) -> Any:
@@ -39,13 +42,9 @@ def text_without_passwords(text: str) -> str:
     return masked(text)
 
 
-def is_masked(url: str) -> bool:
-    return bool(_MASKED.search(url))
-
-
 def is_forgotten(url: str) -> bool:
     """Say whether it had a password that this process was never told."""
-    return is_masked(url) and url not in _originals
+    return bool(_MASKED.search(url)) and url not in _originals
 
 
 def with_password(url: str) -> str:

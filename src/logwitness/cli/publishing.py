@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from logwitness.base.text import count, printable
-from logwitness.cli.common import write_report
+from logwitness.cli.common import Switch, write_report
 
 
 def report(run: Path, /) -> None:
@@ -30,13 +30,18 @@ def export(run: Path, /, *, out: Path | None = None, format: Literal["csv", "jso
     print(printable(f"Wrote {episodes:,} episodes, the per-seed metrics and a data card to {folder}"))
 
 
-def remove_stores(run: Path, /) -> None:
+def remove_stores(run: Path, /, *, force: Switch = False) -> None:
     """Remove a run's records from PostgreSQL, Redis or S3. Its folder stays.
 
     Args:
-        run: A folder made with `run --out`.
+        run: A folder made with run --out.
+        force: Also remove the stores of the folder that this one was copied or moved from.
     """
-    from logwitness.sim.execution.folder import remove_stores as remove
+    from logwitness.sim.execution.removal import remove_stores as remove
 
-    removed = remove(run)
-    print(f"Removed {count(removed, 'store')}." if removed else "This run keeps nothing on a server.")
+    removal = remove(run, force=force)
+    print(f"Removed {count(removal.removed, 'store')}.")
+    if removal.not_found:
+        print(f"Did not find {removal.not_found:,}: never made, already removed, or not where the URL now leads.")
+    if removal.left_alone:
+        print(f"Left {removal.left_alone:,} of the folder that this was copied or moved from. --force removes those.")

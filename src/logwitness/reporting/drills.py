@@ -7,11 +7,8 @@ from logwitness.base.text import count, listing
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, table
 from logwitness.reporting.words import Passage
-from logwitness.sim.results.model import Outcome, Results
+from logwitness.sim.results.model import Results
 
-CLOSE = 0.02
-LEAST_OVERLAP = 0.9
-"""A prediction holds if it is that close to the share of records that were lost, and overlaps with them that much."""
 DRILL_NOTE = (
     "The prediction is for the same episodes and the down times that were observed. Overlap: of the records lost in "
     "either, the share lost in both."
@@ -22,7 +19,7 @@ _MOST_NAMED = 4
 def drill_verdict(results: Results) -> Iterator[Passage]:
     if results.method != "drill":
         return
-    if missed := [RowLabels(results).sentence(each) for each in results.outcomes if _misses(results, each)]:
+    if missed := [RowLabels(results).sentence(each) for each in results.outcomes if not each.holds]:
         yield Passage(
             f"The prediction MISSES in {listing(missed, most=_MOST_NAMED)}: the real servers lost other records than "
             "the model says. Do not rely on it for these settings."
@@ -33,13 +30,20 @@ def drill_verdict(results: Results) -> Iterator[Passage]:
         yield Passage("The prediction holds: the real servers lost nothing, as the model says.")
     else:
         yield Passage("The prediction holds: the real servers lost the records that the model says.")
+    yield from _against_a_run(results)
 
 
-def _misses(results: Results, outcome: Outcome) -> bool:
-    assert outcome.predicted
-    real, predicted = results.first_row(outcome).lost, outcome.predicted.lost
-    is_far = abs((real.value if real else 0.0) - (predicted.value if predicted else 0.0)) > CLOSE
-    return is_far or (outcome.overlap or 0.0) < LEAST_OVERLAP
+def _against_a_run(results: Results) -> Iterator[Passage]:
+    labels, apart = RowLabels(results), []
+    for outcome in results.outcomes:
+        assert outcome.as_written
+        if not outcome.as_written.is_close_to(lost := results.first_row(outcome).lost):
+            apart.append(f"{_percent(outcome.as_written.lost)} in {labels.sentence(outcome)} (really {_percent(lost)})")
+    if apart:
+        yield Passage(
+            f"With the faults just as they are written, `run` loses {listing(apart, most=_MOST_NAMED)}. A real server "
+            "takes time to come back, a stop flushes it, and a drill's faults end with its traffic."
+        )
 
 
 def drill_table(results: Results, between_words: str = " ") -> tuple[list[str], list[list[str]]]:
