@@ -87,7 +87,7 @@ def summarize(title: str, found: list[Agreement]) -> bool:
 if __name__ == "__main__":
     cases = product(BACKENDS, PERIODS, FAULTS, (False, True))
     single = {" ".join(map(str, case)): one_fault(*case[:3], behind_a_hop=case[3]) for case in cases}
-    mixed = {f"mixture {seed}": mixture(seed) for seed in range(int(sys.argv[1]) if sys.argv[1:] else 40)}
+    mixed = {f"mixture {seed}": mixture(seed) for seed in range(int(sys.argv[1]) if sys.argv[1:] else 100)}
     held = [summarize("One fault", [*drilled(single)]), summarize("Mixtures", [*drilled(mixed)])]
     wrong = []
     for assumed in PERIODS:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from drills import TRAFFIC, mixture
 from helpers import outage, read_lines, scenario, shared
 from processes import HANG_S, LOGWITNESS, press_ctrl_c, started, wait_until
 from servers import installed
@@ -88,6 +89,14 @@ def test_every_other_fault_is_acted_out(backend):
     for name, lost_before in {"wipe": 0.26, "stop": 0, "restart": 0.26}.items():
         [down] = results.outcome(name).down_times
         assert lost[name] == pytest.approx(lost_before + (min(down.end, 2) - 0.51) / 2, abs=0.011), name
+
+
+def test_faults_that_overlap_are_predicted_record_for_record():
+    installed("redis")
+    topologies = {f"mixture {seed}": mixture(seed) for seed in range(8)}
+    for topology in topologies.values():
+        topology["stores"] = {name: store | {"backend": "redis"} for name, store in topology["stores"].items()}
+    assert_as_predicted(logwitness.drill(TRAFFIC | {"episodes": 40, "topologies": topologies}))
 
 
 def test_a_wrong_flush_every_visibly_misses_and_the_folder_can_be_reported_and_exported(cli, tmp_path):

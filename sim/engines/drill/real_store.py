@@ -3,14 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import NamedTuple
-
-import simpy
+from itertools import takewhile
 
 from logwitness.base.record import Record, encode_records
 from logwitness.sim.engines.drill.acts import Act
+from logwitness.sim.engines.drill.freeze import Freeze
 from logwitness.sim.engines.drill.pace import RealTimeClock
 from logwitness.sim.engines.drill.plan import Spell
 from logwitness.sim.engines.drill.server import POLL_S, Server
@@ -23,16 +21,9 @@ from logwitness.stores.unflushed import FlushTimer
 
 VANISHED = "vanished"
 """The cause of the loss of a record that a real server had acknowledged, and lost with no fault to explain it."""
-_INSTANT_S = 1e-6
-_ROUNDING_S = 1e-9
-
-
-class _Waiting(NamedTuple):
-    """A write that was sent to a frozen server."""
-
-    batch: list[Record]
-    taken: Future[bool]
-    answer: simpy.Event
+_INSTANT_S = 1e-9
+"""It puts two things of one moment in order for the prediction, and is too short to move a draw that goes by time."""
+_ROUNDING_S = 1e-11
 
 
 class RealStore(RunningStore, Checked):
@@ -43,99 +34,116 @@ class RealStore(RunningStore, Checked):
         super().__init__(server.store, server.backend, ledger)
         self.server, self.timer, self.clock = server, timer, clock
         self.observed: list[Spell] = []
-        """They never overlap: a fault that begins during another takes over from it."""
+        """When it was down. They never overlap: a fault that begins during another takes over from it."""
         self._to_come = deque(sorted(planned, key=lambda spell: spell.start_s))
         self._active: list[Spell] = []
-        self._current: Spell | None = None
-        self._tried_at_s, self._erased_by = 0.0, VANISHED
-        self._flush_at_s = self._frozen_until_s = math.inf
+        """The planned spells that have begun and are not over."""
+        self._down: Spell | None = None
+        """The spell that is being observed. It lasts until the server answers again."""
+        self._freeze: Freeze | None = None
         self._acknowledged: list[int] = []
-        self._waiting: list[_Waiting] = []
-        self._sender = ThreadPoolExecutor(1)
+        self._erased_by = VANISHED
+        self._flush_at_s = math.inf
+        self._tried_at_s = self._stays_up_until_s = 0.0
         for spell in self._to_come:
-            self._wake_at(spell.start_s)
-            self._wake_at(spell.end_s)
+            for time_s in (spell.start_s - 2 * _INSTANT_S, spell.start_s, spell.end_s):
+                self._wake_at(time_s)
+
+    # As a store
 
     def offer(self, batch: list[Record]) -> Answer:
         self._catch_up()
-        if self._current is None:
+        if self._down is None:
             with using_store(self.name):
                 self.backend.append(encode_records(batch))
             return self._acknowledge(batch)
-        self.ledger.drop(batch, self.name, self._current.cause.fault.kind)
-        if not self._frozen:
+        self.ledger.drop(batch, self.name, self._down.cause.fault.kind)
+        if self._freeze is None:
             return Reply(retry=batch, rejected=[])
-        taken = self._sender.submit(self._write_when_it_answers, batch, self._current)
-        self._waiting.append(_Waiting(batch, taken, self.clock.event()))
-        return self._waiting[-1].answer
+        self._freeze.write(batch, answer := self.clock.event())
+        return answer
 
     def down_since_s(self, at_s: float) -> float:
         self._catch_up()
-        spells = [*self.observed[::-1], *([self._current] if self._current else [])]
-        down = (each.start_s for each in spells if each.start_s <= at_s < each.end_s and each.act is not Act.FREEZE)
-        return next(down, math.inf)
+        spells = [*self.observed, self._down] if self._down else self.observed
+        refusing = (each for each in reversed(spells) if each.act is not Act.FREEZE)
+        return next((each.start_s for each in refusing if each.start_s <= at_s < each.end_s), math.inf)
 
     def close(self) -> None:
-        """Bring the server back, so that the auditor can read it."""
+        """Bring the server back, so that the auditor can read it. Writes that still wait are not sent."""
         with using_store(self.name):
-            for each in self._waiting:
-                each.taken.cancel()
-            self._bring_back(math.inf)
-        self._sender.shutdown()
+            if self._freeze:
+                for write in self._freeze.writes:
+                    write.sent.cancel()
+                self._thaw(self._freeze)
+            elif self._down:
+                self._wait_for_return()
         self.ledger.drop_ids(self._acknowledged, self.name, VANISHED)  # Unless they are then read back.
 
-    # Flushes and faults
+    def _acknowledge(self, batch: list[Record]) -> Reply:
+        self._acknowledged += ids_of(batch)
+        if self.timer and self._flush_at_s == math.inf:
+            self._flush_at_s = self.timer.next_after(self.clock.now)
+            self._wake_at(self._flush_at_s)
+        return ACCEPTED
 
-    @property
-    def _frozen(self) -> bool:
-        return self._current is not None and not self._current.act.ends_the_process
+    # What is due
 
     def _wake_at(self, time_s: float) -> None:
         if time_s < math.inf:
             self.clock.timeout(max(0.0, time_s - self.clock.now)).callbacks.append(lambda _: self._catch_up())
 
     def _catch_up(self) -> None:
-        """Do all that is due."""
         now = self.clock.now + _ROUNDING_S
         with using_store(self.name):
-            if self._frozen and self._frozen_until_s <= now:
-                self._thaw(self.clock.now)
-            if self._current is None and self._flush_at_s <= now:
+            if self._freeze and (self._freeze.planned.end_s <= now or self._is_about_to_stop(now)):
+                self._thaw(self._freeze)
+            if self._down is None and self._flush_at_s <= now:
                 self.server.flush()
                 self._flush_at_s = math.inf
-            while self._to_come and self._to_come[0].start_s <= now:
-                self._active.append(spell := self._to_come.popleft())
-                if spell.act.ends_the_process:
-                    self._take_down(spell)
-            self._active = [spell for spell in self._active if spell.end_s > now]
-            if any(spell.act.ends_the_process for spell in self._active):
-                return
-            if self._current and not self._frozen:
-                self._go_on_starting()
-            if self._active and self._current is None:
-                self._freeze(self._active[0])
+            if now >= self._stays_up_until_s:
+                self._follow_the_plan(now)
 
-    def _take_down(self, spell: Spell) -> None:
-        is_violent = spell.act in (Act.KILL, Act.WIPE)
-        if self._frozen and is_violent:
-            self.server.kill()
-            self._end(spell.start_s + _INSTANT_S)
-            self._answer_waiting(failed_by=spell)
-        elif self._frozen or (self._current and self._current.act is Act.STOP and self.server.never_flushes):
-            self._bring_back(spell.start_s - _INSTANT_S)  # It has memory to lose or to keep.
-        elif self._current:
-            self._end(spell.start_s)
-        if self.server.connection and not is_violent:
+    def _follow_the_plan(self, now: float) -> None:
+        while self._to_come and self._to_come[0].start_s <= now:
+            self._active.append(spell := self._to_come.popleft())
+            if spell.act.ends_the_process:
+                self._take_down(spell, max(spell.start_s, self._stays_up_until_s))
+        self._active = [spell for spell in self._active if spell.end_s > now]
+        if any(spell.act.ends_the_process for spell in self._active):
+            return
+        if self._down and not self._freeze:
+            self._go_on_starting()
+        if self._active and not self._down and not self._is_about_to_stop(now):
+            self._begin_freeze(self._active[0])
+
+    def _is_about_to_stop(self, now: float) -> bool:
+        """A frozen server cannot shut down, so it is thawed just before."""
+        due = takewhile(lambda spell: spell.start_s <= now + 2 * _INSTANT_S, self._to_come)
+        return any(spell.act in (Act.STOP, Act.RESTART) for spell in due)
+
+    # Going down and coming back
+
+    def _take_down(self, spell: Spell, start_s: float) -> None:
+        kind = spell.cause.fault.kind
+        if self._freeze:
+            self._freeze.kill()
+            self._end_freeze(self._freeze, start_s + _INSTANT_S, failed_by=kind)
+        elif self._down and self._down.act is Act.STOP and self.server.never_flushes:
+            self._wait_for_return()  # It has memory to lose or to keep.
+        elif self._down:
+            self._end_spell(start_s)
+
+        if self.server.connection and spell.act in (Act.STOP, Act.RESTART):
             self.server.stop(keep_memory=spell.act is Act.STOP or not self.server.never_flushes)
         else:
             self.server.kill()
         if spell.act is Act.WIPE:
             self.server.wipe()
         self.server.disconnect()
-        self.clock.starting.discard(self.name)
-        self._flush_at_s = math.inf
-        self._erased_by = self._erased_by if spell.act is Act.STOP else spell.cause.fault.kind
-        self._begin(spell, spell.start_s)
+        self._down, self._flush_at_s = replace(spell, start_s=start_s, end_s=math.inf), math.inf
+        if spell.act is not Act.STOP:
+            self._erased_by = kind
 
     def _go_on_starting(self) -> None:
         """It is tried once at each moment, so that it is either up or down for all the writes of that moment."""
@@ -152,13 +160,9 @@ class RealStore(RunningStore, Checked):
             yield self.clock.timeout(POLL_S)
             self._catch_up()
 
-    def _bring_back(self, thawed_s: float) -> None:
-        """End whatever it is going through, and wait until it is ready."""
-        if self._frozen:
-            self._thaw(thawed_s)
-        elif self._current:
-            self.server.wait_until_ready()
-            self._note_return()
+    def _wait_for_return(self) -> None:
+        self.server.wait_until_ready()
+        self._note_return()
 
     def _note_return(self) -> None:
         """A server loses its latest records first, so their number tells which are gone."""
@@ -166,55 +170,37 @@ class RealStore(RunningStore, Checked):
         self.ledger.drop_ids(self._acknowledged[kept:], self.name, self._erased_by)
         del self._acknowledged[kept:]
         self._erased_by = VANISHED
-        self._end(self.clock.now)
-        self.clock.starting.discard(self.name)
+        self._end_spell(self.clock.now)
         if self.timer:
             self.timer.restart(self.clock.now)
 
-    def _begin(self, spell: Spell, start_s: float) -> None:
-        self._current = replace(spell, start_s=start_s, end_s=math.inf)
+    def _end_spell(self, end_s: float) -> None:
+        assert self._down
+        self.observed.append(replace(self._down, end_s=end_s))
+        self.clock.starting.discard(self.name)
+        self._down = None
 
-    def _end(self, end_s: float) -> None:
-        assert self._current
-        self.observed.append(replace(self._current, end_s=end_s))
-        self._current = None
+    # Standing still
 
-    def _acknowledge(self, batch: list[Record]) -> Reply:
-        self._acknowledged += ids_of(batch)
-        if self.timer and self._flush_at_s == math.inf:
-            self._flush_at_s = self.timer.next_after(self.clock.now)
-            self._wake_at(self._flush_at_s)
-        return ACCEPTED
-
-    # A frozen server. What is sent to it blocks, so another thread sends it.
-
-    def _freeze(self, spell: Spell) -> None:
-        self.server.freeze()
-        self._begin(spell, self.clock.now)
-        self._frozen_until_s = spell.end_s
-        if self._flush_at_s <= spell.end_s:
-            self._sender.submit(self.server.flush)
+    def _begin_freeze(self, spell: Spell) -> None:
+        self._freeze, self._down = Freeze(self.server, spell), replace(spell, start_s=self.clock.now, end_s=math.inf)
+        if self._flush_at_s <= spell.end_s and self._flush_at_s < math.inf:
+            self._freeze.flush()
             self._flush_at_s = math.inf
 
-    def _write_when_it_answers(self, batch: list[Record], during: Spell) -> bool:
-        if during.act is Act.HANG:  # The write waits for a first answer, and is given up as the fault ends.
-            if self._current is during:
-                self.server.count()
-            if self._current is not during:
-                return False
-        self.backend.append(encode_records(batch))
-        return True
+    def _thaw(self, freeze: Freeze) -> None:
+        """It then stays up for an instant, in which the senders that waited hear their answers."""
+        freeze.thaw()
+        self._end_freeze(freeze, self.clock.now - _ROUNDING_S, failed_by=freeze.planned.cause.fault.kind)
+        self._stays_up_until_s = self.clock.now + _INSTANT_S
+        self._wake_at(self._stays_up_until_s)
 
-    def _thaw(self, end_s: float) -> None:
-        self._end(end_s)
-        self.server.thaw()
-        self._answer_waiting()
-
-    def _answer_waiting(self, failed_by: Spell | None = None) -> None:
-        self._sender.submit(int).result()  # All that was sent before it is then done.
-        for batch, taken, answer in self._waiting:
-            is_taken = not (taken.cancelled() or taken.exception()) and taken.result()
-            if failed_by:
-                self.ledger.drop(batch, self.name, failed_by.cause.fault.kind)
-            answer.succeed(self._acknowledge(batch) if is_taken else Reply(retry=batch, rejected=[]))
-        self._waiting.clear()
+    def _end_freeze(self, freeze: Freeze, end_s: float, failed_by: str) -> None:
+        self._freeze = None
+        self._end_spell(end_s)
+        for write in freeze.writes:
+            if write.was_taken:
+                write.answer.succeed(self._acknowledge(write.batch))
+            else:
+                self.ledger.drop(write.batch, self.name, failed_by)
+                write.answer.succeed(Reply(retry=write.batch, rejected=[]))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
+from logwitness.base.units import show_percent
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, table
 from logwitness.reporting.words import Passage
@@ -58,7 +59,7 @@ def drill_table(results: Results, between_words: str = " ") -> tuple[list[str], 
 
 
 def _percent(share: Estimate | None) -> str:
-    return f"{share.value:.1%}" if share else "-"
+    return f"{show_percent(share.value)}%" if share else "-"
 
 
 def down_times_sentence(results: Results) -> str:
