@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint lock
+.PHONY: run test test-slow lint lock
 
 run: .venv/.run
 	@$(BIN)/logwitness run scenarios/isolation.yaml --out runs/isolation --report
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow'
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check

@@ -1,3 +1,4 @@
+import gc
 import json
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from logwitness.cli.main import execute
 
 pytest_plugins = ["servers"]
+gc.set_threshold(50_000)  # As the command line does.
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -109,7 +109,7 @@ def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
         reason, remedy = "too few outages struck", "Add episodes or seeds, or lengthen interarrival."
         if scripted or any(outcome.phased for outcome in weak):
             remedy = "Add seeds."
-            reason += ", or too few seeds drew the time of a timer or of a fault that recurs"
+            reason += ", or too few seeds drew the time of a batch timer, a flush or a fault that recurs"
         warnings.append(f"Weak estimate for {names}: {reason}, so the interval is widened. {remedy}")
     warnings += too_soon_warnings(outcomes)
     if seeds == 1:

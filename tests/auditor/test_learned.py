@@ -26,6 +26,7 @@ def test_it_finds_the_parameters_and_costs_little_more_than_knowing_them(skip_ra
     assert "withhold" not in estimates
 
 
+@pytest.mark.slow
 def test_its_intervals_hold_the_truth():
     fits = (
         logwitness.run("benchmark", BENCHMARK | {"episodes": 500, "seeds": range(100, 160)}).row(rule="learned").learned

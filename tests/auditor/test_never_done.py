@@ -199,6 +199,7 @@ def test_no_part_can_be_renamed_wrapped_blanked_or_cut_into_done(tmp_path, form)
 
 @pytest.mark.parametrize("form", FORMATS)
 @pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.slow
 def test_no_bytes_can_be_zeroed_into_done(tmp_path, form, indent):
     lines = lines_of(form, "fine", HARMLESS) + lines_of(form, "bad", HARMLESS, FORBIDDEN, HARMLESS)
     data, chance = json.dumps(lines, indent=1).encode() if indent else as_bytes(lines), random.Random(13)

@@ -150,6 +150,7 @@ def test_an_audit_s_report_has_its_review_queue_and_shows_a_trace_s_markup_as_te
         ),
     ],
 )
+@pytest.mark.slow
 def test_it_shows_only_the_parts_that_the_run_has(tmp_path, name, overrides, has, lacks):
     assert name in shipped("scenario")
     logwitness.run(name, overrides, out=tmp_path)
@@ -168,6 +169,7 @@ def test_charts_export_and_the_same_run_gives_the_same_report(cli, tmp_path):
     assert not list((tmp_path / "a").rglob("*.jsonl"))
 
 
+@pytest.mark.slow
 def test_its_size_does_not_grow_with_the_episodes(tmp_path):
     sizes = []
     for episodes in (3000, 30_000):

@@ -160,7 +160,7 @@ class TestTraffic:
         (shared(outage(every="1m")), {}, "'lasts' is missing"),
         (shared(outage(every="1m", lasts="2m")), {}, "longer than the time between"),
         (shared(outage(mtbf="1h", mttr="1m", stagger="1m")), {}, "cannot be timed by"),
-        (shared(outage(per_write=0.1, answer="hang")), {}, "hangs until the fault is over"),
+        (shared(outage(per_write=0.1, answer="hang")), {}, "waits until the fault is over"),
         (shared({"kind": "partition", "between": ["db", "planner"], "at": 0, "lasts": "1s"}), {}, "no other target"),
         (shared({"kind": "size_limit"}), {}, "needs one of"),
         (shared({"kind": "sampling"}), {}, "needs `keep` or a timing"),

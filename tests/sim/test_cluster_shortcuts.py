@@ -22,6 +22,7 @@ def bounds(written):
     return found.low, found.high
 
 
+@pytest.mark.slow
 def test_the_kubernetes_scenario_loses_the_turns_that_end_on_a_crashed_node():
     written = read_yaml(shipped("scenario")["kubernetes"]).data
     written["topologies"] = {"today": written["topologies"]["today"]}
@@ -50,6 +51,7 @@ def test_a_horizon_meets_each_time_of_day_as_its_traffic_does():
 
 
 @pytest.mark.parametrize(("at", "rate"), [("1h", 0.5), ("13h", 1.5), (None, 1.0)])
+@pytest.mark.slow
 def test_a_daily_fault_costs_what_its_time_of_day_has(at, rate):
     written = over_a_horizon(shared(outage(every="1d", lasts="96s", at=at)), traffic={"shape": [1, 3]})
     truth = rate * 100 / 86400  # An episode writes for 4 s.

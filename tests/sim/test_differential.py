@@ -16,6 +16,7 @@ def topologies(count):
     return [load_scenario(generated(seed, 100)).variants[0].setup.topologies["t"] for seed in range(count)]
 
 
+@pytest.mark.slow
 def test_it_draws_every_kind_timing_repair_time_and_route():
     drawn = topologies(1500)
     faults = [fault for topology in drawn for fault in topology.faults]
@@ -49,16 +50,19 @@ def assert_sound(trials, fewest_answers):
 
 
 @pytest.mark.parametrize("first", [0, 20])
+@pytest.mark.slow
 def test_the_range_of_check_holds_a_run(first):
     assert_sound([trial for seed in range(first, first + 20) for trial in against_a_run(seed, 400, horizon=False)], 10)
 
 
+@pytest.mark.slow
 def test_horizon_agrees_with_a_run_or_refuses():
     trials = [trial for seed in range(5) for trial in against_a_run(seed, 1000)]
     assert_sound([trial for trial in trials if trial.shortcut == "horizon"], 2)
 
 
 @pytest.mark.parametrize("seed", range(0, 16, 4))
+@pytest.mark.slow
 def test_design_picks_what_running_every_candidate_picks(seed):
     [trial] = among_four(seed, 200)
     assert trial.outcome == "agrees", trial

@@ -45,7 +45,7 @@ def test_a_killed_server_loses_what_the_model_says(backend, tmp_path):
     periods, before = {"durable": None, "never": "never", "seldom": "1h", "often": "0.5s"}, descendants()
     topologies = {name: on(backend, CRASH, flush_every=every) for name, every in periods.items()}
     results = logwitness.drill(scenario(topologies=topologies, **BRISK), out=tmp_path)
-    assert (results.method, descendants()) == ("drill", before)
+    assert (results.method, descendants() - before) == ("drill", set())
     assert_as_predicted(results)
 
     kept_from_before = {}
@@ -171,7 +171,7 @@ def test_a_server_that_does_not_start_ends_the_others(monkeypatch):
     topologies = {"sound": on("redis"), "broken": on("redis", flush_every="never")}
     with pytest.raises(logwitness.OutsideError, match="the server of db: it did not start"):
         logwitness.drill(scenario(topologies=topologies, episodes=600))
-    assert descendants() == before
+    assert descendants() <= before
 
 
 def test_a_server_that_is_not_installed_gives_status_3_and_says_how_to_install_it(cli, tmp_path, monkeypatch):

@@ -75,6 +75,7 @@ def test_a_run_and_check_agree_with_exact(seed):
     assert [bounds.low, bounds.high] == pytest.approx([exact.row().unjudgeable.value] * 2, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_range_of_check_holds_a_run_behind_hops_and_timed_faults():
     outcomes = [
         trial.outcome for seed in range(10) for trial in against_a_run(seed, 300, horizon=False, vary=with_a_team)

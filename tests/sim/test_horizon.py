@@ -21,6 +21,7 @@ def test_loss_is_the_product_of_the_unavailabilities(stores, availability):
     assert lost.value == pytest.approx(truth, rel=0.4)
 
 
+@pytest.mark.slow
 def test_it_agrees_with_simulating_everything_through_hops_and_overlapping_faults():
     full, weighted = (
         logwitness.run(queued(episodes=8000)).row(),
@@ -102,6 +103,7 @@ def two_hour_outages(hop, *more):
     )
 
 
+@pytest.mark.slow
 def test_a_middle_is_not_cut_from_queues_that_are_still_filling(monkeypatch):
     monkeypatch.setattr(Stall, "settle_s", 0.0)
     assert logwitness.run(two_hour_outages(FILLS_IN_AN_HOUR)).row().lost.value == pytest.approx(0.005, rel=0.05)
@@ -122,6 +124,7 @@ def mispredict_recovery(monkeypatch, factor):
 
 
 @pytest.mark.parametrize(("factor", "sample"), [(0.2, 30_000), (0, 5000)])
+@pytest.mark.slow
 def test_the_interval_holds_though_queues_drain_later_than_predicted(monkeypatch, factor, sample):
     mispredict_recovery(monkeypatch, factor)
     written = two_hour_outages(SLOW_TO_DRAIN, {"kind": "crash", "hops": "hop", "mtbf": "1d"}) | {"sample": sample}
@@ -131,6 +134,7 @@ def test_the_interval_holds_though_queues_drain_later_than_predicted(monkeypatch
     assert row.unjudgeable.holds(0.0030)
 
 
+@pytest.mark.slow
 def test_queues_that_drain_within_no_margin_are_refused(monkeypatch):
     mispredict_recovery(monkeypatch, 0)
     monkeypatch.setattr(Stall, "harm_s", lambda _, lengths_s: lengths_s)  # So that they are sampled in every round.

@@ -10,6 +10,7 @@ import logwitness
     [{"episodes": 250, "interarrival": "40s"}, {"episodes": 300, "seeds": 1}],
     ids=["many outages", "one seed and five outages"],
 )
+@pytest.mark.slow
 def test_intervals_hold_the_true_value_when_outages_last(overrides):
     """A quick form of benchmarks/intervals.py. A binomial interval scores under 0.8 here."""
     shares = coverage([trial(number, {**overrides, "receipts": False}) for number in range(40)])
@@ -62,6 +63,7 @@ def test_pairing_narrows_the_difference():
     ],
     ids=["stuck", "poisoned batch", "refused batch"],
 )
+@pytest.mark.slow
 def test_intervals_hold_when_one_draw_spoils_many_episodes(topology, truth):
     keys = {"episodes": 100, "agents": {"fields": 1}, "audit": {"rules": "missing_done"}}
     trials = [logwitness.run(scenario(topology, seeds=range(5 * n, 5 * n + 5), **keys)) for n in range(30)]

@@ -56,6 +56,7 @@ def test_design_keeps_mirrors_that_are_never_down_together():
     assert logwitness.design(case("design-rolling"), ["unjudgeable<1%"]).winner.name == "rolling"
 
 
+@pytest.mark.slow
 def test_a_crash_can_hit_a_backlog_while_it_drains():
     results = logwitness.run(case("horizon-backlog"), require=["unjudgeable<0.2%"])
     assert results.row().lost.holds(0.0066)

@@ -31,6 +31,7 @@ DEPLOYS = [outage(every="2h", lasts="12m"), {"kind": "restart", "hops": "hop", "
         (shared(outage(every="1h", lasts="10s")), {}, 1 / 360),
     ],
 )
+@pytest.mark.slow
 def test_intervals_and_ranges_hold_the_mean_over_all_the_times_that_seeds_can_draw(topology, keys, truth):
     for first in range(1, 21, 5):
         written = scenario(topology, episodes=720, seeds=list(range(first, first + 5)), **QUICK, **keys)

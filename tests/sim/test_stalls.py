@@ -26,6 +26,7 @@ def command(*arguments):
     return subprocess.run([*LOGWITNESS, *arguments], capture_output=True, text=True, timeout=HANG_S)
 
 
+@pytest.mark.slow
 def test_check_answers_for_a_ladder_of_hops_on_every_replica(tmp_path):
     written = scenario(ladder(per="replica"), agents={"replicas": 20, "receipts": True})
     found = json.loads(command("check", write(tmp_path / "s.yaml", written), "--json").stdout)

@@ -45,6 +45,7 @@ def test_the_books_balance(tmp_path, seed):
     assert list(logwitness.audit_cell(cell).rows()) == before
 
 
+@pytest.mark.slow
 def test_the_swarm_reaches_every_cause():
     causes = set()
     for topology, keys in map(draw, range(150)):
