@@ -48,7 +48,8 @@ class S3Backend:
             if self._next is None:
                 self._next = max(self._numbers(), default=-1) + 1
             if data or not self._next:
-                self._client.put_object(Bucket=self.bucket, Key=self._key(self._next), Body=data)
+                body = {"Body": data} if data else {}  # An empty one can stall the next write: botocore issue 3755.
+                self._client.put_object(Bucket=self.bucket, Key=self._key(self._next), **body)
                 self._next += 1
 
     def scan(self) -> Iterator[bytes]:

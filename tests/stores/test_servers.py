@@ -234,6 +234,14 @@ def test_an_s3_store_with_an_object_missing_is_not_read_as_whole(s3, tmp_path):
     assert [name for name in s3.names() if name.startswith(backend.folder)] == [f"{backend.folder}notes.txt"]
 
 
+def test_an_empty_s3_object_does_not_ask_to_continue(s3, tmp_path):
+    """With many versions of botocore, MinIO's answer to that stalls the next write until it times out."""
+    backend, sent = backend_of(cell_of(tmp_path, s3.store)), []
+    backend._client.meta.events.register("before-send.s3.PutObject", lambda request, **_: sent.append(request.headers))
+    backend.erase()
+    assert [(headers.get("Content-Length"), headers.get("Expect")) for headers in sent] == [("0", None)]
+
+
 @pytest.mark.parametrize("backend", SERVER_BACKENDS)
 def test_an_absent_server_gives_status_3(backend, cli, tmp_path, request, monkeypatch):
     store = {"backend": backend, "url": f"{backend}://me:{SECRET}@127.0.0.1:{free_port()}/0"}
