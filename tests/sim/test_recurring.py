@@ -43,7 +43,7 @@ def test_intervals_and_ranges_hold_the_mean_over_all_the_times_that_seeds_can_dr
 def test_only_seeds_are_said_to_help_with_drawn_times():
     results = logwitness.run(scenario(mirrored(*HOURLY), episodes=720, seeds=SEEDS, **QUICK), require="lost<0.5%")
     assert (results.requirements[0].standing, results.requirements[0].why) == ("cannot tell", "add seeds")
-    assert "of a fault that recurs, so the interval is widened. Add seeds." in " ".join(results.warnings)
+    assert "or a fault that recurs, so the interval is widened. Add seeds." in " ".join(results.warnings)
 
 
 def test_check_expects_no_outage_of_mirrors_that_are_never_down_together():
