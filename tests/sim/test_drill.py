@@ -14,7 +14,7 @@ from servers import installed
 from traces import write
 
 import logwitness
-from logwitness.sim.engines.drill import redis_server
+from logwitness.sim.engines.drill import real_store, redis_server
 
 BRISK = {"episodes": 100, "interarrival": "20ms", "agents": {"work": "0s", "fields": 1}}
 """Two seconds of traffic, in which each episode writes 3 records at one moment."""
@@ -97,6 +97,27 @@ def test_faults_that_overlap_are_predicted_record_for_record():
     for topology in topologies.values():
         topology["stores"] = {name: store | {"backend": "redis"} for name, store in topology["stores"].items()}
     assert_as_predicted(logwitness.drill(TRAFFIC | {"episodes": 40, "topologies": topologies}))
+
+
+def test_a_backlog_that_a_thaw_lets_go_meets_what_another_server_does_at_that_moment(monkeypatch):
+    installed("redis")
+    monkeypatch.setattr(real_store, "POLL_S", 5)  # So that it takes a write to notice that a server is back.
+    of_b = {
+        "comes back": [{"kind": "crash", "at": "0.1s", "lasts": "0.6s"}, CRASH | {"at": "1.91s"}],
+        "is killed": [CRASH | {"at": "1.5s"}],
+    }
+    topology = {
+        "stores": {"a": {"backend": "redis"}, "b": {"backend": "redis", "flush_every": "never"}},
+        "hops": {"hop": {"to": {"balance": ["a", "b"], "detect": "0s"}, "senders": 1, "retry": {"attempts": 1}}},
+        "routes": "hop",
+    }
+    frozen = outage(answer="freeze", stores="a", at="0.5s", lasts="1s")
+    topologies = {
+        name: topology | {"faults": [frozen, *(fault | {"stores": "b"} for fault in faults)]}
+        for name, faults in of_b.items()
+    }
+    results = logwitness.drill(scenario(topologies=topologies, **BRISK))
+    assert {outcome.topology: outcome.overlap for outcome in results.outcomes} == dict.fromkeys(of_b, 1)
 
 
 def test_a_wrong_flush_every_visibly_misses_and_the_folder_can_be_reported_and_exported(cli, tmp_path):

@@ -24,6 +24,8 @@ VANISHED = "vanished"
 _INSTANT_S = 1e-9
 """It puts two things of one moment in order for the prediction, and is too short to move a draw that goes by time."""
 _ROUNDING_S = 1e-11
+_RETURN_EARLY_S, _ONSET_EARLY_S, _THAW_EARLY_S = 3 * _ROUNDING_S, 2 * _ROUNDING_S, _ROUNDING_S
+"""A change is noted just before its moment. A thaw comes last, since the writes that it lets go meet all the others."""
 
 
 class RealStore(RunningStore, Checked):
@@ -108,7 +110,7 @@ class RealStore(RunningStore, Checked):
         while self._to_come and self._to_come[0].start_s <= now:
             self._active.append(spell := self._to_come.popleft())
             if spell.act.ends_the_process:
-                self._take_down(spell, max(spell.start_s, self._stays_up_until_s))
+                self._take_down(spell, _onset_s(max(spell.start_s, self._stays_up_until_s)))
         self._active = [spell for spell in self._active if spell.end_s > now]
         if any(spell.act.ends_the_process for spell in self._active):
             return
@@ -170,7 +172,7 @@ class RealStore(RunningStore, Checked):
         self.ledger.drop_ids(self._acknowledged[kept:], self.name, self._erased_by)
         del self._acknowledged[kept:]
         self._erased_by = VANISHED
-        self._end_spell(self.clock.now)
+        self._end_spell(self.clock.now - _RETURN_EARLY_S)
         if self.timer:
             self.timer.restart(self.clock.now)
 
@@ -183,7 +185,8 @@ class RealStore(RunningStore, Checked):
     # Standing still
 
     def _begin_freeze(self, spell: Spell) -> None:
-        self._freeze, self._down = Freeze(self.server, spell), replace(spell, start_s=self.clock.now, end_s=math.inf)
+        self._freeze = Freeze(self.server, spell)
+        self._down = replace(spell, start_s=_onset_s(self.clock.now), end_s=math.inf)
         if self._flush_at_s <= spell.end_s and self._flush_at_s < math.inf:
             self._freeze.flush()
             self._flush_at_s = math.inf
@@ -191,7 +194,7 @@ class RealStore(RunningStore, Checked):
     def _thaw(self, freeze: Freeze) -> None:
         """It then stays up for an instant, in which the senders that waited hear their answers."""
         freeze.thaw()
-        self._end_freeze(freeze, self.clock.now - _ROUNDING_S, failed_by=freeze.planned.cause.fault.kind)
+        self._end_freeze(freeze, self.clock.now - _THAW_EARLY_S, failed_by=freeze.planned.cause.fault.kind)
         self._stays_up_until_s = self.clock.now + _INSTANT_S
         self._wake_at(self._stays_up_until_s)
 
@@ -204,3 +207,7 @@ class RealStore(RunningStore, Checked):
             else:
                 self.ledger.drop(write.batch, self.name, failed_by)
                 write.answer.succeed(Reply(retry=write.batch, rejected=[]))
+
+
+def _onset_s(moment_s: float) -> float:
+    return max(0.0, moment_s - _ONSET_EARLY_S)
