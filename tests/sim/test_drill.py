@@ -10,7 +10,7 @@ import pytest
 from drills import TRAFFIC, mixture
 from helpers import outage, read_lines, scenario, shared
 from processes import HANG_S, LOGWITNESS, press_ctrl_c, started, wait_until
-from servers import installed
+from servers import installed, running
 from traces import write
 
 import logwitness
@@ -181,6 +181,16 @@ def test_an_interrupt_lets_initdb_finish_so_that_it_frees_its_shared_memory(tmp_
         drill.communicate(timeout=HANG_S)
     assert drill.returncode == 130
     wait_until(lambda: not any(map(os.path.exists, mapped)))
+
+
+def test_postgres_comes_back_after_a_kill_that_came_before_it_had_written_its_lock_file():
+    with running("postgres") as server:
+        server.backend.append(b"{}\n")
+        (server.data / "postmaster.pid").write_text("")
+        server.kill()
+        server.disconnect()
+        server.wait_until_ready()
+        assert server.count() == 1
 
 
 def test_a_server_that_does_not_start_ends_the_others(monkeypatch):

@@ -14,9 +14,10 @@ from pathlib import Path
 import psutil
 
 KILL, WAIT_FOR = "kill", "wait-for"
+LOCK_FILE = "postmaster.pid"
 _POLL_S = 0.002
 _COLLECT_S = 2.0
-_SEGMENT_LINE = 6  # Of postmaster.pid, counted from 0. It has the segment's key and id.
+_SEGMENT_LINE = 6  # Of the lock file, counted from 0. It has the segment's key and id.
 _IPC_RMID = 0
 
 
@@ -53,12 +54,18 @@ def _wait_until_dead(process: psutil.Process) -> None:
             time.sleep(_POLL_S)
 
 
+def release_lock(lock_file: Path) -> None:
+    """Remove the lock file that a killed PostgreSQL leaves, and the shared memory segment that it names."""
+    with suppress(OSError, IndexError):
+        segment = lock_file.read_text().splitlines()[_SEGMENT_LINE].split()[1]
+        ctypes.CDLL(None).shmctl(int(segment), _IPC_RMID, None)
+    lock_file.unlink(missing_ok=True)
+
+
 def remove_data(folder: Path) -> None:
-    """Remove a folder whose servers are dead, with the shared memory segment that a killed PostgreSQL leaves."""
-    for lock_file in folder.rglob("postmaster.pid"):
-        with suppress(OSError, IndexError):
-            segment = lock_file.read_text().splitlines()[_SEGMENT_LINE].split()[1]
-            ctypes.CDLL(None).shmctl(int(segment), _IPC_RMID, None)
+    """Remove a folder whose servers are dead."""
+    for lock_file in folder.rglob(LOCK_FILE):
+        release_lock(lock_file)
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from logwitness.sim.engines.drill.janitor import LOCK_FILE, release_lock
 from logwitness.sim.engines.drill.sandbox import Sandbox
 from logwitness.sim.engines.drill.server import (
     LOOPBACK,
@@ -129,6 +130,11 @@ class _PostgresServer(Server):
         if self.held:
             self.held.resume()
         self.process.send_signal(signal.SIGINT if keep_memory else signal.SIGQUIT)
+
+    def kill(self) -> None:
+        """It would not start again with a lock file that is still empty, or whose process id has been reused."""
+        super().kill()
+        release_lock(self.data / LOCK_FILE)
 
     def flush(self) -> None:
         self.connection.execute("SET LOCAL synchronous_commit = on; SELECT pg_logical_emit_message(true, '', '')")
