@@ -3,7 +3,9 @@
 import json
 import os
 import signal
-from contextlib import suppress
+import socket
+import sys
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -15,6 +17,7 @@ from traces import write
 
 import logwitness
 from logwitness.sim.engines.drill import real_store, redis_server
+from logwitness.sim.engines.drill.sandbox import Sandbox
 
 BRISK = {"episodes": 100, "interarrival": "20ms", "agents": {"work": "0s", "fields": 1}}
 """Two seconds of traffic, in which each episode writes 3 records at one moment."""
@@ -191,6 +194,15 @@ def test_postgres_comes_back_after_a_kill_that_came_before_it_had_written_its_lo
         server.disconnect()
         server.wait_until_ready()
         assert server.count() == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lets a server bind a port that is being held for it.")
+def test_a_server_s_port_is_not_free_while_it_is_not_listening():
+    with Sandbox() as sandbox, closing(installed("redis").new_server(sandbox, "db", 0.0)) as server:
+        server.start()
+        server.kill()
+        with socket.socket() as other, pytest.raises(OSError, match="in use"):
+            other.bind(("127.0.0.1", server.port))
 
 
 def test_a_server_that_does_not_start_ends_the_others(monkeypatch):

@@ -3,6 +3,7 @@
 import math
 import secrets
 import socket
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -44,6 +45,7 @@ class Server(ABC):
         self.folder = sandbox.new_folder()
         self.data, self._log = self.folder / "data", self.folder / "log"
         self.port, self._started_s = 0, 0.0
+        self._port_holder = socket.socket()
         self.process: psutil.Popen | None = None
         self.held: psutil.Process | None = None
         """One of its processes that stays stopped while it runs."""
@@ -81,8 +83,7 @@ class Server(ABC):
     def start(self) -> None:
         if not self.data.exists():
             self._create_data()
-        with socket.create_server((LOOPBACK, 0)) as free:
-            self.port = free.getsockname()[1]
+        self._reserve_port()
         self.process = self.sandbox.start(self._command(), self.folder, self._log)
         self._started_s = time.monotonic()
 
@@ -131,12 +132,23 @@ class Server(ABC):
     def close(self) -> None:
         self.kill()
         self.disconnect()
+        self._port_holder.close()
         remove_data(self.folder)
 
     def disconnect(self) -> None:
         if self.connection:
             self.connection.close()
         self.connection = None
+
+    def _reserve_port(self) -> None:
+        """Take a free port and stay bound to it, or another server or connection may be given it meanwhile."""
+        self._port_holder.close()
+        self._port_holder = socket.socket()
+        self._port_holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._port_holder.bind((LOOPBACK, 0))
+        self.port = self._port_holder.getsockname()[1]
+        if sys.platform != "linux":  # Only there may the server bind it too.
+            self._port_holder.close()
 
     def _wait_for_exit(self) -> None:
         assert self.process
