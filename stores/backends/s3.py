@@ -48,7 +48,8 @@ class S3Backend:
             if self._next is None:
                 self._next = max(self._numbers(), default=-1) + 1
             if data or not self._next:
-                body = {"Body": data} if data else {}  # An empty one can stall the next write: botocore issue 3755.
+                # botocore sends even an empty body with `Expect: 100-continue`, which can stall the next write.
+                body = {"Body": data} if data else {}
                 self._client.put_object(Bucket=self.bucket, Key=self._key(self._next), **body)
                 self._next += 1
 

@@ -152,8 +152,10 @@ def test_horizon_refuses_a_store_that_never_flushes_and_design_keeps_the_setting
     assert all(each.range.low > 0.7 for each in search.candidates)
 
 
-def test_the_range_of_check_holds_a_run_of_generated_topologies():
-    trials = [each for seed in range(8) for each in against_a_run(seed, 300, horizon=False, vary=with_real_stores)]
+@pytest.mark.parametrize("first", [0, pytest.param(8, marks=pytest.mark.slow)])
+def test_the_range_of_check_holds_a_run_of_generated_topologies(first):
+    seeds = range(first, first + 8)
+    trials = [each for seed in seeds for each in against_a_run(seed, 300, horizon=False, vary=with_real_stores)]
     assert {trial.outcome for trial in trials} - {"no upper limit"} == {"agrees"}, trials
 
 
