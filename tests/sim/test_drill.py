@@ -42,6 +42,14 @@ def descendants():
     return set(psutil.Process().children(recursive=True))
 
 
+def status_of(process):
+    """It may end at any moment, also between two questions."""
+    with suppress(psutil.NoSuchProcess):
+        if process.is_running():
+            return process.status()
+    return psutil.STATUS_DEAD
+
+
 @pytest.mark.parametrize("backend", ["redis", "postgres"])
 def test_a_killed_server_loses_what_the_model_says(backend, tmp_path):
     installed(backend)
@@ -148,7 +156,7 @@ def test_nothing_is_left_after_an_interrupt_or_a_kill(how, tmp_path):
     with started([*LOGWITNESS, "drill", path], tmp_path) as drill:
 
         def both_are_frozen():
-            return sum(each.status() == psutil.STATUS_STOPPED for each in psutil.Process(drill.pid).children()) == 2
+            return sum(status_of(each) == psutil.STATUS_STOPPED for each in psutil.Process(drill.pid).children()) == 2
 
         wait_until(both_are_frozen)
         processes = psutil.Process(drill.pid).children(recursive=True)
@@ -160,7 +168,7 @@ def test_nothing_is_left_after_an_interrupt_or_a_kill(how, tmp_path):
         _, errors = drill.communicate(timeout=HANG_S)
 
     def nothing_is_left():
-        alive = [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+        alive = [each for each in processes if status_of(each) not in (psutil.STATUS_DEAD, psutil.STATUS_ZOMBIE)]
         return not alive and not (tmp_path / folder).exists()
 
     if how == "Ctrl-C":
