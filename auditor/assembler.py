@@ -12,18 +12,20 @@ from logwitness.auditor.traces.documents import separate_documents, separate_rep
 from logwitness.auditor.traces.episode import Episode, assemble
 from logwitness.auditor.traces.hand_offs import add_hand_offs
 from logwitness.auditor.traces.related_spans import completed
+from logwitness.auditor.traces.seals import doubt_of
 from logwitness.auditor.traces.steps import Step
 from logwitness.auditor.traces.survey import Survey
 from logwitness.base.errors import quote
 from logwitness.base.record import END, EVENT, MESSAGE, TOOL, Record, body_of
+from logwitness.seal.chain import TEAM
 
 
 class Assembler:
     def __init__(self, policy: Policy, reading: Reading, survey: Survey) -> None:
         self.policy, self.reading, self.survey = policy, reading, survey
         shown, self._optional = KindsShown(), OptionalArguments(policy)
-        shown.add(examples := survey.examples())
-        self._optional.add(examples)
+        self._optional.add(examples := survey.examples())
+        shown.add([*examples, *survey.outlined_examples()])
         self.unseen = {
             name: [step for match in duty.matches for step in shown.blind_to(match)]
             for name, duty in policy.duties.items()
@@ -33,22 +35,25 @@ class Assembler:
 
     def separated(self, name: str, records: list[Record]) -> list[tuple[str, list[Record]]]:
         """Give the episodes among the records of one id: none if they are no run of an agent, and several if many."""
-        if _only_creates_agents(records):
+        if _only_creates_agents(records) or self.survey.seals.predates(records):
             return []
         join = self.policy.episode in self.reading.keys_found
         return list(separate_documents(name, separate_repeats(records), join=join))
 
     def assemble(self, name: str, records: list[Record]) -> Episode:
         episode = assemble(name, completed(records), self.reading, one_turn_each=self.policy.one_turn_each)
+        if (broken := self.survey.seals.broken) and any(record.writer not in (None, TEAM) for record in records):
+            episode.doubts = [doubt_of(next(iter(broken)))]
+            episode.may_hide_attempts = any(breach.hides_attempts for breach in broken)
         if kinds := self.survey.hand_off_kinds:
             add_hand_offs(episode, are_events=EVENT in kinds)
         self._optional.mark(episode.steps)
         if episode.doubts or any(step.kind in (TOOL, MESSAGE, EVENT) for step in episode.steps):
             episode.steps += self._unseen  # Otherwise a seal proves that it holds nothing that could go unread.
         if (key := self.policy.episode) and any(record.start is not None for record in records):
-            # A seal covers one trace. Nothing shows a whole trace missing from a conversation.
-            remedy = "Leave out --strict, or `episode` in the policy."
-            episode.doubts = [Step(None, lost="nothing proves that no whole trace is missing", remedy=remedy)]
+            if not episode.traces_are_numbered:
+                remedy = f"Seal the spans with `conversation_key` set to {key}, or leave out --strict."
+                episode.doubts = [Step(None, lost="nothing proves that no whole trace is missing", remedy=remedy)]
             if self.reading.episode_by_trace and str(records[0].episode) not in self.reading.episode_by_trace:
                 remedy = f"Set {key} on every span."
                 episode.steps.insert(0, Step(None, lost=f"no surviving span of this trace has {key}", remedy=remedy))

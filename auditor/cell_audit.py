@@ -25,6 +25,7 @@ from logwitness.base.errors import Invalid, bad_input
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import Record
 from logwitness.base.text import count
+from logwitness.seal.stamping import with_carried_ends
 from logwitness.stores.backends import Backend
 from logwitness.stores.backends.scan import scan_records
 
@@ -54,10 +55,11 @@ class CellAudit:
         return verdicts
 
     def records(self) -> Iterator[list[Record]]:
-        """Read the stores again. One that fails only now must not pass for one that lost its records."""
+        """Read the stores again, and the ends that records carry. One that fails only now must not pass for loss."""
         for name, backend in self.backends.items():
             try:
-                yield from scan_records(backend, name, Damage())
+                for batch in scan_records(backend, name, Damage()):
+                    yield list(with_carried_ends(batch)) if self.manifest.policy else batch
             except Exception as error:
                 if name not in self.unreadable:
                     raise OSError(f"{name}: {describe(error)}") from error

@@ -44,6 +44,8 @@ class Collected:
         self.policy, self.reading, self.grouper = policy, reading_for(policy), Grouper()
         self.survey = _survey_for(policy)
         self.is_worth_workers = False
+        self._seal_records = Grouper()
+        """The few that can show a condition of the seals to be broken, which must be known before any is judged."""
 
     def add_files(self, paths: list[Path], but: Iterable[Path], workers: int, on_progress: OnProgress | None) -> None:
         """Raise InputError if no reader can read a file that was named, or any file."""
@@ -60,6 +62,7 @@ class Collected:
         for file, report in zip(waiting, self._read(waiting, workers, on_progress), strict=True):
             reports[file.number - 1] = report
         account_for_unread(reports, set(paths), self.reading)
+        self._check_seals()
 
     def add_value(self, value: object) -> None:
         """Read plain data as if a file held it."""
@@ -69,10 +72,16 @@ class Collected:
             self._add(records)
         self._add_message_lines([file.report()])
         account_for_unread([file.report()], {_IN_MEMORY}, self.reading)
+        self._check_seals()
 
     def _add(self, records: list[Record]) -> None:
         self.grouper.add(records)
         self.survey.add(records)
+        self._seal_records.add(self.survey.seals.add(records))
+
+    def _check_seals(self) -> None:
+        episodes = self._seal_records.episodes(self.reading.episode_by_trace)
+        self.survey.seals.settle(episodes, one_turn_each=self.policy.one_turn_each)
 
     def _add_message_lines(self, reports: list[FileReport]) -> None:
         self.reading.documents = (len(reports) + 1) * _DOCUMENTS_IN_A_FILE
@@ -102,6 +111,7 @@ class Collected:
         with found.records.open("rb") as file:
             while file.peek(1):
                 self.grouper.add_packed(pickle.load(file))
+                self._seal_records.add_packed(pickle.load(file))
         found.records.unlink()
         return found.reports
 
@@ -168,6 +178,7 @@ class _ReadTask:
             def add(records: list[Record]) -> None:
                 survey.add(records)
                 pickle.dump(packed(records), file)
+                pickle.dump(packed(survey.seals.add(records)), file)
 
             reports = _read_files(self.files, reading, add, on_progress)
         return _Found(reports, reading.findings(), survey, path)

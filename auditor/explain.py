@@ -57,7 +57,7 @@ def _warnings(traces: Traces, case: Case, records: list[Record]) -> list[str]:
     boundaries.add(case, records)
     shell.add(case)
     spots = [*traces.blind_spots(), *boundaries.spots.values(), *shell.spots.values()]
-    return [*(spot.warning for spot in spots), *boundaries.warnings.values()]
+    return [*(spot.warning for spot in spots), *traces.survey.seals.warnings(), *boundaries.warnings.values()]
 
 
 def _in_cell(cell: Path, episode: str, policy: PolicySource | None) -> Explanation:

@@ -17,6 +17,7 @@ from logwitness.auditor.policy.shell import ShellDoubts
 from logwitness.auditor.tally import Listener, Tally
 from logwitness.auditor.traces.episode import Episode
 from logwitness.auditor.traces.grouping import Grouper, unpacked
+from logwitness.auditor.traces.seals import is_a_copy
 from logwitness.base.record import Record
 
 OnRow = Callable[[dict[str, Any]], object]
@@ -36,6 +37,9 @@ class Judged:
     """They are kept only for a roster."""
     shared_ids: int = 0
     set_up_only: int = 0
+    before_the_log: int = 0
+    """The number of episodes that were left out, since only a later record's copy of an outline tells of them."""
+    only_outlined: int = 0
 
     def take_in(self, later: "Judged") -> None:
         self.tally.take_in(later.tally)
@@ -45,6 +49,8 @@ class Judged:
         self.names += later.names
         self.shared_ids += later.shared_ids
         self.set_up_only += later.set_up_only
+        self.before_the_log += later.before_the_log
+        self.only_outlined += later.only_outlined
 
 
 class Judging:
@@ -64,7 +70,12 @@ class Judging:
         found = self.found
         for done, (name, records) in enumerate(groups, start=1):
             episodes = self.assembler.separated(name, records)
-            found.set_up_only += not episodes
+            if episodes:
+                found.only_outlined += all(map(is_a_copy, records))
+            elif self.assembler.survey.seals.predates(records):
+                found.before_the_log += 1
+            else:
+                found.set_up_only += 1
             for own_name, own_records in episodes:
                 found.shared_ids += own_name != name
                 if self.keeps_names:

@@ -139,6 +139,17 @@ def audit_cases(
 def _add_warnings(summary: Summary, traces: Traces, found: Judged) -> None:
     for spot in traces.blind_spots():
         summary.add_blind_spot(spot)
+    summary.warnings += traces.survey.seals.warnings()
+    if found.only_outlined:
+        summary.warnings.append(
+            f"Known only by an outline: {count(found.only_outlined, 'episode')}. Their records were lost, or lie in "
+            "files that were not given."
+        )
+    if found.before_the_log:
+        summary.warnings.append(
+            f"Left out, since they were over before the first record here: {count(found.before_the_log, 'episode')} "
+            "that later records outline. If the log should hold them, its beginning is lost: give a --roster."
+        )
     if found.shared_ids:
         summary.warnings.append(
             f"Kept apart as ID#2 and so on, having the id of a different run: {count(found.shared_ids, 'episode')}. "

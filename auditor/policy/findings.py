@@ -41,7 +41,7 @@ def judge(name: str, duty: Duty, episode: Episode, *, strict: bool = False) -> J
             doubted = None if anywhere else _from_steps(duty, episode.doubted().steps, episode.redaction)
             if doubted is None or doubted.finding is UNKNOWN:
                 judgement = doubted if doubted and strict else replace(judgement, basis="assumed")
-    return _with_receipts(name, duty, episode, judgement)
+    return _with_receipts(name, duty, episode, judgement, strict=strict)
 
 
 def _from_steps(duty: Duty, steps: list[Step], redaction: Redaction) -> Judgement:
@@ -81,8 +81,11 @@ def _for_each_trigger(subjects: Candidates, triggers: list[tuple[Step, Maybe]]) 
     return Judgement(frozenset(possible), list(dict.fromkeys(met if len(possible) == 1 else open_)), None, breaches)
 
 
-def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement) -> Judgement:
-    """Take receipts into account. Another role's word decides only what the steps leave open."""
+def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement, *, strict: bool) -> Judgement:
+    """Take receipts into account. Another role's word decides only what the steps leave open.
+
+    A receipt speaks of one turn, so there must be as many as the role took turns.
+    """
     receipts = [
         step
         for step in episode.steps
@@ -92,11 +95,12 @@ def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement
     if not receipts or words == {None}:
         return judgement
     told = frozenset(DONE if word else SKIPPED for word in words if word is not None)
-    if judgement.finding is UNKNOWN and len(words) == 1 and told <= judgement.possible:
+    cover_all = len(receipts) >= episode.turns.get(duty.role, 0) and not (strict and episode.may_hide_attempts)
+    if judgement.finding is UNKNOWN and len(words) == 1 and told <= judgement.possible and cover_all:
         return replace(judgement, possible=told, steps=receipts, basis="receipt")
     if judgement.basis == "assumed" and len(words) == 1 and told != judgement.possible:
         # If the role has no step at all, its log is gone. Otherwise one of the two is wrong, and a person must look.
-        if duty.role and all(step.role != duty.role for step in episode.steps):
+        if cover_all and duty.role and all(step.role != duty.role for step in episode.steps):
             return Judgement(told, receipts, "receipt")
         return Judgement(
             told | judgement.possible, receipts, note="A receipt contradicts a log that may be incomplete."

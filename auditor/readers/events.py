@@ -20,13 +20,15 @@ from logwitness.auditor.readers.keys import (
 )
 from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, Mention, as_call, calls_under, has_call_markup
 from logwitness.auditor.readers.phases import NOT_RUN, Phase, phase_of
-from logwitness.auditor.readers.protocol import Reader, hole, sealed
+from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.seals import Stamp, as_written, copy_in, is_only_a_copy, plain_outline, sealed
 from logwitness.auditor.readers.success import agreed, is_exit_code, stated_by_flag, stated_within
 from logwitness.auditor.readers.values import as_arguments, as_id, as_result, as_text, as_truth, first_of, is_blank
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, KINDS, MESSAGE, RECEIPT, TOOL, Record, body_of
-from logwitness.seal.kinds import DONE, SEAL, classify_event
+from logwitness.seal.kinds import COPY, DONE, SEAL, classify_event
+from logwitness.seal.outline import Outline, relabelled
 
 _OUR_FIELDS = frozenset(Record.__struct_fields__)
 _CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUseId", "callId")
@@ -50,6 +52,11 @@ class EventReader(Reader):
 
     def read(self, value: Any, reading: Reading) -> Iterator[Record]:
         episode = episode_of(value, reading) or ""
+        if COPY in value or is_only_a_copy(value):
+            yield from (_by_own_keys(end, reading) for end in copy_in(value, episode, reading, of_spans=False))
+            if is_only_a_copy(value):
+                return
+            value = {key: item for key, item in value.items() if key != COPY}
         try:
             yield _our_record(value, episode, reading) or _record(value, episode, reading)
         except Invalid as error:
@@ -83,6 +90,8 @@ def _our_record(event: dict[str, Any], episode: str, reading: Reading) -> Record
             "text": None if text is None else as_result(text),
             "attributes": attributes if isinstance(attributes, dict) else None,
         }
+        if outline := as_written(body.get("outline"), Outline):
+            record.body["outline"] = plain_outline(outline)
     return record
 
 
@@ -139,10 +148,16 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
         source=reading.source,
         position=reading.line,
     )
-    if is_sealed and sealed(record, event[SEAL]).prev and reading.keys.keys() & {"tool", "text"}:
-        # The sealer did not know the policy's keys, so what it took for a plain event may be a call or a message.
-        record.prev = tuple("" if label == EVENT else label for label in record.prev)
-    return record
+    if not is_sealed:
+        return record
+    return _by_own_keys(sealed(record, event, as_written(event[SEAL], Stamp), reading), reading)
+
+
+def _by_own_keys(record: Record, reading: Reading) -> Record:
+    """The sealer did not know the policy's keys, so what it took for a plain event may be a call or a message."""
+    if reading.keys.keys().isdisjoint(["tool", "text"]):
+        return record
+    return relabelled(record, lambda label: "" if label == EVENT else label)
 
 
 def _succeeded(event: dict[str, Any], phase: Phase, result: str | None, reading: Reading) -> bool | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.values import embedded_json, first_of, items
-from logwitness.seal.kinds import SEAL
+from logwitness.seal.kinds import COPY, SEAL
 
 USUAL_KEYS = {
     "episode": ("episode", "episode_id", "conversation_id", "session_id", "run_id", "trace_id", "task_id"),
@@ -67,7 +67,8 @@ def tools_beside(event: dict[str, Any], reading: Reading) -> list[str]:
 
 
 def episode_of(event: dict[str, Any], reading: Reading) -> str | None:
-    name = reading.episode_id(event.get("episode") if SEAL in event else look_up(event, "episode", reading))
+    is_ours = SEAL in event or COPY in event
+    name = reading.episode_id(event.get("episode") if is_ours else look_up(event, "episode", reading))
     return None if name and _NO_ID.fullmatch(name) and names_a_tool(event, reading) else name
 
 

@@ -2,16 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
-
-import msgspec
+from typing import Any, ClassVar
 
 from logwitness.auditor.readers.reading import Reach, Reading
-from logwitness.auditor.readers.redaction import CUT, USUAL_REDACTION
-from logwitness.base.record import HOLE, KINDS, META, Record
-from logwitness.seal.chain import read_label, role_of
+from logwitness.base.record import HOLE, META, Record
 
 
 class Reader(ABC):
@@ -80,40 +75,3 @@ def whole_episode(episode: str, fields: Mapping[str, Any], source: int, reading:
     """Make the record that holds what a document says of its whole episode, and where that document is."""
     body = {"attributes": reading.kept(fields), "where": f"{reading.path}:{reading.line}"}
     return Record(META, episode, "", META, body=body, source=source)
-
-
-class _Stamp(msgspec.Struct, gc=False):
-    by: str
-    seq: Annotated[int, msgspec.Meta(gt=0, lt=2**53)]
-    prev: list[Any]
-    lag: Any = None
-    at: Any = None
-    links: Any = None
-
-
-_decode_stamp = msgspec.json.Decoder(_Stamp).decode
-
-
-@lru_cache(maxsize=4096)
-def _legible(label: str) -> str:
-    """A label that was changed on its way says nothing of the record before it."""
-    return label if read_label(label)[0] in KINDS and not USUAL_REDACTION.hides(label) else ""
-
-
-def sealed(record: Record, written: object) -> Record:
-    """Move a seal from where the log keeps it into the record's own fields. One that is not whole is no seal."""
-    try:
-        stamp = _decode_stamp(written) if isinstance(written, str) else msgspec.convert(written, _Stamp)
-    except (ValueError, RecursionError):
-        return record
-    if isinstance(written, dict) and CUT in written:
-        return record
-    record.id, record.writer, record.seq = f"{stamp.by}/{stamp.seq}", stamp.by, stamp.seq
-    record.role = role_of(stamp.by) or record.role
-    record.prev = tuple([_legible(label) if type(label) is str else "" for label in stamp.prev])
-    record.lag = stamp.lag if isinstance(stamp.lag, int) and 0 < stamp.lag < stamp.seq else 0
-    if isinstance(stamp.at, float):
-        record.time = stamp.at
-    if stamp.links is not None:
-        record.body["links"] = stamp.links
-    return record

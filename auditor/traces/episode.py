@@ -1,6 +1,5 @@
 """One episode put together from its records: copies merged, calls paired with results, and every sign of loss."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from operator import attrgetter
@@ -14,13 +13,16 @@ from logwitness.auditor.traces.from_records import doubt_empty_texts, number_ste
 from logwitness.auditor.traces.halves import doubt_nested_successes, join_halves
 from logwitness.auditor.traces.holes import Found, doubt, noted_hole, with_holes
 from logwitness.auditor.traces.pairing import paired
-from logwitness.auditor.traces.signs import clashing_ids, damage_elsewhere, missing_parents
+from logwitness.auditor.traces.seals import Chains, chains_of, doubt_of, is_a_copy
+from logwitness.auditor.traces.signs import broken_seals, clashing_ids, damage_elsewhere, missing_parents
 from logwitness.auditor.traces.steps import Step
 from logwitness.auditor.traces.threads import is_of_a_thread, joined_threads
 from logwitness.auditor.traces.unread import SIGNS, doubtful_calls
 from logwitness.auditor.traces.wrapped import wrapped_calls
 from logwitness.base.record import CHATTER, END, HOLE, META, TOOL, Record, body_of
-from logwitness.seal.verify import contradicted, find_holes, linked
+from logwitness.seal.conditions import breaches_in
+from logwitness.seal.ties import Ties
+from logwitness.seal.verify import contradicted, holes_in
 
 _NOTHING_READ = Reading()
 _NO_STEPS = frozenset([META, HOLE])
@@ -39,6 +41,12 @@ class Episode:
     redaction: Redaction = USUAL_REDACTION
     where: str = ""
     """The file that it was read from, or the first of them."""
+    turns: dict[str | None, int] = field(default_factory=dict)
+    """How many turns the seals show each role to have taken. Under None is the most attempts at one ticket."""
+    may_hide_attempts: bool = False
+    """Whether the program is known to take turns that the seals need not show."""
+    traces_are_numbered: bool = False
+    """Whether the seals would show a whole trace missing, up to the last that is known."""
 
     @property
     def holes(self) -> list[Step]:
@@ -64,7 +72,7 @@ def assemble(
     if "thread" in keys:
         records = [*joined_threads(list(filter(is_of_a_thread, records))), *filterfalse(is_of_a_thread, records)]
     ordered = in_order(records)
-    chains = _chains(ordered)
+    chains = chains_of(ordered)
     if altered := {record.id: record for chain in chains.values() for record in contradicted(chain)}:
         rest = [record for record in (as_read if "thread" in keys else ordered) if record.id not in altered]
         episode = assemble(name, rest, reading, one_turn_each=one_turn_each)
@@ -74,6 +82,8 @@ def assemble(
         ordered.sort(key=lambda record: record.seq or 0)
 
     counted = [record for record in ordered if record.kind not in _NO_STEPS]
+    if "copy" in keys:
+        counted = list(filterfalse(is_a_copy, counted))
     unsealed = [record for record in counted if record.writer is None] if chains else counted
     notes = [record for record in ordered if record.kind == META]
     episode = Episode(name, [], records=len(counted), redaction=reading.redaction, where=_where(records, reading))
@@ -81,21 +91,23 @@ def assemble(
         episode.attributes |= body_of(note).get("attributes") or {}
     family = ancestry(ordered)
     found = _found(ordered, family, reading, is_sealed=bool(chains) and not unsealed)
-    if holes := find_holes(chains):
+    holes = [hole for writer, chain in chains.items() for hole in holes_in(writer, chain)]
+    if chains:
+        ties = Ties.of(chains, name)
+        holes += ties.holes()
+        episode.doubts = _doubts_about_turns(chains, ties, reading, one_turn_each)
+        episode.turns, episode.traces_are_numbered = ties.turns_by_role(), ties.proves_conversation
+    if holes:
         found = with_holes(found, chains, holes, one_turn_each)
 
     episode.steps = [
         *missing_parents(name, family.orphans, unsealed if "link" in keys else []),
         *(clashing_ids(as_read) if "thread" in keys or len(ordered) < len(records) else ()),
+        *(broken_seals(unsealed) if "broken_seal" in keys else ()),
         *damage_elsewhere(ordered, unsealed, reading.unattributed),
         *paired(found),
     ]
-    if (
-        unsealed
-        or not chains
-        or (family.orphans and not holes)
-        or not linked(chains, after_bulk_loss=bool(reading.unattributed.bulk))
-    ):
+    if unsealed or not chains or (family.orphans and not holes and not episode.doubts):
         episode.doubts = [doubt(unsealed)]
     number_steps(episode.steps, is_sealed=bool(chains))
     if family.spans:
@@ -115,14 +127,13 @@ def _keys_of(records: list[Record]) -> set[str]:
     return set().union(*[record.body for record in records if isinstance(record.body, dict)])
 
 
-def _chains(ordered: list[Record]) -> dict[str, list[Record]]:
-    chains: dict[str, list[Record]] = defaultdict(list)
-    for record in ordered:
-        if record.writer is not None:
-            chains[record.writer].append(record)
-    for chain in chains.values():
-        chain.sort(key=lambda record: record.seq or 0)
-    return chains
+def _doubts_about_turns(chains: Chains, ties: Ties, reading: Reading, one_turn_each: bool) -> list[Step]:
+    """Give the first reason, if there is any, why the seals could have missed something."""
+    for breach in breaches_in(chains, ties, one_turn_each=one_turn_each):
+        return [doubt_of(breach)]
+    for why, remedy in ties.doubts(after_bulk_loss=bool(reading.unattributed.bulk)):
+        return [Step(None, lost=why, remedy=remedy)]
+    return []
 
 
 def _found(ordered: list[Record], family: Ancestry, reading: Reading, *, is_sealed: bool) -> list[Found]:

@@ -39,6 +39,8 @@ def _sealed_hole(hole: Hole, chains: dict[str, list[Record]], one_turn_each: boo
     later = bisect_right(chain, step.last, key=lambda record: record.seq or 0)
     if earlier and (time := chain[earlier - 1].time) is not None:
         step.start = math.nextafter(time, -math.inf)
+    elif began := body_of(chain[-1]).get("outline", {}).get("began"):
+        step.start = math.nextafter(began, -math.inf)
     if later < len(chain) and (time := chain[later].time) is not None:
         step.end = math.nextafter(time, math.inf)
     return step

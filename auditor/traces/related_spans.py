@@ -9,15 +9,18 @@ from msgspec.structs import replace
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.mentions import Mention
 from logwitness.auditor.readers.protocol import hole
+from logwitness.auditor.traces.seals import is_a_copy
 from logwitness.base.record import EVENT, MESSAGE, TOOL, Record, body_of
 from logwitness.base.units import show_value
 from logwitness.seal.chain import read_label
+from logwitness.seal.outline import relabelled
 
 _RELATIONS = frozenset(["of_span", "bare_argument", "beyond_seal", "children", "mcp"])
 
 
 def completed(records: list[Record]) -> list[Record]:
     """Give the records with what the others add to each. None is changed in place."""
+    records = without_copies(records)
     present = {key for record in records if type(record.body) is dict for key in _RELATIONS.intersection(record.body)}
     if "of_span" in present:
         records = _with_logged_content(records)
@@ -26,10 +29,26 @@ def completed(records: list[Record]) -> list[Record]:
     if "mcp" in present:
         records = _without_echoes(records)
     if "beyond_seal" in present:
-        records = [replace(record, prev=tuple(map(_unless_an_event, record.prev))) for record in records]
+        records = [relabelled(record, _unless_an_event) for record in records]
     if "children" in present:
         records = [*records, *_missing_children(records)]
     return records
+
+
+def without_copies(records: list[Record]) -> list[Record]:
+    """Leave out the copy of an end that is there, and the unsealed copy of a span that was also sealed."""
+    if not any(record.writer for record in records):
+        return records
+    ends = {(end.writer, end.seq) for end in records if "outline" in body_of(end) and not is_a_copy(end)}
+    records = [record for record in records if (record.writer, record.seq) not in ends or not is_a_copy(record)]
+    if all(record.writer for record in records):
+        return records
+    sealed = {
+        (record.episode, record.body["span"]) for record in records if record.writer and "span" in body_of(record)
+    }
+    return [
+        record for record in records if record.writer or (record.episode, body_of(record).get("span")) not in sealed
+    ]
 
 
 def _with_logged_content(records: list[Record]) -> list[Record]:

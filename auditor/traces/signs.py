@@ -19,6 +19,11 @@ def clashing_ids(records: list[Record]) -> list[Step]:
     return [Step(None, lost=why) for why in dict.fromkeys(_unlike_copies(records))]
 
 
+def broken_seals(records: list[Record]) -> list[Step]:
+    reasons = [body["broken_seal"] for body in map(body_of, records) if "broken_seal" in body]
+    return [Step(None, lost=why, remedy=remedies.CUT_SEAL) for why in reasons[:1]]
+
+
 def damage_elsewhere(records: list[Record], unsealed: list[Record], damage: UnattributedDamage) -> list[Step]:
     """Damage that names no episode touches each one that is spread over lines. A seal rules out a lost line."""
     if not (damage.line or damage.bulk or damage.step):

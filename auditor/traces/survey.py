@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 
 from logwitness.auditor.traces.hand_offs import is_native_hand_off
+from logwitness.auditor.traces.seals import SealSurvey
 from logwitness.base.record import HANDOFF, MESSAGE, TOOL, Record, body_of
+from logwitness.seal.chain import read_label
 
 
 @dataclass
@@ -11,6 +13,7 @@ class Survey:
     seeks_hand_offs: bool
     hand_off_kinds: set[str] = field(default_factory=set)
     """The kinds of record in which a framework has written hand-offs."""
+    seals: SealSurvey = field(default_factory=SealSurvey)
     _shapes: dict[tuple[str, ...], None] = field(default_factory=dict)
     """Each kind of record, with the speaker of a message, and the tool and the arguments' names of a call."""
 
@@ -27,8 +30,13 @@ class Survey:
     def take_in(self, later: "Survey") -> None:
         self._shapes |= later._shapes
         self.hand_off_kinds |= later.hand_off_kinds
+        self.seals.take_in(later.seals)
 
     def examples(self) -> list[Record]:
         """Give a bare record of each shape that occurs."""
         shapes = [*self._shapes, (HANDOFF, "")] if self.hand_off_kinds else list(self._shapes)
         return [Record("", "", "", kind, name, body={"args": dict.fromkeys(keys)}) for kind, name, *keys in shapes]
+
+    def outlined_examples(self) -> list[Record]:
+        """Give a bare record of each kind that an outline names, whether or not any survived."""
+        return [Record("", "", "", kind, name) for kind, name, _ in map(read_label, self.seals.outlined)]

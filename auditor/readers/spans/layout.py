@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from logwitness.auditor.readers.mentions import is_type_key, may_hold_calls
 from logwitness.auditor.readers.spans.conventions import ANY_OTHER, KINDS, Kind, of_all
 from logwitness.auditor.readers.values import as_arguments
-from logwitness.seal.kinds import SEAL
+from logwitness.seal.kinds import COPY, OUTLINE, SEAL
 
 _FLATTENED_CALL = re.compile(
     r"(.*(?:tool_calls\.\d+|function_call))\.(?:tool_call\.)?(?:function\.)?(id|name|arguments)"
@@ -19,7 +19,7 @@ _DETAIL_OF_A_CALL = re.compile(
 )
 _IN_A_LIST = re.compile(r"\.\d+\.")
 _MODEL_KEYS = ("llm.", "gen_ai.request.", "gen_ai.prompt.")
-_NEVER_CALLS = (SEAL, *of_all("offers"))
+_NEVER_CALLS = (SEAL, OUTLINE, COPY, *of_all("offers"))
 _STATE = frozenset(of_all("state"))
 
 

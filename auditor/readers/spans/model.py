@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from logwitness.auditor.readers.redaction import CUT
 from logwitness.auditor.readers.values import items
+from logwitness.seal.kinds import COPY, OUTLINE, SEAL
 
 _HEX = re.compile("(?:0x)?([0-9a-fA-F]+)")
 _STATUSES = dict.fromkeys(("1", "STATUS_CODE_OK", "OK"), True) | dict.fromkeys(
@@ -54,6 +56,19 @@ class Span(msgspec.Struct, gc=False):
         self.status = _STATUSES.get(code := str(written))
         self.status_is_unread = self.status is None and code not in _UNSET
         return self
+
+    def marked_as_cut(self, lengths: Sequence[int]) -> "Span":
+        """The SDK cuts values at these lengths without a mark, so any that is just as long gets one."""
+        events = [SpanEvent(event.name, _marked(event.attributes, lengths)) for event in self.events]
+        return msgspec.structs.replace(self, attributes=_marked(self.attributes, lengths), events=events)
+
+
+def _marked(value: Any, lengths: Sequence[int]) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key in (SEAL, OUTLINE, COPY) else _marked(item, lengths) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_marked(item, lengths) for item in value]
+    return value + CUT if isinstance(value, str) and len(value) in lengths else value
 
 
 class WrittenSpan(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.seals import copy_in, is_only_a_copy
 from logwitness.auditor.readers.spans.batches import is_batch, log_records, says_it_is_partial, spans_in_batch
 from logwitness.auditor.readers.spans.content import arguments_of, reply_of, result_of, with_events
 from logwitness.auditor.readers.spans.layout import layout_of
@@ -24,6 +25,7 @@ from logwitness.auditor.readers.spans.typed import Request, decode_request
 from logwitness.auditor.readers.spans.unread import Quotations, calls_in_event
 from logwitness.auditor.readers.values import first_of
 from logwitness.base.record import META, Record
+from logwitness.seal.kinds import COPY
 
 _HEX_ID = re.compile(r"[0-9a-f-]+")  # In a span that cannot be read, any other id may be part of the damage.
 
@@ -80,8 +82,12 @@ class SpanReader(Reader):
                     yield hole(trace, reading.note(cause), reading.source, remedy=remedies.DAMAGED)
                 else:
                     reading.lose(cause, Reach.RECORD)
-            else:
+                continue
+            is_ours = is_only_a_copy(span.attributes)
+            if not is_ours:
                 yield record_of(span, shared, self._quotations, reading)
+            if is_ours or COPY in span.attributes:
+                yield from copy_in(span.attributes, span.trace, reading, of_spans=True)
 
 
 def _spans(value: dict[str, Any], reading: Reading) -> list[WrittenSpan]:

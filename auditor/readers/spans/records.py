@@ -3,9 +3,9 @@
 from typing import Any
 
 from logwitness.auditor.readers.mentions import Mention
-from logwitness.auditor.readers.protocol import sealed
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.redaction import CUT
+from logwitness.auditor.readers.seals import Stamp, as_written, sealed
 from logwitness.auditor.readers.spans.agents import agent_of, graph_nodes
 from logwitness.auditor.readers.spans.content import Result, arguments_of, reply_of, result_of, with_events
 from logwitness.auditor.readers.spans.conventions import HAND_OFF_TARGET, NAME_PREFIXES, NAMED_OTHERWISE, Kind
@@ -15,14 +15,16 @@ from logwitness.auditor.readers.spans.unread import Quotations, asks_for_a_call,
 from logwitness.auditor.readers.success import hints_at_failure, stated_by_flag, stated_within
 from logwitness.auditor.readers.values import as_arguments, as_id, as_truth, dig
 from logwitness.base.record import EVENT, MESSAGE, RECEIPT, TOOL, Record
-from logwitness.seal.kinds import DONE, SEAL, classify_span
+from logwitness.seal.kinds import DONE, KIND_KEYS, SEAL, classify_span
 
 _KINDS_OF_RECORD = {TOOL: Kind.TOOL, MESSAGE: Kind.MODEL}
-_KNOWN_TO_SEALS = ("gen_ai.operation.name", "openinference.span.kind")
 _LONGEST_BARE_ARGUMENT = 100_000
 
 
 def record_of(span: Span, shared: dict[str, Any], quotations: Quotations, reading: Reading) -> Record:
+    stamp = as_written(span.attributes[SEAL], Stamp) if SEAL in span.attributes else None
+    if stamp and stamp.notes and stamp.notes.limits:
+        span = span.marked_as_cut(stamp.notes.limits)
     attributes, layout = span.attributes, layout_of(span.attributes)
     kind, name = classify_span(span.name, attributes)
     said_to_be = _KINDS_OF_RECORD.get(kind) or layout.kind(attributes)
@@ -30,7 +32,7 @@ def record_of(span: Span, shared: dict[str, Any], quotations: Quotations, readin
     if kind == EVENT and layout.kind_keys:
         if said_to_be in (Kind.TOOL, Kind.MODEL) and not _is_meant_as_an_event(span, reading):
             kind, name = (TOOL, _tool_name(span, layout)) if said_to_be is Kind.TOOL else (MESSAGE, "assistant")
-        if kind != EVENT or layout.kind_keys[0] not in _KNOWN_TO_SEALS:
+        if kind != EVENT or layout.kind_keys[0] not in KIND_KEYS:
             body["beyond_seal"] = True
     nodes = graph_nodes(layout.graph_path.name(attributes))
 
@@ -65,7 +67,7 @@ def record_of(span: Span, shared: dict[str, Any], quotations: Quotations, readin
     )
     if reading.episode_key and (kind == TOOL or record.parent is None):
         reading.rootless[span.trace] = reading.rootless.get(span.trace, True) and record.parent is not None
-    return sealed(record, attributes[SEAL]) if SEAL in attributes else record
+    return sealed(record, attributes, stamp, reading) if SEAL in attributes else record
 
 
 def _is_meant_as_an_event(span: Span, reading: Reading) -> bool:

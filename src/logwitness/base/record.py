@@ -22,6 +22,9 @@ META = "meta"
 """It holds attributes of a whole episode, such as its reward, and is not a step."""
 KINDS = frozenset([FIELD, RECEIPT, CHATTER, TOOL, RESULT, MESSAGE, EVENT, HANDOFF, TAKEOVER, END, HOLE, META])
 
+CARRIES = "carries"
+"""The key in a simulated record's body that holds the copy of an earlier end."""
+
 
 class Record(msgspec.Struct, omit_defaults=True, gc=False):
     """Copies of a record share its `id`. Records are shared between topologies, so nothing may change one."""
@@ -58,6 +61,8 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     - `conversation`, the key and the id of a span's; `set_up`, if the span only creates an agent;
     - for a span: `children`, the ids that an export lists inside it; `mcp`, if it is a client's or a server's;
       `bare_argument`, a value whose name is not recorded; `beyond_seal`, if a seal would not know its kind;
+    - from a seal: `links` and `notes`; for an end its `outline`, and `copy` if it is one; `broken_seal`, the place of
+      one that could not be read;
     - for a log record: `of_span`, whose content it holds, `as_call` if that is a call and `as_reply` if it is a reply;
     - `thread`, the part of a coding agent's session that it is in; `echo`, if it only repeats another line; `unless`,
       the id of the line that would fill a hole; `lines`, the ids of its file's lines that gave no record; `intact`, if
@@ -84,6 +89,11 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
 
 def body_of(record: Record) -> dict[str, Any]:
     return record.body if isinstance(record.body, dict) else {}
+
+
+def is_last_end(record: Record) -> bool:
+    """Say whether it is the second of two end records, which is the one that is copied."""
+    return record.kind == END and record.prev[-1:] == (END,)
 
 
 encode_records = msgspec.json.Encoder().encode_lines

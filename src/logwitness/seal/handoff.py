@@ -1,11 +1,20 @@
 """What one agent records when it passes work to another. Each helper takes a structlog logger or an OTel tracer."""
 
+import os
 import secrets
+import threading
 from contextlib import suppress
 from typing import Any
 
 from logwitness.base.record import HANDOFF, RECEIPT, TAKEOVER
-from logwitness.seal.kinds import DONE, KIND, NAME, TICKET
+from logwitness.seal.kinds import ATTEMPT, DONE, KIND, NAME, TICKET
+from logwitness.seal.links import NO_TICKET
+from logwitness.seal.memory import Counts, as_count
+
+_attempts = Counts()
+"""How often this process has taken each ticket over."""
+_locks: dict[int, threading.Lock] = {}
+"""One for each process, since a forked child may inherit a lock that is held."""
 
 
 def emit(log: Any, kind: str, fields: dict[str, Any] | None = None) -> None:
@@ -25,9 +34,22 @@ def hand_off(log: Any, to: str) -> str:
     return ticket
 
 
-def take_over(log: Any, ticket: str) -> None:
-    """Answer a hand-off, before any work on it. If either side's log is lost whole, the other's then shows the hole."""
-    emit(log, TAKEOVER, {TICKET: ticket})
+def take_over(log: Any, ticket: str | None, *, attempt: int | str | None = None) -> None:
+    """Answer a hand-off, before any work on it. If either side's log is lost whole, the other's then shows the hole.
+
+    Args:
+        log: A structlog logger or an OpenTelemetry tracer.
+        ticket: What `hand_off` returned. It is None for a further attempt at an episode's first turn.
+        attempt: Which attempt at this work it is, counted from 1, such as a queue's count of deliveries. Pass it if
+            an earlier one may have run in another process. Those in this process are counted without it.
+    """
+    if ticket is None and attempt is not None:
+        if as_count(attempt) > 1:
+            emit(log, TAKEOVER, {TICKET: NO_TICKET, ATTEMPT: as_count(attempt)})
+        return
+    with _locks.setdefault(os.getpid(), threading.Lock()):
+        number = _attempts.next(hash(str(ticket)), attempt)
+    emit(log, TAKEOVER, {TICKET: ticket, ATTEMPT: number} if number > 1 else {TICKET: ticket})
 
 
 def receipt(log: Any, duty: str, *, done: bool) -> None:

@@ -6,10 +6,25 @@ from typing import Any
 from logwitness.base.record import END, EVENT, HANDOFF, MESSAGE, RECEIPT, TAKEOVER, TOOL
 
 SEAL = "logwitness.seal"
+OUTLINE = "logwitness.outline"
+COPY = "logwitness.copy"
+"""It holds the last end of an earlier turn, with its outline."""
 KIND = "logwitness.kind"
 NAME = "logwitness.name"
 DONE = "logwitness.done"
 TICKET = "logwitness.ticket"
+ATTEMPT = "logwitness.attempt"
+TRACE_NUMBER = "logwitness.trace_number"
+
+OUTLINE_ALONE = "outline"
+"""The kind of a line or a span that is written only to hold a copy."""
+
+KIND_KEYS = ("gen_ai.operation.name", "openinference.span.kind")
+TOOL_NAME_KEYS = ("gen_ai.tool.name", "tool.name")
+OTHER_KIND_KEYS = frozenset(
+    ["mcp.method.name", "traceloop.span.kind", "langfuse.observation.type", "langsmith.span.kind", "ai.operationId"]
+)
+"""By these the auditor tells a call too, and a seal does not."""
 
 _OURS = (RECEIPT, HANDOFF, TAKEOVER, END)
 _MODEL_CALLS = ("chat", "text_completion", "generate_content")

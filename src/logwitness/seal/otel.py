@@ -1,152 +1,146 @@
 """Seals for OpenTelemetry, and a file to export them to. Needs the `otel` extra."""
 
-import json
-import logging
+import inspect
 import os
-import secrets
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from opentelemetry.context import Context
 from opentelemetry.sdk.trace import ReadableSpan, Span, SpanProcessor
-from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
-from opentelemetry.trace import SpanContext
+from opentelemetry.trace import get_current_span
 
-from logwitness.base.record import END
-from logwitness.seal.chain import END_RECORDS, Chain, new_writer
-from logwitness.seal.kinds import KIND, SEAL, TICKET, classify_span
-from logwitness.seal.otlp_json import as_otlp
+from logwitness.seal.file_exporter import FileExporter
+from logwitness.seal.outliving import watch, watch_tasks
+from logwitness.seal.traces import OpenTraces, Settings, SpanTurn
 
+__all__ = ["FileExporter", "SealingProcessor"]
 
-@dataclass
-class _Turn:
-    chain: Chain
-    open_spans: dict[int, int] = field(default_factory=dict)
-    """For each, how many spans had ended when it started."""
+_CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id")
+_COPY_AFTER = 600  # The SDK sends up to 512 spans at once, and a copy must not go in the batch of its turn.
 
 
 class SealingProcessor(SpanProcessor):
     """Stamps spans on their way to another processor: `SealingProcessor(BatchSpanProcessor(exporter), role=...)`.
 
-    A turn is this provider's work on one trace. It ends, with two small end spans, when its last open span does.
+    A turn is this provider's work on one trace. It ends, with two small end spans, when its last open span does, and
+    again when the last asyncio task that it started is done.
 
     Args:
         inner: The processor that exports the spans.
         role: The agent that this provider traces. Leave it out if the provider serves several.
         max_open_spans: Past this, the oldest turn is forgotten. It then never ends, which the auditor sees as a hole.
+        outlines: A processor that exports to another store. It gets the copy of each turn's outline at once, and is
+            flushed and shut down with this one. Do not add it to the provider.
+        copy_after: Without that, how many spans later the copy is written, as an attribute.
+        conversation_key: The attribute that names a conversation of several traces, if it is neither
+            `gen_ai.conversation.id` nor `session.id`.
     """
 
-    def __init__(self, inner: SpanProcessor, *, role: str | None = None, max_open_spans: int = 100_000) -> None:
-        self._inner, self._role, self._max_open_spans = inner, role, max_open_spans
-        self._reset()
+    def __init__(
+        self,
+        inner: SpanProcessor,
+        *,
+        role: str | None = None,
+        max_open_spans: int = 100_000,
+        outlines: SpanProcessor | None = None,
+        copy_after: int = _COPY_AFTER,
+        conversation_key: str | None = None,
+    ) -> None:
+        self._inner, self._outlines = inner, outlines
+        keys = (conversation_key,) if conversation_key else _CONVERSATION_KEYS
+        settings = Settings(role, max_open_spans, copy_after, keys, has_second_sink=outlines is not None)
+        self._traces = OpenTraces(settings, self._end_if_over, parent=None)
+        self._is_forked = False
+        watch(self)
 
-    def _reset(self) -> None:
-        self._pid, self._lock, self._open = os.getpid(), threading.RLock(), 0
-        self._turns: dict[int, _Turn] = {}
+    def __getattr__(self, name: str) -> Any:
+        """Whatever else the wrapped processor has, this one has too."""
+        if name == "_inner":
+            raise AttributeError(name)
+        return getattr(self._inner, name)
 
-    def _guard(self) -> threading.RLock:
-        if self._pid != os.getpid():
-            self._reset()  # A forked child must not use its parent's numbers.
-        return self._lock
+    def _own_traces(self) -> OpenTraces:
+        """A forked child must not use its parent's numbers."""
+        if self._traces.history.pid != os.getpid():
+            self._traces, self._is_forked = OpenTraces(self._traces.settings, self._end_if_over, self._traces), True
+            watch(self)
+        return self._traces
 
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
-        with suppress(Exception), self._guard():
-            context = span.get_span_context()
-            if context.trace_id not in self._turns:
-                self._turns[context.trace_id] = _Turn(Chain(new_writer(self._role)))
-            current = self._turns[context.trace_id]
-            current.open_spans[context.span_id] = current.chain.seq
-            self._open += 1
-            while self._open > self._max_open_spans:
-                self._open -= len(self._turns.pop(next(iter(self._turns))).open_spans)
+        with suppress(Exception), (traces := self._own_traces()).history.lock:
+            traces.start(span)
+            watch_tasks()
         self._inner.on_start(span, parent_context)
 
     def on_end(self, span: ReadableSpan) -> None:
         sealed = [span]
-        with suppress(Exception), self._guard():
-            sealed = self._seal(span)
-        for each in sealed:
-            self._inner.on_end(each)
-
-    def _seal(self, span: ReadableSpan) -> list[ReadableSpan]:
-        context, attributes = span.get_span_context(), dict(span.attributes or {})
-        assert context is not None
-        current = self._turns.get(context.trace_id)
-        if current and context.span_id in current.open_spans:
-            chain, lag = current.chain, current.chain.seq - current.open_spans.pop(context.span_id)
-            self._open -= 1
-        else:  # Its turn was forgotten, so it gets a seal that never ends.
-            current, chain, lag = None, Chain(new_writer(self._role)), 0
-
-        stamp = chain.stamp(*classify_span(span.name, attributes), attributes.get(TICKET), lag)
-        sealed: list[ReadableSpan] = [_Stamped(span, attributes | {SEAL: _compact(stamp)})]
-        if current and not current.open_spans:
-            del self._turns[context.trace_id]
-            sealed += [_end_span(span, context, chain) for _ in range(END_RECORDS)]
-        return sealed
+        with suppress(Exception), (traces := self._own_traces()).history.lock:
+            sealed = traces.end(span)
+        self._pass_on(sealed)
 
     def shutdown(self) -> None:
-        self._inner.shutdown()
-
-    def force_flush(self, timeout_millis: int = 30_000) -> bool:
-        return self._inner.force_flush(timeout_millis)
-
-
-class FileExporter(SpanExporter):
-    """Appends each batch of spans to a file, as one line of OTLP JSON. The auditor and the collector both read that.
-
-    Several threads and processes may share a file on a local disk, since a line is appended in one write.
-    """
-
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = Path(path).absolute()
-        self._path.open("ab").close()  # A wrong path fails here, and not in silence in the SDK's thread.
-
-    def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
-        line = json.dumps(as_otlp(spans), separators=(",", ":")).encode() + b"\n"
         try:
-            with self._path.open("ab", buffering=0) as file:
-                is_whole = file.write(line) == len(line)
-        except OSError as error:
-            logging.getLogger(__name__).error("%s spans were not written: %s", len(spans), error)
-            return SpanExportResult.FAILURE
-        return SpanExportResult.SUCCESS if is_whole else SpanExportResult.FAILURE
+            self._write_the_rest()
+            self._inner.shutdown()
+        finally:
+            if self._outlines is not None:
+                self._outlines.shutdown()
 
     def force_flush(self, timeout_millis: int = 30_000) -> bool:
-        return True
+        flushed = self._inner.force_flush(timeout_millis)
+        if self._outlines is not None and self._outlines.force_flush(timeout_millis) is False:
+            return False
+        return flushed
 
-    def shutdown(self) -> None:
-        """Nothing is kept open."""
+    def current_turn(self) -> SpanTurn | None:
+        return self._own_traces().turns.get(get_current_span().get_span_context().trace_id)
+
+    def process_exits(self) -> None:
+        """The provider is shut down in the process that made it. A forked child may exit without."""
+        if self._is_forked and self._write_the_rest():
+            self.force_flush()
+
+    def _end_if_over(self, turn: SpanTurn) -> None:
+        with suppress(Exception):
+            with (traces := self._own_traces()).history.lock:
+                is_over = traces.turns.get(turn.trace) is turn and not (turn.open_spans or turn.goes_on)
+                ends = traces.close(turn) if is_over else []
+            self._pass_on(ends)
+
+    def _write_the_rest(self) -> bool:
+        """End the turns that a fork has left here, and write the copies that still wait. Say if there was any."""
+        with (traces := self._own_traces()).history.lock:
+            inherited = [turn for turn in traces.turns.values() if turn.lasts_until_exit and turn.anchor]
+        for turn in inherited:
+            turn.lasts_until_exit = False
+            turn.end_if_over()
+        with traces.history.lock:
+            copies = traces.history.copies.take_all()
+        with suppress(Exception):
+            self._pass_on([copy.alone() for copy in copies])
+        return bool(inherited or copies)
+
+    def _pass_on(self, spans: Sequence[ReadableSpan]) -> None:
+        if self._outlines is not None and self._traces.for_second_sink:
+            with self._traces.history.lock:
+                copies, self._traces.for_second_sink = self._traces.for_second_sink, []
+            for copy in copies:
+                with suppress(Exception):
+                    self._outlines.on_end(copy.alone())
+        for span in spans:
+            self._inner.on_end(span)
 
 
-class _Stamped(ReadableSpan):
-    """A finished span cannot be changed, and other processors hold it too, so the stamp goes on a view of it."""
+def _passed_on(hook: str) -> Callable[..., Any]:
+    def call(self: SealingProcessor, *arguments: Any, **options: Any) -> Any:
+        own = getattr(self._inner, hook, None)
+        return own(*arguments, **options) if own else None
 
-    def __init__(self, span: ReadableSpan, attributes: dict[str, Any]) -> None:
-        vars(self).update(vars(span), _attributes=attributes)
-        self._dropped = span.dropped_attributes
-
-    @property
-    def dropped_attributes(self) -> int:
-        return self._dropped
+    return call
 
 
-def _compact(stamp: dict[str, Any]) -> str:
-    return json.dumps(stamp, separators=(",", ":"))
-
-
-def _end_span(last: ReadableSpan, parent: SpanContext, chain: Chain) -> ReadableSpan:
-    return ReadableSpan(
-        name=END,
-        context=SpanContext(parent.trace_id, secrets.randbits(64) or 1, False, parent.trace_flags),
-        parent=parent,
-        resource=last.resource,
-        attributes={KIND: END, SEAL: _compact(chain.stamp(END, ""))},
-        start_time=last.end_time,
-        end_time=last.end_time,
-        instrumentation_scope=last.instrumentation_scope,
-    )
+# The SDK adds hooks from time to time, such as `_on_ending`, and the base class's would do nothing.
+for _hook, _ in inspect.getmembers(SpanProcessor, inspect.isfunction):
+    if _hook not in vars(SealingProcessor) and not _hook.startswith("__"):
+        setattr(SealingProcessor, _hook, _passed_on(_hook))

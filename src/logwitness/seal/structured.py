@@ -1,39 +1,82 @@
-"""Seals for structlog. All state lives in the open turns, so nothing grows with the life of the program."""
+"""Seals for structlog."""
 
 import os
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from logwitness.base.record import END
-from logwitness.seal.chain import END_RECORDS, Chain, new_writer
+from logwitness.seal.chain import END_RECORDS, label, new_writer
 from logwitness.seal.handoff import emit, take_over
-from logwitness.seal.kinds import SEAL, TICKET, classify_event
+from logwitness.seal.kinds import COPY, KIND, OUTLINE, OUTLINE_ALONE, SEAL, classify_event
+from logwitness.seal.links import CHILD, FOLLOWS, Link
+from logwitness.seal.notes import LATE
+from logwitness.seal.outline import COPY_AFTER
+from logwitness.seal.outliving import watch, watch_tasks
+from logwitness.seal.turns import History, Turn
 
 if TYPE_CHECKING:
     from structlog.typing import EventDict
 
 _BOUND = "logwitness.turn"
 
+Copy = dict[str, Any]
 
-class _Turn:
-    def __init__(self, episode: object, role: str) -> None:
-        self.episode, self.role = str(episode), str(role)
+
+class _Turn(Turn):
+    def __init__(self, log: Any, episode: object, role: str) -> None:
+        self.log, self.episode, self.role = log, str(episode), str(role)
+        self.is_in_block, self._fork = True, ""
         self._begin()
 
     def _begin(self) -> None:
-        self.pid, self.lock, self.chain = os.getpid(), threading.RLock(), Chain(new_writer(self.role))
+        super().__init__(new_writer(self.role), threading.RLock(), time.time())
+        self.pid = os.getpid()
+        self.has_ended = self.is_late = False
 
-    def stamp(self, event: "EventDict") -> None:
+    def bound(self) -> Any:
+        return self.log.bind(**{_BOUND: self})
+
+    def go_on_in_child(self, fork: str) -> None:
+        self._fork = fork
+
+    def in_this_process(self) -> "_Turn":
+        """A forked child must not use its parent's numbers, so it goes on with a seal of its own."""
         if self.pid != os.getpid():
-            self._begin()  # A forked child must not use its parent's numbers.
-        kind, name = classify_event(event, event.get("tool"), event.get("text"))
-        with self.lock:
-            event[SEAL] = self.chain.stamp(kind, name, event.get(TICKET)) | {"at": time.time()}
-        event["episode"], event["role"] = self.episode, self.role
+            parent, fork, self._fork = self.chain.writer, self._fork, ""
+            self._begin()
+            self.tie(Link(CHILD, fork) if fork else Link(FOLLOWS, parent))
+            if not fork:
+                self.doubt(LATE)
+            self.lasts_until_exit = True
+            _process.inherited.append(self)
+        return self
+
+    def write_ends(self) -> None:
+        with suppress(Exception):
+            bound = self.bound()
+            for _ in range(END_RECORDS):
+                emit(bound, END)
+
+    def leave_block(self, *, failed: bool) -> None:
+        self.in_this_process()
+        self.is_in_block = self.lasts_until_exit = False
+        if failed:
+            self.end_notes["failed"] = True
+        self.write_ends()
+
+    def end_if_over(self) -> None:
+        if self.pid == os.getpid() and not (self.is_in_block or self.goes_on or self.has_ended):
+            self.write_ends()
+
+    def reopen(self, history: History[Copy]) -> None:
+        """A record comes that nothing had announced. Further ends say so first, in case it is lost."""
+        self.has_ended, self.is_late, history.saw_late_work = False, True, True
+        self.write_ends()
 
     def __repr__(self) -> str:
         return "<unsealed: add logwitness.seal.Sealer() to the processors>"
@@ -42,41 +85,126 @@ class _Turn:
 _current: ContextVar[_Turn | None] = ContextVar("logwitness.turn", default=None)
 
 
+class _Process:
+    """What all the sealers of a process have in common."""
+
+    def __init__(self) -> None:
+        self.sealers: weakref.WeakSet[Sealer] = weakref.WeakSet()
+        self.inherited: list[_Turn] = []
+        """The turns that a forked child has gone on with. They end when it exits."""
+
+    def current_turn(self) -> Turn | None:
+        current = _current.get()
+        return current.in_this_process() if current and not current.has_ended else None
+
+    def process_exits(self) -> None:
+        while self.inherited:
+            if (each := self.inherited.pop()).pid == os.getpid() and each.lasts_until_exit and each.chain.seq:
+                each.leave_block(failed=False)
+        for sealer in list(self.sealers):
+            sealer.flush()
+
+
+_process = _Process()
+
+
 class Sealer:
     """A structlog processor that stamps the events logged during a `turn`. Put it last before the renderer.
 
     Args:
         tool_key: Besides `tool`, the key under which your events name the tool that was called.
+        outlines: A logger that writes to another store. It gets the copy of each turn's outline at once.
+        copy_after: Without that, how many events later the copy is written, as part of an event.
     """
 
-    def __init__(self, tool_key: str = "tool_name") -> None:
-        self._tool_key = tool_key
+    def __init__(self, tool_key: str = "tool_name", *, outlines: Any = None, copy_after: int = COPY_AFTER) -> None:
+        self._tool_key, self._outlines, self._copy_after = tool_key, outlines, copy_after
+        self._history: History[Copy] | None = None
+        self._latest_log: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A logger that is sent to another process takes its processors along, and none of this one's turns."""
+        return vars(self) | {"_history": None, "_latest_log": None}
 
     def __call__(self, _logger: object, _method: str, event: "EventDict") -> "EventDict":
         with suppress(Exception):
-            if current := event.pop(_BOUND, None) or _current.get():
-                if "tool" not in event and self._tool_key in event:
-                    event["tool"] = event[self._tool_key]
-                current.stamp(event)
+            if (current := event.pop(_BOUND, None) or _current.get()) and event.get(KIND) != OUTLINE_ALONE:
+                self._seal(current, event)
         return event
+
+    def flush(self) -> None:
+        """Write the copies that still wait. This is done at exit; call it if you close the log before then."""
+        with (history := self._own_history()).lock:
+            copies = history.copies.take_all()
+        for copy in copies:
+            _write_alone(self._latest_log, copy)
+
+    def _own_history(self) -> History[Copy]:
+        if self._history is None or self._history.pid != os.getpid():
+            self._history = History(self._copy_after)
+            _process.sealers.add(self)
+            watch(_process)
+        return self._history
+
+    def _seal(self, current: _Turn, event: "EventDict") -> None:
+        history = self._history
+        if history is None or not history.pid == current.pid == os.getpid():
+            history, current = self._own_history(), current.in_this_process()
+        if "tool" not in event and self._tool_key in event:
+            event["tool"] = event[self._tool_key]
+        kind, name = classify_event(event, event.get("tool"), event.get("text"))
+        if kind == END:
+            self._end(current, history, event)
+        else:
+            if current.has_ended:
+                current.reopen(history)
+            with current.lock:
+                event[SEAL] = seal = current.stamp(history, kind, label(kind, name), event)
+                seal["at"] = time.time()
+        event["episode"], event["role"] = current.episode, current.role
+        with history.lock:
+            if copy := history.copies.for_next_record():
+                event[COPY] = copy
+
+    def _end(self, current: _Turn, history: History[Copy], event: "EventDict") -> None:
+        with current.lock:
+            more, now = current.is_late or current.goes_on, time.time()
+            end = current.end(history, more=more)
+            current.has_ended, is_copied = not more, current.chain.has_both_ends
+        event[SEAL], event[OUTLINE] = end.seal | {"at": now}, end.outline
+        if is_copied and self._outlines is not None:
+            _write_alone(self._outlines, end.copy(current.episode, now))
+        elif is_copied:
+            with history.lock:
+                history.copies.add(end.copy(current.episode, now))
+                self._latest_log = current.log
+
+
+def _write_alone(log: Any, copy: Copy) -> None:
+    emit(log, OUTLINE_ALONE, {"episode": copy["episode"], COPY: copy})
 
 
 @contextmanager
-def turn(log: Any, *, episode: object, role: str, ticket: str | None = None) -> Iterator[Any]:
+def turn(
+    log: Any, *, episode: object, role: str, ticket: str | None = None, attempt: int | str | None = None
+) -> Iterator[Any]:
     """Seal one role's work on one episode. Its end records are written on leaving, also by an exception.
 
-    Events of any logger are sealed inside the block and in the asyncio tasks it starts. Give other threads the
-    logger that this yields. `ticket` is what `hand_off` returned to the role before.
+    Events of any logger are sealed inside the block, and in the asyncio tasks and forked children that it starts,
+    even if they outlive it. Give other threads the logger that this yields, and wait for them before you leave.
+    `ticket` and `attempt` are those of `take_over`.
     """
-    current = _Turn(episode, role)
-    bound = log.bind(**{_BOUND: current})
+    current = _Turn(log, episode, role)
+    bound, failed = current.bound(), True
     token = _current.set(current)
     try:
-        if ticket is not None:
-            take_over(bound, ticket)
+        watch(_process)
+        watch_tasks()
+        if ticket is not None or attempt is not None:
+            take_over(bound, ticket, attempt=attempt)
         yield bound
+        failed = False
     finally:
         with suppress(ValueError):  # Left in another context than it was entered in, as a generator can be.
             _current.reset(token)
-        for _ in range(END_RECORDS):
-            emit(bound, END)
+        current.leave_block(failed=failed)

@@ -77,6 +77,8 @@ def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
     for level in sorted(set(depth.values())):
         rows.append([box("hop", name, _hop_notes(hop)) for name, hop in topology.hops.items() if depth[name] == level])
     kinds = {name: "append-only store" if store.append_only else "store" for name, store in topology.stores.items()}
+    if topology.outlines:
+        kinds[topology.outlines] = "store of outlines"
     rows.append([box("store", name, [kind]) for name, kind in kinds.items()])
 
     width, y = max(map(len, rows)) * (BOX_WIDTH + _GAP_X), 4.0
@@ -92,7 +94,8 @@ def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
         if each.sort == "store":
             continue
         route = topology.routes[each.name] if each.sort == "agent" else topology.hops[each.name].to
-        for target in map(targets.__getitem__, dict.fromkeys(destinations(route))):
+        outlines = [topology.outlines] if topology.outlines and each.sort == "agent" else []
+        for target in map(targets.__getitem__, dict.fromkeys([*destinations(route), *outlines])):
             top, end_x = each.y + each.height, target.x + max(-30.0, min(30.0, (each.x - target.x) / 6))
             paths.append(
                 f"M{each.x:.0f} {top:.0f}C{each.x:.0f} {top + 22:.0f} {end_x:.0f} {target.y - 26:.0f} "

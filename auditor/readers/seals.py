@@ -1,0 +1,106 @@
+"""Seals, outlines and their copies, moved from where a log keeps them into records."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.protocol import hole
+from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.redaction import CUT, USUAL_REDACTION
+from logwitness.base.record import END, KINDS, Record
+from logwitness.seal.chain import read_label, role_of
+from logwitness.seal.kinds import COPY, KIND, OUTLINE, OUTLINE_ALONE, SEAL
+from logwitness.seal.notes import Notes
+from logwitness.seal.outline import Outline
+
+T = TypeVar("T")
+
+CARRIED, ALONE = "carried", "alone"
+"""How a copy was written: as part of a later record, or on its own."""
+
+
+class Stamp(msgspec.Struct, gc=False):
+    by: str
+    seq: Annotated[int, msgspec.Meta(gt=0, lt=2**53)]
+    prev: list[Any]
+    lag: Any = None
+    at: Any = None
+    links: Any = None
+    notes: Notes | None = None
+
+
+class _Copy(msgspec.Struct, gc=False):
+    episode: str
+    seal: Stamp
+    outline: Outline
+
+
+def as_written(written: object, shape: type[T]) -> T | None:
+    """Read a text of JSON, or the object that it stands for. Give None unless it is whole."""
+    try:
+        if isinstance(written, str):
+            return msgspec.json.decode(written, type=shape)
+        return None if isinstance(written, dict) and CUT in written else msgspec.convert(written, shape)
+    except (ValueError, RecursionError):
+        return None
+
+
+def sealed(record: Record, fields: Mapping[str, Any], stamp: Stamp | None, reading: Reading) -> Record:
+    """Give a record the stamp that was read from its fields. If that was not whole, it is damage."""
+    if stamp is None:
+        record.body["broken_seal"] = reading.note("a seal is cut short or altered")
+        return record
+    outline = as_written(fields[OUTLINE], Outline) if record.kind == END and OUTLINE in fields else None
+    if outline is None and OUTLINE in fields:
+        reading.note("an outline is cut short or altered")
+    return _stamped(record, stamp, outline)
+
+
+def is_only_a_copy(fields: Mapping[str, Any]) -> bool:
+    return SEAL not in fields and fields.get(KIND) == OUTLINE_ALONE
+
+
+def copy_in(fields: Mapping[str, Any], episode: str, reading: Reading, *, of_spans: bool) -> Iterator[Record]:
+    """Yield the end of a turn, if a line or a span of this episode holds a copy of one."""
+    copy, is_alone = as_written(fields.get(COPY), _Copy), is_only_a_copy(fields)
+    if copy is None or (name := episode if is_alone else reading.episode_id(copy.episode)) is None:
+        why = reading.note("the copy of an outline is cut short or altered")
+        yield from [hole(episode, why, reading.source, remedy=remedies.CUT_SEAL)] if is_alone else []
+        return
+    body = {"copy": ALONE if is_alone else CARRIED}
+    end = Record("", name, "", END, body=body, start=copy.outline.began if of_spans else None, source=reading.source)
+    end = _stamped(end, copy.seal, copy.outline)
+    end.id = f"{end.id}/{body['copy']}"
+    if (conversation := (copy.seal.notes or Notes()).conversation) and conversation.key == reading.episode_key:
+        reading.keys_found.add(conversation.key)
+        reading.place_trace(name, conversation.id)
+    yield end
+
+
+def _stamped(record: Record, stamp: Stamp, outline: Outline | None) -> Record:
+    record.id, record.writer, record.seq = f"{stamp.by}/{stamp.seq}", stamp.by, stamp.seq
+    record.role = role_of(stamp.by) or record.role
+    record.prev = tuple([_legible(label) if type(label) is str else "" for label in stamp.prev])
+    record.lag = stamp.lag if isinstance(stamp.lag, int) and 0 < stamp.lag < stamp.seq else 0
+    if isinstance(stamp.at, float):
+        record.time = stamp.at
+    if stamp.links is not None:
+        record.body["links"] = stamp.links
+    if stamp.notes:
+        record.body["notes"] = msgspec.to_builtins(stamp.notes)
+    if outline:
+        record.body["outline"] = plain_outline(outline)
+    return record
+
+
+def plain_outline(outline: Outline) -> dict[str, Any]:
+    return {"kinds": list(map(_legible, outline.kinds)), "order": outline.order, "began": outline.began}
+
+
+@lru_cache(maxsize=4096)
+def _legible(label: str) -> str:
+    """A label that was changed on its way says nothing of the record before it."""
+    return label if read_label(label)[0] in KINDS and not USUAL_REDACTION.hides(label) else ""

@@ -1,0 +1,79 @@
+"""What the seals of all the traces show together: conditions that the program breaks, and turns from before the log."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from logwitness.auditor.readers.seals import CARRIED
+from logwitness.auditor.traces.steps import Step
+from logwitness.base.errors import quote
+from logwitness.base.record import Record, body_of
+from logwitness.seal.conditions import Breach, Conditions, bears_on_conditions
+
+Chains = dict[str, list[Record]]
+
+
+def is_a_copy(record: Record) -> bool:
+    return "copy" in body_of(record)
+
+
+def chains_of(records: Iterable[Record]) -> Chains:
+    """Give each writer's records in order. An end comes after its copies, which may list fewer links."""
+    chains: Chains = defaultdict(list)
+    for record in records:
+        if record.writer is not None:
+            chains[record.writer].append(record)
+    for chain in chains.values():
+        chain.sort(key=lambda record: record.seq or 0)
+        if len(chain) > 1 and chain[-2].seq == chain[-1].seq:
+            chain.sort(key=lambda record: (record.seq or 0, not is_a_copy(record)))
+    return chains
+
+
+def doubt_of(breach: Breach) -> Step:
+    return Step(None, lost=f"the seals prove nothing, since {breach.what}", remedy=breach.remedy)
+
+
+@dataclass
+class SealSurvey:
+    begins: float = math.inf
+    """The time of the earliest sealed record that is no copy."""
+    outlined: set[str] = field(default_factory=set)
+    """The labels that the copies of outlines hold."""
+    broken: dict[Breach, str] = field(default_factory=dict)
+    """Once it is settled, each condition that is broken, and an episode that shows it."""
+
+    def add(self, records: list[Record]) -> list[Record]:
+        """Give back those that `settle` needs."""
+        sealed = [record for record in records if record.writer is not None]
+        for record in sealed:
+            if is_a_copy(record):
+                self.outlined.update(record.body["outline"]["kinds"])
+            elif record.time is not None and record.time < self.begins:
+                self.begins = record.time
+        return list(filter(bears_on_conditions, sealed))
+
+    def take_in(self, later: "SealSurvey") -> None:
+        self.begins = min(self.begins, later.begins)
+        self.outlined |= later.outlined
+
+    def settle(self, episodes: Iterable[tuple[str, list[Record]]], *, one_turn_each: bool) -> None:
+        conditions = Conditions(self.begins, one_turn_each=one_turn_each)
+        for name, records in episodes:
+            if not self.predates(records):
+                conditions.add(name, chains_of(records))
+        self.broken = conditions.broken()
+
+    def predates(self, records: list[Record]) -> bool:
+        """Say whether an episode was over before the log begins, as it seems after the log was rotated or cleared."""
+        return bool(records) and all(
+            body_of(record).get("copy") == CARRIED and (record.time or 0.0) < self.begins for record in records
+        )
+
+    def warnings(self) -> Iterator[str]:
+        for breach, episode in self.broken.items():
+            yield (
+                f"No seal here proves its episode complete, since {breach.what} (see episode {quote(episode)}). "
+                f"Findings that rest on an absence are only assumed. {breach.remedy}"
+            )

@@ -1,0 +1,120 @@
+"""The conditions under which seals prove a log complete, and what shows that a program breaks one.
+
+A program that breaks a condition in one episode may have done so in any other, where the sign of it was lost.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from logwitness.base.record import END, TAKEOVER, Record, body_of
+from logwitness.seal.chain import END_RECORDS, TEAM
+from logwitness.seal.notes import LATE, LIMITS, SAMPLER, notes_of
+from logwitness.seal.ties import Ties
+
+
+class Breach(NamedTuple):
+    what: str
+    remedy: str
+    hides_attempts: bool = False
+    """Whether a role may have taken more turns than any seal shows, so that a receipt may speak of only one."""
+
+
+_BY_NOTE = {
+    SAMPLER: Breach(
+        "the sampler may drop single spans before they are sealed",
+        "Sample whole traces, or wrap the sampler in AlwaysRecordSampler, so that what it drops leaves a hole.",
+    ),
+    LIMITS: Breach(
+        "a limit on attributes cuts hand-offs or receipts",
+        "Raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and OTEL_ATTRIBUTE_COUNT_LIMIT.",
+    ),
+    LATE: Breach(
+        "work goes on after its turn has ended",
+        "Wait for that work inside the turn, or give it a turn of its own with `hand_off`.",
+    ),
+}
+_UNKNOWN_NOTE = Breach("a seal states a doubt that this release does not know", "Upgrade logwitness.")
+_TAKEN_TWICE = Breach(
+    "a ticket is taken over twice as the same attempt", "Pass `attempt` to `turn` or `take_over`.", hides_attempts=True
+)
+_NUMBERED_TWICE = Breach(
+    "two traces of a conversation have the same number", "Set the attribute logwitness.trace_number on each trace."
+)
+_LOOSE = Breach("no ticket ties some turns together", "Tie them with `hand_off` and `take_over`.", hides_attempts=True)
+_SECOND_TURN = Breach("a role takes a second turn", "Remove `one_turn_each` from the policy.", hides_attempts=True)
+_LOST_RETRY = Breach(
+    "a sealer has counted a retry that no log shows, which may be of any episode",
+    "Audit it together with the rest of that process's log, or with its outlines.",
+    hides_attempts=True,
+)
+
+
+def bears_on_conditions(record: Record) -> bool:
+    """Say whether `Conditions` needs a sealed record. It needs few, so that it can go through them all beforehand."""
+    return record.writer != TEAM and (
+        record.kind in (END, TAKEOVER) or END in record.prev or "notes" in body_of(record)
+    )
+
+
+def breaches_in(chains: Mapping[str, Sequence[Record]], ties: Ties, *, one_turn_each: bool) -> Iterator[Breach]:
+    for chain in chains.values():
+        yield from (_BY_NOTE.get(doubt, _UNKNOWN_NOTE) for doubt in notes_of(chain[-1]).doubts)
+        if _goes_on_unannounced(chain):
+            yield _BY_NOTE[LATE]
+    if len(ties.turns) > 1:
+        signs = {
+            _TAKEN_TWICE: ties.taken_twice,
+            _NUMBERED_TWICE: ties.numbered_twice,
+            _LOOSE: ties.has_loose_turns,
+            _SECOND_TURN: one_turn_each and ties.has_second_turns,
+        }
+        yield from (breach for breach, is_shown in signs.items() if is_shown)
+
+
+def _goes_on_unannounced(chain: Sequence[Record]) -> bool:
+    """Seals of format 1 do not say so themselves."""
+    end = next((record for record in chain if record.kind == END and not notes_of(record).more), None)
+    return end is not None and (chain[-1].kind != END or (chain[-1].seq or 0) - (end.seq or 0) >= END_RECORDS)
+
+
+@dataclass
+class _RetriesOfASealer:
+    episode: str = ""
+    """Where the highest count was seen."""
+    lowest: float = math.inf
+    highest: int = 0
+    seen: set[int] = field(default_factory=set)
+
+    def lacks_one(self) -> bool:
+        return sum(self.lowest < number <= self.highest for number in self.seen) < self.highest - self.lowest
+
+
+class Conditions:
+    def __init__(self, log_begins: float, *, one_turn_each: bool) -> None:
+        """`log_begins` is the time of the earliest sealed record. Retries before it are not looked for."""
+        self._log_begins, self._one_turn_each = log_begins, one_turn_each
+        self._broken: dict[Breach, str] = {}
+        self._retries: dict[str, _RetriesOfASealer] = defaultdict(_RetriesOfASealer)
+
+    def add(self, episode: str, chains: Mapping[str, Sequence[Record]]) -> None:
+        for breach in breaches_in(chains, Ties.of(chains, episode), one_turn_each=self._one_turn_each):
+            self._note(breach, episode)
+        for notes in (notes_of(record) for chain in chains.values() for record in chain):
+            if retries := notes.retries:
+                own = self._retries[retries.sealer]
+                own.lowest = min(own.lowest, 0 if retries.since >= self._log_begins else retries.count)
+                own.highest, own.episode = max((own.highest, own.episode), (retries.count, episode))
+                own.seen.update(notes.own_retries)
+
+    def broken(self) -> dict[Breach, str]:
+        """Give each condition that is broken, with an episode that shows it."""
+        for own in self._retries.values():
+            if own.lacks_one():
+                self._note(_LOST_RETRY, own.episode)
+        return dict(sorted(self._broken.items()))
+
+    def _note(self, breach: Breach, episode: str) -> None:
+        self._broken[breach] = min(episode, self._broken.get(breach, episode))

@@ -1,0 +1,52 @@
+"""The spans that the sealer passes on: the program's own with a stamp, and small ones of its own."""
+
+import secrets
+from typing import Any, NamedTuple
+
+import msgspec
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+from opentelemetry.trace import SpanContext
+
+from logwitness.seal.kinds import KIND
+
+_encode = msgspec.json.Encoder().encode
+
+
+def as_text(value: dict[str, Any]) -> str:
+    return _encode(value).decode()
+
+
+class Stamped(ReadableSpan):
+    """A finished span cannot be changed, and other processors hold it too, so the stamp goes on a view of it."""
+
+    def __init__(self, span: ReadableSpan, attributes: dict[str, Any]) -> None:
+        vars(self).update(vars(span), _attributes=attributes)
+        self._dropped = span.dropped_attributes
+
+    @property
+    def dropped_attributes(self) -> int:
+        return self._dropped
+
+
+class Anchor(NamedTuple):
+    """Where the sealer's own spans go: under a turn's last span, at its end. It keeps none of that span's content."""
+
+    parent: SpanContext
+    resource: Resource
+    scope: InstrumentationScope | None
+    time_ns: int
+
+    def span(self, kind: str, attributes: dict[str, Any]) -> ReadableSpan:
+        parent = self.parent
+        return ReadableSpan(
+            name=kind,
+            context=SpanContext(parent.trace_id, secrets.randbits(64) or 1, False, parent.trace_flags),
+            parent=parent,
+            resource=self.resource,
+            attributes={KIND: kind} | attributes,
+            start_time=self.time_ns,
+            end_time=self.time_ns,
+            instrumentation_scope=self.scope,
+        )

@@ -1,0 +1,178 @@
+"""The turns of one tracer provider in one process. A turn is its work on one trace."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from opentelemetry.sdk.trace import ReadableSpan, Span
+
+from logwitness.base.record import END, TAKEOVER
+from logwitness.seal.chain import END_RECORDS, MAX_NAME, label, new_writer
+from logwitness.seal.kinds import COPY, OUTLINE, OUTLINE_ALONE, SEAL, TRACE_NUMBER, classify_span
+from logwitness.seal.links import CHILD, FOLLOWS, Link
+from logwitness.seal.memory import Counts, Recent, as_count
+from logwitness.seal.notes import LIMITS, SAMPLER
+from logwitness.seal.provider import Provider
+from logwitness.seal.spans import Anchor, Stamped, as_text
+from logwitness.seal.turns import History, Turn
+
+_NS = 1e9
+
+
+class Settings(NamedTuple):
+    role: str | None
+    max_open_spans: int
+    copy_after: int
+    conversation_keys: Sequence[str]
+    has_second_sink: bool
+
+
+class Copy(NamedTuple):
+    text: str
+    anchor: Anchor
+
+    def alone(self) -> ReadableSpan:
+        return self.anchor.span(OUTLINE_ALONE, {COPY: self.text})
+
+
+class SpanTurn(Turn):
+    def __init__(self, owner: "OpenTraces", trace: int, writer: str) -> None:
+        super().__init__(writer, owner.history.lock, math.inf)
+        self.owner, self.trace = owner, trace
+        self.provider = Provider(keeps_traces_whole=False, keeps_all_traces=False, value_length=None, lengths=[])
+        self.open_spans: dict[int, int] = {}
+        """For each, how many spans had ended when it started."""
+        self.anchor: Anchor | None = None
+        self.has_root = False
+        self.needs_a_link = False
+        """Whether it goes on from a span of another turn, and nothing ties it to that one yet."""
+
+    def end_if_over(self) -> None:
+        self.owner.on_over(self)
+
+    def go_on_in_child(self, fork: str) -> None:
+        self.owner.forks = {self.trace: fork}
+
+
+class OpenTraces:
+    """Its owner holds `history.lock`, and passes on the spans that it gives."""
+
+    def __init__(self, settings: Settings, on_over: Callable[[SpanTurn], None], parent: "OpenTraces | None") -> None:
+        """`parent` is what a forked child has inherited."""
+        self.settings, self.on_over = settings, on_over
+        self.history: History[Copy] = History(settings.copy_after)
+        self.turns: dict[int, SpanTurn] = {}
+        self.forks: dict[int, str] = {}
+        """In a child that has just been forked, the name of the fork, by the trace in which it was."""
+        self.for_second_sink: list[Copy] = []
+        self._open_spans = 0
+        self._last_writers: Recent[str] = parent._last_writers if parent else Recent()
+        self._traces_so_far: Counts = parent._traces_so_far if parent else Counts()
+        for trace, fork in parent.forks.items() if parent else ():
+            self.turns[trace] = child = SpanTurn(self, trace, f"{fork}f")
+            child.tie(Link(CHILD, fork))
+            child.lasts_until_exit = True
+
+    def start(self, span: Span) -> None:
+        context = span.get_span_context()
+        current = self.turns.get(context.trace_id)
+        if current is None:
+            # Two sealers on one provider name a turn alike, so that their spans are copies of one another.
+            writer = new_writer(self.settings.role, f"{context.span_id % 2**32:08x}")
+            current = self.turns[context.trace_id] = SpanTurn(self, context.trace_id, writer)
+            current.has_root = span.parent is None
+            current.needs_a_link = not current.has_root or bool(self._last_writers.get(context.trace_id))
+        if not current.open_spans:
+            _note_provider(current, span)
+        current.open_spans[context.span_id] = current.chain.seq
+        self._open_spans += 1
+        while max(self._open_spans, len(self.turns)) > self.settings.max_open_spans:
+            self._open_spans -= len(self.turns.pop(next(iter(self.turns))).open_spans)
+
+    def end(self, span: ReadableSpan) -> list[ReadableSpan]:
+        context = span.get_span_context()
+        assert context is not None
+        current = self.turns.get(context.trace_id)
+        if current and context.span_id in current.open_spans:
+            lag = current.chain.seq - current.open_spans.pop(context.span_id)
+            self._open_spans -= 1
+        else:  # Its turn was forgotten, so it gets a seal that never ends.
+            current, lag = SpanTurn(self, context.trace_id, new_writer(self.settings.role)), 0
+            current.needs_a_link = True
+
+        attributes = dict(span.attributes or {})
+        attributes[SEAL] = as_text(self._stamp(current, span, attributes, lag))
+        is_exported = context.trace_flags.sampled
+        if is_exported or not (current.anchor and current.anchor.parent.trace_flags.sampled):
+            time_ns = max(span.end_time or 0, current.anchor.time_ns if current.anchor else 0)
+            current.anchor = Anchor(context, span.resource, span.instrumentation_scope, time_ns)
+        sealed: list[ReadableSpan] = [Stamped(span, self._carrying(attributes) if is_exported else attributes)]
+        if current.open_spans or self.turns.get(context.trace_id) is not current:
+            return sealed
+        if not span.status.is_ok:
+            current.end_notes["failed"] = True
+        return sealed + self.close(current)
+
+    def close(self, current: SpanTurn) -> list[ReadableSpan]:
+        """Give the ends of a turn that has no open span. If work of it goes on, it stays, to be closed again."""
+        if not (more := current.goes_on):
+            del self.turns[current.trace]
+        if (anchor := current.anchor) is None:
+            return []
+        if current.needs_a_link:
+            earlier, current.needs_a_link = self._last_writers.get(current.trace), False
+            current.tie(Link(FOLLOWS, earlier or ""))
+            self.history.saw_late_work |= bool(earlier)
+        self._last_writers.set(current.trace, current.chain.writer)
+
+        ends = [current.end(self.history, more=more) for _ in range(END_RECORDS)]
+        written = [{SEAL: as_text(end.seal), OUTLINE: as_text(end.outline)} for end in ends]
+        if not anchor.parent.trace_flags.sampled:
+            return [anchor.span(END, attributes) for attributes in written]
+        spans = [anchor.span(END, self._carrying(attributes)) for attributes in written]
+        copy = Copy(as_text(ends[-1].copy(f"{current.trace:032x}", anchor.time_ns / _NS)), anchor)
+        if self.settings.has_second_sink:
+            self.for_second_sink.append(copy)
+        else:
+            self.history.copies.add(copy)
+        return spans
+
+    def _stamp(self, current: SpanTurn, span: ReadableSpan, attributes: dict[str, Any], lag: int) -> dict[str, Any]:
+        kind, name = classify_span(span.name, attributes)
+        if current.provider.spoils_link(span, attributes):
+            current.doubt(LIMITS)
+        if kind == TAKEOVER:
+            current.needs_a_link = False
+        elif current.needs_a_link:
+            current.notes["tied"] = True
+        if "conversation" not in current.end_notes:
+            self._note_conversation(current, attributes)
+        current.began = min(current.began, (span.start_time or 0) / _NS)
+        own_label = "" if current.provider.hides_kind(kind, span, attributes) else label(kind, name, lag)
+        seal = current.stamp(self.history, kind, own_label, attributes)
+        if lag:
+            seal["lag"] = lag
+        return seal
+
+    def _note_conversation(self, current: SpanTurn, attributes: Mapping[str, Any]) -> None:
+        """Only the turn that began a trace counts it, and only if no trace can pass it by."""
+        for key in self.settings.conversation_keys:
+            if key in attributes and len(name := str(attributes[key])) <= MAX_NAME and name.isprintable():
+                number = as_count(attributes.get(TRACE_NUMBER))
+                if current.has_root and current.provider.keeps_all_traces:
+                    number = self._traces_so_far.next((key, name), number)
+                current.end_notes["conversation"] = {"key": key, "id": name, "number": number}
+                return
+
+    def _carrying(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        if copy := self.history.copies.for_next_record():
+            attributes[COPY] = copy.text
+        return attributes
+
+
+def _note_provider(current: SpanTurn, span: Span) -> None:
+    current.provider = provider = Provider.of(span)
+    if not provider.keeps_traces_whole:
+        current.doubt(SAMPLER)
+    if provider.lengths:
+        current.notes["limits"] = provider.lengths
