@@ -80,6 +80,8 @@ class Trajectory(Settings):
     """After this many the verifier escalates."""
     hide: Probability = 0.5
     """The chance that success is claimed for faulty work."""
+    outlines: bool = True
+    """Whether the seal's ends outline the steps, and a later record carries a copy of that."""
 
     @property
     def most_steps(self) -> int:

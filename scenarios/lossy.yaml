@@ -1,7 +1,7 @@
 # For `logwitness replay`: does it matter whether records are lost one by one or in bursts?
 #
-# Both lose 15% of the records. A seal names only the two records before each one,
-# so a burst leaves holes that could be anything.
+# Both lose 15% of the records. A burst takes a call and its result together, which
+# leaves no sign unless the log is sealed.
 name: Scattered loss and bursts
 seeds: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20]
 episodes: 400

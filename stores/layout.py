@@ -109,6 +109,8 @@ class Layout:
         for name in (*self.stages, *self.topology.stores):
             for writer in self._writers_reaching(name):
                 found.setdefault(self.instance(name, writer), []).append(writer)
+        if self.written.outlines:
+            found[Component("store", self.written.outlines)] = self.writers
         return found
 
     def route_of(self, sender: Component) -> Route:
@@ -116,6 +118,8 @@ class Layout:
 
     def receivers(self, sender: Component) -> list[Component]:
         names, writers = destinations(self.route_of(sender)), self.writers_through.get(sender, [])
+        if sender.sort == "agent" and self.written.outlines:
+            names = [*names, self.written.outlines]
         return list(dict.fromkeys(self.instance(name, writer) for name in names for writer in writers))
 
     def links_between(self, sides: Collection[Iterable[str]]) -> list[Component]:

@@ -61,6 +61,8 @@ class Topology(Settings):
     hops: Annotated[dict[Name, Hop], Field(max_length=MAX_HOPS)] = Field(default_factory=dict)
     routes: dict[Annotated[str, refers_to("role")], WrittenRoute]
     """Where each role writes, or one route for them all."""
+    outlines: Annotated[str, refers_to("store")] | None = None
+    """A store that no route leads to. Each agent sends it the copy of each seal's outline, and nothing else."""
     domains: dict[Name, Annotated[tuple[Annotated[str, refers_to(MEMBER)], ...], OneOrMany, Field(min_length=1)]] = (
         Field(default_factory=dict)
     )
@@ -134,6 +136,9 @@ class Topology(Settings):
             if group.spreads_over_pools and len(group.members) == 1 and hop_or_none and hop_or_none.per != "shared":
                 cause = f"{group.members[0]} is no pool: each writer has its own instance of it"
                 raise Invalid(cause, "Give it `replicas` in place of `per`, or write to it directly.", path)
+        if any(self.outlines in self.reached_by(role) for role in self.routes):
+            cause = f"a route leads to {self.outlines}, and outlines need a store of their own"
+            raise Invalid(cause, "Add a store for them.", ("outlines",))
         if self.cluster:
             self.cluster.check_written(self.domains)
         names = Counter([*self.stores, *(stage.name for stage in Stages(self.hops))])

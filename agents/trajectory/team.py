@@ -8,7 +8,7 @@ from logwitness.agents.script import Episode, Workload
 from logwitness.agents.team import Dispatcher, Outlet, Process, Team
 from logwitness.agents.trajectory.story import Story
 from logwitness.base.record import EVENT, TOOL
-from logwitness.seal.stamping import RecordSealer
+from logwitness.seal.stamping import RecordSealer, StepSealer
 
 
 class StepwiseTeam(Team):
@@ -17,7 +17,9 @@ class StepwiseTeam(Team):
     ) -> None:
         super().__init__(env, workload, outlet, dispatcher)
         self.skipped = workload.skipped(np.arange(workload.episodes))
-        self.sealed_roles = self.make_roles([RecordSealer().stamp])
+        trajectory = workload.agents.trajectory
+        sealer = StepSealer() if trajectory and trajectory.outlines else RecordSealer()
+        self.sealed_roles = self.make_roles([sealer.stamp])
         """The roles again, with the logger that their steps go through."""
 
     def take_turn(self, role: Role, episode: Episode) -> Process:

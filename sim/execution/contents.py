@@ -26,11 +26,15 @@ class ReadBack:
         self._held[self.ledger.read_back(records)] = True
 
     def on_store_read(self, store: str) -> None:
+        if store != self.layout.topology.outlines:
+            self._count_missing(store)
+        self._held[:] = False
+
+    def _count_missing(self, store: str) -> None:
         reaches = np.array([store in self.layout.topology.reached_by(role) for role in self.layout.roles])
         meant = self.ledger.was_written if reaches.all() else self.ledger.was_written & reaches[self.writers]
         counts = (self.sum_by_episode(flags) for flags in (meant & ~self._held, meant))
         self._missing[store] = Ratio(*(each.astype(np.min_scalar_type(each.max())) for each in counts))
-        self._held[:] = False
 
     def terms(self) -> Terms:
         return ((missing_key(store), ratio) for store, ratio in self._missing.items())

@@ -12,6 +12,8 @@ from logwitness.stores.backends.address import uses_disk
 
 _RECORD_BYTES = 135
 _SEAL_BYTES = 55
+_OUTLINE_BYTES = 900
+"""Those of an episode's two ends and their copy."""
 _TRUTH_BYTES = 40
 
 
@@ -25,6 +27,8 @@ def bytes_needed(spec: CellSpec) -> int:
         sealed = records.steps + (records.fields + records.receipts if agents.seals else 0)
         copies = len(topology.reached_by(role) & on_disk)
         episode_bytes += copies * (records.total * _RECORD_BYTES + sealed * _SEAL_BYTES)
+    if agents.trajectory and agents.trajectory.outlines:
+        episode_bytes += len(topology.reached_by(agents.roles[0]) & on_disk) * _OUTLINE_BYTES
     return episode_bytes * spec.workload.episodes
 
 

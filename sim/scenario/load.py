@@ -40,6 +40,7 @@ class Scenario:
     """The scenario as written, with the overrides in place and the parameters not yet filled in."""
     overrides: dict[str, Any]
     variants: list[Variant]
+    is_replayed: bool = False
 
     @property
     def name(self) -> str:
@@ -65,8 +66,11 @@ class Scenario:
         for setup in (self.variants[0].setup, self.variants[-1].setup):
             for name, topology in setup.topologies.items():
                 reached = {name for role in topology.routes for name in topology.reached_by(role)}
-                if unused := sorted({*topology.stores, *topology.hops} - reached):
+                if unused := sorted({*topology.stores, *topology.hops} - reached - {topology.outlines}):
                     found.append(f"In {name}, no route leads to {listing(unused)}.")
+                has_outlines = self.is_replayed or (setup.agents.trajectory and setup.agents.trajectory.outlines)
+                if topology.outlines and not has_outlines:
+                    found.append(f"In {name}, `outlines` has no effect: only replays and trajectories write any.")
                 found += _advice_on_routes(name, topology)
                 found += _on_idle_faults(name, setup)
                 if _misleads_learning(setup, name):

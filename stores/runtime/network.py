@@ -19,6 +19,7 @@ from logwitness.stores.ledger import UNDELIVERED, Ledger
 from logwitness.stores.parts import Answer, Checked, Part, both, down_since_s
 from logwitness.stores.routes.route import Route, RouteSite
 from logwitness.stores.runtime.hop import RunningHop
+from logwitness.stores.runtime.outlines import OutlinesApart
 from logwitness.stores.runtime.sending import HopSite, Steps
 from logwitness.stores.runtime.triggers import AfterTurns, Drawn, During
 from logwitness.stores.store import RunningStore
@@ -91,7 +92,8 @@ class Network:
 
     def _build(self, component: Component, triggers: Sequence[During | Drawn]) -> Part:
         if component.sort == "agent":
-            return self._route(self.layout.route_of(component), component)
+            route, outlines = self._route(self.layout.route_of(component), component), self.layout.topology.outlines
+            return OutlinesApart(route, self._destination(outlines, component)) if outlines else route
         if component.sort == "store":
             store = self.stores[component.name]
             if any(component in trigger.cause.unflushed_stores for trigger in triggers):

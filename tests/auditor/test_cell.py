@@ -86,7 +86,7 @@ def test_a_manifest_from_a_later_version_is_refused(tmp_path):
 
 def test_the_totals_come_from_the_same_findings_as_the_table(cli, tmp_path):
     topology = shared(outage(mtbf="40s", mttr="4s"))
-    cell = run_cell(tmp_path / "run", topology, agents={"trajectory": True})
+    cell = run_cell(tmp_path / "run", topology, agents={"trajectory": {"outlines": False}})
     summary, rows = cli("audit", cell, "--json", "--out", "rows.jsonl").json, read_lines(tmp_path / "rows.jsonl")
     findings = [{name: duty["finding"] for name, duty in (row["duties"] | row["checkpoints"]).items()} for row in rows]
 

@@ -55,6 +55,7 @@ def test_sealed_airline_runs_are_never_misjudged_and_mostly_decided():
         assert sealed["replay.user.wrong"].value == sealed["replay.reservation.wrong"].value == 0
         assert bare["replay.user.wrong"].low > 0
     scattered = results.outcome("scattered", seals=True).measures
-    assert scattered["replay.user.decided"].value >= 0.93
-    assert scattered["replay.extra_bytes"].value <= 0.15
+    assert scattered["replay.user.decided"].value >= 0.99
+    assert results.outcome("bursts", seals=True).measures["replay.user.decided"].value >= 0.97
+    assert scattered["replay.extra_bytes"].value <= 0.18
     assert scattered["replay.user.naive_blames"].holds(0.145)

@@ -123,7 +123,12 @@ def test_a_simulated_episode_s_regression_case_fails_on_its_cell(cli, tmp_path):
 
 
 def test_explain_marks_holes_gives_reasons_and_admits_what_it_cannot_tell(cli, tmp_path):
-    cell = run_cell(tmp_path / "steps", shared(outage(at="2.1s", lasts="2s")), agents={"trajectory": True})
+    topology = shared(outage(at="2.1s", lasts="2s"))
+    outlined = cli("explain", run_cell(tmp_path / "outlined", topology, agents={"trajectory": True}), 0)
+    assert "(its record is lost)" in outlined.prose
+    assert "does not support these points" not in outlined.prose
+
+    cell = run_cell(tmp_path / "steps", topology, agents={"trajectory": {"outlines": False}})
     text = cli("explain", cell, 0)
     assert "HOLE" in text.out
     assert "does not support these points" in text.prose

@@ -40,6 +40,7 @@ AS_RELEASED = {
     "isolation": {"interarrival": "10s"},
     "noisy-neighbour": with_timers_in_step("noisy-neighbour"),
     "otel-outage": with_timers_in_step("otel-outage"),
+    "trajectories": {"agents.trajectory.outlines": False},
 }
 
 

@@ -46,7 +46,7 @@ def on_scenario(scenario: Scenario, episodes: int, longest_episode_s: float) -> 
     for each in scenario.variants:
         setup = with_recorded_agents(each.setup, episodes)
         as_replayed.append(replace(each, setup=setup.model_copy(update={"drain": setup.drain + longest_episode_s})))
-    yield from replace(scenario, variants=as_replayed).warnings
+    yield from replace(scenario, variants=as_replayed, is_replayed=True).warnings
 
     setups = [variant.setup for variant in scenario.variants]
     if unused := sorted({f"`{key}`" for setup in setups for key in _unused_keys(setup)}):

@@ -12,9 +12,10 @@ from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.traces.agents import ancestry
 from logwitness.auditor.traces.episode import assemble, in_order
-from logwitness.base.record import END, HOLE, META, RESULT, TOOL, Record
+from logwitness.auditor.traces.related_spans import without_copies
+from logwitness.base.record import END, HOLE, META, RESULT, TOOL, Id, Record, is_last_end
 from logwitness.base.streams import Floats, Stream
-from logwitness.seal.chain import END_RECORDS, TEAM, Chain, label
+from logwitness.seal.chain import END_RECORDS, TEAM, OutlinedChain, label
 from logwitness.sim.scenario.settings import Setup
 
 
@@ -31,6 +32,8 @@ class Recorded:
     """Unlike the ids, these are the same with and without seals, so that both lose the same records at the source."""
     plain_bytes: list[int] = field(default_factory=list)
     seal_bytes: list[int] = field(default_factory=list)
+    copy_ids: dict[Id, int] = field(default_factory=dict)
+    """For each last end, the envelope in which its copy may be written alone. Those come after all the others."""
 
     @property
     def longest_s(self) -> float:
@@ -41,7 +44,7 @@ class Recorded:
         starts_s = start_times.tolist()
         draws = Stream(seed, "replica").uniform(np.arange(len(starts_s))).tolist()
         records = []
-        for envelope in self.envelopes:
+        for envelope in self.envelopes[: len(self.envelopes) - len(self.copy_ids)]:
             episode = int(envelope.episode)
             time_s = round(starts_s[episode] + (envelope.time or 0.0), 6)
             records.append(replace(envelope, time=time_s, replica=int(draws[episode] * replicas[envelope.role])))
@@ -51,7 +54,7 @@ class Recorded:
 def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: bool) -> Recorded:
     recorded = Recorded()
     for number, (name, records) in enumerate(episodes):
-        ordered = in_order(records)
+        ordered = in_order(without_copies(records))
         agents = ancestry(ordered).agents
         steps = [
             replace(record, seq=None, writer=None, prev=(), lag=0)
@@ -72,16 +75,25 @@ def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: b
         for index, content in enumerate(contents):
             if content.kind != END or content.time is not None:
                 offset_s = index * setup.replay.step if content.time is None else content.time - began_s
-            recorded.envelopes.append(
-                Record(len(recorded.contents), number, roles[index], "trace", time=offset_s, size=_size(content))
-            )
+            envelope = Record(len(recorded.contents), number, roles[index], "trace", time=offset_s, size=_size(content))
+            recorded.envelopes.append(replace(envelope, kind=END, prev=(END,)) if is_last_end(content) else envelope)
             recorded.contents.append(content)
             recorded.loss_keys.append(number * 2**24 + index)
         recorded.names.append(name)
         recorded.notes.append(notes)
         recorded.plain_bytes.append(sum(map(_size, steps)))
         recorded.seal_bytes.append(sum(map(_size, contents)) - recorded.plain_bytes[-1])
+    _set_copies_aside(recorded)
     return recorded
+
+
+def _set_copies_aside(recorded: Recorded) -> None:
+    for end in list(filter(is_last_end, recorded.envelopes)):
+        recorded.copy_ids[end.id] = len(recorded.envelopes)
+        recorded.envelopes.append(replace(end, id=len(recorded.envelopes)))
+        recorded.contents.append(recorded.contents[int(end.id)])
+        recorded.loss_keys.append(recorded.loss_keys[int(end.id)] + 2**23)
+        recorded.seal_bytes[int(end.episode)] += end.size
 
 
 def _size(record: Record) -> int:
@@ -107,7 +119,7 @@ def _roles(steps: list[Record], agents: list[str], setup: Setup) -> list[str]:
 
 def _seal(steps: list[Record]) -> list[Record]:
     """Put one seal on the episode, as if it had travelled with the work."""
-    chain, sealed, ends = Chain(TEAM), list[Record](), [step.time or 0.0 for step in steps]
+    chain, sealed, ends = OutlinedChain(TEAM), list[Record](), [step.time or 0.0 for step in steps]
     for index, step in enumerate(steps):
         lag = 0
         if step.start is not None:
@@ -119,11 +131,7 @@ def _seal(steps: list[Record]) -> list[Record]:
     if any(step.lag and step.start is None for step in sealed):
         sealed = [replace(step, start=0.0) for step in sealed]  # Tells a reader that this log's steps can overlap.
     for _ in range(END_RECORDS if steps else 0):
-        seq, prev = chain.advance(END)
-        last = sealed[-1]
-        sealed.append(
-            Record(
-                f"end{seq}", last.episode, "", END, time=last.time, start=last.start, writer=TEAM, seq=seq, prev=prev
-            )
-        )
+        seq, prev, outline = chain.end()
+        end = Record(f"end{seq}", sealed[-1].episode, "", END, time=sealed[-1].time, start=sealed[-1].start)
+        sealed.append(replace(end, writer=TEAM, seq=seq, prev=prev, body={"outline": outline}))
     return sealed

@@ -15,6 +15,7 @@ from logwitness.auditor.traces.episode import Episode, vanished
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import Record
 from logwitness.base.streams import Bools, Ints
+from logwitness.sim.engines.replay.copies import contents_of, with_copies
 from logwitness.sim.engines.replay.recorded import Recorded
 from logwitness.sim.execution.cell import Assessment, Cell, CellSpec, Progress, Sums
 from logwitness.sim.execution.contents import ReadBack
@@ -42,7 +43,8 @@ class RecordedJudge:
         recorded = self.recorded
         grouped: list[list[Record]] = [[] for _ in recorded.names]
         for envelope in envelopes:
-            grouped[int(envelope.episode)].append(recorded.contents[int(envelope.id)])
+            for number in contents_of(envelope):
+                grouped[int(recorded.envelopes[number].episode)].append(recorded.contents[number])
         return [
             self.traces.assemble(name, [*records, *notes]) if records else vanished(name)
             for name, records, notes in zip(recorded.names, grouped, recorded.notes, strict=True)
@@ -66,7 +68,9 @@ class RecordedSource:
         self.judge, self.recorded = judge, judge.recorded
         start_times = spec.workload.start_times()
         self.records = self.recorded.timed(start_times, spec.layout.replicas, spec.workload.seed)
-        self.record_count = len(self.records)
+        if not spec.layout.topology.outlines:
+            self.records = with_copies(self.records, self.recorded.copy_ids)
+        self.record_count = len(self.recorded.envelopes)
         self.erasures: Mapping[str, Bools] = {}
         self._loss_keys = np.array(self.recorded.loss_keys)
         busy_until_s = float(start_times[-1]) + self.recorded.longest_s
