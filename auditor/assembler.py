@@ -42,22 +42,30 @@ class Assembler:
 
     def assemble(self, name: str, records: list[Record]) -> Episode:
         episode = assemble(name, completed(records), self.reading, one_turn_each=self.policy.one_turn_each)
-        if (broken := self.survey.seals.broken) and any(record.writer not in (None, TEAM) for record in records):
-            episode.doubts = [doubt_of(next(iter(broken)))]
-            episode.may_hide_attempts = any(breach.hides_attempts for breach in broken)
+        if episode.ties and episode.ties.turns[0].writer != TEAM:
+            self._doubt_seals(episode, of_lines=all(record.start is None for record in records))
         if kinds := self.survey.hand_off_kinds:
             add_hand_offs(episode, are_events=EVENT in kinds)
         self._optional.mark(episode.steps)
         if episode.doubts or any(step.kind in (TOOL, MESSAGE, EVENT) for step in episode.steps):
             episode.steps += self._unseen  # Otherwise a seal proves that it holds nothing that could go unread.
         if (key := self.policy.episode) and any(record.start is not None for record in records):
-            if not episode.traces_are_numbered:
+            if not (episode.ties and episode.ties.proves_conversation):
                 remedy = f"Seal the spans with `conversation_key` set to {key}, or leave out --strict."
                 episode.doubts = [Step(None, lost="nothing proves that no whole trace is missing", remedy=remedy)]
             if self.reading.episode_by_trace and str(records[0].episode) not in self.reading.episode_by_trace:
                 remedy = f"Set {key} on every span."
                 episode.steps.insert(0, Step(None, lost=f"no surviving span of this trace has {key}", remedy=remedy))
         return episode
+
+    def _doubt_seals(self, episode: Episode, *, of_lines: bool) -> None:
+        seals = self.survey.seals
+        if seals.broken:
+            episode.doubts = [doubt_of(next(iter(seals.broken)))]
+            episode.may_hide_attempts = any(breach.hides_attempts for breach in seals.broken)
+        if of_lines and (seals.has_false_calls or self.policy.not_calls):
+            for step in episode.steps:  # A seal takes any line that names a tool for a call.
+                step.doubtful |= bool(step.lost) and step.kind == TOOL
 
     def blind_spots(self) -> Iterator[BlindSpot]:
         """Yield what the reading of the files leaves in doubt for every episode."""

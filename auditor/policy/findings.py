@@ -82,10 +82,7 @@ def _for_each_trigger(subjects: Candidates, triggers: list[tuple[Step, Maybe]]) 
 
 
 def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement, *, strict: bool) -> Judgement:
-    """Take receipts into account. Another role's word decides only what the steps leave open.
-
-    A receipt speaks of one turn, so there must be as many as the role took turns.
-    """
+    """Take receipts into account. Another role's word decides only what the steps leave open."""
     receipts = [
         step
         for step in episode.steps
@@ -95,7 +92,8 @@ def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement
     if not receipts or words == {None}:
         return judgement
     told = frozenset(DONE if word else SKIPPED for word in words if word is not None)
-    cover_all = len(receipts) >= episode.turns.get(duty.role, 0) and not (strict and episode.may_hide_attempts)
+    cover_all = not episode.ties or episode.ties.receipts_cover(name, duty.role)
+    cover_all &= not (strict and episode.may_hide_attempts)
     if judgement.finding is UNKNOWN and len(words) == 1 and told <= judgement.possible and cover_all:
         return replace(judgement, possible=told, steps=receipts, basis="receipt")
     if judgement.basis == "assumed" and len(words) == 1 and told != judgement.possible:

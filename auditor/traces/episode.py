@@ -41,12 +41,10 @@ class Episode:
     redaction: Redaction = USUAL_REDACTION
     where: str = ""
     """The file that it was read from, or the first of them."""
-    turns: dict[str | None, int] = field(default_factory=dict)
-    """How many turns the seals show each role to have taken. Under None is the most attempts at one ticket."""
+    ties: Ties | None = None
+    """What the seals show of its turns."""
     may_hide_attempts: bool = False
     """Whether the program is known to take turns that the seals need not show."""
-    traces_are_numbered: bool = False
-    """Whether the seals would show a whole trace missing, up to the last that is known."""
 
     @property
     def holes(self) -> list[Step]:
@@ -93,10 +91,9 @@ def assemble(
     found = _found(ordered, family, reading, is_sealed=bool(chains) and not unsealed)
     holes = [hole for writer, chain in chains.items() for hole in holes_in(writer, chain)]
     if chains:
-        ties = Ties.of(chains, name)
+        episode.ties = ties = Ties.of(chains, name)
         holes += ties.holes()
         episode.doubts = _doubts_about_turns(chains, ties, reading, one_turn_each)
-        episode.turns, episode.traces_are_numbered = ties.turns_by_role(), ties.proves_conversation
     if holes:
         found = with_holes(found, chains, holes, one_turn_each)
 

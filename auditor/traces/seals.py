@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from logwitness.auditor.readers.seals import CARRIED
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.errors import quote
-from logwitness.base.record import Record, body_of
+from logwitness.base.record import END, TOOL, Record, body_of
 from logwitness.seal.conditions import Breach, Conditions, bears_on_conditions
 
 Chains = dict[str, list[Record]]
@@ -40,7 +40,9 @@ class SealSurvey:
     begins: float = math.inf
     """The time of the earliest sealed record that is no copy."""
     outlined: set[str] = field(default_factory=set)
-    """The labels that the copies of outlines hold."""
+    """The labels that the outlines hold."""
+    has_false_calls: bool = False
+    """Whether some sealed line names a tool and is no call, or may be none. Its seal takes it for one."""
     broken: dict[Breach, str] = field(default_factory=dict)
     """Once it is settled, each condition that is broken, and an episode that shows it."""
 
@@ -48,15 +50,18 @@ class SealSurvey:
         """Give back those that `settle` needs."""
         sealed = [record for record in records if record.writer is not None]
         for record in sealed:
-            if is_a_copy(record):
+            if record.kind == END and "outline" in body_of(record):
                 self.outlined.update(record.body["outline"]["kinds"])
-            elif record.time is not None and record.time < self.begins:
+            if record.time is not None and record.time < self.begins and not is_a_copy(record):
                 self.begins = record.time
+            if record.kind == TOOL and not self.has_false_calls:
+                self.has_false_calls = "no_call" in body_of(record) or "doubt" in body_of(record)
         return list(filter(bears_on_conditions, sealed))
 
     def take_in(self, later: "SealSurvey") -> None:
         self.begins = min(self.begins, later.begins)
         self.outlined |= later.outlined
+        self.has_false_calls |= later.has_false_calls
 
     def settle(self, episodes: Iterable[tuple[str, list[Record]]], *, one_turn_each: bool) -> None:
         conditions = Conditions(self.begins, one_turn_each=one_turn_each)

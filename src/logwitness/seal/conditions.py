@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from logwitness.base.record import END, TAKEOVER, Record, body_of
 from logwitness.seal.chain import END_RECORDS, TEAM
+from logwitness.seal.links import parent_of
 from logwitness.seal.notes import LATE, LIMITS, SAMPLER, notes_of
 from logwitness.seal.ties import Ties
 
@@ -44,6 +45,10 @@ _NUMBERED_TWICE = Breach(
     "two traces of a conversation have the same number", "Set the attribute logwitness.trace_number on each trace."
 )
 _LOOSE = Breach("no ticket ties some turns together", "Tie them with `hand_off` and `take_over`.", hides_attempts=True)
+_POOLED = Breach(
+    "a pool's worker goes on logging under the turn that it was forked in, perhaps for other episodes",
+    "Give each job a turn of its own, or have the pool start its workers outside any turn.",
+)
 _SECOND_TURN = Breach("a role takes a second turn", "Remove `one_turn_each` from the policy.", hides_attempts=True)
 _LOST_RETRY = Breach(
     "a sealer has counted a retry that no log shows, which may be of any episode",
@@ -69,6 +74,9 @@ def breaches_in(chains: Mapping[str, Sequence[Record]], ties: Ties, *, one_turn_
             _TAKEN_TWICE: ties.taken_twice,
             _NUMBERED_TWICE: ties.numbered_twice,
             _LOOSE: ties.has_loose_turns,
+            _POOLED: any(
+                _outlives_its_parent(chain, chains) for chain in chains.values() if notes_of(chain[-1]).pooled
+            ),
             _SECOND_TURN: one_turn_each and ties.has_second_turns,
         }
         yield from (breach for breach, is_shown in signs.items() if is_shown)
@@ -78,6 +86,12 @@ def _goes_on_unannounced(chain: Sequence[Record]) -> bool:
     """Seals of format 1 do not say so themselves."""
     end = next((record for record in chain if record.kind == END and not notes_of(record).more), None)
     return end is not None and (chain[-1].kind != END or (chain[-1].seq or 0) - (end.seq or 0) >= END_RECORDS)
+
+
+def _outlives_its_parent(child: Sequence[Record], chains: Mapping[str, Sequence[Record]]) -> bool:
+    parent = chains.get(parent_of(child[0].writer or ""))
+    ended = parent[-1].time if parent and parent[-1].kind == END else None
+    return ended is not None and any((record.time or 0.0) > ended for record in child if record.kind != END)
 
 
 @dataclass

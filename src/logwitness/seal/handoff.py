@@ -1,15 +1,15 @@
 """What one agent records when it passes work to another. Each helper takes a structlog logger or an OTel tracer."""
 
 import os
-import secrets
 import threading
 from contextlib import suppress
 from typing import Any
 
 from logwitness.base.record import HANDOFF, RECEIPT, TAKEOVER
 from logwitness.seal.kinds import ATTEMPT, DONE, KIND, NAME, TICKET
-from logwitness.seal.links import NO_TICKET
+from logwitness.seal.links import NO_TICKET, new_ticket
 from logwitness.seal.memory import Counts, as_count
+from logwitness.seal.outliving import current_turns
 
 _attempts = Counts()
 """How often this process has taken each ticket over."""
@@ -29,7 +29,10 @@ def emit(log: Any, kind: str, fields: dict[str, Any] | None = None) -> None:
 
 def hand_off(log: Any, to: str) -> str:
     """Name the role that is expected to write next. Send the ticket along with the work."""
-    ticket = f"{to}:{secrets.token_hex(4)}"
+    attempt = 1
+    with suppress(Exception):
+        attempt = max((turn.attempt for turn in current_turns()), default=1)
+    ticket = new_ticket(to, attempt)
     emit(log, HANDOFF, {NAME: to, TICKET: ticket})
     return ticket
 
@@ -39,13 +42,12 @@ def take_over(log: Any, ticket: str | None, *, attempt: int | str | None = None)
 
     Args:
         log: A structlog logger or an OpenTelemetry tracer.
-        ticket: What `hand_off` returned. It is None for a further attempt at an episode's first turn.
+        ticket: What `hand_off` returned. It is None for an episode's first turn, if that may be tried again.
         attempt: Which attempt at this work it is, counted from 1, such as a queue's count of deliveries. Pass it if
             an earlier one may have run in another process. Those in this process are counted without it.
     """
     if ticket is None and attempt is not None:
-        if as_count(attempt) > 1:
-            emit(log, TAKEOVER, {TICKET: NO_TICKET, ATTEMPT: as_count(attempt)})
+        emit(log, TAKEOVER, {TICKET: NO_TICKET, ATTEMPT: as_count(attempt)})
         return
     with _locks.setdefault(os.getpid(), threading.Lock()):
         number = _attempts.next(hash(str(ticket)), attempt)

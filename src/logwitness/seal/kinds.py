@@ -27,34 +27,41 @@ OTHER_KIND_KEYS = frozenset(
 """By these the auditor tells a call too, and a seal does not."""
 
 _OURS = (RECEIPT, HANDOFF, TAKEOVER, END)
+_NAME_KEYS = ("tool", "speaker", NAME)
 _MODEL_CALLS = ("chat", "text_completion", "generate_content")
 
 
-def _ours(fields: Mapping[str, Any]) -> tuple[str, str] | None:
-    return (fields[KIND], str(fields.get(NAME, ""))) if fields.get(KIND) in _OURS else None
+def _as_written(name: object) -> str:
+    """Give a name as JSON has it, which for an enum of texts is its value."""
+    return str.__str__(name) if isinstance(name, str) else str(name)
+
+
+def has_plain_names(event: Mapping[str, Any]) -> bool:
+    """A name that is an object may hold anything, such as a call's arguments, and may be rendered in any way."""
+    return type(event.get("tool")) is str or all(isinstance(event.get(key), str | int | None) for key in _NAME_KEYS)
 
 
 def classify_event(event: Mapping[str, Any], tool: object, text: object) -> tuple[str, str]:
     """Give an event's kind and name. `tool` and `text` are its values for those, wherever it keeps them."""
-    if ours := _ours(event):
-        return ours
-    if tool is not None and (name := str(tool).strip()):
+    if KIND in event and event[KIND] in _OURS:
+        return event[KIND], _as_written(event.get(NAME, ""))
+    if tool is not None and (name := _as_written(tool).strip()):
         return TOOL, name
     if text is not None:
-        return MESSAGE, str(event.get("speaker") or "assistant")
+        return MESSAGE, _as_written(event.get("speaker") or "assistant")
     return EVENT, str(event.get("event", ""))
 
 
 def classify_span(name: str, attributes: Mapping[str, Any]) -> tuple[str, str]:
-    if ours := _ours(attributes):
-        return ours
+    if KIND in attributes and attributes[KIND] in _OURS:
+        return attributes[KIND], _as_written(attributes.get(NAME, ""))
     operation, inferred = attributes.get("gen_ai.operation.name"), attributes.get("openinference.span.kind")
     if operation == "execute_tool" or (
         operation is None and ("gen_ai.tool.name" in attributes or name.startswith("execute_tool "))
     ):
-        return TOOL, str(attributes.get("gen_ai.tool.name") or name.removeprefix("execute_tool "))
+        return TOOL, _as_written(attributes.get("gen_ai.tool.name") or name.removeprefix("execute_tool "))
     if inferred == "TOOL":
-        return TOOL, str(attributes.get("tool.name") or name)
+        return TOOL, _as_written(attributes.get("tool.name") or name)
     if operation in _MODEL_CALLS or inferred == "LLM":
         return MESSAGE, "assistant"
     return EVENT, name

@@ -39,6 +39,8 @@ class Notes(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     """The conditions of a proof that the program is known to break."""
     tied: bool = False
     """Whether the turn has links that no record shows, and only its end lists."""
+    pooled: bool = False
+    """Whether it is a child's that works for a pool, and so may go on to jobs of other episodes."""
     limits: tuple[Number, ...] = ()
     """The lengths at which the provider cuts the values of attributes."""
 

@@ -115,8 +115,7 @@ class SealingProcessor(SpanProcessor):
         for turn in inherited:
             turn.lasts_until_exit = False
             turn.end_if_over()
-        with traces.history.lock:
-            copies = traces.history.copies.take_all()
+        copies = traces.history.copies.take_all()
         with suppress(Exception):
             self._pass_on([copy.alone() for copy in copies])
         return bool(inherited or copies)

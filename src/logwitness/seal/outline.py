@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from string import ascii_letters
 from typing import Any, Generic, TypeVar
 
@@ -63,7 +64,10 @@ def relabelled(record: Record, change: Callable[[str], str]) -> Record:
 
 
 class WaitingCopies(Generic[T]):
-    """Copies that wait for a later record to carry them. Each turn has two ends, so at most `after` / 2 ever wait."""
+    """Copies that wait for a later record to carry them. Each turn has two ends, so at most `after` / 2 ever wait.
+
+    Threads may share it without a lock. At worst a copy then goes a record early or late.
+    """
 
     def __init__(self, after: int = COPY_AFTER) -> None:
         self._after, self._written = after, 0
@@ -74,10 +78,14 @@ class WaitingCopies(Generic[T]):
 
     def for_next_record(self) -> T | None:
         self._written += 1
-        if self._waiting and self._waiting[0][0] <= self._written:
-            return self._waiting.popleft()[1]
-        return None
+        try:
+            return self._waiting.popleft()[1] if self._waiting and self._waiting[0][0] <= self._written else None
+        except IndexError:
+            return None
 
     def take_all(self) -> list[T]:
-        waiting, self._waiting = self._waiting, deque()
-        return [copy for _, copy in waiting]
+        copies = []
+        with suppress(IndexError):
+            while True:
+                copies.append(self._waiting.popleft()[1])
+        return copies

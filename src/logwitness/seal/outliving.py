@@ -50,14 +50,14 @@ def _all_watchers() -> list[Watcher]:
     return [watcher for reference in _watchers.keyrefs() if (watcher := reference())]
 
 
-def _current_turns() -> Iterator[Turn]:
+def current_turns() -> Iterator[Turn]:
     return filter(None, dict.fromkeys(watcher.current_turn() for watcher in _all_watchers()))
 
 
 def _new_task(loop: Any, coroutine: Any, **options: Any) -> Any:
     task = sys.modules["asyncio"].Task(coroutine, loop=loop, **options)
     with suppress(Exception):
-        for turn in _current_turns():
+        for turn in current_turns():
             turn.adopt(task)
     return task
 
@@ -65,7 +65,7 @@ def _new_task(loop: Any, coroutine: Any, **options: Any) -> Any:
 def _before_fork() -> None:
     _forking.turns = []
     with suppress(Exception):
-        _forking.turns = [(weakref.ref(turn), turn.announce_fork()) for turn in _current_turns()]
+        _forking.turns = [(weakref.ref(turn), turn.announce_fork()) for turn in current_turns()]
 
 
 def _in_child() -> None:

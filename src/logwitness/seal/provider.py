@@ -41,6 +41,8 @@ class Provider(NamedTuple):
         """Say whether the span may be of another kind or name than it seems, so that the seal must name none."""
         if self.has_cut(attributes) or (kind == EVENT and not OTHER_KIND_KEYS.isdisjoint(attributes)):
             return True
+        if kind == TOOL and not all(isinstance(attributes.get(key, ""), str) for key in TOOL_NAME_KEYS):
+            return True
         telling = TOOL_NAME_KEYS if kind == TOOL else KIND_KEYS
         return span.dropped_attributes > 0 and not any(key in attributes for key in telling)
 

@@ -18,6 +18,12 @@ def as_text(value: dict[str, Any]) -> str:
     return _encode(value).decode()
 
 
+def attributes_of(span: ReadableSpan) -> dict[str, Any]:
+    """The SDK's own mapping copies itself far quicker than `dict` can go through it."""
+    attributes: Any = span.attributes or {}
+    return dict(attributes.copy() if hasattr(attributes, "copy") else attributes)
+
+
 class Stamped(ReadableSpan):
     """A finished span cannot be changed, and other processors hold it too, so the stamp goes on a view of it."""
 

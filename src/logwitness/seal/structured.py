@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from logwitness.base.record import END
 from logwitness.seal.chain import END_RECORDS, label, new_writer
 from logwitness.seal.handoff import emit, take_over
-from logwitness.seal.kinds import COPY, KIND, OUTLINE, OUTLINE_ALONE, SEAL, classify_event
+from logwitness.seal.kinds import COPY, KIND, OUTLINE, OUTLINE_ALONE, SEAL, classify_event, has_plain_names
 from logwitness.seal.links import CHILD, FOLLOWS, Link
 from logwitness.seal.notes import LATE
 from logwitness.seal.outline import COPY_AFTER
@@ -33,13 +33,18 @@ class _Turn(Turn):
         self.is_in_block, self._fork = True, ""
         self._begin()
 
-    def _begin(self) -> None:
-        super().__init__(new_writer(self.role), threading.RLock(), time.time())
+    def _begin(self, writer: str = "") -> None:
+        super().__init__(writer or new_writer(self.role), threading.RLock(), time.time())
         self.pid = os.getpid()
         self.has_ended = self.is_late = False
 
     def bound(self) -> Any:
         return self.log.bind(**{_BOUND: self})
+
+    def was_opened_in(self, other: "_Turn") -> bool:
+        """Say whether it was given the logger of that turn, which then logs for this one while inside it."""
+        outer: _Turn | None = getattr(self.log, "_context", {}).get(_BOUND)
+        return outer is not None and (outer is other or outer.was_opened_in(other))
 
     def go_on_in_child(self, fork: str) -> None:
         self._fork = fork
@@ -48,11 +53,10 @@ class _Turn(Turn):
         """A forked child must not use its parent's numbers, so it goes on with a seal of its own."""
         if self.pid != os.getpid():
             parent, fork, self._fork = self.chain.writer, self._fork, ""
-            self._begin()
-            self.tie(Link(CHILD, fork) if fork else Link(FOLLOWS, parent))
+            self._begin(fork)
+            self.begin_as_child(Link(CHILD, fork) if fork else Link(FOLLOWS, parent))
             if not fork:
                 self.doubt(LATE)
-            self.lasts_until_exit = True
             _process.inherited.append(self)
         return self
 
@@ -97,9 +101,13 @@ class _Process:
         current = _current.get()
         return current.in_this_process() if current and not current.has_ended else None
 
+    def _has_logged(self) -> bool:
+        """A child that logs nothing must not begin to at its exit: it may have inherited a lock that is held."""
+        return any(sealer.has_sealed_here for sealer in self.sealers)
+
     def process_exits(self) -> None:
         while self.inherited:
-            if (each := self.inherited.pop()).pid == os.getpid() and each.lasts_until_exit and each.chain.seq:
+            if (each := self.inherited.pop()).pid == os.getpid() and each.lasts_until_exit and self._has_logged():
                 each.leave_block(failed=False)
         for sealer in list(self.sealers):
             sealer.flush()
@@ -127,17 +135,24 @@ class Sealer:
         return vars(self) | {"_history": None, "_latest_log": None}
 
     def __call__(self, _logger: object, _method: str, event: "EventDict") -> "EventDict":
-        with suppress(Exception):
-            if (current := event.pop(_BOUND, None) or _current.get()) and event.get(KIND) != OUTLINE_ALONE:
+        try:
+            bound, current = event.pop(_BOUND, None), _current.get()
+            if bound and (event.get(KIND) == END or not (current and current.was_opened_in(bound))):
+                current = bound
+            if current and event.get(KIND) != OUTLINE_ALONE:
                 self._seal(current, event)
+        except Exception:  # The event goes out as it is. `suppress` would cost a tenth of the whole call.
+            pass
         return event
 
     def flush(self) -> None:
         """Write the copies that still wait. This is done at exit; call it if you close the log before then."""
-        with (history := self._own_history()).lock:
-            copies = history.copies.take_all()
-        for copy in copies:
+        for copy in self._own_history().copies.take_all():
             _write_alone(self._latest_log, copy)
+
+    @property
+    def has_sealed_here(self) -> bool:
+        return self._history is not None and self._history.pid == os.getpid()
 
     def _own_history(self) -> History[Copy]:
         if self._history is None or self._history.pid != os.getpid():
@@ -150,21 +165,22 @@ class Sealer:
         history = self._history
         if history is None or not history.pid == current.pid == os.getpid():
             history, current = self._own_history(), current.in_this_process()
-        if "tool" not in event and self._tool_key in event:
-            event["tool"] = event[self._tool_key]
+        is_ambiguous = (other_name := event.get(self._tool_key)) is not None and (
+            event.setdefault("tool", other_name) != other_name
+        )
         kind, name = classify_event(event, event.get("tool"), event.get("text"))
         if kind == END:
             self._end(current, history, event)
         else:
             if current.has_ended:
                 current.reopen(history)
+            own_label = label(kind, name) if has_plain_names(event) and not is_ambiguous else ""
             with current.lock:
-                event[SEAL] = seal = current.stamp(history, kind, label(kind, name), event)
+                event[SEAL] = seal = current.stamp(history, kind, own_label, event)
                 seal["at"] = time.time()
         event["episode"], event["role"] = current.episode, current.role
-        with history.lock:
-            if copy := history.copies.for_next_record():
-                event[COPY] = copy
+        if copy := history.copies.for_next_record():
+            event[COPY] = copy
 
     def _end(self, current: _Turn, history: History[Copy], event: "EventDict") -> None:
         with current.lock:
@@ -175,9 +191,8 @@ class Sealer:
         if is_copied and self._outlines is not None:
             _write_alone(self._outlines, end.copy(current.episode, now))
         elif is_copied:
-            with history.lock:
-                history.copies.add(end.copy(current.episode, now))
-                self._latest_log = current.log
+            self._latest_log = current.log
+            history.copies.add(end.copy(current.episode, now))
 
 
 def _write_alone(log: Any, copy: Copy) -> None:
@@ -196,6 +211,7 @@ def turn(
     """
     current = _Turn(log, episode, role)
     bound, failed = current.bound(), True
+    _process.current_turn()  # In a forked child, this has the turn that it inherited ended at the exit.
     token = _current.set(current)
     try:
         watch(_process)

@@ -5,13 +5,14 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from logwitness.base.record import END, TAKEOVER, Record, body_of
+from logwitness.base.record import END, RECEIPT, TAKEOVER, Record, body_of
 from logwitness.seal.chain import role_of
-from logwitness.seal.links import CHILD, FOLLOWS, FORKED, HANDED, NO_TICKET, TAKEN, Link
+from logwitness.seal.links import CHILD, FOLLOWS, FORKED, HANDED, NO_TICKET, TAKEN, Link, attempt_that_gave, parent_of
 from logwitness.seal.notes import Notes, notes_of
 from logwitness.seal.verify import Hole, whose
 
 _CONVERSATION, _START = ("conversation",), ("ticket", NO_TICKET)
+_FROM_OUTSIDE, _FIRST_ATTEMPT = Link(FOLLOWS, ""), Link(TAKEN, NO_TICKET)
 _WHAT_IT_NAMES = {HANDED: "ticket", TAKEN: "ticket", FORKED: "fork", CHILD: "fork", FOLLOWS: "writer"}
 
 
@@ -20,19 +21,26 @@ class SeenTurn(NamedTuple):
     trace: str
     has_end: bool
     links: list[Link]
-    """Without an end, only those that its take-overs show."""
+    """Without an end, only those that its take-overs and receipts show."""
     notes: Notes
     """Those of its last record."""
+    receipts: list[tuple[str, str]]
+    """The duty of each, and the ticket under which it was written if the seal says."""
     trace_number: int
     """Which trace of the episode it began, or 0."""
 
     @classmethod
     def of(cls, chain: Sequence[Record], episode: str) -> "SeenTurn":
         last, notes = chain[-1], notes_of(chain[-1])
-        listing = [last] if last.kind == END else [record for record in chain if record.kind == TAKEOVER]
+        listing = [last] if last.kind == END else [record for record in chain if record.kind in (TAKEOVER, RECEIPT)]
         links = [Link.read(text) for record in listing for text in _links(record)]
         number = notes.conversation.number if notes.conversation and notes.conversation.id == episode else 0
-        return cls(last.writer or "", str(last.episode), last.kind == END, links, notes, number)
+        receipts = [
+            (record.name, next((Link.read(text).name for text in _links(record)), ""))
+            for record in chain
+            if record.kind == RECEIPT
+        ]
+        return cls(last.writer or "", str(last.episode), last.kind == END, links, notes, receipts, number)
 
     @property
     def role(self) -> str | None:
@@ -41,7 +49,7 @@ class SeenTurn(NamedTuple):
     @property
     def is_first(self) -> bool:
         """Whether nothing shows that another turn led to it."""
-        return all(link.sign in (HANDED, FORKED) or link == (FOLLOWS, "", 1) for link in self.links)
+        return all(link.sign in (HANDED, FORKED) or link in (_FROM_OUTSIDE, _FIRST_ATTEMPT) for link in self.links)
 
     @property
     def is_offshoot(self) -> bool:
@@ -77,7 +85,7 @@ class Ties:
         for ticket in self._only(HANDED, TAKEN):
             yield Hole(f"work was handed to {role_of(ticket) or 'a role'}, and no log shows it being taken over")
         for ticket in self._only(TAKEN, HANDED):
-            if ticket != NO_TICKET or 1 in self._takers[ticket]:
+            if ticket != NO_TICKET:
                 yield Hole(f"{role_of(ticket) or 'a role'} took work over, and no log shows who handed it on")
 
     def _lost_attempts(self) -> Iterator[Hole]:
@@ -90,7 +98,7 @@ class Ties:
                 yield Hole(f"{whose(role)} shows attempt {max(seen)}, and no log shows attempt {number}", role=role)
 
     def _lost_origins(self) -> Iterator[Hole]:
-        origins = [*self._names[FOLLOWS], *(fork.rpartition(".")[0] for fork in self._names[CHILD])]
+        origins = [*self._names[FOLLOWS], *(parent_of(fork) for fork in self._names[CHILD])]
         writers = {turn.writer for turn in self.turns}
         for role in dict.fromkeys(role_of(origin) for origin in origins if origin and origin not in writers):
             yield Hole(f"{whose(role)} goes on from a turn that no log shows", role=role)
@@ -112,7 +120,7 @@ class Ties:
                 yield f"{log} says that work of its turn goes on", "Audit it again when its tasks are done."
             if turn.notes.failed and self._is_last_attempt(turn):
                 yield f"{log} ends in a failure, and a further attempt would leave no sign if it were lost", _LOOK
-            if (FOLLOWS, "", 1) in turn.links:
+            if _FROM_OUTSIDE in turn.links:
                 yield f"{log} begins under a span of another turn, and took no ticket over", _TICKETS
         for fork in self._only(FORKED, CHILD):
             remedy = "Have the child log at least once, or start it outside the turn."
@@ -144,12 +152,27 @@ class Ties:
     def has_second_turns(self) -> bool:
         return any(count > 1 for role, count in self._turns_seen.items() if role)
 
-    def turns_by_role(self) -> dict[str | None, int]:
-        """Give the least number of turns that each role took. Under None is the most attempts at one ticket."""
-        handed = Counter[str | None]()
-        for ticket in self._names[HANDED] | self._names[TAKEN]:
-            handed[role_of(ticket)] += max(self._takers.get(ticket, [1]))
-        return {**(handed | self._turns_seen), None: max(map(max, self._takers.values()), default=1)}
+    def receipts_cover(self, duty: str, role: str | None) -> bool:
+        """A receipt speaks of one turn. Say whether those on a duty speak of as many as its role took."""
+        givers = {link.name: turn.writer for turn in self.turns for link in turn.links if link.sign == HANDED}
+        spoken_of = {
+            givers.get(ticket) or (attempt_that_gave(ticket) if ticket else (turn.writer, place))
+            for turn in self.turns
+            for place, (name, ticket) in enumerate(turn.receipts)
+            if name == duty and (role is None or turn.role != role)
+        }
+        return max(1, len(spoken_of)) >= self._least_turns_of(role)
+
+    def _least_turns_of(self, role: str | None) -> int:
+        """Count the turns that a role is known to have taken. A ticket from a retry may have come from any role."""
+        tickets = self._names[HANDED] | self._names[TAKEN]
+        attempts = {ticket: max(self._takers.get(ticket, [1])) for ticket in tickets}
+        if role is None:
+            of_the_role = max(attempts.values(), default=1)
+        else:
+            handed = sum(count for ticket, count in attempts.items() if role_of(ticket) == role)
+            of_the_role = max(handed, self._turns_seen[role])
+        return max([of_the_role, *map(attempt_that_gave, tickets)])
 
     @property
     def _turns_seen(self) -> Counter[str | None]:

@@ -1,6 +1,7 @@
 """The turns of one tracer provider in one process. A turn is its work on one trace."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from logwitness.seal.links import CHILD, FOLLOWS, Link
 from logwitness.seal.memory import Counts, Recent, as_count
 from logwitness.seal.notes import LIMITS, SAMPLER
 from logwitness.seal.provider import Provider
-from logwitness.seal.spans import Anchor, Stamped, as_text
+from logwitness.seal.spans import Anchor, Stamped, as_text, attributes_of
 from logwitness.seal.turns import History, Turn
 
 _NS = 1e9
@@ -35,17 +36,41 @@ class Copy(NamedTuple):
         return self.anchor.span(OUTLINE_ALONE, {COPY: self.text})
 
 
+class _OpenSpan(NamedTuple):
+    ended_before: int
+    """How many spans of the turn had ended when it started."""
+    parent: int | None
+
+
 class SpanTurn(Turn):
     def __init__(self, owner: "OpenTraces", trace: int, writer: str) -> None:
         super().__init__(writer, owner.history.lock, math.inf)
         self.owner, self.trace = owner, trace
         self.provider = Provider(keeps_traces_whole=False, keeps_all_traces=False, value_length=None, lengths=[])
-        self.open_spans: dict[int, int] = {}
-        """For each, how many spans had ended when it started."""
+        self.open_spans: dict[int, _OpenSpan] = {}
         self.anchor: Anchor | None = None
         self.has_root = False
         self.needs_a_link = False
         """Whether it goes on from a span of another turn, and nothing ties it to that one yet."""
+        self._attempt_spans: set[int] = set()
+        self._handled = 0
+        """The id of the exception in whose handler the attempt runs, if any."""
+
+    def begin_attempt(self, take_over: ReadableSpan) -> None:
+        """The attempt is the work of the spans around its take-over."""
+        self.needs_a_link, self._attempt_spans, self._handled = False, set(), id(sys.exception())
+        self.end_notes.pop("failed", None)
+        span = take_over.parent.span_id if take_over.parent else None
+        while span in self.open_spans and span not in self._attempt_spans:
+            self._attempt_spans.add(span)
+            span = self.open_spans[span].parent
+
+    def note_outcome(self, span_id: int, span: ReadableSpan) -> None:
+        """The SDK sets no status for a cancellation, but the span then ends while that is being raised."""
+        if span_id in self._attempt_spans:
+            is_raising = sys.exception() is not None and id(sys.exception()) != self._handled
+            if is_raising or not span.status.is_ok:
+                self.end_notes["failed"] = True
 
     def end_if_over(self) -> None:
         self.owner.on_over(self)
@@ -69,9 +94,8 @@ class OpenTraces:
         self._last_writers: Recent[str] = parent._last_writers if parent else Recent()
         self._traces_so_far: Counts = parent._traces_so_far if parent else Counts()
         for trace, fork in parent.forks.items() if parent else ():
-            self.turns[trace] = child = SpanTurn(self, trace, f"{fork}f")
-            child.tie(Link(CHILD, fork))
-            child.lasts_until_exit = True
+            self.turns[trace] = child = SpanTurn(self, trace, fork)
+            child.begin_as_child(Link(CHILD, fork))
 
     def start(self, span: Span) -> None:
         context = span.get_span_context()
@@ -84,7 +108,7 @@ class OpenTraces:
             current.needs_a_link = not current.has_root or bool(self._last_writers.get(context.trace_id))
         if not current.open_spans:
             _note_provider(current, span)
-        current.open_spans[context.span_id] = current.chain.seq
+        current.open_spans[context.span_id] = _OpenSpan(current.chain.seq, span.parent.span_id if span.parent else None)
         self._open_spans += 1
         while max(self._open_spans, len(self.turns)) > self.settings.max_open_spans:
             self._open_spans -= len(self.turns.pop(next(iter(self.turns))).open_spans)
@@ -94,13 +118,14 @@ class OpenTraces:
         assert context is not None
         current = self.turns.get(context.trace_id)
         if current and context.span_id in current.open_spans:
-            lag = current.chain.seq - current.open_spans.pop(context.span_id)
+            lag = current.chain.seq - current.open_spans.pop(context.span_id).ended_before
+            current.note_outcome(context.span_id, span)
             self._open_spans -= 1
         else:  # Its turn was forgotten, so it gets a seal that never ends.
             current, lag = SpanTurn(self, context.trace_id, new_writer(self.settings.role)), 0
             current.needs_a_link = True
 
-        attributes = dict(span.attributes or {})
+        attributes = attributes_of(span)
         attributes[SEAL] = as_text(self._stamp(current, span, attributes, lag))
         is_exported = context.trace_flags.sampled
         if is_exported or not (current.anchor and current.anchor.parent.trace_flags.sampled):
@@ -109,8 +134,6 @@ class OpenTraces:
         sealed: list[ReadableSpan] = [Stamped(span, self._carrying(attributes) if is_exported else attributes)]
         if current.open_spans or self.turns.get(context.trace_id) is not current:
             return sealed
-        if not span.status.is_ok:
-            current.end_notes["failed"] = True
         return sealed + self.close(current)
 
     def close(self, current: SpanTurn) -> list[ReadableSpan]:
@@ -142,7 +165,7 @@ class OpenTraces:
         if current.provider.spoils_link(span, attributes):
             current.doubt(LIMITS)
         if kind == TAKEOVER:
-            current.needs_a_link = False
+            current.begin_attempt(span)
         elif current.needs_a_link:
             current.notes["tied"] = True
         if "conversation" not in current.end_notes:

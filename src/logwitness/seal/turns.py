@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MAX_COPIED_LINK_CHARACTERS = 2000
+_POOLS = ("multiprocessing.pool", "concurrent.futures.process")
 
 
 class History(Generic[T]):
@@ -63,6 +65,8 @@ class Turn(ABC):
         self.end_notes: dict[str, Any] = {}
         self.tasks: set[Task[Any]] = set()
         self.lasts_until_exit = False
+        self.attempt = 1
+        self._taken, self._forks = "", 0
         self._own_retries: list[int] = []
 
     @abstractmethod
@@ -87,9 +91,18 @@ class Turn(ABC):
 
     def announce_fork(self) -> str:
         with self.lock:
-            fork = f"{self.chain.writer}.{len(self.links)}"
+            self._forks += 1
+            fork = f"{self.chain.writer}.{self._forks}"
             self.tie(Link(FORKED, fork))
             return fork
+
+    def begin_as_child(self, link: Link) -> None:
+        self.tie(link)
+        self.lasts_until_exit = True
+        multiprocessing = sys.modules.get("multiprocessing")
+        target = getattr(multiprocessing and multiprocessing.current_process(), "_target", None)
+        if getattr(target, "__module__", "") in _POOLS:
+            self.notes["pooled"] = True
 
     def tie(self, link: Link) -> None:
         """Add a link that no record of the turn shows."""
@@ -108,15 +121,25 @@ class Turn(ABC):
         """Give the seal of any record but an end."""
         seq, prev = self.chain.advance(label)
         seal: dict[str, Any] = {"by": self.chain.writer, "seq": seq, "prev": list(prev)}
+        if kind in (HANDOFF, TAKEOVER, RECEIPT):
+            return self._with_links(seal, history, kind, fields)
+        return self._with_notes(seal, history, {}) if self.notes or history.saw_late_work else seal
+
+    def _with_links(
+        self, seal: dict[str, Any], history: History[Any], kind: str, fields: Mapping[str, Any]
+    ) -> dict[str, Any]:
         if kind == HANDOFF:
             self._list(Link(HANDED, str(fields.get(TICKET))))
-        elif kind == TAKEOVER:
+            return self._with_notes(seal, history, {})
+        if kind == TAKEOVER:
             self._list(link := Link(TAKEN, str(fields.get(TICKET)), as_count(fields.get(ATTEMPT)) or 1))
-            seal["links"] = [str(link)]  # An attempt that is killed has no end to say so.
+            self._taken, self.attempt = str(link), max(self.attempt, link.attempt)
             if link.attempt > 1 and len(self.links) < MAX_LINKS:
                 with history.lock:
                     self._own_retries.append(history.count_retry())
-        return self._with_notes(seal, history, self._on_retries(history) if kind in (TAKEOVER, RECEIPT) else {})
+        if self._taken:  # A turn that is killed has no end to say so.
+            seal["links"] = [self._taken]
+        return self._with_notes(seal, history, self._on_retries(history))
 
     def end(self, history: History[Any], *, more: bool) -> End:
         seq, prev, outline = self.chain.end()
@@ -129,8 +152,7 @@ class Turn(ABC):
         return End(self._with_notes(seal, history, notes), outline | {"began": self.began})
 
     def _on_retries(self, history: History[Any]) -> dict[str, Any]:
-        notes = {"retries": history.retries, "own_retries": list(self._own_retries)}
-        return {key: value for key, value in notes.items() if value}
+        return {"retries": history.retries, "own_retries": list(self._own_retries)} if history.retries else {}
 
     def _with_notes(self, seal: dict[str, Any], history: History[Any], further: dict[str, Any]) -> dict[str, Any]:
         if history.saw_late_work:
