@@ -32,6 +32,7 @@ class Assembler:
         }
         """For each duty, doubtful steps of the kinds that it is about and that no trace shows."""
         self._unseen = list({step.lost: step for steps in self.unseen.values() for step in steps}.values())
+        self._joins_episodes = any(own != wider for own, wider in reading.episode_by_trace.items())
 
     def separated(self, name: str, records: list[Record]) -> list[tuple[str, list[Record]]]:
         """Give the episodes among the records of one id: none if they are no run of an agent, and several if many."""
@@ -44,19 +45,29 @@ class Assembler:
         episode = assemble(name, completed(records), self.reading, one_turn_each=self.policy.one_turn_each)
         if episode.ties and episode.ties.turns[0].writer != TEAM:
             self._doubt_seals(episode, of_lines=all(record.start is None for record in records))
-        if kinds := self.survey.hand_off_kinds:
+        if (kinds := self.survey.hand_off_kinds) or (episode.ties and self.survey.seeks_hand_offs):
             add_hand_offs(episode, are_events=EVENT in kinds)
         self._optional.mark(episode.steps)
         if episode.doubts or any(step.kind in (TOOL, MESSAGE, EVENT) for step in episode.steps):
             episode.steps += self._unseen  # Otherwise a seal proves that it holds nothing that could go unread.
         if (key := self.policy.episode) and any(record.start is not None for record in records):
-            if not (episode.ties and episode.ties.proves_conversation):
-                remedy = f"Seal the spans with `conversation_key` set to {key}, or leave out --strict."
-                episode.doubts = [Step(None, lost="nothing proves that no whole trace is missing", remedy=remedy)]
-            if self.reading.episode_by_trace and str(records[0].episode) not in self.reading.episode_by_trace:
-                remedy = f"Set {key} on every span."
-                episode.steps.insert(0, Step(None, lost=f"no surviving span of this trace has {key}", remedy=remedy))
+            remedy = f"Seal the spans with `conversation_key` set to {key}, or leave out --strict."
+            self._doubt_conversation(episode, records, key, ("span", "trace"), remedy)
+        elif key and episode.ties and self._joins_episodes:
+            remedy = f"Give `turn` the {key} as its episode, or leave out --strict."
+            self._doubt_conversation(episode, records, key, ("line", "turn"), remedy)
         return episode
+
+    def _doubt_conversation(
+        self, episode: Episode, records: list[Record], key: str, words: tuple[str, str], remedy: str
+    ) -> None:
+        """The policy's key joins what was sealed apart. `words` are those for a record, and for what is joined."""
+        record, whole = words
+        if not (episode.ties and episode.ties.proves_conversation):
+            episode.doubts = [Step(None, lost=f"nothing proves that no whole {whole} is missing", remedy=remedy)]
+        if self.reading.episode_by_trace and str(records[0].episode) not in self.reading.episode_by_trace:
+            why = f"no surviving {record} of this {whole} has {key}"
+            episode.steps.insert(0, Step(None, lost=why, remedy=f"Set {key} on every {record}."))
 
     def _doubt_seals(self, episode: Episode, *, of_lines: bool) -> None:
         seals = self.survey.seals

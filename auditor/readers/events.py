@@ -150,6 +150,8 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
     )
     if not is_sealed:
         return record
+    if reading.episode_key and (wider := reading.episode_id(look_up(event, "episode", reading))):
+        reading.place_trace(episode, wider)
     return _by_own_keys(sealed(record, event, as_written(event[SEAL], Stamp), reading), reading)
 
 

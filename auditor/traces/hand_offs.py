@@ -28,7 +28,7 @@ def is_native_hand_off(record: Record) -> bool:
 
 
 def add_hand_offs(episode: Episode, *, are_events: bool) -> None:
-    """Put a hand-off after each step that is one or may be. Beside hand-offs of our own, only the sure ones count.
+    """Put a hand-off after each step that is one or may be. Beside hand-offs of our own, lookalikes do not count.
 
     `are_events` says that some trace records them as spans, which a seal does not tell from any other event.
     """
@@ -45,10 +45,10 @@ def _hand_off(step: Step, episode: Episode, has_our_own: bool, are_events: bool)
     beside = replace(step, kind=HANDOFF, name="", args=None, text=None, may_talk=False)
     if target and not episode.redaction.hides(target):
         yield replace(beside, name=target)
-    elif has_our_own:
-        return
     elif step.lost and (may_hand_off(step.name) or (not step.name and (step.kind == TOOL or are_events))):
         yield replace(beside, doubtful=True, intact=True)
+    elif has_our_own:
+        return
     elif target or may_hand_off(step.name) or _TARGET_IN_RESULT.fullmatch(step.text or ""):
         why = f"{step.in_words} may be a hand-off"
         yield replace(beside, lost=why, remedy=remedies.HAND_OFF, doubtful=True, intact=True)

@@ -144,3 +144,25 @@ def test_explain_marks_holes_gives_reasons_and_admits_what_it_cannot_tell(cli, t
 def test_a_policy_that_does_not_say_what_a_repair_is_leaves_recovery_open(tmp_path):
     path = write(tmp_path / "t.json", chat(BROKEN, "retry", passed=True))
     assert rows_of(path, {"outcome": {"attribute": "passed"}})["t"]["trajectory"].recovery == ["accidental", "explicit"]
+
+
+def test_outlines_in_a_store_of_their_own_decide_the_checkpoints_that_a_dead_store_took(tmp_path):
+    def checkpoints(name, topology):
+        audit = logwitness.audit_cell(run_cell(tmp_path / name, topology, agents={"trajectory": True}))
+        return [{duty: each["finding"] for duty, each in row["checkpoints"].items()} for row in audit.rows()]
+
+    apart = {"stores": ["db", "second"], "outlines": "second"}
+    intact = checkpoints("intact", shared())
+    assert checkpoints("apart", shared(outage(per_episode=1)) | apart) == intact
+    assert {finding for row in intact for finding in row.values()} == {"done", "skipped"}
+
+    carried = checkpoints("carried", shared(outage(at="0s", lasts="20s")))
+    assert carried == intact
+    assert checkpoints("instead", shared(outage(at="0s", lasts="20s", stores=["db", "second"])) | apart) != intact
+
+
+def test_outlines_need_a_store_of_their_own_and_agents_that_write_them():
+    with pytest.raises(logwitness.InputError, match="outlines: a route leads to db"):
+        logwitness.run(scenario(shared(outlines="db")))
+    results = logwitness.run(scenario(shared(stores=["db", "second"], outlines="second")))
+    assert ["`outlines` has no effect" in warning for warning in results.warnings if "In t, " in warning] == [True]

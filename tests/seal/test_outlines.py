@@ -176,6 +176,25 @@ def test_a_lost_span_of_a_convention_that_seals_do_not_know_could_be_a_call(path
     assert judged(path, NO_DELETE) == [UNKNOWN]
 
 
+@pytest.mark.parametrize(
+    ("name", "attributes"),
+    [
+        ("handoff to billing", {}),
+        ("work", {"gen_ai.handoff.to_agent": "billing"}),
+        ("work", {"gen_ai.tool.name": "transfer_to_agent", "gen_ai.tool.call.arguments": '{"agent_name": "billing"}'}),
+    ],
+)
+def test_a_lost_hand_off_of_a_framework_is_not_proven_absent_beside_ours(path, name, attributes):
+    with Spans(path).turn(Work(1), "executor") as executor:
+        take_over(executor.tracer, executor.hand_off("executor").ticket)
+        with Written(path) as native:
+            executor.tracer.start_span(name, attributes=attributes).end()
+    policy = {"duties": {"d": {"forbids": {"handoff": "billing"}}}}
+    assert judged(path, policy) == [("skipped", "seen")]
+    native.lose()
+    assert judged(path, policy) == [UNKNOWN]
+
+
 def test_a_turn_s_logger_logs_for_a_turn_that_is_opened_with_it(path):
     with turn(Logs(path).log, episode=1, role="planner") as log:
         with turn(log, episode=1, role="executor", ticket=hand_off(log, "executor")):
@@ -183,6 +202,24 @@ def test_a_turn_s_logger_logs_for_a_turn_that_is_opened_with_it(path):
         log.info("call", tool="look")
     assert judged(path, {"duties": {"d": {"role": "executor", "forbids": "delete"}}}) == [("skipped", "seen")]
     assert judged(path, {"duties": {"d": {"role": "planner", "forbids": "delete"}}}) == [DONE]
+
+
+def test_a_line_keeps_a_role_of_its_own_beside_the_turn_s(path):
+    with turn(Logs(path).log, episode=1, role="executor") as log:
+        log.info("message", role="user", episode=1)
+    line = json.loads(lines_of(path)[0])
+    assert (line["role"], line["logwitness.own_role"], "logwitness.own_episode" in line) == ("executor", "user", False)
+
+
+@pytest.mark.parametrize(
+    ("sessions", "found"), [("ss", [("done", "assumed")]), ("12", [("not_applicable", "proven"), SKIPPED])]
+)
+def test_the_policy_s_episode_key_joins_sealed_turns(path, sessions, found):
+    for number, session, tool in zip((1, 2), sessions, ("look", "write"), strict=True):
+        with turn(Logs(path).log, episode=number, role="r") as log:
+            log.info("call", tool=tool, session=session)
+    policy = LOOK_FIRST | {"episode": "session"}
+    assert (judged(path, policy), logwitness.audit_traces(path, policy).warnings) == (found, [])
 
 
 # Copies and damage

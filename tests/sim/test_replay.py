@@ -1,5 +1,6 @@
 import pytest
 from helpers import behind, outage, scenario, separate, shared
+from sealed_programs import Logs, Work
 from traces import LOOK_FIRST, chat, write
 
 import logwitness
@@ -105,3 +106,30 @@ def test_backends_blocking_and_a_parameter_named_seals_are_not_passed_over(trace
     assert ("ignores `backend`" in warnings, "cannot slow the recorded agents" in warnings) == (True, True)
     with pytest.raises(logwitness.InputError, match=r"parameters\.seals: replay has a parameter"):
         logwitness.replay(traces, LOOK_FIRST, scenario(parameters={"seals": [1, 2]}))
+
+
+def test_outlines_in_a_store_of_their_own_decide_what_a_dead_store_took(traces):
+    dead = shared(outage(per_episode=1))
+    apart = dead | {"stores": ["db", "second"], "outlines": "second"}
+    results = logwitness.replay(traces, LOOK_FIRST, scenario(topologies={"one": dead, "apart": apart}))
+    assert [results.row(name, rule="triage", seals=True).unjudgeable.value for name in ("one", "apart")] == [1, 0]
+    assert results.row("apart", rule="triage", seals=False).unjudgeable.value == 1
+    assert results.outcome("apart", seals=True).measures["replay.look.wrong"].value == 0
+    assert not any("outlines" in warning or "second" in warning for warning in results.warnings)
+
+
+@pytest.mark.parametrize(("lasts", "undecided"), [("150s", False), ("4000s", True)])
+def test_a_later_record_carries_the_outline_past_an_outage_that_is_short_enough(tmp_path, lasts, undecided):
+    runs = write(tmp_path / "t.jsonl", *(chat("look", "write", id=n) for n in range(100)))
+    written = scenario(shared(outage(at="50s", lasts=lasts)), interarrival="50s")
+    assert (logwitness.replay(runs, LOOK_FIRST, written).row(seals=True).unjudgeable.value > 0) == undecided
+
+
+def test_a_turn_with_no_step_takes_no_time(tmp_path):
+    program = Logs(tmp_path / "t.jsonl")
+    with program.turn(Work(1), "executor"):
+        pass
+    with program.turn(Work(2), "executor") as executor:
+        executor.call("write")
+    results = logwitness.replay(program.path, LOOK_FIRST, scenario(shared(outage(at="1d", lasts="1s"))))
+    assert any("the run is over before" in warning for warning in results.warnings)

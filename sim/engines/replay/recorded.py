@@ -37,7 +37,7 @@ class Recorded:
 
     @property
     def longest_s(self) -> float:
-        return max(envelope.time or 0.0 for envelope in self.envelopes)
+        return max((envelope.time or 0.0 for envelope in self.envelopes), default=0.0)
 
     def timed(self, start_times: Floats, replicas: Mapping[str, int], seed: int) -> list[Record]:
         """Give the envelopes their times and replicas, in the order in which they are written."""
@@ -70,7 +70,7 @@ def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: b
             lost = [step for step in assemble(name, records).holes if not step.doubtful]  # Records keep their doubts.
             notes += [hole(name, step.lost, source=1) for step in lost]
         roles = _roles(contents, [agents.get(content.id) or content.role for content in contents], setup)
-        began_s = min((step.time for step in steps if step.time is not None), default=0.0)
+        began_s = min((each.time for each in contents if each.time is not None), default=0.0)
         offset_s = 0.0
         for index, content in enumerate(contents):
             if content.kind != END or content.time is not None:

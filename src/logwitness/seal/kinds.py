@@ -25,6 +25,7 @@ OTHER_KIND_KEYS = frozenset(
     ["mcp.method.name", "traceloop.span.kind", "langfuse.observation.type", "langsmith.span.kind", "ai.operationId"]
 )
 """By these the auditor tells a call too, and a seal does not."""
+HAND_OFF_KEY = "gen_ai.handoff.to_agent"
 
 _OURS = (RECEIPT, HANDOFF, TAKEOVER, END)
 _NAME_KEYS = ("tool", "speaker", NAME)
@@ -65,3 +66,8 @@ def classify_span(name: str, attributes: Mapping[str, Any]) -> tuple[str, str]:
     if operation in _MODEL_CALLS or inferred == "LLM":
         return MESSAGE, "assistant"
     return EVENT, name
+
+
+def may_be_more_than_an_event(name: str, attributes: Mapping[str, Any]) -> bool:
+    """Say whether the auditor may read a span as a call or as a framework's hand-off, which a seal does not."""
+    return not OTHER_KIND_KEYS.isdisjoint(attributes) or name.startswith("handoff to ") or HAND_OFF_KEY in attributes

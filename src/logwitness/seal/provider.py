@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from opentelemetry.sdk.trace import ReadableSpan, Span, sampling
 
 from logwitness.base.record import EVENT, HANDOFF, RECEIPT, TAKEOVER, TOOL
-from logwitness.seal.kinds import KIND, KIND_KEYS, NAME, OTHER_KIND_KEYS, TICKET, TOOL_NAME_KEYS
+from logwitness.seal.kinds import KIND, KIND_KEYS, NAME, TICKET, TOOL_NAME_KEYS, may_be_more_than_an_event
 
 _TELLING_KEYS = (*KIND_KEYS, *TOOL_NAME_KEYS, KIND, NAME, TICKET)
 
@@ -39,7 +39,7 @@ class Provider(NamedTuple):
 
     def hides_kind(self, kind: str, span: ReadableSpan, attributes: Mapping[str, Any]) -> bool:
         """Say whether the span may be of another kind or name than it seems, so that the seal must name none."""
-        if self.has_cut(attributes) or (kind == EVENT and not OTHER_KIND_KEYS.isdisjoint(attributes)):
+        if self.has_cut(attributes) or (kind == EVENT and may_be_more_than_an_event(span.name, attributes)):
             return True
         if kind == TOOL and not all(isinstance(attributes.get(key, ""), str) for key in TOOL_NAME_KEYS):
             return True

@@ -178,6 +178,8 @@ class Sealer:
             with current.lock:
                 event[SEAL] = seal = current.stamp(history, kind, own_label, event)
                 seal["at"] = time.time()
+        if "episode" in event or "role" in event:
+            _keep_own_values(event, {"episode": current.episode, "role": current.role})
         event["episode"], event["role"] = current.episode, current.role
         if copy := history.copies.for_next_record():
             event[COPY] = copy
@@ -193,6 +195,12 @@ class Sealer:
         elif is_copied:
             self._latest_log = current.log
             history.copies.add(end.copy(current.episode, now))
+
+
+def _keep_own_values(event: "EventDict", of_the_turn: dict[str, str]) -> None:
+    for key, value in of_the_turn.items():
+        if key in event and str(event[key]) != value:
+            event[f"logwitness.own_{key}"] = event[key]
 
 
 def _write_alone(log: Any, copy: Copy) -> None:
