@@ -1,5 +1,6 @@
 """Seals, outlines and their copies, moved from where a log keeps them into records."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Annotated, Any, TypeVar
@@ -26,8 +27,8 @@ class Stamp(msgspec.Struct, gc=False):
     by: str
     seq: Annotated[int, msgspec.Meta(gt=0, lt=2**53)]
     prev: list[Any]
-    lag: Any = None
-    at: Any = None
+    lag: int | None = None
+    at: float | None = None
     links: Any = None
     notes: Notes | None = None
 
@@ -39,11 +40,11 @@ class _Copy(msgspec.Struct, gc=False):
 
 
 def as_written(written: object, shape: type[T]) -> T | None:
-    """Read a text of JSON, or the object that it stands for. Give None unless it is whole."""
+    """Read a text of JSON, or the object that it stands for. Give None unless it is whole; a number may be a text."""
     try:
         if isinstance(written, str):
-            return msgspec.json.decode(written, type=shape)
-        return None if isinstance(written, dict) and CUT in written else msgspec.convert(written, shape)
+            return msgspec.json.decode(written, type=shape, strict=False)
+        return None if isinstance(written, dict) and CUT in written else msgspec.convert(written, shape, strict=False)
     except (ValueError, RecursionError):
         return None
 
@@ -84,8 +85,8 @@ def _stamped(record: Record, stamp: Stamp, outline: Outline | None) -> Record:
     record.id, record.writer, record.seq = f"{stamp.by}/{stamp.seq}", stamp.by, stamp.seq
     record.role = role_of(stamp.by) or record.role
     record.prev = tuple([_legible(label) if type(label) is str else "" for label in stamp.prev])
-    record.lag = stamp.lag if isinstance(stamp.lag, int) and 0 < stamp.lag < stamp.seq else 0
-    if isinstance(stamp.at, float):
+    record.lag = stamp.lag if stamp.lag and 0 < stamp.lag < stamp.seq else 0
+    if stamp.at is not None and math.isfinite(stamp.at):
         record.time = stamp.at
     if stamp.links is not None:
         record.body["links"] = stamp.links

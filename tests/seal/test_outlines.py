@@ -265,6 +265,13 @@ def test_an_outline_that_was_altered_names_nothing(path, order):
     assert judged(path, NO_DELETE) == [UNKNOWN]
 
 
+@pytest.mark.parametrize("rewritten", [r": \1.0\2", r': "\1"\2'])
+def test_a_seal_is_whole_however_its_numbers_were_saved(path, rewritten):
+    episode(Logs(path), 1, "write")
+    path.write_text(re.sub(r": (\d+)([,}])", rewritten, lines_of(path)[-1]))
+    assert judged(path) == [SKIPPED]
+
+
 # The host
 
 
