@@ -7,6 +7,7 @@ import pickle
 import re
 import subprocess
 import sys
+import weakref
 
 import pytest
 from opentelemetry.sdk.trace import SpanProcessor, TracerProvider
@@ -125,6 +126,16 @@ def test_what_a_sealer_remembers_is_bounded(monkeypatch):
 
     before = blocks_after(200)
     assert blocks_after(1500) - before < 500
+
+
+def test_a_logger_that_goes_from_turn_to_turn_keeps_none_of_them_alive(path):
+    with turn(Logs(path).log, episode=0, role="r") as log:
+        first = weakref.ref(log._context["logwitness.turn"])
+    for number in (1, 2):
+        with turn(log, episode=number, role="r") as log:
+            log.info("call", tool="write")
+    gc.collect()
+    assert (first(), judged(path)[1:]) == (None, [SKIPPED] * 2)
 
 
 # Labels that could say the wrong thing

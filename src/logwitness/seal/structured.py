@@ -29,7 +29,10 @@ Copy = dict[str, Any]
 
 class _Turn(Turn):
     def __init__(self, log: Any, episode: object, role: str) -> None:
-        self.log, self.episode, self.role = log, str(episode), str(role)
+        # A program may hand each turn's logger to the next, which must not keep them all alive.
+        outer = getattr(log, "_context", {}).get(_BOUND)
+        self._outer: weakref.ref[_Turn] | None = outer and weakref.ref(outer)
+        self.log, self.episode, self.role = log.bind(**{_BOUND: None}) if outer else log, str(episode), str(role)
         self.is_in_block, self._fork = True, ""
         self._begin()
 
@@ -43,7 +46,7 @@ class _Turn(Turn):
 
     def was_opened_in(self, other: "_Turn") -> bool:
         """Say whether it was given the logger of that turn, which then logs for this one while inside it."""
-        outer: _Turn | None = getattr(self.log, "_context", {}).get(_BOUND)
+        outer = self._outer() if self._outer else None
         return outer is not None and (outer is other or outer.was_opened_in(other))
 
     def go_on_in_child(self, fork: str) -> None:
@@ -165,9 +168,8 @@ class Sealer:
         history = self._history
         if history is None or not history.pid == current.pid == os.getpid():
             history, current = self._own_history(), current.in_this_process()
-        is_ambiguous = (other_name := event.get(self._tool_key)) is not None and (
-            event.setdefault("tool", other_name) != other_name
-        )
+        other_name = event.get(self._tool_key)
+        is_ambiguous = other_name is not None and event.setdefault("tool", other_name) != other_name
         kind, name = classify_event(event, event.get("tool"), event.get("text"))
         if kind == END:
             self._end(current, history, event)
