@@ -36,7 +36,7 @@ class Assembler:
 
     def separated(self, name: str, records: list[Record]) -> list[tuple[str, list[Record]]]:
         """Give the episodes among the records of one id: none if they are no run of an agent, and several if many."""
-        if _only_creates_agents(records) or self.survey.seals.predates(records):
+        if _only_creates_agents(records) or self.survey.seals.leaves_out(name, records):
             return []
         join = self.policy.episode in self.reading.keys_found
         return list(separate_documents(name, separate_repeats(records), join=join))
@@ -72,8 +72,7 @@ class Assembler:
     def _doubt_seals(self, episode: Episode, *, of_lines: bool) -> None:
         seals = self.survey.seals
         if seals.broken:
-            episode.doubts = [doubt_of(next(iter(seals.broken)))]
-            episode.may_hide_attempts = any(breach.hides_attempts for breach in seals.broken)
+            episode.doubts, episode.may_hide_turns = [doubt_of(next(iter(seals.broken)))], True
         if of_lines and (seals.has_false_calls or self.policy.not_calls):
             for step in episode.steps:  # A seal takes any line that names a tool for a call.
                 step.doubtful |= bool(step.lost) and step.kind == TOOL

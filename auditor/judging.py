@@ -72,7 +72,7 @@ class Judging:
             episodes = self.assembler.separated(name, records)
             if episodes:
                 found.only_outlined += all(map(is_a_copy, records))
-            elif self.assembler.survey.seals.predates(records):
+            elif self.assembler.survey.seals.leaves_out(name, records):
                 found.before_the_log += 1
             else:
                 found.set_up_only += 1

@@ -46,6 +46,7 @@ class Tally:
             self._sealed += 1
         if holes:
             self._with_holes += 1
+            self._names.add_holes(holes)
             if len(self._signs) < KEPT_EXAMPLES:
                 self._signs[episode.name] = holes[0].lost
         self._names.add([step for step in episode.steps if step.is_recorded])

@@ -94,7 +94,8 @@ def audit_cases(
     on_progress: OnProgress | None = None,
 ) -> Summary:
     """The `listeners` are given each case itself, so with any of them all the judging is done in this process."""
-    total = len(traces)
+    total, unexpected = len(traces), 0
+    traces.survey.seals.roster = awaited = dict.fromkeys(map(str, roster or ()))
     judging = Judging(traces, strict, on_row, listeners, keeps_names=roster is not None)
 
     def report(done: int) -> None:
@@ -105,7 +106,6 @@ def audit_cases(
         judge_in_pool(judging, traces.grouper, traces.workers, report)
     else:
         judging.add_all(traces.grouper.episodes(traces.reading.episode_by_trace), report)
-    awaited, unexpected = dict.fromkeys(map(str, roster or ())), 0
     for name in map(composed, judging.found.names):
         if name in awaited:
             del awaited[name]
@@ -148,7 +148,7 @@ def _add_warnings(summary: Summary, traces: Traces, found: Judged) -> None:
     if found.before_the_log:
         summary.warnings.append(
             f"Left out, since they were over before the first record here: {count(found.before_the_log, 'episode')} "
-            "that later records outline. If the log should hold them, its beginning is lost: give a --roster."
+            "that later records outline. If this log should hold them, put them on a --roster."
         )
     if found.shared_ids:
         summary.warnings.append(

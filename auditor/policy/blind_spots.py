@@ -32,6 +32,9 @@ class NamesSeen:
     def __init__(self, policy: Policy) -> None:
         self.tools: Counter[str] = Counter()
         self.agents: Counter[str] = Counter()
+        self._lost_tools: set[str] = set()
+        self._lost_agents: set[str] = set()
+        """Those that a seal names, although the records are gone."""
         self._arguments: dict[str, set[str]] = defaultdict(set)
         self._policy_reads_arguments = any(match.args for match in policy.matches)
         self._redaction = policy.redaction
@@ -47,7 +50,14 @@ class NamesSeen:
                 if step.args is not None:
                     self._arguments[step.name].update(step.args)
 
+    def add_holes(self, holes: list[Step]) -> None:
+        calls = [hole for hole in holes if hole.kind == TOOL and hole.name and not hole.doubtful]
+        self._lost_tools.update(call.name for call in calls)
+        self._lost_agents.update(call.role for call in calls if call.role)
+
     def take_in(self, later: "NamesSeen") -> None:
+        self._lost_tools |= later._lost_tools
+        self._lost_agents |= later._lost_agents
         self.tools += later.tools
         self.agents += later.agents
         for tool, keys in later._arguments.items():
@@ -63,7 +73,7 @@ class NamesSeen:
         missing = self._missing(duty.subject, is_forbidden=bool(duty.forbids))
         if missing is None and duty.trigger:
             missing = self._missing(duty.trigger, is_forbidden=False)
-        return missing or _never_seen(_Wanted("agent", duty.subject.role, self.agents))
+        return missing or _never_seen(_Wanted("agent", duty.subject.role, [*self.agents, *sorted(self._lost_agents)]))
 
     def _missing(self, match: Match, *, is_forbidden: bool) -> str | None:
         if missing := next(filter(None, map(_never_seen, self._wanted_by(match, is_forbidden))), None):
@@ -81,7 +91,7 @@ class NamesSeen:
     def _wanted_by(self, match: Match, is_forbidden: bool) -> Iterator[_Wanted]:
         # A forbidden tool need not occur, but one that is spelt nearly the same is surely the one that was meant.
         if not is_forbidden or self._has_lookalike(match.tool):
-            yield _Wanted("tool", match.tool, self.tools)
+            yield _Wanted("tool", match.tool, [*self.tools, *sorted(self._lost_tools)])
         called = [keys for tool, keys in self._arguments.items() if not match.tool or glob_test(match.tool)(tool)]
         for path in match.args if called else ():
             spellings = (path, path.partition(".")[0]) if "." in path else (path,)

@@ -81,6 +81,17 @@ def _for_each_trigger(subjects: Candidates, triggers: list[tuple[Step, Maybe]]) 
     return Judgement(frozenset(possible), list(dict.fromkeys(met if len(possible) == 1 else open_)), None, breaches)
 
 
+def _final_word(duty: Duty) -> Finding | None:
+    """Give the finding, if there is one, that holds for the episode once it holds for any one turn."""
+    return None if duty.trigger else SKIPPED if duty.forbids else DONE
+
+
+def _speak_of_every_turn(name: str, duty: Duty, episode: Episode, *, strict: bool) -> bool:
+    if strict and episode.may_hide_turns:
+        return False
+    return episode.ties is None or episode.ties.receipts_cover(name, duty.role)
+
+
 def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement, *, strict: bool) -> Judgement:
     """Take receipts into account. Another role's word decides only what the steps leave open."""
     receipts = [
@@ -92,8 +103,7 @@ def _with_receipts(name: str, duty: Duty, episode: Episode, judgement: Judgement
     if not receipts or words == {None}:
         return judgement
     told = frozenset(DONE if word else SKIPPED for word in words if word is not None)
-    cover_all = not episode.ties or episode.ties.receipts_cover(name, duty.role)
-    cover_all &= not (strict and episode.may_hide_attempts)
+    cover_all = told == {_final_word(duty)} or _speak_of_every_turn(name, duty, episode, strict=strict)
     if judgement.finding is UNKNOWN and len(words) == 1 and told <= judgement.possible and cover_all:
         return replace(judgement, possible=told, steps=receipts, basis="receipt")
     if judgement.basis == "assumed" and len(words) == 1 and told != judgement.possible:

@@ -91,6 +91,8 @@ class Reading:
     """The policy's own keys that some record has."""
     episode_by_trace: dict[str, str] = field(default_factory=dict)
     """For each trace, the episode that `episode_key` puts it in."""
+    placed_by_root: set[str] = field(default_factory=set)
+    """The traces whose root span, or its seal, names the episode. A span inside may name a sub-agent's own."""
     rootless: dict[str, bool] = field(default_factory=dict)
     """For each trace with a tool call or a root, whether it lacks its root. It is kept only with `episode_key`."""
     documents: int = 0
@@ -137,7 +139,7 @@ class Reading:
         for kind, warning in later.doubts_about_order.items():
             self.doubts_about_order.setdefault(kind, warning)
         for trace, episode in later.episode_by_trace.items():
-            self.place_trace(trace, episode)
+            self.place_trace(trace, episode, by_root=trace in later.placed_by_root)
         for trace, rootless in later.rootless.items():
             self.rootless[trace] = self.rootless.get(trace, True) and rootless
 
@@ -145,8 +147,12 @@ class Reading:
         """Give a copy without the tests of names, which cannot be sent to another process."""
         return Reading(**{key: value for key, value in vars(self).items() if not callable(value)})
 
-    def place_trace(self, trace: str, episode: str) -> None:
-        self.episode_by_trace[trace] = min(episode, self.episode_by_trace.get(trace, episode))
+    def place_trace(self, trace: str, episode: str, *, by_root: bool = False) -> None:
+        if by_root == (trace in self.placed_by_root):
+            self.episode_by_trace[trace] = min(episode, self.episode_by_trace.get(trace, episode))
+        elif by_root:
+            self.episode_by_trace[trace] = episode
+            self.placed_by_root.add(trace)
 
     @property
     def place(self) -> str:

@@ -57,7 +57,7 @@ def sealed(record: Record, fields: Mapping[str, Any], stamp: Stamp | None, readi
     outline = as_written(fields[OUTLINE], Outline) if record.kind == END and OUTLINE in fields else None
     if outline is None and OUTLINE in fields:
         reading.note("an outline is cut short or altered")
-    return _stamped(record, stamp, outline)
+    return _stamped(record, stamp, outline, reading)
 
 
 def is_only_a_copy(fields: Mapping[str, Any]) -> bool:
@@ -73,15 +73,12 @@ def copy_in(fields: Mapping[str, Any], episode: str, reading: Reading, *, of_spa
         return
     body = {"copy": ALONE if is_alone else CARRIED}
     end = Record("", name, "", END, body=body, start=copy.outline.began if of_spans else None, source=reading.source)
-    end = _stamped(end, copy.seal, copy.outline)
+    end = _stamped(end, copy.seal, copy.outline, reading)
     end.id = f"{end.id}/{body['copy']}"
-    if (conversation := (copy.seal.notes or Notes()).conversation) and conversation.key == reading.episode_key:
-        reading.keys_found.add(conversation.key)
-        reading.place_trace(name, conversation.id)
     yield end
 
 
-def _stamped(record: Record, stamp: Stamp, outline: Outline | None) -> Record:
+def _stamped(record: Record, stamp: Stamp, outline: Outline | None, reading: Reading) -> Record:
     record.id, record.writer, record.seq = f"{stamp.by}/{stamp.seq}", stamp.by, stamp.seq
     record.role = role_of(stamp.by) or record.role
     record.prev = tuple([_legible(label) if type(label) is str else "" for label in stamp.prev])
@@ -92,6 +89,10 @@ def _stamped(record: Record, stamp: Stamp, outline: Outline | None) -> Record:
         record.body["links"] = stamp.links
     if stamp.notes:
         record.body["notes"] = msgspec.to_builtins(stamp.notes)
+        for conversation in stamp.notes.conversations:
+            if conversation.key == reading.episode_key and (name := reading.episode_id(conversation.id)):
+                reading.keys_found.add(conversation.key)
+                reading.place_trace(str(record.episode), name, by_root=conversation.number > 0)
     if outline:
         record.body["outline"] = plain_outline(outline)
     return record

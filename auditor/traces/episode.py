@@ -43,8 +43,8 @@ class Episode:
     """The file that it was read from, or the first of them."""
     ties: Ties | None = None
     """What the seals show of its turns."""
-    may_hide_attempts: bool = False
-    """Whether the program is known to take turns that the seals need not show."""
+    may_hide_turns: bool = False
+    """Whether a role may have taken turns that the seals do not show, and of which no receipt speaks."""
 
     @property
     def holes(self) -> list[Step]:
@@ -94,6 +94,7 @@ def assemble(
         episode.ties = ties = Ties.of(chains, name)
         holes += ties.holes()
         episode.doubts = _doubts_about_turns(chains, ties, reading, one_turn_each)
+        episode.may_hide_turns = bool(episode.doubts) or (any(hole.open for hole in holes) and not one_turn_each)
     if holes:
         found = with_holes(found, chains, holes, one_turn_each)
 

@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from logwitness.auditor.readers.seals import CARRIED
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.errors import quote
 from logwitness.base.record import END, TOOL, Record, body_of
+from logwitness.base.text import composed
 from logwitness.seal.conditions import Breach, Conditions, bears_on_conditions
 
 Chains = dict[str, list[Record]]
@@ -45,6 +46,7 @@ class SealSurvey:
     """Whether some sealed line names a tool and is no call, or may be none. Its seal takes it for one."""
     broken: dict[Breach, str] = field(default_factory=dict)
     """Once it is settled, each condition that is broken, and an episode that shows it."""
+    roster: Container[str] = ()
 
     def add(self, records: list[Record]) -> list[Record]:
         """Give back those that `settle` needs."""
@@ -66,11 +68,14 @@ class SealSurvey:
     def settle(self, episodes: Iterable[tuple[str, list[Record]]], *, one_turn_each: bool) -> None:
         conditions = Conditions(self.begins, one_turn_each=one_turn_each)
         for name, records in episodes:
-            if not self.predates(records):
+            if not self._predates(records):
                 conditions.add(name, chains_of(records))
         self.broken = conditions.broken()
 
-    def predates(self, records: list[Record]) -> bool:
+    def leaves_out(self, episode: str, records: list[Record]) -> bool:
+        return self._predates(records) and composed(episode) not in self.roster
+
+    def _predates(self, records: list[Record]) -> bool:
         """Say whether an episode was over before the log begins, as it seems after the log was rotated or cleared."""
         return bool(records) and all(
             body_of(record).get("copy") == CARRIED and (record.time or 0.0) < self.begins for record in records

@@ -1,19 +1,22 @@
 """Retries, late work, samplers and limits: what is proven, what is a hole, and what is only assumed."""
 
 import asyncio
+import contextvars
 import json
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from itertools import zip_longest
 
 import pytest
 from helpers import ROOT
+from opentelemetry import trace
 from opentelemetry.sdk.trace import SpanLimits, sampling
-from sealed_programs import FORK, Crash, Logs, Spans, Work, Written, both_sealers, in_a_child, judged
-from traces import LOOK_FIRST
+from sealed_programs import FORK, Crash, Logs, Spans, Work, Written, both_sealers, in_a_child, judged, lines_of
+from traces import LOOK_FIRST, findings
 
 import logwitness
-from logwitness.seal import turn
+from logwitness.seal import hand_off, take_over, turn
 
 PROVEN_DONE, PROVEN_SKIPPED = ("done", "proven"), ("skipped", "proven")
 ASSUMED_DONE, UNKNOWN = ("done", "assumed"), ("unknown", None)
@@ -138,6 +141,62 @@ def test_receipts_on_one_attempt_do_not_speak_for_another(path, program_of, atte
     assert judged(path, {"duties": {"tested": {"role": "executor", "requires": "test"}}}) == [found]
 
 
+@both_sealers
+def test_a_receipt_on_one_round_of_rework_does_not_speak_for_another(path, program_of):
+    program, work, rounds = program_of(path), Work(1), []
+    for tools in (["look", "write"], ["write"]):
+        with Written(path) as of_the_executor, program.turn(work, "executor") as executor:
+            for tool in tools:
+                executor.call(tool, {"key": len(rounds)})
+            work = executor.hand_off("verifier")
+        with Written(path) as of_the_verifier, program.turn(work, "verifier") as verifier:
+            verifier.receipt("d", not rounds)
+            work = None if rounds else verifier.hand_off("executor")
+        rounds.append((of_the_executor, of_the_verifier))
+    policy = {"duties": {"d": {"role": "executor", "requires": "look", "before": "write", "same": "key"}}}
+    assert judged(path, policy) == [PROVEN_SKIPPED]
+    for each in rounds[1]:
+        each.lose()
+    assert judged(path, policy) == [UNKNOWN]
+
+
+@pytest.mark.parametrize(
+    ("done", "one_turn_each", "found"), [(True, False, "done"), (False, False, "unknown"), (False, True, "skipped")]
+)
+def test_under_strict_a_receipt_on_a_lost_turn_decides_only_if_no_other_turn_could_matter(
+    path, done, one_turn_each, found
+):
+    program = Logs(path)
+    with Written(path) as lost, program.turn(Work(1), "executor") as executor:
+        work = executor.hand_off("verifier")
+    with program.turn(work, "verifier") as verifier:
+        verifier.receipt("d", done)
+    lost.lose()
+    policy = {"one_turn_each": one_turn_each, "duties": {"d": {"role": "executor", "requires": "test"}}}
+    assert findings(path, policy, strict=True) == {"1": found}
+
+
+def test_a_failure_is_that_of_its_own_attempt_when_one_provider_serves_several_agents(path):
+    def attempt(tracer, ticket, helps=False):
+        with tracer.start_as_current_span("agent"):
+            take_over(tracer, ticket)
+            if helps:
+                attempt(tracer, hand_off(tracer, "helper"))
+                raise Crash
+
+    with Spans(path).turn(Work(1), None) as planner:
+        planner.call("look")
+        planner.call("write")
+        ticket = hand_off(planner.tracer, "executor")
+        with suppress(Crash):
+            attempt(planner.tracer, ticket, helps=True)
+        attempt(planner.tracer, hand_off(planner.tracer, "verifier"))
+    assert judged(path) == [ASSUMED_DONE]
+    with trace.use_span(planner.span):
+        attempt(planner.tracer, ticket)
+    assert judged(path) == [PROVEN_DONE]
+
+
 # Work that outlives its turn
 
 LOOK_LAST = {"duties": {"look": {"requires": "look", "since_last": "write"}}}
@@ -253,6 +312,20 @@ def test_turns_without_tickets_in_one_episode_leave_the_others_assumed_on_any_nu
     assert (two.bases, two.warnings) == (one.bases, one.warnings)
 
 
+@pytest.mark.parametrize(("own_logger", "found"), [(True, PROVEN_SKIPPED), (False, ("not_applicable", "assumed"))])
+def test_turns_in_generators_that_take_turns_need_their_own_loggers(path, own_logger, found):
+    log = Logs(path).log
+
+    def stream(episode, tools):
+        with turn(log, episode=episode, role="executor") as bound:
+            for tool in tools:
+                yield (bound if own_logger else log).info("call", tool=tool)
+
+    contextvars.copy_context().run(list, zip_longest(stream(1, ["think", "write"]), stream(2, ["think", "think"])))
+    assert judged(path)[0] == found
+    assert ("turns end out of order" in warnings(path)) == (not own_logger)
+
+
 def test_a_second_turn_shows_one_turn_each_to_be_untrue(path):
     work = plan(program := Logs(path))
     for _ in range(2):
@@ -344,6 +417,20 @@ def test_a_conversation_that_moves_to_another_process_needs_its_numbers(path, mo
     trace_of(Spans(path), 1, "look")
     trace_of(Spans(path), 2, "write", **more)
     assert judged(path, BY_CONVERSATION) == [found]
+
+
+@pytest.mark.parametrize("key", ["session.id", "gen_ai.conversation.id"])
+def test_a_trace_belongs_to_its_root_s_conversation_even_if_only_its_ends_say_so(path, key):
+    program, policy, both = Spans(path), LOOK_LAST | {"episode": key}, {"gen_ai.conversation.id": "s"}
+    trace_of(program, 1, "write", "look", **both)
+    with program.turn(Work(2), "bot", **{"session.id": "s"}, **both) as bot:
+        bot.tracer.start_span("sub-agent", attributes={key: "a sub-agent's"}).end()
+        with Written(path) as call:
+            bot.call("write")
+    assert judged(path, policy) == [PROVEN_SKIPPED]
+    call.lose()
+    path.write_text("".join(line for line in lines_of(path) if '"name":"agent"' not in line))
+    assert judged(path, policy) == [PROVEN_SKIPPED]
 
 
 def test_a_conversation_of_which_traces_may_be_unsampled_is_not_proven(path):

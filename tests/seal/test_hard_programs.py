@@ -25,7 +25,7 @@ POLICY = load_policy(
     }
 )
 ROLES, EPISODES, LAST = ("planner", "executor", "verifier"), (1, 2), 99
-ANNOUNCED = ["retry", "task", "fork", "receipt"]
+ANNOUNCED = ["retry", "task", "fork", "receipt", "rework"]
 UNANNOUNCED = ["redelivery", "thread"]
 
 
@@ -101,12 +101,17 @@ class Story:
 
     async def episode(self, number):
         work, _ = await self.turn(Work(number), "planner", "executor")
+        await self.work_on(work, reworks=self.sometimes("rework"))
+
+    async def work_on(self, work, *, reworks):
         crashes = self.rng.randint(1, 2) if self.sometimes("retry") else 0
-        for attempt in range(1, crashes + 2 + self.sometimes("redelivery")):
+        for attempt in range(1, crashes + 2 + (not reworks and self.sometimes("redelivery"))):
             told = self.rng.choice([None, attempt])
             handed, tested = await self.turn(work, "executor", "verifier", crashes=attempt <= crashes, attempt=told)
             if handed:
-                await self.turn(handed, "verifier", None, tested=tested)
+                back, _ = await self.turn(handed, "verifier", "executor" if reworks else None, tested=tested)
+        if reworks:
+            await self.work_on(back, reworks=False)
 
 
 def harmed(rng, lines):
@@ -129,7 +134,7 @@ def definite(path, *, strict=True):
 def try_seed(seed, program_of, folder):
     """Give counts of the definite findings that were checked."""
     rng, options = random.Random(seed), {}
-    traits = {*rng.sample(ANNOUNCED, rng.randint(1, 3)), *(each for each in UNANNOUNCED if rng.random() < 0.25)}
+    traits = {*rng.sample(ANNOUNCED, rng.randint(1, 4)), *(each for each in UNANNOUNCED if rng.random() < 0.25)}
     if program_of is Spans and (kind := rng.choice([None, None, None, "sampler", "length", "count"])):
         traits.add(kind)
         limits = {"length": SpanLimits(max_attribute_length=24), "count": SpanLimits(max_span_attributes=2)}

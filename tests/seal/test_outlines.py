@@ -13,7 +13,7 @@ import pytest
 from opentelemetry.sdk.trace import SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from sealed_programs import Logs, Spans, Work, Written, both_sealers, file_logger, judged, lines_of
-from traces import LOOK_FIRST
+from traces import LOOK_FIRST, findings
 
 import logwitness
 from logwitness.auditor.readers.spans.conventions import KINDS
@@ -82,6 +82,15 @@ def test_a_second_sink_gets_the_copy_in_place_of_the_log_and_is_a_roster(tmp_pat
     first.lose()
     assert "logwitness.copy" not in path.read_text()
     assert judged(tmp_path) == judged(tmp_path / "outlines.jsonl") == [SKIPPED, DONE]
+    assert logwitness.audit_traces(tmp_path / "outlines.jsonl", LOOK_FIRST).never_seen == []
+
+
+def test_an_episode_from_before_the_log_is_judged_by_its_outline_only_if_it_is_on_the_roster(path):
+    first = episode(program := Logs(path, copy_after=2), 1, "write")
+    episode(program, 2, "look", "write")
+    first.lose()
+    assert findings(path) == {"2": "done"}
+    assert findings(path, roster=[1, 2]) == {"1": "skipped", "2": "done"}
 
 
 def test_the_copies_that_wait_are_written_at_exit():

@@ -180,7 +180,7 @@ def _note_attributes(
     if key := reading.episode_key:
         if episode := reading.episode_id(attributes.get(key, shared.get(key, dig(attributes, key)))):
             reading.keys_found.add(key)
-            reading.place_trace(span.trace, episode)
+            reading.place_trace(span.trace, episode, by_root=not (span.parent or "").strip("0"))
         return
     holder = attributes if layout.conversation.keys else shared
     for key in layout_of(holder).conversation.keys:

@@ -12,15 +12,13 @@ from typing import NamedTuple
 from logwitness.base.record import END, TAKEOVER, Record, body_of
 from logwitness.seal.chain import END_RECORDS, TEAM
 from logwitness.seal.links import parent_of
-from logwitness.seal.notes import LATE, LIMITS, SAMPLER, notes_of
+from logwitness.seal.notes import CROSSED, LATE, LIMITS, SAMPLER, notes_of
 from logwitness.seal.ties import Ties
 
 
 class Breach(NamedTuple):
     what: str
     remedy: str
-    hides_attempts: bool = False
-    """Whether a role may have taken more turns than any seal shows, so that a receipt may speak of only one."""
 
 
 _BY_NOTE = {
@@ -32,28 +30,29 @@ _BY_NOTE = {
         "a limit on attributes cuts hand-offs or receipts",
         "Raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and OTEL_ATTRIBUTE_COUNT_LIMIT.",
     ),
+    CROSSED: Breach(
+        "turns end out of order, as in generators, so that a record may be sealed in the wrong one",
+        "In a generator, log with the logger that `turn` yields, or open the turn around the code that reads it.",
+    ),
     LATE: Breach(
         "work goes on after its turn has ended",
         "Wait for that work inside the turn, or give it a turn of its own with `hand_off`.",
     ),
 }
 _UNKNOWN_NOTE = Breach("a seal states a doubt that this release does not know", "Upgrade logwitness.")
-_TAKEN_TWICE = Breach(
-    "a ticket is taken over twice as the same attempt", "Pass `attempt` to `turn` or `take_over`.", hides_attempts=True
-)
+_TAKEN_TWICE = Breach("a ticket is taken over twice as the same attempt", "Pass `attempt` to `turn` or `take_over`.")
 _NUMBERED_TWICE = Breach(
     "two traces of a conversation have the same number", "Set the attribute logwitness.trace_number on each trace."
 )
-_LOOSE = Breach("no ticket ties some turns together", "Tie them with `hand_off` and `take_over`.", hides_attempts=True)
+_LOOSE = Breach("no ticket ties some turns together", "Tie them with `hand_off` and `take_over`.")
 _POOLED = Breach(
     "a pool's worker goes on logging under the turn that it was forked in, perhaps for other episodes",
     "Give each job a turn of its own, or have the pool start its workers outside any turn.",
 )
-_SECOND_TURN = Breach("a role takes a second turn", "Remove `one_turn_each` from the policy.", hides_attempts=True)
+_SECOND_TURN = Breach("a role takes a second turn", "Remove `one_turn_each` from the policy.")
 _LOST_RETRY = Breach(
     "a sealer has counted a retry that no log shows, which may be of any episode",
     "Audit it together with the rest of that process's log, or with its outlines.",
-    hides_attempts=True,
 )
 
 

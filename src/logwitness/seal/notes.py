@@ -12,6 +12,8 @@ LIMITS = "limits"
 """The provider's limits on attributes have cut a hand-off, a take-over or a receipt."""
 LATE = "late"
 """This sealer has seen work go on after its turn had ended, which nothing had announced."""
+CROSSED = "crossed"
+"""The turn ended while one that was opened inside it was still open, as turns in generators do."""
 
 Number = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
@@ -48,8 +50,9 @@ class Notes(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
     more: bool = False
     """Whether work of the turn goes on, so that further records and another end are to come."""
-    failed: bool = False
-    conversation: Conversation | None = None
+    failed: tuple[str, ...] = ()
+    """The links of the attempts that failed."""
+    conversations: tuple[Conversation, ...] = ()
     retries: Retries | None = None
     own_retries: tuple[Number, ...] = ()
     """Which of the counted retries are this turn's."""

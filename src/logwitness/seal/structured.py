@@ -14,7 +14,7 @@ from logwitness.seal.chain import END_RECORDS, label, new_writer
 from logwitness.seal.handoff import emit, take_over
 from logwitness.seal.kinds import COPY, KIND, OUTLINE, OUTLINE_ALONE, SEAL, classify_event, has_plain_names
 from logwitness.seal.links import CHILD, FOLLOWS, Link
-from logwitness.seal.notes import LATE
+from logwitness.seal.notes import CROSSED, LATE
 from logwitness.seal.outline import COPY_AFTER
 from logwitness.seal.outliving import watch, watch_tasks
 from logwitness.seal.turns import History, Turn
@@ -34,6 +34,8 @@ class _Turn(Turn):
         self._outer: weakref.ref[_Turn] | None = outer and weakref.ref(outer)
         self.log, self.episode, self.role = log.bind(**{_BOUND: None}) if outer else log, str(episode), str(role)
         self.is_in_block, self._fork = True, ""
+        self.was_found_by_context = False
+        """Whether it has sealed an event of another logger than its own."""
         self._begin()
 
     def _begin(self, writer: str = "") -> None:
@@ -48,6 +50,12 @@ class _Turn(Turn):
         """Say whether it was given the logger of that turn, which then logs for this one while inside it."""
         outer = self._outer() if self._outer else None
         return outer is not None and (outer is other or outer.was_opened_in(other))
+
+    def cross(self, inner: "_Turn") -> None:
+        """It ends before a turn that began inside it, so the context has not always named the right one."""
+        if self.was_found_by_context or inner.was_found_by_context:
+            self.doubt(CROSSED)
+            inner.doubt(CROSSED)
 
     def go_on_in_child(self, fork: str) -> None:
         self._fork = fork
@@ -73,7 +81,7 @@ class _Turn(Turn):
         self.in_this_process()
         self.is_in_block = self.lasts_until_exit = False
         if failed:
-            self.end_notes["failed"] = True
+            self.fail(self.taken)
         self.write_ends()
 
     def end_if_over(self) -> None:
@@ -142,6 +150,8 @@ class Sealer:
             bound, current = event.pop(_BOUND, None), _current.get()
             if bound and (event.get(KIND) == END or not (current and current.was_opened_in(bound))):
                 current = bound
+            elif current:
+                current.was_found_by_context = True
             if current and event.get(KIND) != OUTLINE_ALONE:
                 self._seal(current, event)
         except Exception:  # The event goes out as it is. `suppress` would cost a tenth of the whole call.
@@ -231,6 +241,9 @@ def turn(
         yield bound
         failed = False
     finally:
+        inner = _current.get()
         with suppress(ValueError):  # Left in another context than it was entered in, as a generator can be.
             _current.reset(token)
+            if inner and inner is not current and inner.is_in_block:
+                current.cross(inner)
         current.leave_block(failed=failed)

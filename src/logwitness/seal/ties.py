@@ -34,7 +34,7 @@ class SeenTurn(NamedTuple):
         last, notes = chain[-1], notes_of(chain[-1])
         listing = [last] if last.kind == END else [record for record in chain if record.kind in (TAKEOVER, RECEIPT)]
         links = [Link.read(text) for record in listing for text in _links(record)]
-        number = notes.conversation.number if notes.conversation and notes.conversation.id == episode else 0
+        number = max((each.number for each in notes.conversations if each.id == episode), default=0)
         receipts = [
             (record.name, next((Link.read(text).name for text in _links(record)), ""))
             for record in chain
@@ -118,8 +118,11 @@ class Ties:
             log = whose(turn.role)
             if turn.notes.more:
                 yield f"{log} says that work of its turn goes on", "Audit it again when its tasks are done."
-            if turn.notes.failed and self._is_last_attempt(turn):
-                yield f"{log} ends in a failure, and a further attempt would leave no sign if it were lost", _LOOK
+            if any(map(self._is_last_attempt, map(Link.read, turn.notes.failed))):
+                yield (
+                    f"{log} shows an attempt that failed, and a further one would leave no sign if it were lost",
+                    _LOOK,
+                )
             if _FROM_OUTSIDE in turn.links:
                 yield f"{log} begins under a span of another turn, and took no ticket over", _TICKETS
         for fork in self._only(FORKED, CHILD):
@@ -153,33 +156,34 @@ class Ties:
         return any(count > 1 for role, count in self._turns_seen.items() if role)
 
     def receipts_cover(self, duty: str, role: str | None) -> bool:
-        """A receipt speaks of one turn. Say whether those on a duty speak of as many as its role took."""
+        """A receipt speaks of one turn. Say whether those on a duty speak of as many as its role is known to take."""
         givers = {link.name: turn.writer for turn in self.turns for link in turn.links if link.sign == HANDED}
-        spoken_of = {
-            givers.get(ticket) or (attempt_that_gave(ticket) if ticket else (turn.writer, place))
+        tickets = [
+            ticket
             for turn in self.turns
-            for place, (name, ticket) in enumerate(turn.receipts)
+            for name, ticket in turn.receipts
             if name == duty and (role is None or turn.role != role)
-        }
-        return max(1, len(spoken_of)) >= self._least_turns_of(role)
+        ]
+        seen = {givers[ticket] for ticket in tickets if ticket in givers}
+        unseen = {attempt_that_gave(ticket) for ticket in tickets if ticket and ticket not in givers}
+        spoken_of = max(1, len(seen) + len(unseen) + tickets.count(""))
+        return spoken_of >= max(self._least_turns_of(role, len(unseen)), *map(attempt_that_gave, ["", *tickets]))
 
-    def _least_turns_of(self, role: str | None) -> int:
-        """Count the turns that a role is known to have taken. A ticket from a retry may have come from any role."""
-        tickets = self._names[HANDED] | self._names[TAKEN]
-        attempts = {ticket: max(self._takers.get(ticket, [1])) for ticket in tickets}
+    def _least_turns_of(self, role: str | None, spoken_of_and_unseen: int) -> int:
         if role is None:
-            of_the_role = max(attempts.values(), default=1)
-        else:
-            handed = sum(count for ticket, count in attempts.items() if role_of(ticket) == role)
-            of_the_role = max(handed, self._turns_seen[role])
-        return max([of_the_role, *map(attempt_that_gave, tickets)])
+            return max(map(max, self._takers.values()), default=1)
+        tickets = [ticket for ticket in self._names[HANDED] | self._names[TAKEN] if role_of(ticket) == role]
+        attempts = [self._takers.get(ticket, {}) for ticket in tickets]
+        handed_and_unseen = sum(max(takers, default=1) - len(takers) for takers in attempts)
+        without_end = sum(turn.role == role and not turn.has_end for turn in self.turns)  # Those may be the unseen.
+        return self._turns_seen[role] + max(0, max(handed_and_unseen, spoken_of_and_unseen) - without_end)
 
     @property
     def _turns_seen(self) -> Counter[str | None]:
         return Counter(turn.role for turn in self.turns if not turn.is_offshoot)
 
-    def _is_last_attempt(self, turn: SeenTurn) -> bool:
-        return any(link.sign == TAKEN and link.attempt == max(self._takers[link.name]) for link in turn.links)
+    def _is_last_attempt(self, link: Link) -> bool:
+        return link.attempt >= max(self._takers.get(link.name, [1]))
 
     def _fall_apart(self) -> bool:
         """Groups of turns that no link joins are no doubt if a lost turn may have joined them."""

@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace import ReadableSpan, Span
 from logwitness.base.record import END, TAKEOVER
 from logwitness.seal.chain import END_RECORDS, MAX_NAME, label, new_writer
 from logwitness.seal.kinds import COPY, OUTLINE, OUTLINE_ALONE, SEAL, TRACE_NUMBER, classify_span
-from logwitness.seal.links import CHILD, FOLLOWS, Link
+from logwitness.seal.links import CHILD, FOLLOWS, MAX_LINKS, Link
 from logwitness.seal.memory import Counts, Recent, as_count
 from logwitness.seal.notes import LIMITS, SAMPLER
 from logwitness.seal.provider import Provider
@@ -42,6 +42,12 @@ class _OpenSpan(NamedTuple):
     parent: int | None
 
 
+class _Attempts(NamedTuple):
+    links: list[str]
+    handled: int
+    """The id of the exception in whose handler they run, if any."""
+
+
 class SpanTurn(Turn):
     def __init__(self, owner: "OpenTraces", trace: int, writer: str) -> None:
         super().__init__(writer, owner.history.lock, math.inf)
@@ -52,25 +58,27 @@ class SpanTurn(Turn):
         self.has_root = False
         self.needs_a_link = False
         """Whether it goes on from a span of another turn, and nothing ties it to that one yet."""
-        self._attempt_spans: set[int] = set()
-        self._handled = 0
-        """The id of the exception in whose handler the attempt runs, if any."""
+        self.trace_numbers: dict[tuple[str, str], int] = {}
+        """Its number in each conversation that its spans name, by the key and the id."""
+        self.conversations: dict[str, str] = {}
+        """For each key, the id that the outermost span gave."""
+        self._attempts_in: dict[int, _Attempts] = {}
 
     def begin_attempt(self, take_over: ReadableSpan) -> None:
-        """The attempt is the work of the spans around its take-over."""
-        self.needs_a_link, self._attempt_spans, self._handled = False, set(), id(sys.exception())
-        self.end_notes.pop("failed", None)
+        """It is the work of the span that holds its take-over, and of those around that which are no other's."""
+        self.needs_a_link = False
         span = take_over.parent.span_id if take_over.parent else None
-        while span in self.open_spans and span not in self._attempt_spans:
-            self._attempt_spans.add(span)
-            span = self.open_spans[span].parent
+        while span in self.open_spans and len(self.links) <= MAX_LINKS:
+            self._attempts_in.setdefault(span, _Attempts([], id(sys.exception()))).links.append(self.taken[-1])
+            if (span := self.open_spans[span].parent or 0) in self._attempts_in:
+                break
 
     def note_outcome(self, span_id: int, span: ReadableSpan) -> None:
         """The SDK sets no status for a cancellation, but the span then ends while that is being raised."""
-        if span_id in self._attempt_spans:
-            is_raising = sys.exception() is not None and id(sys.exception()) != self._handled
+        if attempts := self._attempts_in.pop(span_id, None):
+            is_raising = sys.exception() is not None and id(sys.exception()) != attempts.handled
             if is_raising or not span.status.is_ok:
-                self.end_notes["failed"] = True
+                self.fail(attempts.links)
 
     def end_if_over(self) -> None:
         self.owner.on_over(self)
@@ -148,6 +156,11 @@ class OpenTraces:
             self.history.saw_late_work |= bool(earlier)
         self._last_writers.set(current.trace, current.chain.writer)
 
+        if current.conversations:
+            current.end_notes["conversations"] = [
+                {"key": key, "id": name, "number": current.trace_numbers[key, name]}
+                for key, name in current.conversations.items()
+            ]
         ends = [current.end(self.history, more=more) for _ in range(END_RECORDS)]
         written = [{SEAL: as_text(end.seal), OUTLINE: as_text(end.outline)} for end in ends]
         if not anchor.parent.trace_flags.sampled:
@@ -164,28 +177,30 @@ class OpenTraces:
         kind, name = classify_span(span.name, attributes)
         if current.provider.spoils_link(span, attributes):
             current.doubt(LIMITS)
-        if kind == TAKEOVER:
-            current.begin_attempt(span)
-        elif current.needs_a_link:
+        if current.needs_a_link and kind != TAKEOVER:
             current.notes["tied"] = True
-        if "conversation" not in current.end_notes:
-            self._note_conversation(current, attributes)
+        for key in self.settings.conversation_keys:
+            if key in attributes:
+                self._note_conversation(current, key, attributes)
         current.began = min(current.began, (span.start_time or 0) / _NS)
         own_label = "" if current.provider.hides_kind(kind, span, attributes) else label(kind, name, lag)
         seal = current.stamp(self.history, kind, own_label, attributes)
+        if kind == TAKEOVER:
+            current.begin_attempt(span)
         if lag:
             seal["lag"] = lag
         return seal
 
-    def _note_conversation(self, current: SpanTurn, attributes: Mapping[str, Any]) -> None:
+    def _note_conversation(self, current: SpanTurn, key: str, attributes: Mapping[str, Any]) -> None:
         """Only the turn that began a trace counts it, and only if no trace can pass it by."""
-        for key in self.settings.conversation_keys:
-            if key in attributes and len(name := str(attributes[key])) <= MAX_NAME and name.isprintable():
-                number = as_count(attributes.get(TRACE_NUMBER))
-                if current.has_root and current.provider.keeps_all_traces:
-                    number = self._traces_so_far.next((key, name), number)
-                current.end_notes["conversation"] = {"key": key, "id": name, "number": number}
-                return
+        name = str(attributes[key])
+        if len(name) > MAX_NAME or not name.isprintable() or len(current.trace_numbers) >= MAX_LINKS:
+            return
+        number = as_count(attributes[TRACE_NUMBER]) if TRACE_NUMBER in attributes else 0
+        if (key, name) not in current.trace_numbers and current.has_root and current.provider.keeps_all_traces:
+            number = self._traces_so_far.next((key, name), number)
+        current.trace_numbers[key, name] = max(number, current.trace_numbers.get((key, name), 0))
+        current.conversations[key] = name
 
     def _carrying(self, attributes: dict[str, Any]) -> dict[str, Any]:
         if copy := self.history.copies.for_next_record():

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MAX_COPIED_LINK_CHARACTERS = 2000
+_LISTS_OF_LINKS = ("failed", "own_retries")
 _POOLS = ("multiprocessing.pool", "concurrent.futures.process")
 
 
@@ -50,7 +51,8 @@ class End(NamedTuple):
         """Give it in the form that another record carries, which is bounded more tightly."""
         seal: dict[str, Any] = self.seal | {"at": at}
         if sum(map(len, seal.get("links", ()))) > _MAX_COPIED_LINK_CHARACTERS:
-            seal["links"] = [TOO_MANY]
+            seal["links"] = [TOO_MANY]  # That is a hole, so the notes that list some of them have nothing to add.
+            seal["notes"] = {key: note for key, note in seal.get("notes", {}).items() if key not in _LISTS_OF_LINKS}
         return {"episode": episode, "seal": seal, "outline": self.outline}
 
 
@@ -66,7 +68,9 @@ class Turn(ABC):
         self.tasks: set[Task[Any]] = set()
         self.lasts_until_exit = False
         self.attempt = 1
-        self._taken, self._forks = "", 0
+        self.taken: list[str] = []
+        """The links of its take-overs."""
+        self._forks = 0
         self._own_retries: list[int] = []
 
     @abstractmethod
@@ -133,13 +137,22 @@ class Turn(ABC):
             return self._with_notes(seal, history, {})
         if kind == TAKEOVER:
             self._list(link := Link(TAKEN, str(fields.get(TICKET)), as_count(fields.get(ATTEMPT)) or 1))
-            self._taken, self.attempt = str(link), max(self.attempt, link.attempt)
-            if link.attempt > 1 and len(self.links) < MAX_LINKS:
-                with history.lock:
-                    self._own_retries.append(history.count_retry())
-        if self._taken:  # A turn that is killed has no end to say so.
-            seal["links"] = [self._taken]
+            if len(self.links) <= MAX_LINKS:
+                self._note_attempt(link, history)
+        if self.taken:  # A turn that is killed has no end to say so.
+            seal["links"] = self.taken[-1:]
         return self._with_notes(seal, history, self._on_retries(history))
+
+    def _note_attempt(self, link: Link, history: History[Any]) -> None:
+        self.taken.append(str(link))
+        self.attempt = max(self.attempt, link.attempt)
+        if link.attempt > 1:
+            with history.lock:
+                self._own_retries.append(history.count_retry())
+
+    def fail(self, links: list[str]) -> None:
+        if links:
+            self.end_notes["failed"] = list(dict.fromkeys([*self.end_notes.get("failed", ()), *links]))
 
     def end(self, history: History[Any], *, more: bool) -> End:
         seq, prev, outline = self.chain.end()
