@@ -305,7 +305,7 @@ def test_every_hook_reaches_the_wrapped_processor():
     provider.force_flush()
     provider.shutdown()
     assert (heard, sealer.exporter) == (set(hooks), "mine")
-    assert len(hooks) >= 5
+    assert {"on_start", "on_end"} < heard
 
 
 def test_a_sealer_that_has_been_used_can_be_sent_to_another_process(path):

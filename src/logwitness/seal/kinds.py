@@ -46,7 +46,7 @@ def classify_event(event: Mapping[str, Any], tool: object, text: object) -> tupl
     """Give an event's kind and name. `tool` and `text` are its values for those, wherever it keeps them."""
     if KIND in event and event[KIND] in _OURS:
         return event[KIND], _as_written(event.get(NAME, ""))
-    if tool is not None and (name := _as_written(tool).strip()):
+    if tool is not None and (name := (tool if type(tool) is str else _as_written(tool)).strip()):
         return TOOL, name
     if text is not None:
         return MESSAGE, _as_written(event.get("speaker") or "assistant")
@@ -68,6 +68,9 @@ def classify_span(name: str, attributes: Mapping[str, Any]) -> tuple[str, str]:
     return EVENT, name
 
 
-def may_be_more_than_an_event(name: str, attributes: Mapping[str, Any]) -> bool:
-    """Say whether the auditor may read a span as a call or as a framework's hand-off, which a seal does not."""
-    return not OTHER_KIND_KEYS.isdisjoint(attributes) or name.startswith("handoff to ") or HAND_OFF_KEY in attributes
+def is_plainly_of(kind: str, name: str, attributes: Mapping[str, Any]) -> bool:
+    """Say whether the auditor will take a span for what a seal does, and whether its tool's name is a text."""
+    if kind == EVENT:
+        may_hand_off = name.startswith("handoff to ") or HAND_OFF_KEY in attributes
+        return not may_hand_off and OTHER_KIND_KEYS.isdisjoint(attributes)
+    return isinstance(attributes.get("gen_ai.tool.name") or attributes.get("tool.name", ""), str)

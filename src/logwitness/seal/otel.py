@@ -16,6 +16,7 @@ from logwitness.seal.traces import OpenTraces, Settings, SpanTurn
 
 __all__ = ["FileExporter", "SealingProcessor"]
 
+_QUIETLY = suppress(Exception)
 _CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id")
 _COPY_AFTER = 600  # The SDK sends up to 512 spans at once, and a copy must not go in the batch of its turn.
 
@@ -68,14 +69,14 @@ class SealingProcessor(SpanProcessor):
         return self._traces
 
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
-        with suppress(Exception), (traces := self._own_traces()).history.lock:
+        with _QUIETLY, (traces := self._own_traces()).history.lock:
             traces.start(span)
             watch_tasks()
         self._inner.on_start(span, parent_context)
 
     def on_end(self, span: ReadableSpan) -> None:
         sealed = [span]
-        with suppress(Exception), (traces := self._own_traces()).history.lock:
+        with _QUIETLY, (traces := self._own_traces()).history.lock:
             sealed = traces.end(span)
         self._pass_on(sealed)
 
@@ -102,7 +103,7 @@ class SealingProcessor(SpanProcessor):
             self.force_flush()
 
     def _end_if_over(self, turn: SpanTurn) -> None:
-        with suppress(Exception):
+        with _QUIETLY:
             with (traces := self._own_traces()).history.lock:
                 is_over = traces.turns.get(turn.trace) is turn and not (turn.open_spans or turn.goes_on)
                 ends = traces.close(turn) if is_over else []
@@ -116,7 +117,7 @@ class SealingProcessor(SpanProcessor):
             turn.lasts_until_exit = False
             turn.end_if_over()
         copies = traces.history.copies.take_all()
-        with suppress(Exception):
+        with _QUIETLY:
             self._pass_on([copy.alone() for copy in copies])
         return bool(inherited or copies)
 
@@ -125,7 +126,7 @@ class SealingProcessor(SpanProcessor):
             with self._traces.history.lock:
                 copies, self._traces.for_second_sink = self._traces.for_second_sink, []
             for copy in copies:
-                with suppress(Exception):
+                with _QUIETLY:
                     self._outlines.on_end(copy.alone())
         for span in spans:
             self._inner.on_end(span)

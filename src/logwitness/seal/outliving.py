@@ -30,11 +30,13 @@ def watch(watcher: Watcher) -> None:
     """From now on, ask it at each new task and each fork, and tell it of the exit. Call it again in a forked child."""
     global _hooked_in
     _watchers[watcher] = None
+    if _hooked_in == os.getpid():
+        return
     if _hooked_in is None:
         atexit.register(_at_exit)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(before=_before_fork, after_in_child=_in_child)
-    if _hooked_in != os.getpid() and (util := sys.modules.get("multiprocessing.util")):
+    if util := sys.modules.get("multiprocessing.util"):
         util.Finalize(None, _at_exit, exitpriority=100)  # A child of multiprocessing never runs `atexit`.
     _hooked_in = os.getpid()
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from opentelemetry.sdk.trace import ReadableSpan, Span, sampling
+from opentelemetry.sdk.trace import Span, sampling
 
-from logwitness.base.record import EVENT, HANDOFF, RECEIPT, TAKEOVER, TOOL
-from logwitness.seal.kinds import KIND, KIND_KEYS, NAME, TICKET, TOOL_NAME_KEYS, may_be_more_than_an_event
+from logwitness.base.record import TOOL
+from logwitness.seal.kinds import KIND, KIND_KEYS, NAME, TICKET, TOOL_NAME_KEYS
 
 _TELLING_KEYS = (*KIND_KEYS, *TOOL_NAME_KEYS, KIND, NAME, TICKET)
 
@@ -24,7 +24,7 @@ class Provider(NamedTuple):
         """The SDK shows a processor neither, so they are read off the span. If that fails, the worst is assumed."""
         sampler, limits = getattr(span, "_sampler", None), getattr(span, "_limits", None)
         if limits is None:
-            return cls(False, False, None, [])
+            return UNKNOWN_PROVIDER
         of_spans, of_events = limits.max_span_attribute_length, limits.max_attribute_length
         lengths = sorted({length for length in (of_spans, of_events) if length is not None})
         return cls(_keeps_traces_whole(sampler), _keeps_all_traces(sampler), of_spans, lengths)
@@ -34,17 +34,13 @@ class Provider(NamedTuple):
         limit = self.value_length
         return limit is not None and any(len(str(attributes.get(key, ""))) == limit for key in _TELLING_KEYS)
 
-    def spoils_link(self, span: ReadableSpan, attributes: Mapping[str, Any]) -> bool:
-        return span.name in (HANDOFF, TAKEOVER, RECEIPT) and (span.dropped_attributes > 0 or self.has_cut(attributes))
 
-    def hides_kind(self, kind: str, span: ReadableSpan, attributes: Mapping[str, Any]) -> bool:
-        """Say whether the span may be of another kind or name than it seems, so that the seal must name none."""
-        if self.has_cut(attributes) or (kind == EVENT and may_be_more_than_an_event(span.name, attributes)):
-            return True
-        if kind == TOOL and not all(isinstance(attributes.get(key, ""), str) for key in TOOL_NAME_KEYS):
-            return True
-        telling = TOOL_NAME_KEYS if kind == TOOL else KIND_KEYS
-        return span.dropped_attributes > 0 and not any(key in attributes for key in telling)
+UNKNOWN_PROVIDER = Provider(keeps_traces_whole=False, keeps_all_traces=False, value_length=None, lengths=[])
+
+
+def keeps_its_kind(kind: str, attributes: Mapping[str, Any]) -> bool:
+    """Say whether a span that has lost some attributes still has one that says what it is."""
+    return any(key in attributes for key in (TOOL_NAME_KEYS if kind == TOOL else KIND_KEYS))
 
 
 def _drops_nothing(sampler: Any) -> bool:

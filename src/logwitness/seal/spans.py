@@ -1,7 +1,7 @@
 """The spans that the sealer passes on: the program's own with a stamp, and small ones of its own."""
 
 import secrets
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from opentelemetry.sdk.resources import Resource
@@ -27,16 +27,17 @@ def attributes_of(span: ReadableSpan) -> dict[str, Any]:
 class Stamped(ReadableSpan):
     """A finished span cannot be changed, and other processors hold it too, so the stamp goes on a view of it."""
 
-    def __init__(self, span: ReadableSpan, attributes: dict[str, Any]) -> None:
-        vars(self).update(vars(span), _attributes=attributes)
-        self._dropped = span.dropped_attributes
+    _dropped: int
+
+    def __init__(self, span: ReadableSpan, attributes: dict[str, Any], dropped_attributes: int) -> None:
+        vars(self).update(vars(span), _attributes=attributes, _dropped=dropped_attributes)
 
     @property
     def dropped_attributes(self) -> int:
         return self._dropped
 
 
-class Anchor(NamedTuple):
+class Anchor(msgspec.Struct):
     """Where the sealer's own spans go: under a turn's last span, at its end. It keeps none of that span's content."""
 
     parent: SpanContext

@@ -5,15 +5,16 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 from opentelemetry.sdk.trace import ReadableSpan, Span
 
-from logwitness.base.record import END, TAKEOVER
+from logwitness.base.record import END, HANDOFF, RECEIPT, TAKEOVER
 from logwitness.seal.chain import END_RECORDS, MAX_NAME, label, new_writer
-from logwitness.seal.kinds import COPY, OUTLINE, OUTLINE_ALONE, SEAL, TRACE_NUMBER, classify_span
+from logwitness.seal.kinds import COPY, OUTLINE, OUTLINE_ALONE, SEAL, TRACE_NUMBER, classify_span, is_plainly_of
 from logwitness.seal.links import CHILD, FOLLOWS, MAX_LINKS, Link
 from logwitness.seal.memory import Counts, Recent, as_count
 from logwitness.seal.notes import LIMITS, SAMPLER
-from logwitness.seal.provider import Provider
+from logwitness.seal.provider import UNKNOWN_PROVIDER, Provider, keeps_its_kind
 from logwitness.seal.spans import Anchor, Stamped, as_text, attributes_of
 from logwitness.seal.turns import History, Turn
 
@@ -36,7 +37,7 @@ class Copy(NamedTuple):
         return self.anchor.span(OUTLINE_ALONE, {COPY: self.text})
 
 
-class _OpenSpan(NamedTuple):
+class _OpenSpan(msgspec.Struct, gc=False):
     ended_before: int
     """How many spans of the turn had ended when it started."""
     parent: int | None
@@ -52,7 +53,7 @@ class SpanTurn(Turn):
     def __init__(self, owner: "OpenTraces", trace: int, writer: str) -> None:
         super().__init__(writer, owner.history.lock, math.inf)
         self.owner, self.trace = owner, trace
-        self.provider = Provider(keeps_traces_whole=False, keeps_all_traces=False, value_length=None, lengths=[])
+        self.provider = UNKNOWN_PROVIDER
         self.open_spans: dict[int, _OpenSpan] = {}
         self.anchor: Anchor | None = None
         self.has_root = False
@@ -133,13 +134,13 @@ class OpenTraces:
             current, lag = SpanTurn(self, context.trace_id, new_writer(self.settings.role)), 0
             current.needs_a_link = True
 
-        attributes = attributes_of(span)
-        attributes[SEAL] = as_text(self._stamp(current, span, attributes, lag))
+        attributes, dropped = attributes_of(span), span.dropped_attributes
+        attributes[SEAL] = as_text(self._stamp(current, span, attributes, lag, has_lost_some=dropped > 0))
         is_exported = context.trace_flags.sampled
         if is_exported or not (current.anchor and current.anchor.parent.trace_flags.sampled):
             time_ns = max(span.end_time or 0, current.anchor.time_ns if current.anchor else 0)
             current.anchor = Anchor(context, span.resource, span.instrumentation_scope, time_ns)
-        sealed: list[ReadableSpan] = [Stamped(span, self._carrying(attributes) if is_exported else attributes)]
+        sealed: list[ReadableSpan] = [Stamped(span, self._carrying(attributes) if is_exported else attributes, dropped)]
         if current.open_spans or self.turns.get(context.trace_id) is not current:
             return sealed
         return sealed + self.close(current)
@@ -173,17 +174,21 @@ class OpenTraces:
             self.history.copies.add(copy)
         return spans
 
-    def _stamp(self, current: SpanTurn, span: ReadableSpan, attributes: dict[str, Any], lag: int) -> dict[str, Any]:
-        kind, name = classify_span(span.name, attributes)
-        if current.provider.spoils_link(span, attributes):
+    def _stamp(
+        self, current: SpanTurn, span: ReadableSpan, attributes: dict[str, Any], lag: int, *, has_lost_some: bool
+    ) -> dict[str, Any]:
+        kind, name = classify_span(span_name := span.name, attributes)
+        is_cut = current.provider.has_cut(attributes)
+        if (is_cut or has_lost_some) and span_name in (HANDOFF, TAKEOVER, RECEIPT):
             current.doubt(LIMITS)
+        is_hidden = is_cut or (has_lost_some and not keeps_its_kind(kind, attributes))
         if current.needs_a_link and kind != TAKEOVER:
             current.notes["tied"] = True
         for key in self.settings.conversation_keys:
             if key in attributes:
                 self._note_conversation(current, key, attributes)
         current.began = min(current.began, (span.start_time or 0) / _NS)
-        own_label = "" if current.provider.hides_kind(kind, span, attributes) else label(kind, name, lag)
+        own_label = label(kind, name, lag) if not is_hidden and is_plainly_of(kind, span_name, attributes) else ""
         seal = current.stamp(self.history, kind, own_label, attributes)
         if kind == TAKEOVER:
             current.begin_attempt(span)

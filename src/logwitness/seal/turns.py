@@ -83,7 +83,7 @@ class Turn(ABC):
 
     @property
     def goes_on(self) -> bool:
-        return self.lasts_until_exit or not all(task.done() for task in tuple(self.tasks))
+        return self.lasts_until_exit or (bool(self.tasks) and not all(task.done() for task in tuple(self.tasks)))
 
     def adopt(self, task: "Task[Any]") -> None:
         self.tasks.add(task)
