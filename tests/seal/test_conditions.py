@@ -114,6 +114,18 @@ def test_a_later_end_shows_that_a_redelivery_was_lost_whole(path, program_of):
 
 
 @both_sealers
+def test_outlines_alone_show_that_too(tmp_path, path, program_of):
+    work = plan(program := program_of(path, outlines=(outlines := tmp_path / "outlines.jsonl")))
+    execute(program, work, "look", "write")
+    with Written(outlines) as again:
+        execute(program, work, "test")
+    careful_episode(program, 2)
+    assert judged(outlines) == [PROVEN_DONE] * 2
+    again.lose()
+    assert judged(outlines) == [ASSUMED_DONE] * 2
+
+
+@both_sealers
 def test_retries_from_before_a_rotation_are_not_missed(path, program_of):
     with Written(path) as yesterday:
         work = plan(program := program_of(path, copy_after=8))

@@ -4,7 +4,6 @@ A program that breaks a condition in one episode may have done so in any other, 
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -95,37 +94,43 @@ def _outlives_its_parent(child: Sequence[Record], chains: Mapping[str, Sequence[
 
 @dataclass
 class _RetriesOfASealer:
+    since: float
     episode: str = ""
     """Where the highest count was seen."""
     lowest: float = math.inf
     highest: int = 0
     seen: set[int] = field(default_factory=set)
 
-    def lacks_one(self) -> bool:
-        return sum(self.lowest < number <= self.highest for number in self.seen) < self.highest - self.lowest
+    def lacks_one(self, log_begins: float) -> bool:
+        """Those from before the log begins are not looked for."""
+        earlier = 0 if self.since >= log_begins else self.lowest
+        return sum(earlier < number <= self.highest for number in self.seen) < self.highest - earlier
 
 
 class Conditions:
     def __init__(self, log_begins: float, *, one_turn_each: bool) -> None:
-        """`log_begins` is the time of the earliest sealed record. Retries before it are not looked for."""
+        """`log_begins` is the time of the earliest sealed record. The copy of an end may be earlier still."""
         self._log_begins, self._one_turn_each = log_begins, one_turn_each
         self._broken: dict[Breach, str] = {}
-        self._retries: dict[str, _RetriesOfASealer] = defaultdict(_RetriesOfASealer)
+        self._retries: dict[str, _RetriesOfASealer] = {}
 
-    def add(self, episode: str, chains: Mapping[str, Sequence[Record]]) -> None:
+    def check(self, episode: str, chains: Mapping[str, Sequence[Record]]) -> None:
         for breach in breaches_in(chains, Ties.of(chains, episode), one_turn_each=self._one_turn_each):
             self._note(breach, episode)
-        for notes in (notes_of(record) for chain in chains.values() for record in chain):
-            if retries := notes.retries:
-                own = self._retries[retries.sealer]
-                own.lowest = min(own.lowest, 0 if retries.since >= self._log_begins else retries.count)
+
+    def count_retries(self, episode: str, records: Sequence[Record]) -> None:
+        for record in records:
+            self._log_begins = min(self._log_begins, record.time or math.inf)
+            if retries := (notes := notes_of(record)).retries:
+                own = self._retries.setdefault(retries.sealer, _RetriesOfASealer(retries.since))
+                own.lowest = min(own.lowest, retries.count)
                 own.highest, own.episode = max((own.highest, own.episode), (retries.count, episode))
                 own.seen.update(notes.own_retries)
 
     def broken(self) -> dict[Breach, str]:
         """Give each condition that is broken, with an episode that shows it."""
         for own in self._retries.values():
-            if own.lacks_one():
+            if own.lacks_one(self._log_begins):
                 self._note(_LOST_RETRY, own.episode)
         return dict(sorted(self._broken.items()))
 
