@@ -68,9 +68,10 @@ class SealSurvey:
     def settle(self, episodes: Iterable[tuple[str, list[Record]]], *, one_turn_each: bool) -> None:
         conditions = Conditions(self.begins, one_turn_each=one_turn_each)
         for name, records in episodes:
-            conditions.count_retries(name, records)
-            if not self._predates(records):
-                conditions.check(name, chains_of(records))
+            if self._predates(records):
+                conditions.add_earlier(records)
+            else:
+                conditions.add(name, chains_of(records))
         self.broken = conditions.broken()
 
     def leaves_out(self, episode: str, records: list[Record]) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from logwitness.base.record import END, TAKEOVER, Record, body_of
 from logwitness.seal.chain import END_RECORDS, TEAM
 from logwitness.seal.links import parent_of
-from logwitness.seal.notes import CROSSED, LATE, LIMITS, SAMPLER, notes_of
+from logwitness.seal.notes import CROSSED, LATE, LIMITS, SAMPLER, Retries, notes_of
 from logwitness.seal.ties import Ties
 
 
@@ -114,18 +114,25 @@ class Conditions:
         self._broken: dict[Breach, str] = {}
         self._retries: dict[str, _RetriesOfASealer] = {}
 
-    def check(self, episode: str, chains: Mapping[str, Sequence[Record]]) -> None:
+    def add(self, episode: str, chains: Mapping[str, Sequence[Record]]) -> None:
         for breach in breaches_in(chains, Ties.of(chains, episode), one_turn_each=self._one_turn_each):
             self._note(breach, episode)
-
-    def count_retries(self, episode: str, records: Sequence[Record]) -> None:
-        for record in records:
+        for record in (record for chain in chains.values() for record in chain):
             self._log_begins = min(self._log_begins, record.time or math.inf)
             if retries := (notes := notes_of(record)).retries:
-                own = self._retries.setdefault(retries.sealer, _RetriesOfASealer(retries.since))
+                own = self._retries_of(retries)
                 own.lowest = min(own.lowest, retries.count)
                 own.highest, own.episode = max((own.highest, own.episode), (retries.count, episode))
                 own.seen.update(notes.own_retries)
+
+    def add_earlier(self, copies: Sequence[Record]) -> None:
+        """An episode that was over before the log begins only accounts for its own retries."""
+        for notes in map(notes_of, copies):
+            if notes.retries:
+                self._retries_of(notes.retries).seen.update(notes.own_retries)
+
+    def _retries_of(self, retries: Retries) -> _RetriesOfASealer:
+        return self._retries.setdefault(retries.sealer, _RetriesOfASealer(retries.since))
 
     def broken(self) -> dict[Breach, str]:
         """Give each condition that is broken, with an episode that shows it."""
