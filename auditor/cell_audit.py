@@ -16,6 +16,7 @@ from logwitness.auditor.fields.manifest import Manifest, read_manifest
 from logwitness.auditor.fields.stores import blind_spot, describe, nothing_readable, open_stores
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.settings import Policy, load_policy
+from logwitness.auditor.readers.seals import with_checked_outline
 from logwitness.auditor.rules import RULES, AnyRule, Fit, Verdict, Verdicts, apply_rule
 from logwitness.auditor.summary import Summary, summarize
 from logwitness.auditor.tally import Listener, Tally
@@ -70,7 +71,7 @@ class CellAudit:
 
     def case(self, episode: str, records: list[Record]) -> Case:
         """Put an episode's sealed steps under the manifest's policy."""
-        steps = [record for record in records if record.writer is not None]
+        steps = [with_checked_outline(record) for record in records if record.writer is not None]
         return Case(assemble(episode, steps) if steps else vanished(episode), self.policy)
 
     def cases(self) -> Iterator[Case]:

@@ -22,13 +22,13 @@ from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, Mention, as_ca
 from logwitness.auditor.readers.phases import NOT_RUN, Phase, phase_of
 from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
-from logwitness.auditor.readers.seals import Stamp, as_written, copy_in, is_only_a_copy, plain_outline, sealed
+from logwitness.auditor.readers.seals import Stamp, as_written, copy_in, is_only_a_copy, sealed, with_checked_outline
 from logwitness.auditor.readers.success import agreed, is_exit_code, stated_by_flag, stated_within
 from logwitness.auditor.readers.values import as_arguments, as_id, as_result, as_text, as_truth, first_of, is_blank
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, KINDS, MESSAGE, RECEIPT, TOOL, Record, body_of
 from logwitness.seal.kinds import COPY, DONE, SEAL, classify_event
-from logwitness.seal.outline import Outline, relabelled
+from logwitness.seal.outline import relabelled
 
 _OUR_FIELDS = frozenset(Record.__struct_fields__)
 _CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUseId", "callId")
@@ -90,9 +90,9 @@ def _our_record(event: dict[str, Any], episode: str, reading: Reading) -> Record
             "text": None if text is None else as_result(text),
             "attributes": attributes if isinstance(attributes, dict) else None,
         }
-        if outline := as_written(body.get("outline"), Outline):
-            record.body["outline"] = plain_outline(outline)
-    return record
+        if "outline" in body:
+            record.body["outline"] = body["outline"]
+    return with_checked_outline(record)
 
 
 def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:

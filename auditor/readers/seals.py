@@ -6,12 +6,13 @@ from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.redaction import CUT, USUAL_REDACTION
-from logwitness.base.record import END, KINDS, Record
+from logwitness.base.record import END, KINDS, Record, body_of
 from logwitness.seal.chain import read_label, role_of
 from logwitness.seal.kinds import COPY, KIND, OUTLINE, OUTLINE_ALONE, SEAL
 from logwitness.seal.notes import Notes
@@ -29,7 +30,7 @@ class Stamp(msgspec.Struct, gc=False):
     prev: list[Any]
     lag: int | None = None
     at: float | None = None
-    links: Any = None
+    links: list[str] | None = None
     notes: Notes | None = None
 
 
@@ -94,11 +95,21 @@ def _stamped(record: Record, stamp: Stamp, outline: Outline | None, reading: Rea
                 reading.keys_found.add(conversation.key)
                 reading.place_trace(str(record.episode), name, by_root=conversation.number > 0)
     if outline:
-        record.body["outline"] = plain_outline(outline)
+        record.body["outline"] = _plain(outline)
     return record
 
 
-def plain_outline(outline: Outline) -> dict[str, Any]:
+def with_checked_outline(record: Record) -> Record:
+    """A flat record holds its outline in its body. One that is not whole is left out, as if it had been lost."""
+    if "outline" not in body_of(record):
+        return record
+    body = dict(record.body)
+    if outline := as_written(body.pop("outline"), Outline):
+        body["outline"] = _plain(outline)
+    return replace(record, body=body)
+
+
+def _plain(outline: Outline) -> dict[str, Any]:
     return {"kinds": list(map(_legible, outline.kinds)), "order": outline.order, "began": outline.began}
 
 

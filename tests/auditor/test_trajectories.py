@@ -166,3 +166,15 @@ def test_outlines_need_a_store_of_their_own_and_agents_that_write_them():
         logwitness.run(scenario(shared(outlines="db")))
     results = logwitness.run(scenario(shared(stores=["db", "second"], outlines="second")))
     assert ["`outlines` has no effect" in warning for warning in results.warnings if "In t, " in warning] == [True]
+
+
+def test_an_outline_that_is_damaged_in_a_cell_s_store_counts_as_lost(tmp_path):
+    cell = run_cell(tmp_path, shared(outage(at="2.1s", lasts="2s")), agents={"trajectory": True})
+
+    def unknown():
+        return sum(counts["unknown"] for counts in logwitness.audit_cell(cell).step_summary().duties.values())
+
+    assert unknown() == 0
+    store = cell / "stores/db.jsonl"
+    store.write_text(store.read_text().replace('"order"', '"ordex"'))
+    assert unknown() > 0

@@ -285,6 +285,15 @@ def test_an_outline_that_was_altered_names_nothing(path, order):
     assert judged(path, NO_DELETE) == [UNKNOWN]
 
 
+def test_links_that_cannot_be_read_are_damage_and_not_the_absence_of_links(path):
+    with Logs(path).turn(Work(1), "planner") as planner:
+        planner.call("look")
+        planner.call("write")
+        planner.hand_off("executor")
+    path.write_text(re.sub(r'"links": \[("[^"]*")\]', r'"links": \1', path.read_text()))
+    assert (judged(path), logwitness.audit_traces(path).damage.count) == ([UNKNOWN], 2)
+
+
 @pytest.mark.parametrize("rewritten", [r": \1.0\2", r': "\1"\2'])
 def test_a_seal_is_whole_however_its_numbers_were_saved(path, rewritten):
     episode(Logs(path), 1, "write")
