@@ -94,7 +94,7 @@ def audit_cases(
     on_progress: OnProgress | None = None,
 ) -> Summary:
     """The `listeners` are given each case itself, so with any of them all the judging is done in this process."""
-    total, unexpected = len(traces), 0
+    total = len(traces)
     traces.survey.seals.roster = awaited = dict.fromkeys(map(str, roster or ()))
     judging = Judging(traces, strict, on_row, listeners, keeps_names=roster is not None)
 
@@ -106,6 +106,7 @@ def audit_cases(
         judge_in_pool(judging, traces.grouper, traces.workers, report)
     else:
         judging.add_all(traces.grouper.episodes(traces.reading.episode_by_trace), report)
+    unexpected = 0
     for name in map(composed, judging.found.names):
         if name in awaited:
             del awaited[name]

@@ -136,7 +136,7 @@ class Topology(Settings):
             if group.spreads_over_pools and len(group.members) == 1 and hop_or_none and hop_or_none.per != "shared":
                 cause = f"{group.members[0]} is no pool: each writer has its own instance of it"
                 raise Invalid(cause, "Give it `replicas` in place of `per`, or write to it directly.", path)
-        if any(self.outlines in self.reached_by(role) for role in self.routes):
+        if self.outlines and any(self.outlines in self.reached_by(role) for role in self.routes):
             cause = f"a route leads to {self.outlines}, and outlines need a store of their own"
             raise Invalid(cause, "Add a store for them.", ("outlines",))
         if self.cluster:

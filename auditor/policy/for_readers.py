@@ -5,8 +5,8 @@ import re
 from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.readers.reading import Reading
-from logwitness.auditor.readers.spans.conventions import HAND_OFF_TARGET
 from logwitness.base.settings import MAX_NAME_LENGTH
+from logwitness.seal.kinds import HAND_OFF_TARGET
 
 
 def reading_for(policy: Policy) -> Reading:

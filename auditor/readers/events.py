@@ -22,13 +22,20 @@ from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, Mention, as_ca
 from logwitness.auditor.readers.phases import NOT_RUN, Phase, phase_of
 from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
-from logwitness.auditor.readers.seals import Stamp, as_written, copy_in, is_only_a_copy, sealed, with_checked_outline
+from logwitness.auditor.readers.seals import (
+    Stamp,
+    as_written,
+    copy_in,
+    is_only_a_copy,
+    sealed,
+    with_checked_outline,
+    without_event_labels,
+)
 from logwitness.auditor.readers.success import agreed, is_exit_code, stated_by_flag, stated_within
 from logwitness.auditor.readers.values import as_arguments, as_id, as_result, as_text, as_truth, first_of, is_blank
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, KINDS, MESSAGE, RECEIPT, TOOL, Record, body_of
 from logwitness.seal.kinds import COPY, DONE, SEAL, classify_event
-from logwitness.seal.outline import relabelled
 
 _OUR_FIELDS = frozenset(Record.__struct_fields__)
 _CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUseId", "callId")
@@ -157,9 +164,7 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
 
 def _by_own_keys(record: Record, reading: Reading) -> Record:
     """The sealer did not know the policy's keys, so what it took for a plain event may be a call or a message."""
-    if reading.keys.keys().isdisjoint(["tool", "text"]):
-        return record
-    return relabelled(record, lambda label: "" if label == EVENT else label)
+    return without_event_labels(record) if reading.keys.keys() & {"tool", "text"} else record
 
 
 def _succeeded(event: dict[str, Any], phase: Phase, result: str | None, reading: Reading) -> bool | None:

@@ -12,7 +12,7 @@ from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.redaction import CUT, USUAL_REDACTION
-from logwitness.base.record import END, KINDS, Record, body_of
+from logwitness.base.record import END, EVENT, KINDS, Record, body_of
 from logwitness.seal.chain import read_label, role_of
 from logwitness.seal.kinds import COPY, KIND, OUTLINE, OUTLINE_ALONE, SEAL
 from logwitness.seal.notes import Notes
@@ -70,7 +70,8 @@ def copy_in(fields: Mapping[str, Any], episode: str, reading: Reading, *, of_spa
     copy, is_alone = as_written(fields.get(COPY), _Copy), is_only_a_copy(fields)
     if copy is None or (name := episode if is_alone else reading.episode_id(copy.episode)) is None:
         why = reading.note("the copy of an outline is cut short or altered")
-        yield from [hole(episode, why, reading.source, remedy=remedies.CUT_SEAL)] if is_alone else []
+        if is_alone:
+            yield hole(episode, why, reading.source, remedy=remedies.CUT_SEAL)
         return
     body = {"copy": ALONE if is_alone else CARRIED}
     end = Record("", name, "", END, body=body, start=copy.outline.began if of_spans else None, source=reading.source)
@@ -107,6 +108,18 @@ def with_checked_outline(record: Record) -> Record:
     if outline := as_written(body.pop("outline"), Outline):
         body["outline"] = _plain(outline)
     return replace(record, body=body)
+
+
+def without_event_labels(record: Record) -> Record:
+    """Have its seal and its outline name no kind where they say event, which the sealer may have said of a call."""
+    record = replace(record, prev=tuple(map(_unless_an_event, record.prev)))
+    if outline := body_of(record).get("outline"):
+        record.body = record.body | {"outline": outline | {"kinds": list(map(_unless_an_event, outline["kinds"]))}}
+    return record
+
+
+def _unless_an_event(label: str) -> str:
+    return "" if read_label(label)[0] == EVENT else label
 
 
 def _plain(outline: Outline) -> dict[str, Any]:

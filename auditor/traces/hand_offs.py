@@ -7,10 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from logwitness.auditor.readers import remedies
-from logwitness.auditor.readers.spans.conventions import HAND_OFF_TARGET
 from logwitness.auditor.traces.episode import Episode
 from logwitness.auditor.traces.steps import Step, may_hand_off
 from logwitness.base.record import EVENT, HANDOFF, RESULT, TOOL, Record, body_of
+from logwitness.seal.kinds import HAND_OFF_TARGET
 
 _TARGET_ARGUMENT = {"transfer_to_agent": "agent_name", "handoff_to_agent": "agent_name"}  # ADK and Strands.
 _TARGET_IN_NAME = re.compile(r"handoff to (.+)")  # The OpenAI Agents SDK, by OpenInference.

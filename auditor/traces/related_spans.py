@@ -9,11 +9,10 @@ from msgspec.structs import replace
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.mentions import Mention
 from logwitness.auditor.readers.protocol import hole
+from logwitness.auditor.readers.seals import without_event_labels
 from logwitness.auditor.traces.seals import is_a_copy
-from logwitness.base.record import EVENT, MESSAGE, TOOL, Record, body_of
+from logwitness.base.record import MESSAGE, TOOL, Record, body_of
 from logwitness.base.units import show_value
-from logwitness.seal.chain import read_label
-from logwitness.seal.outline import relabelled
 
 _RELATIONS = frozenset(["of_span", "bare_argument", "beyond_seal", "children", "mcp"])
 
@@ -28,8 +27,8 @@ def completed(records: list[Record]) -> list[Record]:
         records = _with_named_arguments(records)
     if "mcp" in present:
         records = _without_echoes(records)
-    if "beyond_seal" in present:
-        records = [relabelled(record, _unless_an_event) for record in records]
+    if "beyond_seal" in present:  # Among spans of a convention that a seal does not know, an event may be a call.
+        records = list(map(without_event_labels, records))
     if "children" in present:
         records = [*records, *_missing_children(records)]
     return records
@@ -97,11 +96,6 @@ def _without_echoes(records: list[Record]) -> list[Record]:
         return replace(record, body=body | {"no_call": record.name}) if adds_nothing else record
 
     return list(map(marked, records))
-
-
-def _unless_an_event(label: str) -> str:
-    """A seal knows only some conventions. Among spans of another, what it took for an event may have been a call."""
-    return "" if read_label(label)[0] == EVENT else label
 
 
 def _missing_children(records: list[Record]) -> Iterator[Record]:

@@ -26,9 +26,7 @@ def chains_of(records: Iterable[Record]) -> Chains:
         if record.writer is not None:
             chains[record.writer].append(record)
     for chain in chains.values():
-        chain.sort(key=lambda record: record.seq or 0)
-        if len(chain) > 1 and chain[-2].seq == chain[-1].seq:
-            chain.sort(key=lambda record: (record.seq or 0, not is_a_copy(record)))
+        chain.sort(key=lambda record: (record.seq or 0, not is_a_copy(record)))
     return chains
 
 

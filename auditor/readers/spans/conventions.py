@@ -10,8 +10,6 @@ from enum import Enum, auto
 
 Places = tuple[str, ...]
 ANY_OTHER = "*"
-HAND_OFF_TARGET = "gen_ai.handoff.to_agent"
-"""The attribute under which a record keeps the agent that its span hands over to."""
 
 
 class Kind(Enum):

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from logwitness.auditor.readers.keys import seconds
-from logwitness.auditor.readers.spans.conventions import HAND_OFF_TARGET
 from logwitness.auditor.readers.spans.model import Span, hex_id
 from logwitness.auditor.readers.spans.opentelemetry import events_of
 from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_truth, dig, first_of
+from logwitness.seal.kinds import HAND_OFF_TARGET
 
 _CHILDREN = ("child_run_ids", "direct_child_run_ids", "child_runs", "observations")
 _OPENAI_KINDS = {"function": "TOOL", "agent": "AGENT", "generation": "LLM", "response": "LLM"}

@@ -8,14 +8,14 @@ from logwitness.auditor.readers.redaction import CUT
 from logwitness.auditor.readers.seals import Stamp, as_written, sealed
 from logwitness.auditor.readers.spans.agents import agent_of, graph_nodes
 from logwitness.auditor.readers.spans.content import Result, arguments_of, reply_of, result_of, with_events
-from logwitness.auditor.readers.spans.conventions import HAND_OFF_TARGET, NAME_PREFIXES, NAMED_OTHERWISE, Kind
+from logwitness.auditor.readers.spans.conventions import NAME_PREFIXES, NAMED_OTHERWISE, Kind
 from logwitness.auditor.readers.spans.layout import Layout, layout_of
 from logwitness.auditor.readers.spans.model import Span
 from logwitness.auditor.readers.spans.unread import Quotations, asks_for_a_call, is_generic, unread_call
 from logwitness.auditor.readers.success import hints_at_failure, stated_by_flag, stated_within
 from logwitness.auditor.readers.values import as_arguments, as_id, as_truth, dig
 from logwitness.base.record import EVENT, MESSAGE, RECEIPT, TOOL, Record
-from logwitness.seal.kinds import DONE, KIND_KEYS, SEAL, classify_span
+from logwitness.seal.kinds import DONE, HAND_OFF_TARGET, KIND_KEYS, SEAL, classify_span
 
 _KINDS_OF_RECORD = {TOOL: Kind.TOOL, MESSAGE: Kind.MODEL}
 _LONGEST_BARE_ARGUMENT = 100_000

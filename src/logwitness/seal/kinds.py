@@ -25,7 +25,8 @@ OTHER_KIND_KEYS = frozenset(
     ["mcp.method.name", "traceloop.span.kind", "langfuse.observation.type", "langsmith.span.kind", "ai.operationId"]
 )
 """By these the auditor tells a call too, and a seal does not."""
-HAND_OFF_KEY = "gen_ai.handoff.to_agent"
+HAND_OFF_TARGET = "gen_ai.handoff.to_agent"
+"""The attribute under which a span, and its record, keep the agent that it hands over to."""
 
 _OURS = (RECEIPT, HANDOFF, TAKEOVER, END)
 _NAME_KEYS = ("tool", "speaker", NAME)
@@ -71,6 +72,6 @@ def classify_span(name: str, attributes: Mapping[str, Any]) -> tuple[str, str]:
 def is_plainly_of(kind: str, name: str, attributes: Mapping[str, Any]) -> bool:
     """Say whether the auditor will take a span for what a seal does, and whether its tool's name is a text."""
     if kind == EVENT:
-        may_hand_off = name.startswith("handoff to ") or HAND_OFF_KEY in attributes
+        may_hand_off = name.startswith("handoff to ") or HAND_OFF_TARGET in attributes
         return not may_hand_off and OTHER_KIND_KEYS.isdisjoint(attributes)
     return isinstance(attributes.get("gen_ai.tool.name") or attributes.get("tool.name", ""), str)

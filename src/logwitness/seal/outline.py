@@ -1,13 +1,12 @@
 """A turn's outline: the kinds of its records, with each name written once. It holds no arguments and no results."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from string import ascii_letters
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
 from logwitness.base.record import TOOL, Record, body_of
 
@@ -20,7 +19,7 @@ COPY_AFTER = 300
 _UNKNOWN = "."
 
 
-class Outline(msgspec.Struct, omit_defaults=True, gc=False):
+class Outline(msgspec.Struct, gc=False):
     kinds: list[str]
     order: str
     """A letter for each record up to the end that holds it: `a` for the first of the kinds, and a dot for none."""
@@ -33,7 +32,7 @@ class Outline(msgspec.Struct, omit_defaults=True, gc=False):
             raise ValueError("the outline is not whole")
 
 
-def outline_of(labels: Iterable[str]) -> dict[str, Any]:
+def outline_of(labels: Collection[str]) -> dict[str, Any]:
     """Outline the records that have these labels. If there are too many kinds, calls come first."""
     letters: dict[str, str] = {}
     room = MAX_KIND_CHARACTERS
@@ -53,14 +52,6 @@ def outlined(end: Record) -> dict[int, str]:
     kinds = dict(zip(ascii_letters, outline["kinds"], strict=False))
     first = seq - len(outline["order"])
     return {number: kinds.get(letter, "") for number, letter in enumerate(outline["order"], first) if number > 0}
-
-
-def relabelled(record: Record, change: Callable[[str], str]) -> Record:
-    """Give the record with a change to each label that its seal and its outline hold."""
-    record = replace(record, prev=tuple(map(change, record.prev)))
-    if outline := body_of(record).get("outline"):
-        record.body = record.body | {"outline": outline | {"kinds": list(map(change, outline["kinds"]))}}
-    return record
 
 
 class WaitingCopies(Generic[T]):

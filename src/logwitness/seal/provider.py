@@ -22,12 +22,12 @@ class Provider(NamedTuple):
     @classmethod
     def of(cls, span: Span) -> "Provider":
         """The SDK shows a processor neither, so they are read off the span. If that fails, the worst is assumed."""
-        sampler, limits = getattr(span, "_sampler", None), getattr(span, "_limits", None)
-        if limits is None:
+        try:
+            of_spans, of_events = span._limits.max_span_attribute_length, span._limits.max_attribute_length
+            lengths = sorted({length for length in (of_spans, of_events) if length is not None})
+            return cls(_keeps_traces_whole(span._sampler), _keeps_all_traces(span._sampler), of_spans, lengths)
+        except AttributeError:
             return UNKNOWN_PROVIDER
-        of_spans, of_events = limits.max_span_attribute_length, limits.max_attribute_length
-        lengths = sorted({length for length in (of_spans, of_events) if length is not None})
-        return cls(_keeps_traces_whole(sampler), _keeps_all_traces(sampler), of_spans, lengths)
 
     def has_cut(self, attributes: Mapping[str, Any]) -> bool:
         """Say whether a value that tells a span's kind has the greatest length allowed."""

@@ -14,6 +14,7 @@ from logwitness.seal.verify import Hole, whose
 _CONVERSATION, _START = ("conversation",), ("ticket", NO_TICKET)
 _FROM_OUTSIDE, _FIRST_ATTEMPT = Link(FOLLOWS, ""), Link(TAKEN, NO_TICKET)
 _WHAT_IT_NAMES = {HANDED: "ticket", TAKEN: "ticket", FORKED: "fork", CHILD: "fork", FOLLOWS: "writer"}
+_TICKETS = "Tie each turn to the one before it with `hand_off` and `take_over`."
 
 
 class SeenTurn(NamedTuple):
@@ -119,10 +120,8 @@ class Ties:
             if turn.notes.more:
                 yield f"{log} says that work of its turn goes on", "Audit it again when its tasks are done."
             if any(map(self._is_last_attempt, map(Link.read, turn.notes.failed))):
-                yield (
-                    f"{log} shows an attempt that failed, and a further one would leave no sign if it were lost",
-                    _LOOK,
-                )
+                why = f"{log} shows an attempt that failed, and a further one would leave no sign if it were lost"
+                yield why, "Look whether the work was tried again, or leave out --strict."
             if _FROM_OUTSIDE in turn.links:
                 yield f"{log} begins under a span of another turn, and took no ticket over", _TICKETS
         for fork in self._only(FORKED, CHILD):
@@ -194,8 +193,7 @@ class Ties:
     @property
     def _is_whole(self) -> bool:
         """Whether its turns have ended, and all their links lead to one another."""
-        lost = [*self._lost_attempts(), *self._lost_origins(), *self._lost_halves(), *self._lost_traces()]
-        return self.all_ended and not lost and not self._only(CHILD, FORKED)
+        return self.all_ended and not self.holes() and not self._only(CHILD, FORKED)
 
     @cached_property
     def _groups(self) -> list["Ties"]:
@@ -217,10 +215,6 @@ class Ties:
             if group:
                 groups.append(group)
         return [self] if len(groups) == 1 else list(map(Ties, groups))
-
-
-_TICKETS = "Tie each turn to the one before it with `hand_off` and `take_over`."
-_LOOK = "Look whether the work was tried again, or leave out --strict."
 
 
 def _keys_of(turn: SeenTurn, start_was_retried: bool) -> Iterator[Hashable]:
