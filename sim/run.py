@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from logwitness.auditor.rules import AnyRule
-from logwitness.sim.engines.horizon.engine import require_supported, sample_horizons
+from logwitness.sim.engines.horizon.engine import require_runnable, sample_horizons
 from logwitness.sim.engines.simulate import Simulation
 from logwitness.sim.execution.folder import RunFolder
 from logwitness.sim.execution.workers import OnProgress, Workers
@@ -46,7 +46,7 @@ def run(
         InputError: With every problem in the scenario.
     """
     loaded, own_rules = load_scenario(scenario, overrides), dict(rules or {})
-    require_supported(loaded)
+    require_runnable(loaded)
     requirements = requirements_for(loaded, require, own_rules)
     with ExitStack() as stack:
         folder = None if out is None else stack.enter_context(RunFolder(Path(out)).locked())

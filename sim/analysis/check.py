@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 
 from logwitness.base.jsonfile import FORMAT
-from logwitness.base.text import listing
-from logwitness.sim.engines.horizon.engine import require_supported
+from logwitness.base.text import count, listing
+from logwitness.base.units import show_seconds
+from logwitness.sim.engines.horizon.engine import require_samplable
 from logwitness.sim.results.intervals import FEW_EVENTS
 from logwitness.sim.scenario.load import Source, load_scenario
 from logwitness.sim.scenario.settings import Setup
@@ -45,7 +46,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
 def check(scenario: Source, overrides: Mapping[str, Any] | None = None) -> Check:
     """Validate a scenario, and give each topology's range, weak points and duties. Raises InputError as `run` does."""
     loaded = load_scenario(scenario, overrides)
-    require_supported(loaded)
+    require_samplable(loaded)
     checks, warnings = [], loaded.warnings
     for variant in loaded.variants[:_SETTINGS_CHECKED]:
         for name in variant.setup.topologies:
@@ -72,9 +73,10 @@ def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
         scripted = any(cause.fault.timing == "scripted" for cause in causes)  # A longer run would dilute it.
         remedy = "Add seeds." if scripted else "Use `horizon` in place of `episodes`, or run for longer."
         if expected < FEW_EVENTS:
+            length = f"{count(len(setup.seeds), 'seed')} of {show_seconds(setup.busy_s)}"
             yield (
-                f"a run would see about {expected:.2g} outages that darken a duty, such as of {listing(worst.parts)}: "
-                f"too few outages to tell anything. {remedy}"
+                f"in its {length}, a run would see about {expected:.2g} outages that darken a duty, such as of "
+                f"{listing(worst.parts)}: too few outages to tell anything. {remedy}"
             )
     if busy := [name for name, load in loads.items() if load.utilisation >= 1]:
         yield f"{listing(busy)} cannot keep up with what may be sent to it, so the range has no upper limit."

@@ -84,7 +84,7 @@ def compare(
     before, after = load_scenario(old, overrides), load_scenario(new, overrides)
     olds, news = _subjects(before, after)
     if not (names := [name for name in news if name in olds]):
-        cause = f"it has {listing(list(news), most=3)}, and {before.document.name} has {listing(list(olds), most=3)}"
+        cause = f"it has {listing(list(news))}, and {before.document.name} has {listing(list(olds))}"
         raise bad_input(after.document.name, cause, "Give the topologies, and swept values, the same names in both.")
 
     pairs, differences, failures = [], {}, list[str]()
@@ -177,7 +177,7 @@ def _never_met(now: _Subject, outcome: Outcome, difference: Estimate) -> Iterato
         return
     due = {cause.index for cause in expand(now.variant.setup.layout(now.topology)) if cause.comes_and_goes}
     if unmet := [each.fault for index, each in enumerate(outcome.faults) if index in due and not each.fired]:
-        yield f"the {listing(unmet, most=3)} never fired, so run more episodes or use `horizon`"
+        yield f"the {listing(unmet)} never fired, so run more episodes or use `horizon`"
 
 
 def _trend(metric: Metric, old: Estimate, difference: Estimate) -> Trend:
@@ -201,12 +201,11 @@ def _failures(pair: Pair) -> Iterator[str]:
 
 def _warnings(pairs: list[Pair], edits: list[Edit], removed: list[str], added: list[str]) -> Iterator[str]:
     if weak := [pair.name for pair in pairs if pair.weak and not pair.identical]:
-        yield f"Weak estimate for {listing(weak, most=4)}: a difference may not have shown. Add seeds or episodes."
+        yield f"Weak estimate for {listing(weak)}: a difference may not have shown. Add seeds or episodes."
     if ignored := [edit.key for edit in edits if edit.key in _EFFORT]:
         yield f"The change to {listing(ignored)} is ignored: both were run as the old one says."
     if assumed := [edit.key for edit in edits if edit.is_assumption]:
-        keys = listing(assumed, most=3)
-        yield f"The faults or the traffic differ too, so not all of the difference is the design's: {keys}."
+        yield f"The faults or the traffic differ too, so not all of the difference is the design's: {listing(assumed)}."
     for names, which in ((removed, "old"), (added, "new")):
         if names:
-            yield f"Only the {which} scenario has {listing(names, most=6)}, so that was not compared."
+            yield f"Only the {which} scenario has {listing(names)}, so that was not compared."

@@ -18,7 +18,8 @@ from logwitness.sim.results.metrics import UNJUDGEABLE
 from logwitness.sim.results.model import Results, Standing
 from logwitness.sim.results.requirements import Requirement, at_least_one, parse_requirements, worst
 from logwitness.sim.run import run
-from logwitness.sim.scenario.load import Source, Variant, erasure_warnings, load_scenario
+from logwitness.sim.scenario.advice import erasure_warnings
+from logwitness.sim.scenario.load import Source, Variant, load_scenario
 from logwitness.sim.scenario.options import Option, options
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.bounds.ranges import ANYTHING, Bounds, Range

@@ -1,6 +1,5 @@
 """The inputs of a scenario that nobody knows well, and how to move each by a factor."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,7 +16,7 @@ from logwitness.base.yamlfile import KeyPath, value_at
 from logwitness.sim.analysis.pairing import pair_up
 from logwitness.sim.scenario.keys import dotted, without_shape
 from logwitness.sim.scenario.load import Scenario
-from logwitness.sim.scenario.parameters import REFERENCE
+from logwitness.sim.scenario.parameters import count_references, parameter_named_by
 from logwitness.sim.scenario.settings import Setup
 from logwitness.stores.faults.fault import Fault
 
@@ -110,7 +109,7 @@ def uncertain_inputs(scenario: Scenario) -> list[Input]:
                 inputs[pairs[index]].uses.append(use)
             else:
                 inputs.append(Input([use]))
-    references = Counter(match[1] or match[2] for match in REFERENCE.finditer(repr(scenario.document.data)))
+    references = count_references(scenario.document.data)
     for name, each in by_parameter.items():
         if references[name] > len(each.uses):  # It also sets something that is not moved, so it is no name for this.
             each.parameter = ""
@@ -140,8 +139,8 @@ def _uses_by_topology(setup: Setup, written: dict[str, Any]) -> Iterator[list[Us
 def _parameter_behind(path: KeyPath, data: dict[str, Any]) -> str | None:
     """Name the parameter that stands for this key or its amount. One that stands for a whole fault is no one input."""
     for length in range(len(without_shape(path)), len(path) + 1):
-        if isinstance(value := value_at(data, path[:length]), str) and (reference := REFERENCE.fullmatch(value)):
-            return reference[1] or reference[2]
+        if name := parameter_named_by(value_at(data, path[:length])):
+            return name
     return None
 
 

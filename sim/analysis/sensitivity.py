@@ -170,7 +170,7 @@ def _warnings(scenario: Scenario, base: Results) -> Iterator[str]:
         yield warning
     if alone := _failing_alone(variant.setup):
         yield (
-            f"The targets of the {listing(alone, most=3)} are taken to fail independently, and no factor moves a "
+            f"The targets of the {listing(alone)} are taken to fail independently, and no factor moves a "
             "`joint` of 0. Give it one, such as 5%, to see what that assumption is worth."
         )
 

@@ -11,7 +11,7 @@ import msgspec
 from logwitness.base.errors import InputError
 from logwitness.base.yamlfile import KeyPath
 from logwitness.sim.analysis.pairing import with_draws_of
-from logwitness.sim.engines.horizon.engine import measure_horizons, require_supported
+from logwitness.sim.engines.horizon.engine import measure_horizons, require_runnable
 from logwitness.sim.engines.simulate import Simulation
 from logwitness.sim.execution.workers import OnProgress, Workers
 from logwitness.sim.results.builder import Measurement, build_results
@@ -88,7 +88,7 @@ class Trials(ExitStack):
     def measure(self, scenario: Scenario) -> Sequence[Sequence[Measurement]]:
         """Give, for each setting, a measurement of each topology. Raises InputError if the engine refuses it."""
         try:
-            require_supported(scenario)
+            require_runnable(scenario)
             if scenario.variants[0].setup.horizon:
                 return measure_horizons(scenario, self._workers, {}, ())
             return Simulation(scenario, None, self._workers, {}).measure()

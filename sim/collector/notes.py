@@ -33,7 +33,7 @@ class Notes:
 
     @property
     def ignored(self) -> list[str]:
-        lines = [f"{why}: {listing(list(names), most=12)}" for why, names in self._ignored.items()]
+        lines = [f"{why}: {listing(list(names))}" for why, names in self._ignored.items()]
         return [*lines, "all addresses, credentials and TLS settings"]
 
     @property

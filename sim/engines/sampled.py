@@ -17,7 +17,7 @@ from logwitness.sim.results.builder import Details, Measurement, Quantity, Subje
 from logwitness.sim.results.intervals import Dependence, Sample, difference, mean_wait
 from logwitness.sim.results.losses import as_losses, by_reason
 from logwitness.sim.results.metrics import UNJUDGEABLE
-from logwitness.sim.results.model import Firing, Method, Outcome, Results
+from logwitness.sim.results.model import Firing, Method, Results
 from logwitness.sim.scenario.length import RunLength
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.queues import Queues
@@ -30,8 +30,8 @@ class SampledMeasurement(Measurement):
         self.episodes, self.keys = setup.episodes * len(scores), list(scores[0].sums)
         self.by_seed = dict(zip(setup.seeds, scores, strict=True))
         self.fired = [sum(counts) for counts in zip(*(score.fired for score in scores), strict=True)]
-        self.queues = queues = Queues(setup, subject.topology)
-        self.dependence = Dependence.of(queues, self.fired)
+        self.queues = Queues(setup, subject.topology)
+        self.dependence = Dependence.of(self.queues, self.fired)
 
     def _sample(self, quantity: Quantity) -> Sample:
         sums = np.array([score.sums[quantity.key] for score in self.scores]).swapaxes(0, 1)
@@ -93,16 +93,15 @@ def _value(score: Score, quantity: Quantity) -> float | None:
 
 def sampled_results(name: str, method: Method, settings: Sequence[Sequence[SampledMeasurement]]) -> Results:
     """Build the results, and warn where the sample is too small or the run too short."""
-    seeds = settings[0][0].setup.seeds
-    results = build_results(name, method, settings, seeds)
+    results = build_results(name, method, settings, settings[0][0].setup.seeds)
     if method == "replay":  # Recorded agents cannot be held up, and their traffic cannot be made to last longer.
         outcomes = [replace(outcome, waited=None, too_short_for=None) for outcome in results.outcomes]
         results = replace(results, outcomes=outcomes)
-    return results.with_warnings(after=_warnings(results.outcomes, len(seeds)))
+    return results.with_warnings(after=_warnings(results))
 
 
-def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
-    warnings = []
+def _warnings(results: Results) -> list[str]:
+    outcomes, warnings = results.outcomes, []
     if weak := [outcome for outcome in outcomes if outcome.weak]:
         names = listing(list(dict.fromkeys(outcome.topology for outcome in weak)))
         scripted = any(outcome.scripted for outcome in outcomes)  # A longer run would dilute it.
@@ -112,13 +111,14 @@ def _warnings(outcomes: list[Outcome], seeds: int) -> list[str]:
             reason += ", or too few seeds drew the time of a batch timer, a flush or a fault that recurs"
         warnings.append(f"Weak estimate for {names}: {reason}, so the interval is widened. {remedy}")
     warnings += too_soon_warnings(outcomes)
-    if seeds == 1:
+    if len(results.seeds) == 1:
         warnings.append(
             "One seed gives a weak estimate: nothing shows how runs differ. Use five, as in seeds: [1, 2, 3, 4, 5]."
         )
     if unfinished := sum(outcome.unfinished for outcome in outcomes):
+        episodes = sum(results.first_row(outcome).episodes for outcome in outcomes)
         warnings.append(
-            f"{count(unfinished, 'episode')} had not finished when the run ended, and their later duties count as "
-            "dark. Lengthen drain if that is not what you meant."
+            f"Of {count(episodes, 'episode')} in all seeds, topologies and settings, {unfinished:,} had not finished "
+            "when the run ended, and their later duties count as dark. Lengthen drain if that is not what you meant."
         )
     return warnings

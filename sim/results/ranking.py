@@ -85,5 +85,5 @@ def on_missing_prices(outcomes: Sequence[Outcome]) -> str:
     """Warn if only some topologies have a price, since the others then count as the cheapest."""
     unpriced = list(dict.fromkeys(outcome.topology for outcome in outcomes if not outcome.price))
     if unpriced and any(outcome.price for outcome in outcomes):
-        return f"No price is given for {listing(unpriced, most=4)}, which therefore counts as free."
+        return f"No price is given for {listing(unpriced)}, which therefore counts as free."
     return ""

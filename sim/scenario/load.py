@@ -1,24 +1,20 @@
 """A scenario file, loaded and checked for every choice of its parameters."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from logwitness.auditor.rules import RULES, learns
 from logwitness.base.errors import InputError, Problem
 from logwitness.base.passwords import text_without_passwords, without_passwords
 from logwitness.base.settings import validate
 from logwitness.base.shipped import find_file
-from logwitness.base.text import listing
 from logwitness.base.yamlfile import Document, plain_data, read_yaml
+from logwitness.sim.scenario.advice import topology_warnings
 from logwitness.sim.scenario.keys import paths_of, without_shape
-from logwitness.sim.scenario.length import RunLength
-from logwitness.sim.scenario.parameters import REFERENCE, choices, override
+from logwitness.sim.scenario.parameters import choices, count_references, override
 from logwitness.sim.scenario.settings import Setup
-from logwitness.stores.causes import idle_faults
-from logwitness.stores.topology import Topology
 
 MAX_CELLS = 20_000
 
@@ -55,7 +51,7 @@ class Scenario:
     @property
     def warnings(self) -> list[str]:
         """A warning for each thing that is written in it and can have no effect, or makes the results mislead."""
-        used = {match[1] or match[2] for match in REFERENCE.finditer(repr(self.document.data))}
+        used = count_references(self.document.data)
         found = [
             f"The parameter {name} has no effect: nothing uses ${name}."
             for name in self.document.data.get("parameters") or ()
@@ -64,59 +60,9 @@ class Scenario:
         if all(each.setup.agents.covers_for and not each.setup.agents.receipts for each in self.variants):
             found.append("`covers_for` has no effect: nobody writes receipts. Add `receipts: true`.")
         for setup in (self.variants[0].setup, self.variants[-1].setup):
-            for name, topology in setup.topologies.items():
-                reached = {name for role in topology.routes for name in topology.reached_by(role)}
-                if unused := sorted({*topology.stores, *topology.hops} - reached - {topology.outlines}):
-                    found.append(f"In {name}, no route leads to {listing(unused)}.")
-                has_outlines = self.is_replayed or (setup.agents.trajectory and setup.agents.trajectory.outlines)
-                if topology.outlines and not has_outlines:
-                    found.append(f"In {name}, `outlines` has no effect: only replays and trajectories write any.")
-                found += _advice_on_routes(name, topology)
-                found += _on_idle_faults(name, setup)
-                if _misleads_learning(setup, name):
-                    found.append(
-                        f"In {name}, a skipper's shorter batches are rejected less often than others. No auditor can "
-                        "see that, so a rule that learns will find too many skips."
-                    )
-                found += erasure_warnings(name, setup)
-                found += RunLength(setup, name).warnings()
+            for name in setup.topologies:
+                found += topology_warnings(name, setup, is_replayed=self.is_replayed)
         return list(dict.fromkeys(found))
-
-
-def _advice_on_routes(name: str, topology: Topology) -> Iterator[str]:
-    for hop_name, hop in topology.hops.items():
-        if hop.preset and not isinstance(hop.to, str) and len(hop.to.members) > 1 and hop.to.unlike_shippers:
-            yield f"In {name}, {hop_name} {hop.to.unlike_shippers}"
-
-
-def _on_idle_faults(name: str, setup: Setup) -> Iterator[str]:
-    for fault in idle_faults(setup.layout(name)):
-        why = "no record comes to its targets."
-        if fault.sides:
-            why = "neither side writes straight to the other. Stores and shared hops are in no zone unless put there."
-        yield f"In {name}, the {fault.label} has no effect: {why}"
-
-
-def erasure_warnings(name: str, setup: Setup) -> Iterator[str]:
-    if not setup.layout(name).meets_erasure:
-        return
-    if weighing := sorted({"probability", "triage"} & {*setup.audit.rules}):
-        yield (
-            f"Skippers erase, and a missing record counts for nothing in {listing(weighing)}. So the chance of a gap "
-            "is understated where records are gone, and overstated where they are not."
-        )
-    topology = setup.topologies[name]
-    if topology.hops or any(fault.harm.delay or fault.harm.holds_s for fault in topology.faults):
-        yield (
-            "A record that is still on its way when its episode ends escapes erasure, so a delay looks like "
-            "protection. A skipper that waited would take it too: the high end of `check`'s range allows for that."
-        )
-
-
-def _misleads_learning(setup: Setup, topology: str) -> bool:
-    faults = setup.topologies[topology].faults
-    by_length = any(fault.harm.rejects_batch and fault.timing == "per_record" for fault in faults)
-    return by_length and bool(setup.agents.withhold) and any(learns(RULES[rule]) for rule in setup.audit.rules)
 
 
 def load_scenario(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario:

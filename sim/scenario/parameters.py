@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,8 +16,19 @@ from logwitness.base.yamlfile import Document, KeyPath, parse_yaml
 from logwitness.sim.scenario.keys import paths_of, with_value
 
 MAX_CHOICES = 1000
-REFERENCE = re.compile(r"\$(?:([\w-]+)|\{([\w-]+|[^{}.]+\.[^{}]+)\})")
+_REFERENCE = re.compile(r"\$(?:([\w-]+)|\{([\w-]+|[^{}.]+\.[^{}]+)\})")
 _RIVALS: dict[KeyPath, str] = {("episodes",): "horizon", ("horizon",): "episodes"}
+
+
+def parameter_named_by(value: object) -> str | None:
+    """Give the name in `$name` or `${name}`, if the value is written so."""
+    reference = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
+    return (reference[1] or reference[2]) if reference else None
+
+
+def count_references(data: Any) -> Counter[str]:
+    """Count how often plain data refers to each parameter."""
+    return Counter(bare or in_braces for bare, in_braces in _REFERENCE.findall(repr(data)))
 
 
 def parse_assignments(assignments: list[str]) -> dict[str, Any]:
@@ -55,7 +67,7 @@ class Choice:
     unresolved: list[KeyPath]
 
 
-class _Bound(NamedTuple):
+class _Value(NamedTuple):
     """A parameter's value, and where that is written."""
 
     value: Any
@@ -85,21 +97,19 @@ def choices(document: Document) -> Iterator[Choice]:
         parameters = {name: _plain(values[name][pick]) for name, pick in picked.items()}
         if repr(parameters) not in seen:
             seen.add(repr(parameters))
-            bound = {name: _Bound(parameters[name], ("parameters", name, pick)) for name, pick in picked.items()}
-            bound |= {name: _follow(document, name, parameters) for name in following}
+            given = {name: _Value(parameters[name], ("parameters", name, pick)) for name, pick in picked.items()}
+            given |= {name: _follow(document, name, parameters) for name in following}
             choice = Choice(parameters, replace(document, places=dict(document.places)), [])
-            choice.document.data = _fill(body, (), choice, bound)
+            choice.document.data = _fill(body, (), choice, given)
             yield choice
 
 
 def _leader_of(value: object) -> str | None:
     """Name the parameter that one follows, if it is written as `{$leader: {a value of the leader: its own, ...}}`."""
-    if isinstance(value, dict) and len(value) == 1 and (reference := REFERENCE.fullmatch(str(next(iter(value))))):
-        return reference[1] or reference[2]
-    return None
+    return parameter_named_by(next(iter(value))) if isinstance(value, dict) and len(value) == 1 else None
 
 
-def _follow(document: Document, name: str, parameters: dict[str, Any]) -> _Bound:
+def _follow(document: Document, name: str, parameters: dict[str, Any]) -> _Value:
     written = document.data["parameters"][name]
     leader, [(key, table)] = _leader_of(written), written.items()
     path = ("parameters", name, key)
@@ -107,9 +117,10 @@ def _follow(document: Document, name: str, parameters: dict[str, Any]) -> _Bound
         cause = f"{quote(key)} is no parameter with values of its own"
         raise document.fail([document.problem(path, cause, "Name one that is defined, and that follows no other.")])
     wanted = show_value(parameters[leader])
-    for case, value in table.items() if isinstance(table, dict) else ():
+    cases = table if isinstance(table, dict) else {}
+    for case, value in cases.items():
         if _as_a_number(case) == _as_a_number(wanted):
-            return _Bound(_plain(value), (*path, case))
+            return _Value(_plain(value), (*path, case))
     raise document.fail([document.problem(path, f"has no value for {leader}={wanted}", f"Add `{wanted}:` under it.")])
 
 
@@ -127,18 +138,18 @@ def _plain(value: object) -> object:
     return value
 
 
-def _fill(value: Any, path: KeyPath, choice: Choice, bound: dict[str, _Bound]) -> Any:
+def _fill(value: Any, path: KeyPath, choice: Choice, given: dict[str, _Value]) -> Any:
     if isinstance(value, dict):
-        return {key: _fill(item, (*path, key), choice, bound) for key, item in value.items()}
+        return {key: _fill(item, (*path, key), choice, given) for key, item in value.items()}
     if isinstance(value, list):
-        return [_fill(item, (*path, index), choice, bound) for index, item in enumerate(value)]
-    if not isinstance(value, str) or not (reference := REFERENCE.fullmatch(value)):
+        return [_fill(item, (*path, index), choice, given) for index, item in enumerate(value)]
+    if (name := parameter_named_by(value)) is None:
         return value
-    name, document = reference[1] or reference[2], choice.document
-    if name in bound:
-        document.places[path] = document.place(bound[name].path)  # A bad value is mended there.
-        return bound[name].value
-    remedy = suggest(f"${name}", [f"${known}" for known in bound]) if bound else "Define it under `parameters:`."
+    document = choice.document
+    if name in given:
+        document.places[path] = document.place(given[name].path)  # A bad value is mended there.
+        return given[name].value
+    remedy = suggest(f"${name}", [f"${known}" for known in given]) if given else "Define it under `parameters:`."
     document.problems.append(document.problem(path, f"undefined parameter {quote(value)}", remedy))
     choice.unresolved.append(path)
     return value

@@ -57,7 +57,24 @@ def test_check_warns_of_too_few_outages_and_of_what_has_no_effect():
     rare = shared(outage(availability="99.9%", mttr="43m"), stores=["db", "spare"])
     warnings = " ".join(logwitness.check(scenario(rare, parameters={"idle": 1})).warnings)
     assert all(words in warnings for words in ("too few outages", "no route leads to spare", "nothing uses $idle"))
+    assert "in its 1 seed of 3.3m, a run would see" in warnings
     assert logwitness.check("isolation").warnings == []
+
+
+def test_a_scenario_that_is_meant_for_replay_says_what_uses_its_outlines():
+    warning = logwitness.run("outlines", {"episodes": 5, "seeds": [1]}).warnings[0]
+    assert "used by `logwitness replay`, or with `agents.trajectory`" in warning
+
+
+@pytest.mark.parametrize("length", [{"episodes": 10}, {"horizon": "1d"}])
+def test_check_takes_the_mirrors_that_a_run_sends_to_it(length):
+    stores = [f"s{n}" for n in range(32)]
+    hops = {"hop": {"to": stores}}
+    mirrors = [{"failover": ["hop", store]} for store in stores]
+    written = {**length, "topologies": {"t": {"stores": stores, "hops": hops, "routes": mirrors}}}
+    with pytest.raises(logwitness.InputError, match=r"1,024 copies.*\n.*Use `check`"):
+        logwitness.run(written)
+    assert any("1,024 copies" in warning for warning in logwitness.check(written).warnings)
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_a_blocked_run_still_ends():
     results = logwitness.run(scenario(behind(hop, outage(at="50s", lasts="1y")), drain="1m"))
     assert results.outcome().unfinished > 140
     assert {loss.cause for loss in results.outcome().losses} == {"undelivered"}
-    assert any("drain" in warning for warning in results.warnings)
+    assert any(warning.startswith("Of 200 episodes") and "drain" in warning for warning in results.warnings)
 
 
 @pytest.mark.parametrize(

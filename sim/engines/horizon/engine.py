@@ -80,11 +80,15 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
             yield Obstacle(("topologies", name, "hops", hop), "a hop that cannot keep up with what may be sent to it")
 
 
-def require_supported(scenario: Scenario) -> None:
+def require_samplable(scenario: Scenario) -> None:
     remedy = "Use `episodes`, which simulates them all"
     refuse_obstacles(scenario, obstacles, "`horizon` cannot be sampled with", remedy)
-    if scenario.variants[0].setup.horizon:
-        require_few_copies(scenario)
+
+
+def require_runnable(scenario: Scenario) -> None:
+    """Refuse what a run cannot do, with a horizon or without. `check` can still take too many copies."""
+    require_samplable(scenario)
+    require_few_copies(scenario)
 
 
 def measure_horizons(

@@ -18,10 +18,10 @@ from logwitness.base.record import Record
 from logwitness.base.streams import Floats
 from logwitness.sim.engines.replay.limits import (
     SEALS,
-    on_rules,
-    on_scenario,
-    on_traces,
     require_replayable,
+    rule_warnings,
+    scenario_warnings,
+    trace_warnings,
     with_recorded_agents,
 )
 from logwitness.sim.engines.replay.recorded import lay_out
@@ -66,10 +66,10 @@ def replay(
         variant = _for_replay(written, len(episodes), sealed=sealed)
         judge = RecordedJudge(lay_out(episodes, variant.setup, sealed=sealed), traces)
         settings.append([player.measure(variant, topology, judge) for topology in variant.setup.topologies])
-        warnings += on_rules(written.setup)
+        warnings += rule_warnings(written.setup)
 
-    before = on_scenario(loaded, len(episodes), judge.recorded.longest_s)
-    after = [*dict.fromkeys(warnings), *on_traces(judge)]
+    before = scenario_warnings(loaded, len(episodes), judge.recorded.longest_s)
+    after = [*dict.fromkeys(warnings), *trace_warnings(judge)]
     return sampled_results(loaded.name, "replay", settings).with_warnings(before=before, after=after)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from logwitness.agents.settings import CoverUp
 from logwitness.auditor.rules import RULES, learns, probability
 from logwitness.base.settings import Settings
-from logwitness.base.text import listing
+from logwitness.base.text import count, listing
 from logwitness.sim.engines.obstacles import faults_per_turn, refuse_obstacles, require_few_copies
 from logwitness.sim.engines.replay.source import RecordedJudge
 from logwitness.sim.scenario.load import Scenario
@@ -40,7 +40,7 @@ def with_recorded_agents(setup: Setup, episodes: int) -> Setup:
     return setup.model_copy(update={"episodes": episodes, "agents": agents})
 
 
-def on_scenario(scenario: Scenario, episodes: int, longest_episode_s: float) -> Iterator[str]:
+def scenario_warnings(scenario: Scenario, episodes: int, longest_episode_s: float) -> Iterator[str]:
     """Yield the scenario's own warnings, for a run as long as these traces make it, and name what replay leaves out."""
     as_replayed = []
     for each in scenario.variants:
@@ -70,7 +70,7 @@ def _unused_keys(settings: Settings, prefix: str = "") -> Iterator[str]:
             yield key
 
 
-def on_rules(setup: Setup) -> Iterator[str]:
+def rule_warnings(setup: Setup) -> Iterator[str]:
     for rule in setup.audit.rules:
         if learns(RULES[rule]):
             yield f"{rule} does not apply: it learns from repeated, noisy accounts of a duty, and a trace has one."
@@ -80,9 +80,12 @@ def on_rules(setup: Setup) -> Iterator[str]:
         yield "The threshold is tuned on these same traces, under the losses of `tune_seeds`, which may flatter it."
 
 
-def on_traces(judge: RecordedJudge) -> Iterator[str]:
+def trace_warnings(judge: RecordedJudge) -> Iterator[str]:
     if unknown := int((~judge.truth_known).sum()):
-        yield f"{unknown:,} of the intact episodes are themselves undecided; they are left out of the rules' scores."
+        yield (
+            f"{unknown:,} of the {len(judge.truth_known):,} intact episodes are themselves undecided; they are left "
+            "out of the rules' scores."
+        )
     yield from (spot.warning for spot in judge.traces.blind_spots())
     if (damage := judge.traces.reading.damage).count:
-        yield f"The traces are damaged in {damage.count:,} places, such as {damage.examples[0]}."
+        yield f"The traces are damaged in {count(damage.count, 'place')}, such as {damage.examples[0]}."
