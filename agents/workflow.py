@@ -125,7 +125,7 @@ class Workflow:
     def long_episode_s(self) -> float:
         """A time that only the share `LONG_EPISODES` of episodes exceed, even when their work is sent back."""
         if not self.graph.is_chain:
-            return max(self._lengths)
+            return max(self._lengths.mean_s, self._lengths.long_s)
         agents, turns = self.agents, self.agents.work_times
         if agents.trajectory:
             turns += [max(turns, key=lambda work: work.mean_in_progress)] * (2 * agents.trajectory.reworks)

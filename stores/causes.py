@@ -107,7 +107,7 @@ class Cause:
 
     @property
     def may_keep_step_with_flushes(self) -> bool:
-        """Whether it recurs so soon that a real timer, which starts with its store, may stand alike every time."""
+        """Whether it recurs so soon that a real flush timer, which restarts with its store, may be in step with it."""
         return bool(self.fault.every) and self.cycle_s < _PERIODS_TO_DRIFT * self.unflushed_s
 
     @property
@@ -163,7 +163,8 @@ def expand(layout: Layout) -> list[Cause]:
     twins: Counter[str] = Counter()
     for index, fault in enumerate(layout.topology.faults):
         parts = list(_independent_parts(fault, _targets(fault, layout)))
-        for first_s, (number, ((target, members), (share, cycle_s))) in product(fault.at or [None], enumerate(parts)):
+        for first_s, number in product(fault.at or [None], range(len(parts))):
+            (target, members), (share, cycle_s) = parts[number]
             late_s = number * (fault.stagger or 0.0)
             at_s = None if first_s is None else first_s + late_s
             can_fire = cycle_s < math.inf if fault.timing in ("random", "recurring") else share > 0
@@ -179,8 +180,9 @@ def expand(layout: Layout) -> list[Cause]:
 def _with_what_they_erase(causes: list[Cause], layout: Layout) -> list[Cause]:
     frozen_s: dict[Component, float] = defaultdict(float)  # A flush that is due waits for that long.
     for cause in causes:
-        for part in cause.members if cause.fault.harm.freezes else ():
-            frozen_s[part] += cause.fault.down.longest
+        if cause.fault.harm.freezes:
+            for part in cause.members:
+                frozen_s[part] += cause.fault.down.longest
 
     def erased_s(cause: Cause) -> Iterator[tuple[Component, float]]:
         for part in sorted(part for part in cause.members if part.sort == "store"):
@@ -211,8 +213,9 @@ def _targets(fault: Fault, layout: Layout) -> list[_Target]:
     named: dict[tuple[str, str], list[Component]] = defaultdict(list)  # The stages of a hop are one target.
     selectors: dict[Sort, tuple[str, ...]] = {"store": fault.stores, "hop": fault.hops, "agent": fault.agents}
     for sort, names in selectors.items():
-        for part in (part for name in names for part in layout.select(name, sort)):
-            named[sort, part.label].append(part)
+        for name in names:
+            for part in layout.select(name, sort):
+                named[sort, part.label].append(part)
     domains = dict.fromkeys(name for selector in fault.domains for name in layout.domains_named(selector))
     stops = fault.timing in STOPPING and (fault.harm.halts or fault.harm.erases is not Erases.NOTHING)
 

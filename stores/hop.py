@@ -24,6 +24,7 @@ from logwitness.base.settings import (
 )
 from logwitness.base.units import parse_number
 from logwitness.base.yamlfile import read_yaml
+from logwitness.stores.faults.harm import Erases, Harm
 from logwitness.stores.limits import BytesLimit, CountLimit, RateLimit, TimeLimit
 from logwitness.stores.routes import WrittenRoute
 from logwitness.stores.routes.route import destinations, groups_in
@@ -73,6 +74,9 @@ class Queue(Settings):
     @property
     def blocks_for_good(self) -> bool:
         return self.when_full == "block" and self.block_for == math.inf
+
+    def is_emptied_by(self, harm: Harm) -> bool:
+        return harm.erases is Erases.DISK or (harm.erases is Erases.MEMORY and self.storage == "memory")
 
 
 class Batch(Settings):

@@ -142,10 +142,11 @@ class Layout:
         return {*parts, *(hop for part in parts for hop in self.hosted_by(part))}
 
     def _writers_reaching(self, name: str) -> list[Writer]:
-        return [writer for writer in self.writers if name in self._reached[writer.role]]
+        return [writer for writer in self.writers if name in self.reached[writer.role]]
 
     @cached_property
-    def _reached(self) -> dict[str, set[str]]:
+    def reached(self) -> dict[str, set[str]]:
+        """The stores and stages that each role's records can get to."""
         return {role: self.topology.reached_by(role) for role in self.roles}
 
     # Where things are

@@ -4,6 +4,7 @@ A pool has stages for each instance. Batching in front of the queue is a stage o
 every member. The run and every analysis work on stages, and so need not know of these forms.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -36,10 +37,12 @@ class Stages:
             for member, instance in self._instances(name).items():
                 in_front = hop.batches_before_queue
                 if in_front:
-                    yield Stage(instance, _batcher(hop, self._queues_entry(instance, hop)), name, member, False)
+                    yield Stage(
+                        instance, _batcher(hop, self._queues_entry(instance, hop)), name, member, is_inner=False
+                    )
                 for number, (queue, to) in enumerate(self._queues(instance, hop).items()):
                     own = {"to": self.route(to), "replicas": None, "batch": Batch() if in_front else hop.batch}
-                    yield Stage(queue, _changed(hop, own), name, member, in_front, is_repeat=number > 0)
+                    yield Stage(queue, _changed(hop, own), name, member, is_inner=in_front, is_repeat=number > 0)
 
     def route(self, route: Route) -> Route:
         """Give the same route, leading to stages."""
@@ -85,13 +88,10 @@ def _batcher(hop: Hop, to: Route) -> Hop:
         room = {"records": hop.batch.records, "bytes": hop.batch.bytes}
         queue = queue.model_copy(update={"when_full": "block", "block_for": hop.queue.block_for, **room})
     batch = hop.batch.model_copy(update={"before_queue": False})
-    return Hop.model_construct(to=to, per=hop.per, queue=queue, batch=batch, ack=hop.ack, senders=_senders(hop))
-
-
-def _senders(hop: Hop) -> float:
-    return float("inf") if hop.ack == "delivered" and hop.queue.when_full != "block" else 1
+    senders = math.inf if hop.ack == "delivered" and hop.queue.when_full != "block" else 1
+    return Hop.model_construct(to=to, per=hop.per, queue=queue, batch=batch, ack=hop.ack, senders=senders)
 
 
 def _changed(hop: Hop, settings: Mapping[str, object]) -> Hop:
-    """A copy would keep what the hop has cached about its route."""
+    """Make the hop anew, since `model_copy` would keep its cached `destinations`."""
     return Hop.model_construct(None, **{key: getattr(hop, key) for key in Hop.model_fields} | dict(settings))

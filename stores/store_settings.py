@@ -92,7 +92,8 @@ class Store(Settings):
                     "its backend does not take this key", f"Remove it, or write {listing(owners, 'or')}.", (key,)
                 )
         known = [*(key for key in cls.model_fields if key != "options"), *keys]
-        for key in (key for key in data if key not in (*known, *_SERVER_KEYS)):
+        if unknown := [key for key in data if key not in (*known, *_SERVER_KEYS)]:
+            key = unknown[0]
             if "@" in key and "url" in data:
                 raise Invalid("YAML cuts it at a comma", "Put it in quotes.", ("url",))
             raise Invalid("unknown key", suggest(key, known), (key,))

@@ -47,6 +47,7 @@ class _Narrator:
         self.draws, self.keys = draws, count(episode * _DRAWS_PER_EPISODE)
         self.settings, self.story = settings, Story()
         self.skips_second = self.happens(0.5)
+        """Which of its two checkpoints the planner or the verifier leaves out, if it skips."""
         self.steps = 0
         self.faulty = self.spread = False
 
@@ -75,9 +76,8 @@ class _Narrator:
             affected = self.happens(settings.spread)
             self.spread |= affected
         elif story.onset == "none":
-            affected = self.happens(
-                settings.error_rate * (settings.skip_penalty if story.coverage < CHECKPOINTS else 1)
-            )
+            penalty = settings.skip_penalty if story.coverage < CHECKPOINTS else 1
+            affected = self.happens(settings.error_rate * penalty)
             if affected:
                 self.faulty, story.onset = True, self.steps + 1
         shows = affected and self.happens(settings.visible)

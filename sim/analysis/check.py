@@ -89,9 +89,8 @@ def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
         )
     if unstated := sorted({cause.fault.kind for cause in causes if cause.fault.harm is UNSTATED}):
         yield f"nothing says how far the harm of {listing(unstated)} reaches, so the worst is assumed."
-    if unpredictable := sorted(
-        {each.group.name for each in points.layout.topology.groups() if not each.group.is_stated}
-    ):
+    topology = points.layout.topology
+    if unpredictable := sorted({each.group.name for each in topology.groups() if not each.group.is_stated}):
         yield f"only a run can tell what {listing(unpredictable)} delivers."
     unbounded = [cause.fault.label for cause in causes if cause.fault.harm.holds_s or cause.fault.harm.by_batch_size]
     unbounded += [cause.fault.label for cause in causes if cause.fault.timing == "per_turn"]
@@ -99,7 +98,7 @@ def _warnings(setup: Setup, points: WeakPoints) -> Iterator[str]:
         yield f"only a run can tell how much the {listing(list(dict.fromkeys(unbounded)))} takes."
     if points.bounds.too_large:
         yield "its faults are too many and too entangled to be bounded."
-    if (copies := points.layout.topology.most_copies) > MAX_COPIES:
+    if (copies := topology.most_copies) > MAX_COPIES:
         yield f"its mirrors make {copies:,.0f} copies of each record, and a run takes at most {MAX_COPIES:,}."
     if not points.complete:
         yield "there are more weak points, or larger ones, than are listed."

@@ -71,16 +71,16 @@ def design(
     workers: int = 1,
     on_progress: OnProgress | None = None,
 ) -> Search:
-    """Simulate the scenario's topologies and those of its `design:`, cheapest first, but for those that surely fail."""
+    """Simulate the scenario's topologies and those of its `design:`, cheapest first, except those that surely fail."""
     loaded = load_scenario(scenario, overrides)
     if len(loaded.variants) > 1:
         raise loaded.document.fail(
             [loaded.document.problem(("parameters",), "`design` cannot sweep", "Fix each with --set name=value.")]
         )
     variant = loaded.variants[0]
-    requirements = at_least_one(parse_requirements(require, (), variant.setup.audit.rules))
-    texts = [requirement.bound.text for requirement in requirements]
     setup = variant.setup
+    requirements = at_least_one(parse_requirements(require, (), setup.audit.rules))
+    texts = [requirement.bound.text for requirement in requirements]
     seeds = fresh_seeds(setup, len(setup.seeds))
     candidates = sorted(_screen(variant, seeds), key=lambda each: (each.price, each.screened))
 
@@ -126,9 +126,8 @@ def _screen(variant: Variant, seeds: list[int]) -> Iterator[Candidate]:
 
 def _surely_fails(candidate: Candidate, requirements: list[Requirement], setup: Setup) -> bool:
     """Say whether even the low end of its range is past some upper limit on the unjudgeable rate."""
-    episodes = setup.horizon * setup.arrivals.mean_rate if setup.horizon else setup.episodes
     return any(
-        not each.bound.holds(candidate.range.low * (episodes if each.in_episodes else 1))
+        not each.bound.holds(candidate.range.low * (setup.episodes_per_period if each.in_episodes else 1))
         for each in requirements
         if each.scope.metric is UNJUDGEABLE and each.bound.sign in ("<", "<=")
     )
@@ -151,7 +150,7 @@ def _warnings(setup: Setup, candidates: list[Candidate]) -> Iterator[str]:
         name
         for name, topology in setup.topologies.items()
         if (has_extras and not topology.price)
-        or (space.store.price and not any(s.price for s in topology.stores.values()))
+        or (space.store.price and not any(store.price for store in topology.stores.values()))
     ]
     if unpriced:
         yield (

@@ -93,8 +93,10 @@ class Question:
             for name in setup.topologies:
                 bounds = Bounds(Queues(setup, name)).range()
                 share = Estimate.of(bounds.figure, bounds.low, bounds.high)
-                for each in (each for each in self.requirements if each.scope.topology in (None, name)):
-                    found = share.times((setup.horizon or 0) * setup.arrivals.mean_rate) if each.in_episodes else share
+                for each in self.requirements:
+                    if each.scope.topology not in (None, name):
+                        continue
+                    found = share.times(setup.episodes_per_period) if each.in_episodes else share
                     standing = each.standing(Estimate(found.value, found.low / _FAR, found.high * _FAR))
                     checks.append(
                         RequirementCheck(each.bound.text, each.bound.limit, name, variant.parameters, found, standing)

@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import msgspec
-
 from logwitness.base.errors import InputError
 from logwitness.base.yamlfile import KeyPath
 from logwitness.sim.analysis.pairing import with_draws_of
@@ -16,7 +14,7 @@ from logwitness.sim.engines.simulate import Simulation
 from logwitness.sim.execution.workers import OnProgress, Workers
 from logwitness.sim.results.builder import Measurement, build_results
 from logwitness.sim.results.model import Results
-from logwitness.sim.results.requirements import Requirement, check_requirements
+from logwitness.sim.results.requirements import Requirement, with_requirements
 from logwitness.sim.scenario.keys import with_value
 from logwitness.sim.scenario.load import Scenario, Variant, with_overrides
 from logwitness.sim.scenario.settings import Setup
@@ -108,4 +106,4 @@ def results_of(
 ) -> Results:
     """Make results of measurements, which may come from several runs on the setup's seeds."""
     results = build_results(setup.name, "weighted" if setup.horizon else "simulation", settings, setup.seeds)
-    return msgspec.structs.replace(results, requirements=check_requirements(requirements, results))
+    return with_requirements(results, requirements)

@@ -51,7 +51,7 @@ class Collector:
         return [each.mapping() for each in every if type_of(each.name) == signal]
 
     def receivers(self, signal: str) -> list[str]:
-        """List those of the signal's pipelines, but for connectors."""
+        """Name the receivers of the signal's pipelines, leaving out connectors."""
         named = (name for pipeline in self.pipelines(signal) for name in pipeline["receivers"].names())
         return [name for name in dict.fromkeys(named) if name not in self.config["connectors"]]
 
@@ -62,7 +62,7 @@ class Collector:
         return port in ([found for each in endpoints if (found := port_of(each))] or OTLP_PORTS)
 
     def exporters(self, signal: str) -> list[Section]:
-        """List those of the signal's pipelines that are defined."""
+        """List the exporters of the signal's pipelines, leaving out those that are not defined."""
         named = (name for pipeline in self.pipelines(signal) for name in pipeline["exporters"].names())
         return [self.config["exporters"][name] for name in dict.fromkeys(named) if name in self.config["exporters"]]
 

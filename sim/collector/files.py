@@ -83,9 +83,7 @@ def _read_document(document: Section, file: str, found: Found) -> None:
         found.pieces += _in_parameters(document["spec"]["source"]["helm"]["parameters"], file)
         if any(_HOLDS_A_CONFIG.search(str(each.data)) for key in ("data", "stringData") for each in document[key]):
             found.warnings.append(f"The {kind} at {document.place} seems to hold a config, and is not read.")
-    elif _is_config(document := document.unflattened()) or (
-        isinstance(document.data, dict) and list(document.data) == ["service"]
-    ):
+    elif _is_config(document := document.unflattened()) or _has_only_a_service(document):
         found.pieces.append(Piece(PLAIN, "", file, document, nothing))
     else:
         found.pieces += _in_values(document, file)
@@ -93,6 +91,10 @@ def _read_document(document: Section, file: str, found: Found) -> None:
 
 def _is_config(section: Section) -> bool:
     return any(group in section for group in _GROUPS) or "pipelines" in section["service"]
+
+
+def _has_only_a_service(section: Section) -> bool:
+    return isinstance(section.data, dict) and list(section.data) == ["service"]
 
 
 def _as_config(section: Section) -> Section:

@@ -15,6 +15,7 @@ from logwitness.sim.collector.graph import Node, simplify
 from logwitness.sim.collector.joins import Joins, protocol_of
 from logwitness.sim.collector.layers import gather
 from logwitness.sim.collector.origin import origin_at
+from logwitness.sim.collector.queues import holds_its_caller
 from logwitness.sim.collector.walk import Walk
 from logwitness.sim.collector.writing import SDKS, Writer
 from logwitness.sim.engines.horizon.engine import obstacles
@@ -62,11 +63,8 @@ def import_configs(
     paths = [Path(each) for each in ([configs] if isinstance(configs, str | os.PathLike) else configs)]
     if signal not in (None, *SDKS):
         raise bad_input("--signal", f"{quote(signal)} cannot be followed", "Choose traces or logs.")
-    outage_s, found, signals = (
-        _parse_outage(outage),
-        read_files(paths),
-        [each for each in SDKS if signal in (None, each)],
-    )
+    outage_s = None if outage is None else _parse_outage(outage)
+    found, signals = read_files(paths), [each for each in SDKS if signal in (None, each)]
     for each in signals:
         if followed := _follow(found, each, os.environ if env is None else env, join or {}, layered=layered):
             break
@@ -78,7 +76,7 @@ def import_configs(
     entry, walk = followed
     simplify(entry)
     writer, notes = Writer(entry, walk.signal), walk.notes
-    for warning in _on_the_whole(writer):
+    for warning in _assumption_warnings(writer):
         notes.warn(warning)
     scenario = _checked(writer.text(outage_s, notes.warnings, notes.ignored))
     if obstacle := next(obstacles(scenario.variants[0].setup), None):
@@ -91,13 +89,13 @@ def import_configs(
     return Imported(scenario.document.text, scenario.document.data, path, notes.warnings, notes.ignored)
 
 
-def _parse_outage(outage: str | None) -> float | None:
+def _parse_outage(outage: str) -> float:
     try:
-        if outage is not None and not 0 < parse_seconds(outage) <= _LONGEST_OUTAGE_S:
+        if not 0 < (outage_s := parse_seconds(outage)) <= _LONGEST_OUTAGE_S:
             raise Invalid("is out of range", f"Use more than 0, and at most {show_seconds(_LONGEST_OUTAGE_S)}.")
     except Invalid as error:
         raise bad_input(f"--outage {outage}", error.cause, error.remedy) from None
-    return None if outage is None else parse_seconds(outage)
+    return outage_s
 
 
 def _follow(
@@ -124,11 +122,11 @@ def _follow(
     return entry, walk
 
 
-def _on_the_whole(writer: Writer) -> Iterator[str]:
+def _assumption_warnings(writer: Writer) -> Iterator[str]:
     for collector, nodes in writer.hops_of.items():
         if any(("queue", "storage") in node.settings for node in nodes):
             yield f"The disk of {collector.name} is taken to outlive a crash. An emptyDir does not outlive its pod."
-        if any(("ack",) in node.settings and ("preset",) in node.settings for node in nodes):
+        if any(holds_its_caller(node.settings) and ("preset",) in node.settings for node in nodes):
             yield f"An exporter of {collector.name} holds its callers up, and all that waits is taken to fit in memory."
 
 

@@ -48,11 +48,11 @@ def addresses_of(exporter: Section) -> list[Section]:
 
 def _host(exporter: Section) -> str:
     """Give the host that it sends to or, failing that, the names of the variables that stand for it."""
-    for address in addresses_of(exporter):
-        text, variables = address.expanded()
-        without_scheme = re.sub(r"^\w+:/+", "", text or "-".join(variables))
-        return without_scheme.partition("/")[0].rpartition("@")[2].partition(":")[0].lower()
-    return ""
+    if not (addresses := addresses_of(exporter)):
+        return ""
+    text, variables = addresses[0].expanded()
+    without_scheme = re.sub(r"^\w+:/+", "", text or "-".join(variables))
+    return without_scheme.partition("/")[0].rpartition("@")[2].partition(":")[0].lower()
 
 
 def _share_a_topic(exporter: Section, other: Collector, signal: str) -> bool:

@@ -8,7 +8,7 @@ from logwitness.base.text import listing
 from logwitness.base.units import parse_number, write_percent
 from logwitness.sim.collector.collector import defaults, type_of
 from logwitness.sim.collector.graph import OWN_SEED, PASSING, Job, Setting, Settings
-from logwitness.sim.collector.queues import count, duration, of_queue, setting
+from logwitness.sim.collector.queues import count, duration, holds_its_caller, of_queue, setting
 from logwitness.sim.collector.section import Section, Value, parse_switch
 
 
@@ -21,7 +21,7 @@ class Step(NamedTuple):
     @property
     def acknowledges(self) -> bool:
         """Whether it answers its caller at once, so that the caller's timeout ends here."""
-        return ("ack",) not in self.settings or any(("wait",) in each for each in self.samplers)
+        return not holds_its_caller(self.settings) or any(("wait",) in each for each in self.samplers)
 
 
 class _Kept(NamedTuple):

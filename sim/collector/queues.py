@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 PRESET: Settings = {("preset",): Setting("otel-collector")}
 _UNITS = {"requests": "batches", "items": "records", "bytes": "bytes"}
+# A default that the preset also has is left out of the scenario.
 _OF_THE_PRESET = {
     ("senders",): "10",
     ("timeout",): "5s",
@@ -52,6 +53,11 @@ def _parse_unit(sizer: object) -> str:
     return _UNITS[str(sizer)]
 
 
+def holds_its_caller(settings: Settings) -> bool:
+    """Say whether a hop answers only once the next part has, so that its caller's timeout goes on running."""
+    return ("ack",) in settings
+
+
 def is_enabled(parent: Section, key: str) -> Value[bool]:
     """A section that is off by default is turned on by writing it."""
     switch = parent[key].mapping()["enabled"].value(parse_switch)
@@ -69,7 +75,7 @@ def of_exporter(exporter: Section, patience_s: float) -> Sending:
         job, settings = Job.SENDS, settings | _batch(exporter["batcher"], exporter["batcher"])
 
     timeout = exporter["timeout"].value(parse_duration)
-    settings |= _retry(exporter, patience_s if ("ack",) in settings else math.inf)
+    settings |= _retry(exporter, patience_s if holds_its_caller(settings) else math.inf)
     settings["timeout",] = setting(timeout, _write_limit)
     told = {
         key: each

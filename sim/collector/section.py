@@ -5,7 +5,7 @@ A value is looked at only when it is asked for, so the variables behind headers 
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -67,8 +67,8 @@ class Section:
 
     def __iter__(self) -> Iterator["Section"]:
         """Yield what a list or a mapping holds."""
-        keys = range(len(self.data)) if isinstance(self.data, list) else self.data
-        yield from (self[key] for key in keys) if isinstance(self.data, dict | list) else ()
+        for key in _keys_of(self.data):
+            yield self[key]
 
     @property
     def name(self) -> str:
@@ -177,9 +177,15 @@ def _merged(earlier: Any, later: Any) -> Any:
     return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}
 
 
+def _keys_of(data: Any) -> Collection[str | int]:
+    """Give the keys of a mapping, or the indices of a list. Any other value has none."""
+    if isinstance(data, list):
+        return range(len(data))
+    return data if isinstance(data, dict) else ()
+
+
 def _has(data: Any, path: KeyPath) -> bool:
-    parent = value_at(data, path[:-1])
-    return path[-1] in (range(len(parent)) if isinstance(parent, list) else parent if isinstance(parent, dict) else ())
+    return path[-1] in _keys_of(value_at(data, path[:-1]))
 
 
 def _unflattened(data: Any) -> Any:

@@ -12,7 +12,7 @@ from logwitness.sim.collector.joins import Evidence, Joins, addresses_of, protoc
 from logwitness.sim.collector.notes import Notes
 from logwitness.sim.collector.origin import Origin
 from logwitness.sim.collector.processors import MODELLED, step_of
-from logwitness.sim.collector.queues import is_enabled, of_exporter
+from logwitness.sim.collector.queues import holds_its_caller, is_enabled, of_exporter
 from logwitness.sim.collector.section import Section, Value, parse_duration
 from logwitness.stores.topology import MAX_HOPS
 
@@ -171,7 +171,7 @@ class Walk:
     def _failover(self, collector: Collector, connector: Section, patience_s: float) -> Route | None:
         own = connector.with_defaults(defaults()["exporter"], {"timeout": "0s", "retry_on_failure": {"enabled": False}})
         sending = of_exporter(own, patience_s)
-        patience_s = patience_s if ("ack",) in sending.settings else math.inf
+        patience_s = patience_s if holds_its_caller(sending.settings) else math.inf
         levels = [self._pipelines(collector, level.names(), patience_s) for level in connector["priority_levels"]]
         self.notes.ignore_unread(connector)
         if not (members := [level for level in levels if level]):

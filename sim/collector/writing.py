@@ -102,7 +102,9 @@ class Writer:
     def _domains(self) -> dict[str, list[str]]:
         domains = {}
         for collector, nodes in self.hops_of.items():
-            for number, suffix in enumerate(_instances(collector) if len(nodes) > 1 else ()):
+            if len(nodes) == 1:
+                continue
+            for number, suffix in enumerate(_instances(collector)):
                 domains[f"{self.names[nodes[0]]}-process-{number}"] = [self.names[node] + suffix for node in nodes]
         return domains
 

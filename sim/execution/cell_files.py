@@ -41,8 +41,10 @@ def remove_cell(output: Output, cell: Path) -> None:
 
 
 def _remove_empty_folders(cell: Path, ours: list[Path]) -> None:
+    if not ours:
+        return
     folders = {folder for path in ours for folder in path.parents if folder.is_relative_to(cell)}
-    for folder in sorted({*folders, cell / "stores", cell}, reverse=True) if ours else ():
+    for folder in sorted({*folders, cell / "stores", cell}, reverse=True):
         with suppress(OSError):  # It holds something of the user's.
             folder.rmdir()
 

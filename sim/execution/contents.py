@@ -31,7 +31,7 @@ class ReadBack:
         self._held[:] = False
 
     def _count_missing(self, store: str) -> None:
-        reaches = np.array([store in self.layout.topology.reached_by(role) for role in self.layout.roles])
+        reaches = np.array([store in reached for reached in self.layout.reached.values()])
         meant = self.ledger.was_written if reaches.all() else self.ledger.was_written & reaches[self.writers]
         counts = (self.sum_by_episode(flags) for flags in (meant & ~self._held, meant))
         self._missing[store] = Ratio(*(each.astype(np.min_scalar_type(each.max())) for each in counts))

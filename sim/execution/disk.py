@@ -19,16 +19,16 @@ _TRUTH_BYTES = 40
 
 def bytes_needed(spec: CellSpec) -> int:
     """Estimate the size of a cell's folder, if nothing is lost and nothing is written twice."""
-    agents, topology = spec.workload.agents, spec.layout.topology
+    agents, reached = spec.workload.agents, spec.layout.reached
     on_disk = {name for name, backend in spec.manifest.stores.items() if uses_disk(BACKENDS[backend])}
     episode_bytes = _TRUTH_BYTES
     for role in agents.roles:
         records = spec.workload.workflow.records(role)
         sealed = records.steps + (records.fields + records.receipts if agents.seals else 0)
-        copies = len(topology.reached_by(role) & on_disk)
+        copies = len(reached[role] & on_disk)
         episode_bytes += copies * (records.total * _RECORD_BYTES + sealed * _SEAL_BYTES)
     if agents.trajectory and agents.trajectory.outlines:
-        episode_bytes += len(topology.reached_by(agents.roles[0]) & on_disk) * _OUTLINE_BYTES
+        episode_bytes += len(reached[agents.roles[0]] & on_disk) * _OUTLINE_BYTES
     return episode_bytes * spec.workload.episodes
 
 

@@ -117,14 +117,12 @@ class RunFolder:
         remedy = "Give --out a new or empty folder."
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            names = {
-                entry.name for entry in self.path.iterdir() if not entry.name.startswith(HIDDEN)
-            } - _IN_EMPTY_FOLDERS
+            names = {entry.name for entry in self.path.iterdir() if not entry.name.startswith(HIDDEN)}
         except OSError as error:
             raise bad_input(self.path, f"cannot be used as a folder: {error.strerror}", remedy) from None
         if RUN_MARKER in names:
             read_json(self.path / RUN_MARKER, RunFile, remedy)
-        elif names:
+        elif names - _IN_EMPTY_FOLDERS:
             raise bad_input(self.path, "holds files and is not a logwitness run, so it is left alone", remedy)
 
     def resume(self, task: CellTask, *, with_stores: bool) -> Score | None:

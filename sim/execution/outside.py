@@ -47,7 +47,7 @@ class OutsideStore(msgspec.Struct, frozen=True):
             return getattr(backend, "remove", backend.erase)() is not False
 
     def digest(self) -> str | None:
-        """Give that of its contents, or None if it is missing. A server that cannot be asked is an error."""
+        """Give the digest of its contents, or None if it is missing. A server that cannot be asked is an error."""
         backend = self.open()
         with using_store(self.name), suppress(FileNotFoundError):
             return digest_of_contents(backend)
@@ -75,7 +75,7 @@ def are_unchanged(manifest: Manifest, digests: Mapping[str, str]) -> bool:
 
 @dataclass
 class Removal:
-    """How many of a run's stores on servers came to what."""
+    """What became of a run's stores on servers, in numbers of stores."""
 
     removed: int = 0
     not_found: int = 0
@@ -87,14 +87,18 @@ class Removal:
 def remove_all(stores: Iterable[OutsideStore], removal: Removal) -> dict[str, InputError | OutsideError]:
     """Count them in `removal`, and give the error of each server that failed. Such a server is not tried again."""
     failures: dict[str, InputError | OutsideError] = {}
-    for store in (each for each in stores if each.server not in failures):
+    for store in stores:
+        if store.server in failures:
+            continue
         try:
             was_there = store.remove()
         except (InputError, OutsideError) as error:
             failures[store.server] = error
             continue
-        removal.removed += was_there
-        removal.not_found += not was_there
+        if was_there:
+            removal.removed += 1
+        else:
+            removal.not_found += 1
     return failures
 
 

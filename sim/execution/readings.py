@@ -26,7 +26,8 @@ class Dashboard:
             depths.append(0)
         for part, hop in self.network.hops.items():
             depths = self.depths[part.family]
-            depths[-1], hop.gauges.recent_peak = max(depths[-1], hop.gauges.recent_peak), hop.queue.depth
+            depths[-1] = max(depths[-1], hop.gauges.recent_peak)
+            hop.gauges.recent_peak = hop.queue.depth
 
     def readings(self) -> list[HopReadings]:
         """Read the gauges, once the run is over."""

@@ -49,6 +49,7 @@ class Quantity:
     ceiling: float = 1.0
     """The most that one episode can add to the numerator for each unit of the denominator."""
     zero_without_loss: bool = False
+    """Whether it is 0 wherever no record is lost."""
     steady_denominator: bool = True
 
 
@@ -147,7 +148,7 @@ def build_results(name: str, method: Method, settings: Sequence[Sequence[M]], se
         seeds=list(seeds),
         results=[row for measurement in measurements for row in _rows(measurement)],
         outcomes=[_outcome(measurement, setting[0]) for setting in settings for measurement in setting],
-        warnings=_on_what_was_not_measured(measurements, method),
+        warnings=_unmeasured_warnings(measurements, method),
     )
 
 
@@ -182,10 +183,10 @@ def _as_reported(name: str, counted: Estimate | None, whole: float = 1.0) -> Est
     """Take a shortfall from the whole, which is 0 for a difference. Any other metric is reported as it was counted."""
     if counted is None or not _counts_shortfall(name):
         return counted
-    return _rest(counted, whole)
+    return _complement(counted, whole)
 
 
-def _rest(counted: Estimate, whole: float = 1.0) -> Estimate:
+def _complement(counted: Estimate, whole: float = 1.0) -> Estimate:
     return Estimate.of(whole - counted.value, whole - counted.high, whole - counted.low)
 
 
@@ -222,12 +223,14 @@ def _outcome(measurement: M, baseline: M) -> Outcome:
         threshold=subject.beliefs.tuned_threshold or subject.beliefs.threshold,
         price=subject.price,
         measures={key: estimate for key, estimate in further.items() if not store_of(key)},
-        stores=[StoreContents(name, each and _rest(each)) for key, each in further.items() if (name := store_of(key))],
+        stores=[
+            StoreContents(name, each and _complement(each)) for key, each in further.items() if (name := store_of(key))
+        ],
         **measurement.details(),
     )
 
 
-def _on_what_was_not_measured(measurements: Sequence[Measurement], method: Method) -> list[str]:
+def _unmeasured_warnings(measurements: Sequence[Measurement], method: Method) -> list[str]:
     missing = {
         f"`{name}`": None
         for measurement in measurements

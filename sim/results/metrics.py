@@ -44,6 +44,8 @@ class Metric:
     """What to say under a chart of its own, if the label is not enough."""
     ceiling: Callable[[Costs], float] | None = None
     """It gives the most that one episode can add, if the metric is not a share. None may add less than 0."""
+    counts_episodes: bool = False
+    """Whether it is a share of all episodes, so that a requirement may also give its limit as a number of them."""
     steady_denominator: bool = False
     """Whether its denominator is about as common outside outages as in them.
 
@@ -71,6 +73,7 @@ class FindingMetric(LogMetric):
     These have a table and a chart of their own, and the conclusion sets them against the unjudgeable share.
     """
 
+    counts_episodes: bool = True
     predicate: str
     """What the episodes that it counts do, to end a sentence such as "More episodes ..."."""
     more_is_better: bool = False
@@ -96,6 +99,7 @@ UNJUDGEABLE = LogMetric(
     meaning="Episodes in which the surviving records cannot say whether some duty was done.",
     terms=lambda episodes: Ratio(episodes.unknown_duties >= 1),
     headline=True,
+    counts_episodes=True,
     of_loss=True,
 )
 BLACKOUT = LogMetric(
@@ -104,6 +108,7 @@ BLACKOUT = LogMetric(
     meaning="Episodes in which two or more duties cannot be judged.",
     terms=lambda episodes: Ratio(episodes.unknown_duties >= 2),
     headline=True,
+    counts_episodes=True,
     of_loss=True,
 )
 LOST = LogMetric(

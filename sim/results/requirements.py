@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -12,7 +12,7 @@ from logwitness.base.errors import Invalid, bad_input, quote, suggest
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
 from logwitness.base.units import parse_count, parse_number, parse_seconds, show_seconds
-from logwitness.sim.results.metrics import BLACKOUT, UNJUDGEABLE, Metric, finding_metrics, log_metrics, rule_metrics
+from logwitness.sim.results.metrics import Metric, log_metrics, rule_metrics
 from logwitness.sim.results.model import Outcome, RequirementCheck, Results, Row, Standing
 from logwitness.sim.scenario.load import Scenario
 
@@ -42,8 +42,8 @@ class Scope:
 
     def parse_limit(self, text: str) -> float:
         if _EPISODES.search(text):
-            if self.metric not in (countable := [UNJUDGEABLE, BLACKOUT, *finding_metrics()]):
-                names = listing([f"`{metric.name}`" for metric in countable])
+            if not self.metric.counts_episodes:
+                names = listing([f"`{metric.name}`" for metric in log_metrics() if metric.counts_episodes])
                 raise Invalid(f"only {names} are counted in episodes", "Leave the word out.")
             return parse_count(_EPISODES.sub("", text))
         if self.metric is WAITED:
@@ -135,13 +135,8 @@ def worst(checks: Iterable[RequirementCheck]) -> RequirementCheck:
     return min(checks, key=lambda check: (_WORST_FIRST.index(check.standing), -excess(check)))
 
 
-def with_requirements(results: Results, requirements: list[Requirement]) -> Results:
-    return msgspec.structs.replace(results, requirements=check_requirements(requirements, results))
-
-
-def check_requirements(requirements: Iterable[Requirement], results: Results) -> list[RequirementCheck]:
+def with_requirements(results: Results, requirements: Sequence[Requirement]) -> Results:
     """Hold each requirement against each topology and setting that it covers, once."""
-    requirements = list(requirements)
     outcomes = {(outcome.topology, repr(outcome.parameters)): outcome for outcome in results.outcomes}
     checks: dict[tuple[Bound, str, str], RequirementCheck] = {}
     for row in results.results:
@@ -149,7 +144,7 @@ def check_requirements(requirements: Iterable[Requirement], results: Results) ->
         for requirement in requirements:
             if requirement.scope.covers(row):
                 checks[requirement.bound, *subject] = _check(requirement, row, outcomes[subject], len(results.seeds))
-    return list(checks.values())
+    return msgspec.structs.replace(results, requirements=list(checks.values()))
 
 
 def _check(requirement: Requirement, row: Row, outcome: Outcome, seeds: int) -> RequirementCheck:
@@ -182,7 +177,7 @@ def _ended_too_soon(requirement: Requirement, estimate: Estimate | None, outcome
 
 
 def _holds_while_it_lasts(requirement: Requirement, estimate: Estimate | None, outcome: Outcome) -> bool:
-    """Say whether the episodes that are `under_fault` keep to the limit, whatever the others did."""
+    """Say whether the limit holds for the share `under_fault` of the episodes alone, whatever the others did."""
     if estimate is None or requirement.in_episodes or not outcome.under_fault:
         return False
     others = 1 - outcome.under_fault

@@ -1,4 +1,4 @@
-"""What a scenario's auditor is told: the agents' true settings, but for those that it assumes to be otherwise."""
+"""What a scenario's auditor is told: the agents' true settings, except those that it assumes to be otherwise."""
 
 from logwitness.agents.settings import Agents
 from logwitness.auditor.fields.beliefs import Beliefs, Costs
@@ -11,7 +11,8 @@ from logwitness.base.roles import accuracies, check_skip_rate, skip_rates
 def beliefs_of(audit: Audit, agents: Agents) -> Beliefs:
     """Raises Invalid if what is assumed does not fit the rest."""
     assume, roles = audit.assume, agents.roles
-    skip_rate, skips = agents.skip_rate if assume.skip_rate is None else assume.skip_rate, assume.skips or agents.skips
+    skip_rate = agents.skip_rate if assume.skip_rate is None else assume.skip_rate
+    skips = assume.skips or agents.skips
     with inside("audit", "assume", "skips" if assume.skip_rate is None else "skip_rate"):
         check_skip_rate(skip_rate, skips)
     with inside("audit", "assume", "covers_for"):
@@ -33,14 +34,13 @@ def check_learnable(audit: Audit, agents: Agents) -> None:
     """Refuse `learned` for agents that its model leaves out. It would be sure of rates that are wrong."""
     if "learned" not in audit.rules:
         return
-    has_graph_receipts = agents.receipts and not agents.graph.is_chain
+    withholds_in_a_graph = agents.withhold and agents.receipts and not agents.graph.is_chain
     beyond_it = {
         "a skipper that lies": agents.cover_up.lies,
         "a skipper that erases": agents.cover_up.erases,
         "a role that covers for another": agents.receipts and any(agents.covers_for.values()),
         "`withhold` where several roles can skip": agents.withhold and agents.skips == "independent",
-        "`withhold` with receipts, unless work passes through `roles` in their order": agents.withhold
-        and has_graph_receipts,
+        "`withhold` with receipts, unless work passes through `roles` in their order": withholds_in_a_graph,
     }
     for what, applies in beyond_it.items():
         if applies:

@@ -25,7 +25,7 @@ class RunLength:
 
     @cached_property
     def cut_short(self) -> dict[Fault, float]:
-        """The scripted faults that would spoil more episodes if more came, and when the harm of each is over."""
+        """The scripted faults that would affect more episodes if more came, and when the harm of each is over."""
         over_s: dict[Fault, float] = {}
         for cause in self.causes:
             if (at_s := cause.at_s) is None or cause.comes_and_goes:

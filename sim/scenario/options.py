@@ -16,8 +16,6 @@ from logwitness.stores.store_settings import FlushEvery
 MAX_OPTIONS = 500
 DIRECT = "none"
 _SOME = (OneOrMany, Field(min_length=1), Distinct)
-
-
 _STORE_KEYS = ("append_only", "flush_every")
 
 
@@ -34,9 +32,9 @@ class Piece(Settings):
         context["store"] = None
         if not isinstance(data, dict) or not isinstance(faults := data.get("faults"), list):
             return data
-        return data | {
-            "faults": [fault | {"stores": ["each"]} if isinstance(fault, dict) else fault for fault in faults]
-        }
+        # A fault is only valid with a target, so each gets a stand-in, whose name is not checked.
+        targeted = [fault | {"stores": ["each"]} if isinstance(fault, dict) else fault for fault in faults]
+        return data | {"faults": targeted}
 
 
 class StorePiece(Piece):
@@ -77,7 +75,7 @@ class Design(Settings):
     @field_validator("presets", mode="before", json_schema_input_type=str | list[str] | dict[str, Shipper | None])
     @classmethod
     def _named_presets(cls, presets: object) -> object:
-        return _presets({"presets": presets})
+        return _presets_by_name(presets)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -87,8 +85,8 @@ class Design(Settings):
         return self
 
 
-def _presets(written: dict[str, Any]) -> Any:
-    presets = as_list(written.get("presets") or DIRECT)
+def _presets_by_name(written: object) -> Any:
+    presets = as_list(written or DIRECT)
     if isinstance(presets, list):
         presets = dict.fromkeys(map(str, presets))
     if not isinstance(presets, dict):
@@ -138,7 +136,11 @@ def _topology(
             zone.append(entry)
             collectors.append(entry)
         if preset != DIRECT:
-            hops[f"shipper-{store}"] = {"per": "replica", **_presets(written)[preset], "to": entry}
+            hops[f"shipper-{store}"] = {
+                "per": "replica",
+                **_presets_by_name(written.get("presets"))[preset],
+                "to": entry,
+            }
             entry = f"shipper-{store}"
         entries[store] = entry
     faults = [

@@ -42,7 +42,7 @@ def parse_assignments(assignments: list[str]) -> dict[str, Any]:
     return parsed
 
 
-def override(document: Document, overrides: Mapping[str, Any], swept: Collection[str] = ()) -> Document:
+def override(document: Document, overrides: Mapping[str, Any], swept: Collection[str]) -> Document:
     """Put each value in its key's place. The keys that are `swept` become parameters, which take their values."""
     data, places = document.data, document.places
     for name, value in overrides.items():

@@ -132,6 +132,11 @@ class Setup(Settings):
         return self.arrivals.busy_s(self.episodes)
 
     @property
+    def episodes_per_period(self) -> float:
+        """The number of episodes that start in one horizon or, with none, in one seed."""
+        return self.horizon * self.arrivals.mean_rate if self.horizon else self.episodes
+
+    @property
     def beliefs(self) -> Beliefs:
         return beliefs_of(self.audit, self.agents)
 

@@ -28,7 +28,7 @@ def check_duties(wiring: Wiring) -> list[DutyCheck]:
 def _check_duty(wiring: Wiring, duty: int) -> DutyCheck:
     workflow, roles, topology = wiring.workflow, wiring.layout.roles, wiring.layout.topology
     witnesses = [each for each in workflow.witnesses(duty) if Receipt(duty, each) not in workflow.covered]
-    own, erasable = topology.reached_by(roles[duty]) & topology.stores.keys(), topology.erasable_by(roles[duty])
+    own, erasable = wiring.layout.reached[roles[duty]] & topology.stores.keys(), topology.erasable_by(roles[duty])
     return DutyCheck(
         duty=roles[duty],
         independent_witnesses=_heard_without(wiring, own | _failing_with(wiring, own), witnesses),

@@ -26,7 +26,7 @@ _SMALL_SET = 8
 _MOST_TAKEN_ALONE = 20
 
 
-def takes_everything(cause: Cause) -> bool:
+def _takes_everything(cause: Cause) -> bool:
     """Say whether it takes all that its members are sent, for as long as it is active or for whole episodes."""
     return not cause.fault.harm.selective and cause.fault.timing in (*TIMED, "per_episode", "always")
 
@@ -77,7 +77,7 @@ class WeakPoints:
         self.layout = self.wiring.layout
         self.bounds = Bounds(self.wiring.queues)
         self._taken_alone = 0
-        self._selective = [cause for cause in self.wiring.queues.causes if not takes_everything(cause)]
+        self._selective = [cause for cause in self.wiring.queues.causes if not _takes_everything(cause)]
         self._units = [*self._find_units(), _ERASING]
         self._cut_sets = CutSets(self._cuts_of_leaf)
         self._cuts = self._cut_sets.of(self.wiring.dark)
@@ -102,10 +102,11 @@ class WeakPoints:
         """Make a unit of every store, hop and domain, and of every other target that a fault has."""
         layout = self.layout
         stages: dict[str, list[Component]] = defaultdict(list)
-        for part in (part for part in layout.components if part.sort != "agent"):
-            stages[part.label].append(part)
+        for part in layout.components:
+            if part.sort != "agent":
+                stages[part.label].append(part)
         units = [_Unit(name, frozenset(parts)) for name, parts in (*stages.items(), *layout.domains.items())]
-        for cause in filter(takes_everything, self.wiring.queues.causes):
+        for cause in filter(_takes_everything, self.wiring.queues.causes):
             same = next((unit for unit in units if unit.label == cause.target and unit.members <= cause.members), None)
             if same:
                 units.remove(same)
@@ -145,10 +146,10 @@ class WeakPoints:
         """Weigh sets that differ only in the instances that they name. Selective causes at the same parts count too."""
         targets = {unit.label for units in cuts for unit in units if unit.part_of is None}
         selective = [cause for cause in self._selective if cause.target in targets]
-        struck = {cause.target for cause in selective}
+        selective_targets = {cause.target for cause in selective}
         erasure = any(unit is _ERASING for unit in cuts[0])
         cuts = [[unit for unit in units if unit is not _ERASING] for units in cuts]
-        cuts = [units for units in cuts if all(unit.causes or unit.label in struck for unit in units)]
+        cuts = [units for units in cuts if all(unit.causes or unit.label in selective_targets for unit in units)]
         if not cuts:
             return WeakPoint(parts, None)
         bounds = self._range_of([*selective, *(cause for units in cuts for cause in _causes_of(units))], erasure)
@@ -182,9 +183,8 @@ def _causes_of(units: list[_Unit]) -> list[Cause]:
 
 def _incidents_per_s(units: list[_Unit]) -> float:
     """Say how often the units come to be down together, if they all fail at random. It ends as any one comes back."""
-    if not all(unit.causes for unit in units) or any(
-        not cause.share or cause.cycle_s == math.inf for cause in _causes_of(units)
-    ):
+    at_random = all(cause.share and cause.comes_and_goes for cause in _causes_of(units))
+    if not (at_random and all(unit.causes for unit in units)):
         return 0.0
     together = math.prod(1 - math.prod(1 - cause.share for cause in unit.causes) for unit in units)
     return together * sum(map(_repair_rate, units))

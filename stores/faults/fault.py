@@ -73,7 +73,7 @@ class Fault(Settings):
     counted_in: ClassVar[Unit] = "record"
     """What its firings are counted in, where the timing leaves that open."""
     plural: ClassVar[str] = ""
-    """What to call its firings, if counting them is all that a summary of the loss which they cause needs to do."""
+    """A noun for its firings, like `outages`. If it caused all loss, the summary then just counts them."""
 
     def effect(self, site: Site) -> Effect:
         """Make the part that stands in front of one target in a run."""

@@ -50,7 +50,7 @@ class Harm:
     retry_after_s: float = 0.0
     """How long its refusals ask a sender to stay away."""
     max_age_s: float = math.inf
-    """The age past which it takes a record that arrives. Its `picks` leave out what other faults make that old."""
+    """It takes records that are older than this on arrival. Its `picks` need not allow for other faults' delays."""
     by_batch_size: bool = False
     """Whether it takes batches for their size, which grows with any backlog. `horizon` refuses it."""
     retried_in_vain: bool = False

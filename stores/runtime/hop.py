@@ -251,7 +251,8 @@ class RunningHop(Checked):
             return
         flush = self._flush = _Flush(cause, self.env.now + takes_writes_s)
         for delivery in list(self.deliveries):
-            if self._forbid_retries(delivery, flush) and delivery.failed:
+            self._forbid_retries(delivery, flush)
+            if delivery.stopped_by and delivery.failed:
                 self.holdings.abandon(delivery, cause)
         self._wake()
         self.env.timeout(grace_s).callbacks.append(lambda _: self.holdings.lose_older(flush.entered_s, cause))
@@ -264,7 +265,6 @@ class RunningHop(Checked):
         blocked, self.blocked = list(self.blocked), deque()
         self.holdings.lose(blocked, cause)
 
-    def _forbid_retries(self, delivery: Delivery, flush: _Flush) -> str:
+    def _forbid_retries(self, delivery: Delivery, flush: _Flush) -> None:
         if not self.hop.retry.while_stopping and delivery.parcels[0].entered_s <= flush.entered_s:
             delivery.stopped_by = flush.cause
-        return delivery.stopped_by

@@ -63,7 +63,7 @@ def drill(
     """
     loaded = load_scenario(scenario, overrides)
     refuse_obstacles(loaded, obstacles, "a drill cannot act out", "Use `logwitness run`")
-    requirements = requirements_for(loaded, require, {})
+    requirements = requirements_for(loaded, require)
     settings = _plan(loaded, assume_flush_every)
     plans = [plan for setting in settings for series in setting for plan in series]
     rounds = in_rounds(plans)

@@ -66,9 +66,9 @@ class Sandbox:
 
     def hand_over(self, path: Path) -> Path:
         """Let the servers' user own a file or a folder, with all that is in it."""
-        for each in (path, *path.rglob("*")) if self._user else ():
-            assert self._user
-            os.chown(each, self._user.pw_uid, self._user.pw_gid, follow_symlinks=False)
+        if self._user:
+            for each in (path, *path.rglob("*")):
+                os.chown(each, self._user.pw_uid, self._user.pw_gid, follow_symlinks=False)
         return path
 
     def start(self, command: Sequence[object], folder: Path, log: Path, *, is_brief: bool = False) -> psutil.Popen:

@@ -20,7 +20,6 @@ from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.failures import Wiring
 from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.state import State
-from logwitness.stores.causes import expand
 from logwitness.stores.component import Component
 
 
@@ -35,7 +34,7 @@ class Delivery(NamedTuple):
 
 def _deliveries(wiring: Wiring) -> dict[Delivery, float]:
     states: dict[frozenset[Component], float] = {frozenset(): 1.0}
-    for cause in expand(wiring.layout):
+    for cause in wiring.queues.causes:
         following: dict[frozenset[Component], float] = defaultdict(float)
         for down, chance in states.items():
             following[down] += chance * (1 - cause.share)

@@ -14,7 +14,7 @@ _MOST_NAMED = 12
 
 
 def contributions(weighted: Weighted, unjudgeable: Quantity) -> list[Contribution]:
-    """List them, the largest first. Past the first few, the harmful kinds are taken together."""
+    """List what each kind of incident adds, the largest first. Past the first few, harmful kinds are merged."""
     parts: list[Contribution] = []
     unnamed: list[Contribution] = []
     for stratum, share in zip(weighted.strata, weighted.shares(unjudgeable), strict=True):

@@ -11,7 +11,6 @@ from logwitness.sim.wiring.failures import Wiring
 from logwitness.sim.wiring.stall import Failing, Stall, refused_hops
 from logwitness.sim.wiring.state import State
 from logwitness.stores.causes import Cause, moves_turns
-from logwitness.stores.faults.harm import Erases
 from logwitness.stores.routes.route import destinations
 
 SLIGHT = 0.01
@@ -62,7 +61,6 @@ class Conditions:
         worst = Stall(self.queues, refused_hops(self.queues, causes), Failing.of(causes), math.inf)
         slow = {name for name, load in self.queues.loads.items() if load.worst_utilisation}
         self._can_back_up = {*worst.grace_s, *slow}
-        self._on_disk = {name for name, load in self.queues.loads.items() if load.hop.queue.storage == "disk"}
 
     def of(self, active: Sequence[int]) -> Condition:
         causes = [self.causes[index] for index in active]
@@ -146,16 +144,15 @@ class Conditions:
 
     def _takes(self, cause: Cause, hops: Collection[str]) -> float:
         """Give roughly the share that it takes of the records which wait in these hops."""
-        harm, replicas = cause.fault.harm, self.queues.instances
+        harm, instances = cause.fault.harm, self.queues.instances
         if harm.discards or harm.rejects_batch:
             return float(bool(self.queues.before({part.name for part in cause.members})))
         erased = [
             part
             for part in cause.members
-            if part.sort == "hop" and part.name in hops and harm.erases is not Erases.NOTHING
-            if harm.erases is Erases.DISK or part.name not in self._on_disk
+            if part.sort == "hop" and part.name in hops and self.queues.loads[part.name].hop.queue.is_emptied_by(harm)
         ]
         shares = (
-            1 / self.wiring.layout.replicas[part.role] if part.role else 1 / replicas[part.name] for part in erased
+            1 / self.wiring.layout.replicas[part.role] if part.role else 1 / instances[part.name] for part in erased
         )
         return max(shares, default=0.0)

@@ -33,7 +33,6 @@ from logwitness.sim.scenario.load import Scenario, Variant
 from logwitness.sim.scenario.settings import MAX_SAMPLE, Setup
 from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.weak_points import WeakPoints
-from logwitness.stores.causes import expand
 from logwitness.stores.faults.timing import TIMED
 from logwitness.stores.ledger import Reason
 
@@ -54,9 +53,9 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
     yield from faults_per_turn(setup)
     for name, topology in setup.topologies.items():
         yield from routes_unless(lambda group: group.is_stated, setup, name)
-        causes = expand(setup.layout(name))
-        far_reaching = {cause.index for cause in causes if cause.reach_s}
-        in_step = {cause.index for cause in causes if cause.may_keep_step_with_flushes}
+        queues = Queues(setup, name)
+        far_reaching = {cause.index for cause in queues.causes if cause.reach_s}
+        in_step = {cause.index for cause in queues.causes if cause.may_keep_step_with_flushes}
         for index, fault in enumerate(topology.faults):
             at = ("topologies", name, "faults", index)
             if fault.timing == "scripted":
@@ -73,10 +72,8 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
             if settings.batch.starts_with_run:
                 key = ("topologies", name, "hops", hop, "batch", "starts_with_run")
                 yield Obstacle(key, "a timer that starts with the run")
-        queues = Queues(setup, name)
-        for hop in dict.fromkeys(
-            queues.layout.stages[each].of for each, load in queues.loads.items() if load.utilisation >= 1
-        ):
+        overloaded = [queues.layout.stages[stage].of for stage, load in queues.loads.items() if load.utilisation >= 1]
+        for hop in dict.fromkeys(overloaded):
             yield Obstacle(("topologies", name, "hops", hop), "a hop that cannot keep up with what may be sent to it")
 
 
@@ -183,7 +180,7 @@ def _details(weighted: Weighted, unjudgeable: Quantity, requirements: Sequence[R
     fired = [0] * len(faults)
     for cause, intervals in zip(timeline.causes, timeline.intervals, strict=True):
         fired[cause.index] += len(intervals.starts)
-    episodes = timeline.horizon_s * timeline.setup.arrivals.mean_rate
+    episodes = timeline.setup.episodes_per_period
     targets = sorted({*TARGETS, *(each.limit_as_share(episodes) for each in requirements)}, reverse=True)
     return Details(
         written=round(weighted.totals(LOST.name).denominator),

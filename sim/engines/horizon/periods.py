@@ -25,7 +25,7 @@ def misses(weighted: Weighted, unjudgeable: Quantity, targets: Sequence[float]) 
         else:
             harms[:, stratum.incidents] = _harms(weighted, index, unjudgeable.key, share.estimate)
 
-    episodes = timeline.horizon_s * timeline.setup.arrivals.mean_rate
+    episodes = timeline.setup.episodes_per_period
     by_horizon = [_by_horizon(weighted, each) for each in harms]
     found = []
     for target in targets:

@@ -106,7 +106,7 @@ class Plan:
             share = allowances[kind] / allowances[apart].sum()
             self._add(Pool.HARMFUL, members[kinds == kind], left * share, _FOR_ONE_INCIDENT * allowance)
 
-    def _add(self, pool: Pool, members: Ints, allowance: float, at_most: float = 0.0) -> None:
+    def _add(self, pool: Pool, members: Ints, allowance: float, at_most: float) -> None:
         """Sample as many of these incidents as the allowance has room for, and leave the costliest out if need be."""
         if not len(members):
             return

@@ -32,7 +32,7 @@ _MOST_OVER_BUDGET = 1.5
 class Sampled(NamedTuple):
     plan: Plan
     sums: list[list[WindowSums]]
-    """Those of each window of each stratum."""
+    """For each stratum, the sums of each of its windows."""
     hops: list[HopReadings]
 
 
@@ -56,9 +56,8 @@ def _widened(margins: Margins, flaws: set[Flaw]) -> Margins:
     if Flaw.NOT_DRAINED in flaws:
         margins = replace(margins, recovery=margins.recovery * _WIDER)
     if Flaw.NOT_STEADY in flaws:
-        margins = replace(
-            margins, settling=margins.settling * _WIDER if margins.settling < _MOST_SETTLING else math.inf
-        )
+        settling = margins.settling * _WIDER if margins.settling < _MOST_SETTLING else math.inf
+        margins = replace(margins, settling=settling)
     return replace(margins, shortens=False) if Flaw.NOT_RIDDEN_OUT in flaws else margins
 
 

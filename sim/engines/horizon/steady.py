@@ -44,7 +44,7 @@ class Middle:
 
 
 class MiddleCheck:
-    """A hop that keeps catching up or overflowing has forgotten how long the fault has lasted. So has one at a halt."""
+    """A middle is steady if each hop keeps up, overflows or stands still all through it."""
 
     def __init__(self, middle: Middle) -> None:
         self.middle, self.steady = middle, True
@@ -66,9 +66,9 @@ class MiddleCheck:
         lately_s, held = self.middle.settle_s / 2, ids_of(hop.held())
         if hop.behind_s <= lately_s:
             return _Look(_Pace.KEEPING_UP, held)
-        return _Look(
-            _Pace.OVERFLOWING if hop.env.now - hop.gauges.overflowed_s <= lately_s else _Pace.FALLING_BEHIND, held
-        )
+        if hop.env.now - hop.gauges.overflowed_s <= lately_s:
+            return _Look(_Pace.OVERFLOWING, held)
+        return _Look(_Pace.FALLING_BEHIND, held)
 
 
 class DrainCheck:

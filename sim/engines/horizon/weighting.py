@@ -45,7 +45,7 @@ class StratumShare:
 
 class Weighted:
     def __init__(self, plan: Plan, sums: Sequence[Sequence[WindowSums]], undrawn: float) -> None:
-        """`sums` has those of each window of each stratum, and `undrawn` is the share of time in too rare states."""
+        """`sums` goes by stratum and window. `undrawn` is the share of time in states too rare to have been drawn."""
         self.plan, self.strata, self.sums, self.undrawn = plan, plan.strata, sums, undrawn
         self.timeline = plan.incidents.timeline
 

@@ -108,8 +108,11 @@ class Windows:
         """The mean time in a window whose episodes are not counted."""
         return 2 * self._padding_s + self._cycle_s / 2 + self.arrivals.settling_s
 
-    def healthy(self, length_s: float, seed: int, phase: float, into_shape: float = 0.0) -> Window:
-        """It has the episodes of `length_s` at the mean rate, and comes after that share of a whole shape's."""
+    def healthy(self, length_s: float, seed: int, phase: float, into_shape: float) -> Window:
+        """It has as many episodes as start in `length_s` at the mean rate.
+
+        `into_shape` says where it begins in the traffic's shape, as the share of a round's episodes that come first.
+        """
         start_s = self._warm_up_s(phase)
         even_s = into_shape * (self.arrivals.traffic.every if self.arrivals.traffic else 0)
         from_s, until_s = self.arrivals.real_s([even_s, even_s + length_s]).tolist()

@@ -77,16 +77,12 @@ class Context:
         """List the roles whose records can come to a member of the cause."""
         return [
             index
-            for index, (role, reached) in enumerate(self._reached.items())
+            for index, (role, reached) in enumerate(self.queues.layout.reached.items())
             if any(
                 part.name == role if part.sort == "agent" else part.name in reached and part.role in (None, role)
                 for part in cause.members
             )
         ]
-
-    @cached_property
-    def _reached(self) -> dict[str, set[str]]:
-        return {role: self.topology.reached_by(role) for role in self.queues.layout.roles}
 
     @cached_property
     def agents_may_wait(self) -> bool:

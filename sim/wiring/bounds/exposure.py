@@ -61,7 +61,8 @@ class Drawn(Exposure):
             return Maybe(NO, self._once("batches", self._any_of(2 * len(context.episodes.writes))))
         own = self._own(write, column)
         if timing == "per_write":
-            may_differ = len(self.cause.members) > 1 and context.splits_writes > self.harm.selective
+            other_splitters = context.splits_writes - (1 if self.harm.selective else 0)
+            may_differ = len(self.cause.members) > 1 and other_splitters > 0
             return Maybe(NO if may_differ else own, own)
         return self._with_its_batch(write, own) if self.harm.rejects_batch else Maybe(own, own)
 

@@ -17,7 +17,6 @@ from logwitness.sim.wiring.bounds.timed import Random, Timed
 from logwitness.stores.causes import Cause
 from logwitness.stores.component import Component, Writer
 from logwitness.stores.fault_tree import Event, Failures, Gate, Unless, any_of
-from logwitness.stores.faults.harm import Erases
 from logwitness.stores.routes.route import Group, Route
 
 _MANY_ROUNDS = 50
@@ -44,7 +43,7 @@ class Paths:
             exposure: Exposure = Drawn(context, cause)
             members = cause.members
             if cause.stream in timed:
-                exposure = _kind_of(cause, context)(context, cause, crowding, savings.from_cause_s(cause))
+                exposure = _exposure_type(cause, context)(context, cause, crowding, savings.from_cause_s(cause))
                 self.timed.append(exposure)
                 if cause in context.moving:  # Any episode that meets it may be dark, so only its reach back is left.
                     self._moving.append(exposure)
@@ -75,7 +74,7 @@ class Paths:
         return context.diagram.any_of(near)
 
 
-def _kind_of(cause: Cause, context: Context) -> type[Timed]:
+def _exposure_type(cause: Cause, context: Context) -> type[Timed]:
     if cause.fault.every:
         return InStep if context.setup.horizon or _drawn_time_matters(cause, context) else Recurring
     return Random if cause.comes_and_goes else Scripted
@@ -142,7 +141,8 @@ class _Path:
 
     def _of_part(self, part: Component) -> Fate:
         """Say what the faults at one component do, and what a skipper does there."""
-        either, refusals, drops, discards, erasures, delays = self.diagram.either, [], [], [], [], []
+        either = self.diagram.either
+        refusals, drops, discards, erasures, delays = [], [], [], [], []
         for exposure in self.paths.exposures_at[part]:
             self._met.append(exposure)
             harm, taken = exposure.harm, exposure.takes(self.write, self.column)
@@ -215,15 +215,14 @@ class _Path:
 
     def _caught(self, part: Component) -> Iterator[Node]:
         """Yield the events that the hop fails while the record passes through, and erases it or keeps it too long."""
-        on_disk = self.layout.topology.hops[part.name].queue.storage == "disk"
-        erasing = (Erases.DISK,) if on_disk else (Erases.DISK, Erases.MEMORY)
+        queue = self.layout.topology.hops[part.name].queue
         for each in self.paths.exposures_at[part]:
             if not isinstance(each, Timed):
                 if each.cause.fault.timing == "per_turn":
                     yield each.begins(self.write)
             elif each.harm.halts and not each.harm.refuses:  # It goes on taking records in.
                 yield each.hits(self.write, 0).possibly
-            elif each.harm.erases in erasing and not each.stall.flushes(part.name, each.harm.grace_s):
+            elif queue.is_emptied_by(each.harm) and not each.stall.flushes(part.name, each.harm.grace_s):
                 yield each.begins(self.write)
             elif each.harm.halts:
                 yield self.diagram.all_of([each.begins(self.write), each.outlasts(self.write).spills])

@@ -77,7 +77,7 @@ class Savings:
         """Say whether it is sent all that its roles write, and keeps it until it is delivered."""
         topology, load = self.context.topology, self.queues.loads[name]
         sole_route = all(
-            route == name or name not in topology.reached_by(role) for role, route in topology.routes.items()
+            route == name or name not in self.queues.layout.reached[role] for role, route in topology.routes.items()
         )
         thinned = self.context.loses_at_source or self._causes_at([name, *topology.routes])
         rejected = any(

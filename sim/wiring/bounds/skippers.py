@@ -38,7 +38,7 @@ class Skippers:
         may_be_cut_off = np.max(context.episodes.last_write_s) >= context.setup.drain
         if context.moving or context.agents_may_wait or may_be_cut_off:
             return False
-        reached = context.topology.reached_by(self.agents.roles[write.role])
+        reached = queues.layout.reached[self.agents.roles[write.role]]
         if reached.isdisjoint(queues.loads) and not queues.delayed_s:
             return True
         spare_s = context.episodes.writes[-1].after_s - write.after_s - write.slack_s  # The episode ends no sooner.
