@@ -37,9 +37,8 @@ class Stages:
             for member, instance in self._instances(name).items():
                 in_front = hop.batches_before_queue
                 if in_front:
-                    yield Stage(
-                        instance, _batcher(hop, self._queues_entry(instance, hop)), name, member, is_inner=False
-                    )
+                    batcher = _batcher(hop, self._queues_entry(instance, hop))
+                    yield Stage(instance, batcher, name, member, is_inner=False)
                 for number, (queue, to) in enumerate(self._queues(instance, hop).items()):
                     own = {"to": self.route(to), "replicas": None, "batch": Batch() if in_front else hop.batch}
                     yield Stage(queue, _changed(hop, own), name, member, is_inner=in_front, is_repeat=number > 0)

@@ -58,7 +58,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     warnings: list[str] = []
 
 
-class _Subject(NamedTuple):
+class _Version(NamedTuple):
     variant: Variant
     topology: str
 
@@ -82,7 +82,7 @@ def compare(
 ) -> Comparison:
     """Run two scenarios on the old one's seeds and episodes, and give the differences. Overrides apply to both."""
     before, after = load_scenario(old, overrides), load_scenario(new, overrides)
-    olds, news = _subjects(before, after)
+    olds, news = _versions(before, after)
     if not (names := [name for name in news if name in olds]):
         cause = f"it has {listing(list(news))}, and {before.document.name} has {listing(list(olds))}"
         raise bad_input(after.document.name, cause, "Give the topologies, and swept values, the same names in both.")
@@ -110,7 +110,7 @@ def compare(
     )
 
 
-def _subjects(*scenarios: Scenario) -> list[dict[str, _Subject]]:
+def _versions(*scenarios: Scenario) -> list[dict[str, _Version]]:
     """Name each topology in each setting. Where each scenario has one topology, it goes by the later name."""
     names = [list(scenario.variants[0].setup.topologies) for scenario in scenarios]
     only = names[-1][0] if all(len(each) == 1 for each in names) else None
@@ -122,7 +122,7 @@ def _subjects(*scenarios: Scenario) -> list[dict[str, _Subject]]:
 
     return [
         {
-            label(variant, name): _Subject(variant, name)
+            label(variant, name): _Version(variant, name)
             for variant in each.variants
             for name in variant.setup.topologies
         }
@@ -130,18 +130,18 @@ def _subjects(*scenarios: Scenario) -> list[dict[str, _Subject]]:
     ]
 
 
-def _as_long_as(old: _Subject, new: _Subject, scenario: Scenario) -> _Subject:
+def _as_long_as(old: _Version, new: _Version, scenario: Scenario) -> _Version:
     effort = {key: old.variant.written.get(key) for key in _EFFORT}
     return new._replace(variant=one_setting(scenario, new.variant, effort).variants[0])
 
 
-def _model(subject: _Subject) -> object:
-    return model_of(subject.variant.setup, subject.topology)
+def _model(version: _Version) -> object:
+    return model_of(version.variant.setup, version.topology)
 
 
-def _measure(trials: Trials, scenario: Scenario, subject: _Subject, first: _Subject) -> Measurement:
-    topology = with_draws_of(subject.variant.setup, subject.topology, first.variant.setup, first.topology)
-    alone = replace(scenario, variants=[with_topologies(subject.variant, {subject.topology: topology})])
+def _measure(trials: Trials, scenario: Scenario, version: _Version, first: _Version) -> Measurement:
+    topology = with_draws_of(version.variant.setup, version.topology, first.variant.setup, first.topology)
+    alone = replace(scenario, variants=[with_topologies(version.variant, {version.topology: topology})])
     return trials.measure(alone)[0][0]
 
 
@@ -151,7 +151,7 @@ def _figures(results: Results) -> dict[str, Estimate]:
 
 
 def _pair(
-    name: str, now: _Subject, first: Measurement, second: Measurement
+    name: str, now: _Version, first: Measurement, second: Measurement
 ) -> tuple[Pair, dict[str, Estimate], list[str]]:
     """Give the pair, its differences, and the reasons not to trust them."""
     setup, identical = now.variant.setup, first is second
@@ -171,7 +171,7 @@ def _pair(
     return pair, differences, [] if identical else doubts
 
 
-def _never_met(now: _Subject, outcome: Outcome, difference: Estimate) -> Iterator[str]:
+def _never_met(now: _Version, outcome: Outcome, difference: Estimate) -> Iterator[str]:
     """A fault that the run did not meet shows no difference, however great it is."""
     if outcome.horizon or direction(difference) is not Change.UNCLEAR:
         return

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from logwitness.sim.analysis.span import Span
+from logwitness.sim.analysis.axis import Axis
 from logwitness.sim.results.model import RequirementCheck, Standing
 from logwitness.sim.results.requirements import excess, requirement_of, worst
 
@@ -71,8 +71,8 @@ class Edge(NamedTuple):
 class Probes:
     """All on the same seeds, so that no chance comes between one value and the next."""
 
-    def __init__(self, span: Span, hold: Callable[[float], Probe]) -> None:
-        self.span, self._hold = span, hold
+    def __init__(self, axis: Axis, hold: Callable[[float], Probe]) -> None:
+        self.axis, self._hold = axis, hold
         self._made: dict[float, Probe] = {}
 
     def at(self, value: float) -> Probe:
@@ -108,16 +108,16 @@ class Probes:
             gaps = [(a, b) for a, b in pairwise(self.in_order) if a.unmet and b.unmet and not a.unmet & b.unmet]
             if not gaps or any(each.passes for each in self.in_order):
                 return
-            self.at(self.span.value_at(sum(self.span.position(each.value) for each in gaps[0]) / 2))
+            self.at(self.axis.value_at(sum(self.axis.position(each.value) for each in gaps[0]) / 2))
 
     def narrow(self) -> Edge | None:
         from scipy.optimize import brentq
 
         if edge := self.edge():
-            ends = {self.span.position(value): value for value in edge}
+            ends = {self.axis.position(value): value for value in edge}
 
             def excess_at(position: float) -> float:
-                return self.at(ends.get(position, self.span.value_at(position))).excess
+                return self.at(ends.get(position, self.axis.value_at(position))).excess
 
             brentq(excess_at, *ends, xtol=TOLERANCE)
         return self.edge()

@@ -7,8 +7,8 @@ from logwitness.base.errors import InputError, Invalid, bad_input
 from logwitness.base.estimate import Estimate
 from logwitness.base.units import path_to_amount
 from logwitness.base.yamlfile import KeyPath, value_at
+from logwitness.sim.analysis.axis import NUMBER, Axis
 from logwitness.sim.analysis.probes import Probe
-from logwitness.sim.analysis.span import NUMBER, Span
 from logwitness.sim.analysis.trials import Trials, changed, model_of, narrowed, reason, results_of
 from logwitness.sim.engines.horizon.engine import obstacles
 from logwitness.sim.results.metrics import UNJUDGEABLE
@@ -31,12 +31,12 @@ class Question:
         self.paths = [(*path, *path_to_amount(value_at(data, path))) for path in paths_of(key, data, "--for")]
         """A distribution keeps its shape, so these lead to its mean or median."""
         try:
-            self.span = Span.parse(low, high)
+            self.axis = Axis.parse(low, high)
         except Invalid as error:
             raise bad_input(self._place, error.cause, error.remedy) from None
-        ends = self._at(self.span.low), self._at(self.span.high)
-        self.span = replace(self.span, whole=self.span.whole or self._takes_whole_numbers())
-        self.middle = self._at(self.span.grid(3)[1])
+        ends = self._at(self.axis.low), self._at(self.axis.high)
+        self.axis = replace(self.axis, whole=self.axis.whole or self._takes_whole_numbers())
+        self.middle = self._at(self.axis.grid(3)[1])
         """The scenario in the middle of the range. All values draw their faults as it does."""
 
         self.unmoved = [name for name in ends[0].variants[0].setup.topologies if not _differs(name, *ends)]
@@ -49,14 +49,14 @@ class Question:
             raise bad_input(self._place, "it makes no difference to the topologies that must pass", remedy)
 
     def _at(self, value: float, seeds: Sequence[int] = ()) -> Scenario:
-        values: dict[KeyPath, object] = dict.fromkeys(self.paths, self.span.written(value))
+        values: dict[KeyPath, object] = dict.fromkeys(self.paths, self.axis.written(value))
         return changed(self.scenario, values | ({("seeds",): list(seeds)} if seeds else {}), self._place)
 
     def _takes_whole_numbers(self) -> bool:
-        if self.span.unit is not NUMBER or self.span.high - self.span.low < 1:
+        if self.axis.unit is not NUMBER or self.axis.high - self.axis.low < 1:
             return False
         try:
-            self._at(self.span.low + 0.5)
+            self._at(self.axis.low + 0.5)
         except InputError:
             return True
         return False
@@ -74,12 +74,12 @@ class Question:
             scenario = narrowed(self._at(value, seeds), self.topologies, drawn_as)
             measured = trials.measure(scenario)
         except InputError as refusal:
-            return Probe(value, self.span.unit.write(value), "cannot tell", reason(refusal))
+            return Probe(value, self.axis.unit.write(value), "cannot tell", reason(refusal))
         return self._probe(value, results_of(scenario.variants[0].setup, measured, self.requirements).requirements)
 
     def _probe(self, value: float, checks: list[RequirementCheck], *, simulated: bool = True) -> Probe:
         deciding = worst(checks)
-        return Probe(value, self.span.unit.write(value), deciding.standing, deciding.why, checks, simulated)
+        return Probe(value, self.axis.unit.write(value), deciding.standing, deciding.why, checks, simulated)
 
     def _by_range(self, value: float) -> Probe | None:
         """Sampling a horizon is slow. So do without, where the range of `check` is far to one side of each limit."""

@@ -74,20 +74,20 @@ def solve(
     loaded = load_scenario(scenario, overrides)
     requirements = at_least_one(requirements_for(loaded, require))
     question, setup = Question(loaded, key, *between, requirements), loaded.variants[0].setup
-    span, seeds = question.span, list(setup.seeds)
+    axis, seeds = question.axis, list(setup.seeds)
 
     with Trials(_USUAL_RUNS, workers, on_progress) as trials:
-        first = probes = Probes(span, partial(question.search, trials, seeds))
-        first.scan(span.grid(_GRID))
+        first = probes = Probes(axis, partial(question.search, trials, seeds))
+        first.scan(axis.grid(_GRID))
         first.look_between()
         first.narrow()
         if (count := _affordable_seeds(question)) >= 2 * len(seeds) and _needs_more_seeds(first):
             trials.expected += _GRID
             more = [*seeds, *fresh_seeds(setup, 2 * count)[count + len(seeds) :]]
-            if sharper := _sharpen(first, Probes(span, partial(question.search, trials, more))):
+            if sharper := _sharpen(first, Probes(axis, partial(question.search, trials, more))):
                 probes, seeds = sharper, more
         fresh = fresh_seeds(setup, len(seeds))
-        last = _confirm(probes, Probes(span, partial(question.confirm, trials, fresh)))
+        last = _confirm(probes, Probes(axis, partial(question.confirm, trials, fresh)))
 
     decided = [probe for probe in first.in_order if not probe.is_blurred]
     tried = {probe.value: probe for probe in (*decided, *probes.in_order)}
@@ -95,9 +95,9 @@ def solve(
         key=key,
         standing=last.standing,
         why=last.why,
-        unit=span.unit.name,
+        unit=axis.unit.name,
         monotone=first.is_monotone(),
-        range=(span.unit.write(span.low), span.unit.write(span.high)),
+        range=(axis.unit.write(axis.low), axis.unit.write(axis.high)),
         require=[each.bound.text for each in requirements],
         probes=[tried[value] for value in sorted(tried)],
         warnings=[*loaded.warnings, *_warnings(question, len(seeds))],
@@ -112,10 +112,10 @@ def solve(
             solution.side = "at least" if edge.outward > 0 else "at most"
         solution.fails_at = _nearest_failure(solution.probes, edge)
         solution.config = config_changes(loaded.document, question.paths, last.value)
-        if abs(span.position(last.value) - span.position(edge.passing)) > _BLUR + TOLERANCE:
+        if abs(axis.position(last.value) - axis.position(edge.passing)) > _BLUR + TOLERANCE:
             remedy = "A larger `sample`" if setup.horizon else "More seeds"
             solution.warnings.append(
-                f"The search found {span.unit.write(edge.passing)}, but fresh seeds bore out nothing short of "
+                f"The search found {axis.unit.write(edge.passing)}, but fresh seeds bore out nothing short of "
                 f"{last.written}. {remedy} would bring the two together."
             )
     return solution
@@ -131,20 +131,20 @@ def _affordable_seeds(question: Question) -> int:
 
 def _needs_more_seeds(probes: Probes) -> bool:
     if edge := probes.edge():
-        short_of_it = probes.span.value_at(probes.span.position(edge.passing) - edge.outward * _BLUR)
+        short_of_it = probes.axis.value_at(probes.axis.position(edge.passing) - edge.outward * _BLUR)
         return probes.at(edge.other if short_of_it == edge.passing else short_of_it).is_blurred
     return probes.nearest_to_passing.is_blurred
 
 
 def _sharpen(first: Probes, second: Probes) -> Probes | None:
     """Search again on more seeds, from the best value so far. Give nothing if even that does not pass."""
-    edge, span = first.edge(), first.span
+    edge, axis = first.edge(), first.axis
     best = edge.passing if edge else first.nearest_to_passing.value
     if not second.at(best).passes:
         return None
     others = [each.value for each in first.in_order if not each.passes and not each.is_blurred]
     for value in sorted(
-        {*others, span.low, span.high}, key=lambda each: abs(span.position(each) - span.position(best))
+        {*others, axis.low, axis.high}, key=lambda each: abs(axis.position(each) - axis.position(best))
     ):
         if not first.at(value).passes and not second.at(value).passes:
             break
@@ -154,12 +154,12 @@ def _sharpen(first: Probes, second: Probes) -> Probes | None:
 
 def _confirm(probes: Probes, fresh: Probes) -> Probe:
     """Give the probe that decides: at the edge on fresh seeds, or as little past it as they need."""
-    span, edge = probes.span, probes.edge()
+    axis, edge = probes.axis, probes.edge()
     if edge is None:
         best = probes.nearest_to_passing
         return fresh.at(max(probes.in_order, key=lambda each: each.excess).value) if best.passes else best
     for margin in _MARGINS:
-        value = span.value_at(span.position(edge.passing) + edge.outward * margin) if margin else edge.passing
+        value = axis.value_at(axis.position(edge.passing) + edge.outward * margin) if margin else edge.passing
         if (probe := fresh.at(value)).passes:
             break
     return probe

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from logwitness.base.units import parse_count
 from logwitness.sim.collector.collector import Collector, defaults, words_in
-from logwitness.sim.collector.files import CONFIG_MAP, HELM, OPERATOR, PLAIN, Piece
+from logwitness.sim.collector.files import CONFIG_MAP, HELM, OPERATOR, PLAIN, Layer
 from logwitness.sim.collector.section import Section, Value
 from logwitness.sim.collector.startup import Startup
 
@@ -15,9 +15,9 @@ _NO_PART_OF_A_NAME = {"conf", "config", "configmap", "values", "helm"}
 _WORKLOADS = ("DaemonSet", "Deployment", "StatefulSet")
 
 
-def assemble(layers: Sequence[Piece], resources: Sequence[Section], env: Mapping[str, str]) -> Collector:
+def assemble(layers: Sequence[Layer], resources: Sequence[Section], env: Mapping[str, str]) -> Collector:
     """Variables that the deployment itself sets win over those of `env`."""
-    last, files = layers[-1], list(dict.fromkeys(piece.file for piece in layers))
+    last, files = layers[-1], list(dict.fromkeys(layer.file for layer in layers))
     config, around = reduce(Section.under, (each.config for each in layers)), _around(layers)
     if last.form == HELM and not around["alternateConfig"].data:
         config = Section(defaults()["chart"], {}).under(config)
@@ -47,7 +47,7 @@ def assemble(layers: Sequence[Piece], resources: Sequence[Section], env: Mapping
     return collector
 
 
-def _around(layers: Sequence[Piece]) -> Section:
+def _around(layers: Sequence[Layer]) -> Section:
     return reduce(Section.under, (each.around for each in layers))
 
 

@@ -18,7 +18,7 @@ PLAIN, HELM, OPERATOR, CONFIG_MAP = "plain", "Helm", "OpenTelemetryCollector", "
 
 
 @dataclass(frozen=True)
-class Piece:
+class Layer:
     """A config or one layer of it."""
 
     form: str
@@ -31,20 +31,20 @@ class Piece:
 
 
 @dataclass
-class Found:
-    pieces: list[Piece]
+class FileContents:
+    layers: list[Layer]
     resources: list[Section]
     """The other Kubernetes resources."""
     warnings: list[str]
 
 
-def read_files(paths: Sequence[Path]) -> Found:
-    found = Found([], [], [])
+def read_files(paths: Sequence[Path]) -> FileContents:
+    found = FileContents([], [], [])
     for path in paths:
         for document in _documents(read_text(path, str(path)), str(path)):
-            before = len(found.pieces), len(found.resources)
+            before = len(found.layers), len(found.resources)
             _read_document(document, str(path), found)
-            if before == (len(found.pieces), len(found.resources)) and not document["kind"].data:
+            if before == (len(found.layers), len(found.resources)) and not document["kind"].data:
                 remedy = "Give a Collector's config, its chart's values, a ConfigMap or an OpenTelemetryCollector."
                 raise bad_input(document.place, "this holds no Collector config", remedy)
     return found
@@ -63,7 +63,7 @@ def _documents(text: str, name: str) -> list[Section]:
     return [Section.of(document) for document in documents if document.data]
 
 
-def _read_document(document: Section, file: str, found: Found) -> None:
+def _read_document(document: Section, file: str, found: FileContents) -> None:
     kind, name = document["kind"].data, str(document["metadata"]["name"].data or "")
     nothing = Section(None, {(): document.place})
     if kind == "List":
@@ -71,22 +71,22 @@ def _read_document(document: Section, file: str, found: Found) -> None:
             _read_document(item, file, found)
     elif kind == OPERATOR:
         spec = document["spec"]
-        found.pieces.append(Piece(OPERATOR, name, file, _as_config(spec["config"]), spec.as_root()))
+        found.layers.append(Layer(OPERATOR, name, file, _as_config(spec["config"]), spec.as_root()))
     elif kind == CONFIG_MAP:
         found.resources.append(document)
         texts = [each for each in document["data"] if _HOLDS_A_CONFIG.search(str(each.data))]
         configs = [config for config in map(_as_config, texts) if _is_config(config)]
-        found.pieces += [Piece(CONFIG_MAP, name, file, config, nothing) for config in configs]
+        found.layers += [Layer(CONFIG_MAP, name, file, config, nothing) for config in configs]
     elif kind:
         found.resources.append(document)
-        found.pieces += _in_values(document["spec"], file)  # Argo CD and Flux keep a chart's values there.
-        found.pieces += _in_parameters(document["spec"]["source"]["helm"]["parameters"], file)
+        found.layers += _in_values(document["spec"], file)  # Argo CD and Flux keep a chart's values there.
+        found.layers += _in_parameters(document["spec"]["source"]["helm"]["parameters"], file)
         if any(_HOLDS_A_CONFIG.search(str(each.data)) for key in ("data", "stringData") for each in document[key]):
             found.warnings.append(f"The {kind} at {document.place} seems to hold a config, and is not read.")
     elif _is_config(document := document.unflattened()) or _has_only_a_service(document):
-        found.pieces.append(Piece(PLAIN, "", file, document, nothing))
+        found.layers.append(Layer(PLAIN, "", file, document, nothing))
     else:
-        found.pieces += _in_values(document, file)
+        found.layers += _in_values(document, file)
 
 
 def _is_config(section: Section) -> bool:
@@ -106,7 +106,7 @@ def _as_config(section: Section) -> Section:
     return documents[0].mapping().unflattened() if documents else Section({}, {(): section.place})
 
 
-def _in_values(values: Section, file: str, name: str = "") -> Iterator[Piece]:
+def _in_values(values: Section, file: str, name: str = "") -> Iterator[Layer]:
     """Find the chart's values at any depth, as it may be a subchart."""
     if values.path[-1:] == ("values",) and isinstance(values.data, str) and _HOLDS_A_CONFIG.search(values.data):
         values = _as_config(values)
@@ -114,7 +114,7 @@ def _in_values(values: Section, file: str, name: str = "") -> Iterator[Piece]:
         return
     config = values["alternateConfig"] if values["alternateConfig"].data else values["config"]
     if _is_config(config) or (not values.path and any(key in values for key in _OF_A_RELEASE)):
-        yield Piece(
+        yield Layer(
             HELM, name, file, Section(config.data or {}, config.as_root().places).unflattened(), values.as_root()
         )
     for inner in values:
@@ -123,7 +123,7 @@ def _in_values(values: Section, file: str, name: str = "") -> Iterator[Piece]:
             yield from _in_values(inner, file, "" if is_wrapper else inner.name)
 
 
-def _in_parameters(parameters: Section, file: str) -> Iterator[Piece]:
+def _in_parameters(parameters: Section, file: str) -> Iterator[Layer]:
     """Argo CD can also set a chart's values one by one."""
     for each in parameters:
         path = tuple(str(each["name"].data).split(".", MAX_DEPTH))

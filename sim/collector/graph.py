@@ -16,11 +16,11 @@ class Setting(NamedTuple):
     comment: str = ""
 
 
-Settings = dict[tuple[str, ...], Setting]
+DraftSettings = dict[tuple[str, ...], Setting]
 """By the path of the key in a hop or a fault."""
 
 
-class Job(Enum):
+class Behaviour(Enum):
     PASSES_ON = auto()
     """It holds nothing, and its sender hears what became of each write."""
     BATCHES = auto()
@@ -37,31 +37,31 @@ class Sink:
 
 
 @dataclass(eq=False)
-class Node:
+class HopNode:
     collector: Collector | None
     component: str
-    job: Job
-    settings: Settings
-    to: "Route"
+    behaviour: Behaviour
+    settings: DraftSettings
+    to: "DraftRoute"
     comment: str = ""
-    samplers: list[Settings] = field(default_factory=list)
+    samplers: list[DraftSettings] = field(default_factory=list)
     """The faults that stand in front of it."""
 
 
 class Branch(NamedTuple):
     form: str
     """The route as the scenario has it, with `MEMBERS` for the members."""
-    members: list["Route"]
+    members: list["DraftRoute"]
 
 
-Route = Sink | Node | Branch
+DraftRoute = Sink | HopNode | Branch
 
 OWN_SEED = Setting("own", "it chooses independently of other samplers")
 """The `hash_seed` of a sampler that shares its choice with no other. Each is numbered as it is written."""
-PASSING: Settings = {("ack",): Setting("delivered"), ("senders",): Setting("unlimited")}
+PASSING: DraftSettings = {("ack",): Setting("delivered"), ("senders",): Setting("unlimited")}
 
 
-def fan_out(routes: list[Route | None]) -> Route | None:
+def fan_out(routes: list[DraftRoute | None]) -> DraftRoute | None:
     """A Collector offers a write to all, and reports a failure if any of them refuses it."""
     members = [route for route in routes if route]
     if len(members) < 2:
@@ -69,7 +69,7 @@ def fan_out(routes: list[Route | None]) -> Route | None:
     return Branch(f"{{quorum: {len(members)}, of: [MEMBERS]}}", members)
 
 
-def ends_of(route: Route) -> Iterator[Sink | Node]:
+def ends_of(route: DraftRoute) -> Iterator[Sink | HopNode]:
     if isinstance(route, Branch):
         for member in route.members:
             yield from ends_of(member)
@@ -77,25 +77,30 @@ def ends_of(route: Route) -> Iterator[Sink | Node]:
         yield route
 
 
-def parts_from(route: Route) -> list[Sink | Node]:
+def parts_from(route: DraftRoute) -> list[Sink | HopNode]:
     """List all that a record can come to, the nearest first."""
     parts = list(dict.fromkeys(ends_of(route)))
     for part in parts:
-        if isinstance(part, Node):
+        if isinstance(part, HopNode):
             parts += [each for each in dict.fromkeys(ends_of(part.to)) if each not in parts]
     return parts
 
 
-def simplify(entry: Node) -> None:
+def simplify(entry: HopNode) -> None:
     """Make one hop of each two that one can stand for. The usual Collector then comes to a single hop."""
-    nodes = [part for part in parts_from(entry) if isinstance(part, Node)]
+    nodes = [part for part in parts_from(entry) if isinstance(part, HopNode)]
     senders = Counter(end for node in nodes for end in ends_of(node.to))
     for node in nodes:
-        while isinstance(later := node.to, Node) and later.collector is node.collector and senders[later] == 1:
-            if node.job is Job.PASSES_ON:
-                node.job, node.settings = later.job, later.settings
-            elif node.job is Job.BATCHES and node.settings and later.job is Job.QUEUES and not later.samplers:
-                node.job, node.settings = Job.SENDS, later.settings | node.settings
+        while isinstance(later := node.to, HopNode) and later.collector is node.collector and senders[later] == 1:
+            if node.behaviour is Behaviour.PASSES_ON:
+                node.behaviour, node.settings = later.behaviour, later.settings
+            elif (
+                node.behaviour is Behaviour.BATCHES
+                and node.settings
+                and later.behaviour is Behaviour.QUEUES
+                and not later.samplers
+            ):
+                node.behaviour, node.settings = Behaviour.SENDS, later.settings | node.settings
             else:
                 break
             node.component, node.comment, node.to = later.component, later.comment, later.to

@@ -10,14 +10,14 @@ from logwitness.base.text import listing
 from logwitness.base.units import parse_seconds, show_seconds
 from logwitness.base.yamlfile import Document, parse_yaml
 from logwitness.sim.collector.collector import OTLP_PORTS
-from logwitness.sim.collector.files import Found, read_files
-from logwitness.sim.collector.graph import Node, simplify
+from logwitness.sim.collector.files import FileContents, read_files
+from logwitness.sim.collector.graph import HopNode, simplify
 from logwitness.sim.collector.joins import Joins, protocol_of
 from logwitness.sim.collector.layers import gather
 from logwitness.sim.collector.origin import origin_at
 from logwitness.sim.collector.queues import holds_its_caller
 from logwitness.sim.collector.walk import Walk
-from logwitness.sim.collector.writing import SDKS, Writer
+from logwitness.sim.collector.writing import SDKS, ScenarioWriter
 from logwitness.sim.engines.horizon.engine import obstacles
 from logwitness.sim.scenario.load import Scenario, with_overrides
 from logwitness.stores.hop import presets
@@ -75,7 +75,7 @@ def import_configs(
 
     entry, walk = followed
     simplify(entry)
-    writer, notes = Writer(entry, walk.signal), walk.notes
+    writer, notes = ScenarioWriter(entry, walk.signal), walk.notes
     for warning in _assumption_warnings(writer):
         notes.warn(warning)
     scenario = _checked(writer.text(outage_s, notes.warnings, notes.ignored))
@@ -99,8 +99,8 @@ def _parse_outage(outage: str) -> float:
 
 
 def _follow(
-    found: Found, signal: str, env: Mapping[str, str], given: Mapping[str, str], *, layered: bool
-) -> tuple[Node, Walk] | None:
+    found: FileContents, signal: str, env: Mapping[str, str], given: Mapping[str, str], *, layered: bool
+) -> tuple[HopNode, Walk] | None:
     """Start at the Collector from which the most others are reached. Among equals, take one that receives OTLP."""
     collectors, warnings = gather(found, env, signal, given, layered=layered)
     joins, starts = Joins(collectors, signal, given), []
@@ -122,7 +122,7 @@ def _follow(
     return entry, walk
 
 
-def _assumption_warnings(writer: Writer) -> Iterator[str]:
+def _assumption_warnings(writer: ScenarioWriter) -> Iterator[str]:
     for collector, nodes in writer.hops_of.items():
         if any(("queue", "storage") in node.settings for node in nodes):
             yield f"The disk of {collector.name} is taken to outlive a crash. An emptyDir does not outlive its pod."

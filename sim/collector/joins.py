@@ -17,7 +17,7 @@ _OF_STORES = {"backend", "db", "store", "jaeger", "tempo", "loki", "zipkin", "lg
 _PRIVATE = re.compile(r"[^.]*(\.[^.]{4,})?|[\d.]+|.*\.(svc|local|internal|lan)")  # Such as `name` and `name.namespace`.
 
 
-class Evidence(IntEnum):
+class Clue(IntEnum):
     NONE = 0
     ORDER = 1
     """It is given later, and nothing speaks against it."""
@@ -27,7 +27,7 @@ class Evidence(IntEnum):
 
 class Join(NamedTuple):
     to: Collector
-    evidence: Evidence
+    clue: Clue
 
 
 def protocol_of(component: str) -> str:
@@ -80,34 +80,34 @@ class Joins:
                 each for each in self.collectors if each is not target and exporter.name in each.config["exporters"]
             ]
             if sender is having[0]:
-                return Join(target, Evidence.NAME)
-        joins = [Join(other, self._evidence(sender, exporter, other)) for other in others]
-        best = max(joins, key=lambda join: join.evidence, default=None)
-        if best is None or best.evidence is Evidence.NONE:
+                return Join(target, Clue.NAME)
+        joins = [Join(other, self._clue(sender, exporter, other)) for other in others]
+        best = max(joins, key=lambda join: join.clue, default=None)
+        if best is None or best.clue is Clue.NONE:
             return None
-        rivals = [self._evidence(sender, each, best.to) for each in sender.exporters(self.signal)]
-        is_the_only_one = max(rivals) is Evidence.ORDER and rivals.count(Evidence.ORDER) == 1
-        return best if best.evidence > Evidence.ORDER or is_the_only_one else None
+        rivals = [self._clue(sender, each, best.to) for each in sender.exporters(self.signal)]
+        is_the_only_one = max(rivals) is Clue.ORDER and rivals.count(Clue.ORDER) == 1
+        return best if best.clue > Clue.ORDER or is_the_only_one else None
 
-    def _evidence(self, sender: Collector, exporter: Section, other: Collector) -> Evidence:
+    def _clue(self, sender: Collector, exporter: Section, other: Collector) -> Clue:
         if protocol_of(exporter.name) not in map(protocol_of, other.receivers(self.signal)):
-            return Evidence.NONE
+            return Clue.NONE
         if not _share_a_topic(exporter, other, self.signal):
-            return Evidence.NONE
+            return Clue.NONE
         host = _host(exporter)
         if host and host in map(_host, other.exporters(self.signal)):
-            return Evidence.NONE  # Both send there.
+            return Clue.NONE  # Both send there.
         if any(label in other.aliases for label in host.split(".")[:2]) and host.split(".")[0] not in _OF_STORES:
-            return Evidence.NAME
+            return Clue.NAME
         words = {*words_in(host.split(".")[0]), *words_in(exporter.name.partition("/")[2])}
         shared = words & {*words_in(" ".join(other.aliases))} - _IN_ANY_NAME
         if self.collectors.index(other) < self.collectors.index(sender) and sender.mode not in BESIDE_THE_AGENTS:
-            return Evidence.WORD if shared & _OF_GATEWAYS else Evidence.NONE  # The order speaks against it.
+            return Clue.WORD if shared & _OF_GATEWAYS else Clue.NONE  # The order speaks against it.
         if words & _OF_STORES:
-            return Evidence.NONE
+            return Clue.NONE
         if shared:
-            return Evidence.WORD
-        return Evidence.ORDER if words & _OF_COLLECTORS or _PRIVATE.fullmatch(host) else Evidence.NONE
+            return Clue.WORD
+        return Clue.ORDER if words & _OF_COLLECTORS or _PRIVATE.fullmatch(host) else Clue.NONE
 
     def check_given(self) -> None:
         exporters = [each.name for collector in self.collectors for each in collector.exporters(self.signal)]

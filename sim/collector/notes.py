@@ -10,7 +10,7 @@ from logwitness.sim.scenario.keys import dotted
 _OF_THE_CONNECTION = re.compile("header|auth|token|key$|password|secret|user|api|tls|insecure|endpoint|url|broker")
 
 
-class Notes:
+class ImportNotes:
     def __init__(self) -> None:
         self._ignored: dict[str, dict[str, None]] = defaultdict(dict)
         self._warnings: dict[str, None] = {}

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from logwitness.base.text import listing
 from logwitness.base.units import parse_number, write_percent
 from logwitness.sim.collector.collector import defaults, type_of
-from logwitness.sim.collector.graph import OWN_SEED, PASSING, Job, Setting, Settings
+from logwitness.sim.collector.graph import OWN_SEED, PASSING, Behaviour, DraftSettings, Setting
 from logwitness.sim.collector.queues import count, duration, holds_its_caller, of_queue, setting
 from logwitness.sim.collector.section import Section, Value, parse_switch
 
 
-class Step(NamedTuple):
-    job: Job
-    settings: Settings
-    samplers: tuple[Settings, ...] = ()
+class Processing(NamedTuple):
+    behaviour: Behaviour
+    settings: DraftSettings
+    samplers: tuple[DraftSettings, ...] = ()
     warning: str = ""
 
     @property
@@ -30,29 +30,29 @@ class _Kept(NamedTuple):
     """Policies with the same salt keep the same traces, and others choose independently."""
 
 
-def step_of(processor: Section, patience_s: float) -> Step:
+def model_processor(processor: Section, patience_s: float) -> Processing:
     kind = type_of(processor.name)
     common = defaults()["exporter"]["sending_queue"] if kind == "queuebatch" else {}
     return MODELLED[kind](processor.with_defaults(common, defaults()["processors"][kind]), patience_s)
 
 
-def _batch(processor: Section, _: float) -> Step:
+def _batch(processor: Section, _: float) -> Processing:
     size, delay = count(processor["send_batch_size"]), duration(processor["timeout"])
     at_once = size.text == "0" or delay.text == "0s"
-    return Step(Job.BATCHES, {} if at_once else {("batch", "records"): size, ("batch", "delay"): delay})
+    return Processing(Behaviour.BATCHES, {} if at_once else {("batch", "records"): size, ("batch", "delay"): delay})
 
 
-def _queue_batch(processor: Section, patience_s: float) -> Step:
+def _queue_batch(processor: Section, patience_s: float) -> Processing:
     _, settings = of_queue(processor, patience_s)
-    return Step(Job.SENDS, settings | {("retry",): Setting("off"), ("timeout",): Setting("unlimited")})
+    return Processing(Behaviour.SENDS, settings | {("retry",): Setting("off"), ("timeout",): Setting("unlimited")})
 
 
-def _queued_retry(processor: Section, _: float) -> Step:
+def _queued_retry(processor: Section, _: float) -> Processing:
     """It puts what failed back in its queue, and pauses."""
     settings = {("queue", "batches"): count(processor["queue_size"]), ("senders",): count(processor["num_workers"])}
     if processor["retry_on_failure"].value(parse_switch).value:
         settings |= {("retry", "first"): duration(processor["backoff_delay"]), ("retry", "growth"): Setting("1")}
-    return Step(Job.SENDS, settings)
+    return Processing(Behaviour.SENDS, settings)
 
 
 def _share(percentage: Section) -> Value[float]:
@@ -61,26 +61,26 @@ def _share(percentage: Section) -> Value[float]:
     return Value(min(1.0, given.value / 100), given.origin)
 
 
-def _sampling(keep: Setting, hash_seed: Setting | None) -> Settings:
+def _sampling(keep: Setting, hash_seed: Setting | None) -> DraftSettings:
     return {("kind",): Setting("sampling"), ("keep",): keep} | ({("hash_seed",): hash_seed} if hash_seed else {})
 
 
-def _holding(wait: Section) -> Settings:
+def _holding(wait: Section) -> DraftSettings:
     return {("kind",): Setting("tail_sampling"), ("wait",): duration(wait), ("keep",): Setting("100%", "it only holds")}
 
 
-def _head_sampler(processor: Section, _: float) -> Step:
+def _head_sampler(processor: Section, _: float) -> Processing:
     keep, seed = setting(_share(processor["sampling_percentage"]), write_percent), count(processor["hash_seed"])
     if processor["mode"].expanded().text == "proportional":
         seed = OWN_SEED
-    return Step(Job.PASSES_ON, PASSING, (_sampling(keep, None if seed.text == "0" else seed),))
+    return Processing(Behaviour.PASSES_ON, PASSING, (_sampling(keep, None if seed.text == "0" else seed),))
 
 
-def _group_by_trace(processor: Section, _: float) -> Step:
-    return Step(Job.PASSES_ON, PASSING, (_holding(processor["wait_duration"]),))
+def _group_by_trace(processor: Section, _: float) -> Processing:
+    return Processing(Behaviour.PASSES_ON, PASSING, (_holding(processor["wait_duration"]),))
 
 
-def _tail_sampler(processor: Section, _: float) -> Step:
+def _tail_sampler(processor: Section, _: float) -> Processing:
     """Only what is kept whatever a trace shows can be counted on. That goes by the trace id, so late spans agree."""
     policies = {policy.path: _kept_by(policy) for policy in processor["policies"]}
     by_salt = {each.salt: each.share for each in sorted(filter(None, policies.values()), key=lambda it: it.share.value)}
@@ -98,7 +98,7 @@ def _tail_sampler(processor: Section, _: float) -> Step:
             f"scenario keeps {keep.text}; set `keep` to the share of your agents' traces that it really keeps."
         )
     samplers = _holding(processor["decision_wait"]), _sampling(keep, OWN_SEED if any(by_salt) else Setting("tail"))
-    return Step(Job.PASSES_ON, PASSING, samplers, warning)
+    return Processing(Behaviour.PASSES_ON, PASSING, samplers, warning)
 
 
 def _kept_by(policy: Section) -> _Kept | None:
@@ -116,7 +116,7 @@ def _kept_by(policy: Section) -> _Kept | None:
     return None
 
 
-MODELLED: dict[str, Callable[[Section, float], Step]] = {
+MODELLED: dict[str, Callable[[Section, float], Processing]] = {
     "batch": _batch,
     "queuebatch": _queue_batch,
     "queuedretry": _queued_retry,

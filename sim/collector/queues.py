@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeVar
 
 from logwitness.base.errors import Invalid
 from logwitness.base.units import parse_count, parse_number, write_number, write_seconds
-from logwitness.sim.collector.graph import PASSING, Job, Setting, Settings
+from logwitness.sim.collector.graph import PASSING, Behaviour, DraftSettings, Setting
 from logwitness.sim.collector.section import Section, Value, parse_duration, parse_switch
 
 T = TypeVar("T")
 
-PRESET: Settings = {("preset",): Setting("otel-collector")}
+PRESET: DraftSettings = {("preset",): Setting("otel-collector")}
 _UNITS = {"requests": "batches", "items": "records", "bytes": "bytes"}
 # A default that the preset also has is left out of the scenario.
 _OF_THE_PRESET = {
@@ -25,8 +25,8 @@ _OF_THE_PRESET = {
 
 
 class Sending(NamedTuple):
-    job: Job
-    settings: Settings
+    behaviour: Behaviour
+    settings: DraftSettings
     timeout_s: float
     """How long it waits for whatever it sends to."""
 
@@ -53,7 +53,7 @@ def _parse_unit(sizer: object) -> str:
     return _UNITS[str(sizer)]
 
 
-def holds_its_caller(settings: Settings) -> bool:
+def holds_its_caller(settings: DraftSettings) -> bool:
     """Say whether a hop answers only once the next part has, so that its caller's timeout goes on running."""
     return ("ack",) in settings
 
@@ -67,12 +67,12 @@ def is_enabled(parent: Section, key: str) -> Value[bool]:
 def of_exporter(exporter: Section, patience_s: float) -> Sending:
     """`patience_s` is how long its own caller waits. With no queue in between, that cuts its retries short."""
     if (queued := is_enabled(exporter, "sending_queue")).value:
-        job, settings = of_queue(exporter["sending_queue"], patience_s)
+        behaviour, settings = of_queue(exporter["sending_queue"], patience_s)
     else:
-        job, settings = Job.SENDS, PRESET | {("queue", "batches"): Setting("unlimited")} | PASSING
+        behaviour, settings = Behaviour.SENDS, PRESET | {("queue", "batches"): Setting("unlimited")} | PASSING
         settings["ack",] = Setting("delivered", f"it has no queue: {queued.origin}")
     if "batcher" in exporter and exporter["batcher"]["enabled"].value(parse_switch).value:
-        job, settings = Job.SENDS, settings | _batch(exporter["batcher"], exporter["batcher"])
+        behaviour, settings = Behaviour.SENDS, settings | _batch(exporter["batcher"], exporter["batcher"])
 
     timeout = exporter["timeout"].value(parse_duration)
     settings |= _retry(exporter, patience_s if holds_its_caller(settings) else math.inf)
@@ -82,10 +82,10 @@ def of_exporter(exporter: Section, patience_s: float) -> Sending:
         for key, each in settings.items()
         if not (each.text == _OF_THE_PRESET.get(key) and each.comment.endswith("(default)"))
     }
-    return Sending(job, told, timeout.value or math.inf)
+    return Sending(behaviour, told, timeout.value or math.inf)
 
 
-def of_queue(queue: Section, patience_s: float) -> tuple[Job, Settings]:
+def of_queue(queue: Section, patience_s: float) -> tuple[Behaviour, DraftSettings]:
     unit, settings = queue["sizer"].value(_parse_unit).value, dict(PRESET)
     if unit != "batches":
         settings["queue", "batches"] = Setting("unlimited")
@@ -103,11 +103,11 @@ def of_queue(queue: Section, patience_s: float) -> tuple[Job, Settings]:
     if (waits := queue["wait_for_result"].value(parse_switch)).value:
         settings["ack",] = Setting("delivered", str(waits.origin))
     if is_enabled(queue, "batch").value:
-        return Job.SENDS, settings | _batch(queue["batch"], queue)
-    return Job.SENDS if waits.value else Job.QUEUES, settings
+        return Behaviour.SENDS, settings | _batch(queue["batch"], queue)
+    return Behaviour.SENDS if waits.value else Behaviour.QUEUES, settings
 
 
-def _batch(batch: Section, queue: Section) -> Settings:
+def _batch(batch: Section, queue: Section) -> DraftSettings:
     """These batches form behind the queue. They go by the queue's sizer unless they have their own."""
     unit = (queue if "sizer" in queue and "sizer" not in batch else batch)["sizer"].value(_parse_unit).value
     size = count(batch["min_size_items" if "min_size_items" in batch else "min_size"])
@@ -120,7 +120,7 @@ def _batch(batch: Section, queue: Section) -> Settings:
     }
 
 
-def _retry(exporter: Section, patience_s: float) -> Settings:
+def _retry(exporter: Section, patience_s: float) -> DraftSettings:
     if not (enabled := is_enabled(exporter, "retry_on_failure")).value:
         return {("retry",): Setting("off", str(enabled.origin))}
     retry = exporter["retry_on_failure"]

@@ -7,11 +7,22 @@ from logwitness.base.text import listing
 from logwitness.base.units import write_seconds
 from logwitness.base.yamlfile import KeyPath
 from logwitness.sim.collector.collector import BESIDE_THE_AGENTS, OTLP_PORTS, Collector, defaults, port_of, type_of
-from logwitness.sim.collector.graph import PASSING, Branch, Job, Node, Route, Setting, Settings, Sink, ends_of, fan_out
-from logwitness.sim.collector.joins import Evidence, Joins, addresses_of, protocol_of
-from logwitness.sim.collector.notes import Notes
+from logwitness.sim.collector.graph import (
+    PASSING,
+    Behaviour,
+    Branch,
+    DraftRoute,
+    DraftSettings,
+    HopNode,
+    Setting,
+    Sink,
+    ends_of,
+    fan_out,
+)
+from logwitness.sim.collector.joins import Clue, Joins, addresses_of, protocol_of
+from logwitness.sim.collector.notes import ImportNotes
 from logwitness.sim.collector.origin import Origin
-from logwitness.sim.collector.processors import MODELLED, step_of
+from logwitness.sim.collector.processors import MODELLED, model_processor
 from logwitness.sim.collector.queues import holds_its_caller, is_enabled, of_exporter
 from logwitness.sim.collector.section import Section, Value, parse_duration
 from logwitness.stores.topology import MAX_HOPS
@@ -27,13 +38,13 @@ class Walk:
     """
 
     def __init__(self, joins: Joins) -> None:
-        self.joins, self.signal, self.notes = joins, joins.signal, Notes()
-        self.entered: dict[Collector, Node | None] = {}
-        self._made: dict[tuple[Collector, KeyPath], Route | None] = {}
+        self.joins, self.signal, self.notes = joins, joins.signal, ImportNotes()
+        self.entered: dict[Collector, HopNode | None] = {}
+        self._made: dict[tuple[Collector, KeyPath], DraftRoute | None] = {}
         self._under_way: list[tuple[Collector, KeyPath]] = []
         self._sinks: dict[str, Sink] = {}
 
-    def enter(self, collector: Collector, protocol: str, port: str, patience_s: float) -> Node | None:
+    def enter(self, collector: Collector, protocol: str, port: str, patience_s: float) -> HopNode | None:
         """Come in by the receiver of this protocol and port or, failing that, by the likeliest."""
 
         def misfit(receiver: str) -> tuple[bool, bool]:
@@ -43,7 +54,7 @@ class Walk:
             self.entered[collector] = None  # A loop back to it stores nothing.
             for receiver in sorted(collector.receivers(self.signal), key=misfit):
                 if route := self._pipelines(collector, self._fed_by(collector, receiver), patience_s):
-                    self.entered[collector] = Node(collector, "", Job.PASSES_ON, PASSING, route)
+                    self.entered[collector] = HopNode(collector, "", Behaviour.PASSES_ON, PASSING, route)
                     self._note_the_rest(collector, receiver, protocol)
                     break
         return self.entered[collector]
@@ -70,7 +81,7 @@ class Walk:
     def _fed_by(self, collector: Collector, receiver: str) -> list[str]:
         return [each.name for each in collector.pipelines(self.signal) if receiver in each["receivers"].names()]
 
-    def _once(self, collector: Collector, section: Section, make: Callable[[], Route | None]) -> Route | None:
+    def _once(self, collector: Collector, section: Section, make: Callable[[], DraftRoute | None]) -> DraftRoute | None:
         """Pipelines that name the same exporter share its queue."""
         key = (collector, section.path)
         if key in self._made:
@@ -89,18 +100,18 @@ class Walk:
 
     # Pipelines
 
-    def _pipelines(self, collector: Collector, names: list[str], patience_s: float) -> Route | None:
-        def follow(pipeline: Section) -> Route | None:
+    def _pipelines(self, collector: Collector, names: list[str], patience_s: float) -> DraftRoute | None:
+        def follow(pipeline: Section) -> DraftRoute | None:
             return self._once(collector, pipeline, lambda: self._pipeline(collector, pipeline, patience_s))
 
         return fan_out([follow(each) for each in collector.pipelines(self.signal) if each.name in names])
 
-    def _pipeline(self, collector: Collector, pipeline: Section, patience_s: float) -> Route | None:
+    def _pipeline(self, collector: Collector, pipeline: Section, patience_s: float) -> DraftRoute | None:
         steps, router = [], None
         for name in pipeline["processors"].names():
             if type_of(name) in MODELLED:
                 processor = collector.component("processors", name, pipeline["processors"])
-                steps.append((processor, step := step_of(processor, patience_s)))
+                steps.append((processor, step := model_processor(processor, patience_s)))
                 patience_s = math.inf if step.acknowledges else patience_s
                 self.notes.ignore_unread(processor)
                 self.notes.warn(step.warning)
@@ -109,7 +120,7 @@ class Walk:
             else:
                 self._skip_processor(name)
 
-        def export(names: list[str]) -> Route | None:
+        def export(names: list[str]) -> DraftRoute | None:
             return fan_out([self._exporter(collector, name, pipeline["exporters"], patience_s) for name in names])
 
         route = self._routed(router, "exporters", export) if router else export(pipeline["exporters"].names())
@@ -117,7 +128,9 @@ class Walk:
             return None
         for processor, step in reversed(steps):
             samplers = list(step.samplers)
-            route = Node(collector, processor.name, step.job, step.settings, route, str(processor.origin), samplers)
+            route = HopNode(
+                collector, processor.name, step.behaviour, step.settings, route, str(processor.origin), samplers
+            )
         return route
 
     def _skip_processor(self, name: str) -> None:
@@ -129,7 +142,9 @@ class Walk:
             self.notes.ignore("processors that may drop records", name)
             self.notes.warn(f"The processor {name} may drop records. It is taken to drop none of your agents'.")
 
-    def _routed(self, router: Section, targets: str, follow: Callable[[list[str]], Route | None]) -> Route | None:
+    def _routed(
+        self, router: Section, targets: str, follow: Callable[[list[str]], DraftRoute | None]
+    ) -> DraftRoute | None:
         """Take its default way or, if that stores nothing, the first that does."""
         for way in (router[f"default_{targets}"], *(row[targets] for row in router["table"])):
             if route := follow(way.names()):
@@ -140,7 +155,7 @@ class Walk:
 
     # Connectors and exporters
 
-    def _exporter(self, collector: Collector, name: str, named_in: Section, patience_s: float) -> Route | None:
+    def _exporter(self, collector: Collector, name: str, named_in: Section, patience_s: float) -> DraftRoute | None:
         if name in collector.config["connectors"]:
             connector = collector.component("connectors", name, named_in)
             return self._once(collector, connector, lambda: self._connector(collector, connector, patience_s))
@@ -150,7 +165,7 @@ class Walk:
         exporter = collector.component("exporters", name, named_in)
         return self._once(collector, exporter, lambda: self._sender(collector, exporter, patience_s))
 
-    def _connector(self, collector: Collector, connector: Section, patience_s: float) -> Route | None:
+    def _connector(self, collector: Collector, connector: Section, patience_s: float) -> DraftRoute | None:
         kind, onward = type_of(connector.name), self._fed_by(collector, connector.name)
         if not onward:
             self.notes.ignore("connectors to other signals", connector.name)
@@ -168,7 +183,7 @@ class Walk:
             self.notes.warn(f"The connector {connector.name} is taken to pass every record on.")
         return self._pipelines(collector, onward, patience_s)
 
-    def _failover(self, collector: Collector, connector: Section, patience_s: float) -> Route | None:
+    def _failover(self, collector: Collector, connector: Section, patience_s: float) -> DraftRoute | None:
         own = connector.with_defaults(defaults()["exporter"], {"timeout": "0s", "retry_on_failure": {"enabled": False}})
         sending = of_exporter(own, patience_s)
         patience_s = patience_s if holds_its_caller(sending.settings) else math.inf
@@ -179,9 +194,9 @@ class Walk:
         if levels[0] is None:
             raise connector.problem("its first level leads to no store", "Give that an exporter that keeps records.")
         route = Branch("{failover: [MEMBERS]}", members) if len(members) > 1 else members[0]
-        return Node(collector, connector.name, sending.job, sending.settings, route, str(connector.origin))
+        return HopNode(collector, connector.name, sending.behaviour, sending.settings, route, str(connector.origin))
 
-    def _sender(self, collector: Collector, exporter: Section, patience_s: float) -> Route | None:
+    def _sender(self, collector: Collector, exporter: Section, patience_s: float) -> DraftRoute | None:
         kind, known = type_of(exporter.name), defaults()["exporters"]
         if kind not in known:
             self.notes.warn(f"The defaults of {exporter.name} are not known, and are taken to be the OTLP exporter's.")
@@ -201,16 +216,16 @@ class Walk:
             storage = layer["sending_queue"]["storage"].expanded().text
             if storage and storage not in collector.config["service"]["extensions"].names():
                 self.notes.warn(f"The storage of {exporter.name} is not in service.extensions, so it would not start.")
-            route = Node(collector, exporter.name, sending.job, sending.settings, route, str(layer.origin))
+            route = HopNode(collector, exporter.name, sending.behaviour, sending.settings, route, str(layer.origin))
         return route
 
-    def _destination(self, collector: Collector, exporter: Section, patience_s: float) -> Route | None:
+    def _destination(self, collector: Collector, exporter: Section, patience_s: float) -> DraftRoute | None:
         balances = type_of(exporter.name) == "loadbalancing"
         if (join := self.joins.of(collector, exporter)) is None:
             if balances:
                 self.notes.warn(f"What {exporter.name} balances over was not given, and is taken for one store.")
             return self._sink(exporter)
-        if join.evidence is not Evidence.NAME:
+        if join.clue is not Clue.NAME:
             self.notes.warn(
                 f"{exporter.name} in {collector.name} is taken to send to {join.to.name}. If that is wrong, say where "
                 "it sends with --join EXPORTER=FILE, or merge the files with --layered."
@@ -221,11 +236,13 @@ class Walk:
             self.notes.warn(f"{join.to.name} stores nothing, so what {exporter.name} sends there is left out.")
             return None
         if is_topic:
-            settings: Settings = {("queue", "storage"): Setting("disk"), ("retry", "cap"): Setting("30s")}
-            return Node(None, "topic", Job.SENDS, settings, entry, "GUESS: a broker that is always up, and keeps all")
+            settings: DraftSettings = {("queue", "storage"): Setting("disk"), ("retry", "cap"): Setting("30s")}
+            return HopNode(
+                None, "topic", Behaviour.SENDS, settings, entry, "GUESS: a broker that is always up, and keeps all"
+            )
         return self._balance(exporter, join.to, entry) if balances and join.to.mode not in BESIDE_THE_AGENTS else entry
 
-    def _balance(self, exporter: Section, backends: Collector, entry: Node) -> Branch:
+    def _balance(self, exporter: Section, backends: Collector, entry: HopNode) -> Branch:
         if (listed := exporter["resolver"]["static"]["hostnames"]).data:
             backends.replicas = Value(len(list(listed)), listed.origin)
         elif backends.replicas is None and not backends.mode:

@@ -9,7 +9,16 @@ from logwitness.agents.settings import DEFAULT_ROLES
 from logwitness.base.text import listing, printable
 from logwitness.base.units import write_seconds
 from logwitness.sim.collector.collector import BESIDE_THE_AGENTS, Collector, words_in
-from logwitness.sim.collector.graph import OWN_SEED, Branch, Node, Route, Setting, Settings, Sink, parts_from
+from logwitness.sim.collector.graph import (
+    OWN_SEED,
+    Branch,
+    DraftRoute,
+    DraftSettings,
+    HopNode,
+    Setting,
+    Sink,
+    parts_from,
+)
 from logwitness.stores.hop import MAX_POOL
 
 SDKS = {"traces": "otel-python-spans", "logs": "otel-python-logs"}
@@ -22,13 +31,13 @@ _RESERVED = {"sdk", "node", "zone", "true", "false", "null", "none", "off", *DEF
 _KEY_ORDER = ("kind", "hops", "preset", "per", "replicas", "batch", "queue", "retry")
 
 
-class Writer:
-    def __init__(self, entry: Node, signal: str) -> None:
+class ScenarioWriter:
+    def __init__(self, entry: HopNode, signal: str) -> None:
         self.entry, self.signal, parts = entry, signal, parts_from(entry)
-        self.nodes = [part for part in parts if isinstance(part, Node)]
+        self.nodes = [part for part in parts if isinstance(part, HopNode)]
         self.sinks = [part for part in parts if isinstance(part, Sink)]
-        self.hops_of: dict[Collector, list[Node]] = {}
-        self._taken, self.names = set(_RESERVED), dict[Sink | Node, str]()
+        self.hops_of: dict[Collector, list[HopNode]] = {}
+        self._taken, self.names = set(_RESERVED), dict[Sink | HopNode, str]()
         several = len({node.collector for node in self.nodes if node.collector}) > 1
         for node in self.nodes:
             kind, _, label = node.component.partition("/")
@@ -92,10 +101,10 @@ class Writer:
             first, *rest = _block(sampler | own | {("hops",): Setting(_list([self.names[node]]))})
             yield from (f"  - {first}", *_indented(rest, 4))
 
-    def _route(self, route: Route, sender: Node) -> str:
+    def _route(self, route: DraftRoute, sender: HopNode) -> str:
         if isinstance(route, Branch):
             return route.form.replace("MEMBERS", ", ".join(self._route(each, sender) for each in route.members))
-        if isinstance(route, Node) and route.collector is sender.collector and _pool_size(route.collector) > 1:
+        if isinstance(route, HopNode) and route.collector is sender.collector and _pool_size(route.collector) > 1:
             return f"{{balance: {self.names[route]}, detect: 0s}}"  # It stands for the part in the same process.
         return self.names[route]
 
@@ -134,7 +143,7 @@ def _pool_size(collector: Collector | None) -> int:
     return min(max(collector.replicas.value, 1), MAX_POOL)
 
 
-def _placement(collector: Collector | None) -> Settings:
+def _placement(collector: Collector | None) -> DraftSettings:
     if collector and (per := BESIDE_THE_AGENTS.get(collector.mode)):
         return {("per",): Setting(per, f"it is a {collector.mode}")}
     if collector and collector.replicas and (size := _pool_size(collector)) > 1:
@@ -161,7 +170,7 @@ def _numbered(stem: str, number: int) -> str:
     return stem if number == 1 else f"{stem}-{number}"
 
 
-def _block(settings: Settings) -> Iterator[str]:
+def _block(settings: DraftSettings) -> Iterator[str]:
     groups = list(dict.fromkeys(path[0] for path in settings))
     for group in [*(key for key in _KEY_ORDER if key in groups), *(key for key in groups if key not in _KEY_ORDER)]:
         if (group,) in settings:

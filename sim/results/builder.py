@@ -215,6 +215,7 @@ def _outcome(measurement: M, baseline: M) -> Outcome:
     }
     of_metrics = subject.quantities_by_key()
     further = {key: measurement.estimate(Quantity(key)) for key in measurement.keys if key not in of_metrics}
+    missing = {store: estimate for key, estimate in further.items() if (store := store_of(key))}
     return Outcome(
         topology=subject.topology,
         parameters=subject.parameters,
@@ -223,9 +224,7 @@ def _outcome(measurement: M, baseline: M) -> Outcome:
         threshold=subject.beliefs.tuned_threshold or subject.beliefs.threshold,
         price=subject.price,
         measures={key: estimate for key, estimate in further.items() if not store_of(key)},
-        stores=[
-            StoreContents(name, each and _complement(each)) for key, each in further.items() if (name := store_of(key))
-        ],
+        stores=[StoreContents(store, share and _complement(share)) for store, share in missing.items()],
         **measurement.details(),
     )
 

@@ -50,7 +50,7 @@ class Shipper(Hop):
     to: Any = "store"
 
 
-class Collector(Piece):
+class CollectorPiece(Piece):
     hop: Shipper = Field(default_factory=lambda: Shipper.model_validate({"preset": "otel-collector"}))
 
 
@@ -68,7 +68,7 @@ class Design(Settings):
     """What ships a replica's records: names of presets, or of hop settings given here. `none` writes directly."""
     store: StorePiece = Field(default_factory=StorePiece)
     zone: Piece = Field(default_factory=Piece)
-    collector: Collector | None = None
+    collector: CollectorPiece | None = None
     """If given, each store has one in front of it."""
     receipts_price: Number = 0.0
 
@@ -136,11 +136,8 @@ def _topology(
             zone.append(entry)
             collectors.append(entry)
         if preset != DIRECT:
-            hops[f"shipper-{store}"] = {
-                "per": "replica",
-                **_presets_by_name(written.get("presets"))[preset],
-                "to": entry,
-            }
+            settings = _presets_by_name(written.get("presets"))[preset]
+            hops[f"shipper-{store}"] = {"per": "replica", **settings, "to": entry}
             entry = f"shipper-{store}"
         entries[store] = entry
     faults = [

@@ -8,7 +8,7 @@ from logwitness.base.streams import Floats
 
 DEVIATIONS = 5
 
-Seconds = TypeVar("Seconds", float, Floats)
+Times = TypeVar("Times", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -21,16 +21,16 @@ class Flow:
     spread: float
     """The variance of the number of lumps over its mean. It is 0 for even traffic and 1 for Poisson's."""
 
-    def most(self, seconds: Seconds) -> Seconds:
+    def most(self, seconds: Times) -> Times:
         """Give an amount that next to no stretch of this length exceeds."""
         return self.rate * seconds + self._scatter(seconds)
 
-    def least(self, seconds: Seconds) -> Seconds:
+    def least(self, seconds: Times) -> Times:
         return self.rate * seconds - self._scatter(seconds)
 
-    def _scatter(self, seconds: Seconds) -> Seconds:
+    def _scatter(self, seconds: Times) -> Times:
         lumps = self.rate * seconds / self.lump
-        deviation: Seconds = (self.spread * lumps) ** 0.5
+        deviation: Times = (self.spread * lumps) ** 0.5
         return self.lump * (1 + DEVIATIONS * (deviation + self.spread))
 
     def least_time_s(self, amount: float) -> float:

@@ -19,7 +19,7 @@ _SPARE = 1.25
 _NEXT_TO_NOTHING = 0.015
 
 
-class Retries(NamedTuple):
+class RetryTimes(NamedTuple):
     shortest_s: float
     """The least time for which a batch is retried before it is given up."""
     longest_s: float
@@ -131,7 +131,7 @@ class Load:
     # While its batches are refused
 
     @cached_property
-    def retries(self) -> Retries:
+    def retries(self) -> RetryTimes:
         retry, least_s, most_s, longest_wait_s = self.hop.retry, 0.0, 0.0, 0.0
         shortest_s = 0.0 if self._gives_up_when_throttled else None
         attempt_s = self.sending_s + self.answer_s + (self.hop.timeout if self.may_hang else 0.0)
@@ -145,7 +145,7 @@ class Load:
         else:
             if retry.attempts > _WAITS_COUNTED:
                 least_s, most_s = min(least_s, retry.deadline), math.inf
-        return Retries(least_s if shortest_s is None else shortest_s, min(most_s, retry.deadline), longest_wait_s)
+        return RetryTimes(least_s if shortest_s is None else shortest_s, min(most_s, retry.deadline), longest_wait_s)
 
     def _longest_s(self, wait_s: float) -> float:
         retry = self.hop.retry

@@ -15,7 +15,7 @@ from logwitness.stores.ledger import Ledger
 from logwitness.stores.parts import ACCEPTED, Answer, Checked, Part, Reply, both, down_since_s
 from logwitness.stores.store import RunningStore
 
-Unit = Literal["time", "episode", "write", "record"]
+FiringUnit = Literal["time", "episode", "write", "record"]
 """What a fault's firings are counted in."""
 
 Picker = Callable[[list[Record]], list[bool]]
@@ -28,7 +28,7 @@ class Site:
 
     kind: str
     timing: Timing
-    unit: Unit
+    unit: FiringUnit
     triggers: Sequence[Trigger]
     target: Part
     """Where a write goes next."""

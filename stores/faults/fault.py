@@ -20,7 +20,7 @@ from logwitness.base.settings import (
 )
 from logwitness.base.text import listing
 from logwitness.base.units import parse_probability, show_percent, show_seconds
-from logwitness.stores.faults.effect import Effect, Site, Unit
+from logwitness.stores.faults.effect import Effect, FiringUnit, Site
 from logwitness.stores.faults.harm import UNSTATED, Erases, Harm
 from logwitness.stores.faults.moments import Moments
 from logwitness.stores.faults.picks import Picks, Written
@@ -70,7 +70,7 @@ class Fault(Settings):
 
     timings: ClassVar[tuple[Timing, ...]] = TIMED
     """The timings that make sense for it."""
-    counted_in: ClassVar[Unit] = "record"
+    counted_in: ClassVar[FiringUnit] = "record"
     """What its firings are counted in, where the timing leaves that open."""
     plural: ClassVar[str] = ""
     """A noun for its firings, like `outages`. If it caused all loss, the summary then just counts them."""
@@ -117,7 +117,7 @@ class Fault(Settings):
         return f"{self.kind} of {', '.join(self.targets)}"
 
     @property
-    def unit(self) -> Unit:
+    def unit(self) -> FiringUnit:
         """What its firings are counted in."""
         if self.timing in STOPPING or self.counted_in == "time":
             return "time"

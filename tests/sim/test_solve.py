@@ -5,7 +5,7 @@ from configs import config, imported
 from helpers import behind, outage, scenario, shared
 
 import logwitness
-from logwitness.sim.analysis.span import Span
+from logwitness.sim.analysis.axis import Axis
 
 OUTAGE = outage(at="20s", lasts="100s")
 FOR_EVER = {"attempts": "unlimited", "first": "1s", "growth": 1}
@@ -126,10 +126,10 @@ def test_a_bad_range_is_refused(cli, unknown, told):
 
 @pytest.mark.parametrize("ends", [(0, 1), (1, 10**6), ("0s", "2h"), ("99%", "100%"), (0.5, 0.999), ("1KB", "1GiB")])
 def test_a_range_s_grid_rises_from_end_to_end_and_is_written_exactly(ends):
-    span = Span.parse(*ends)
-    grid = span.grid(9)
-    assert (len(grid), grid[0], grid[-1]) == (9, span.low, span.high)
-    assert [span.unit.parse(span.written(value)) for value in grid] == pytest.approx(grid, rel=1e-12)
+    axis = Axis.parse(*ends)
+    grid = axis.grid(9)
+    assert (len(grid), grid[0], grid[-1]) == (9, axis.low, axis.high)
+    assert [axis.unit.parse(axis.written(value)) for value in grid] == pytest.approx(grid, rel=1e-12)
 
 
 def test_a_band_between_two_requirements_is_found_and_is_no_lower_bound():

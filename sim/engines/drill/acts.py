@@ -13,7 +13,7 @@ from logwitness.stores.faults.harm import REFUSES, Erases
 from logwitness.stores.faults.timing import TIMED
 from logwitness.stores.store_settings import Store
 
-BACKENDS = ("redis", "postgres")
+_DRILLED_BACKENDS = ("redis", "postgres")
 MAX_SERVERS = 16
 """How many run at once."""
 _GOES_DOWN = replace(REFUSES, halts=True)
@@ -71,7 +71,7 @@ def obstacles(setup: Setup) -> Iterator[Obstacle]:
 
 
 def _obstacles_in_store(store: Store, at: KeyPath) -> Iterator[Obstacle]:
-    if store.backend not in BACKENDS:
+    if store.backend not in _DRILLED_BACKENDS:
         instead = "write `backend: redis` or `backend: postgres`"
         yield Obstacle((*at, "backend"), f"faults on a `{store.backend}` store", instead)
         return

@@ -1,6 +1,7 @@
 """One cell of a drill: played on real servers, audited, and then predicted for the down times that were observed."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ import numpy as np
 from logwitness.base.streams import Ints
 from logwitness.sim.engines.drill.acts import Act
 from logwitness.sim.engines.drill.pace import RealTimeClock
-from logwitness.sim.engines.drill.plan import CellPlan, Spell
+from logwitness.sim.engines.drill.plan import CellPlan, StoreFiring
 from logwitness.sim.engines.drill.real_store import RealStore
 from logwitness.sim.engines.drill.sandbox import Sandbox
 from logwitness.sim.engines.drill.server import Installation, Server
@@ -54,7 +55,7 @@ def drill_cell(
     def make_store(name: str, _: Backend, ledger: Ledger) -> RealStore:
         every_s = stores[name].flush_every
         timer = FlushTimer(every_s, spec.workload.seed, name) if 0 < every_s < math.inf else None
-        planned = [spell for spell in plan.spells if spell.store == name]
+        planned = [firing for firing in plan.firings if firing.store == name]
         real_stores.append(RealStore(servers[name], planned, timer, clock, ledger))
         return real_stores[-1]
 
@@ -72,12 +73,12 @@ def drill_cell(
         if folder:
             _copy_contents(cell)
 
-    spells = sorted((spell for store in real_stores for spell in store.observed), key=lambda spell: spell.start_s)
-    observed = [_as_interval(spell, source.period.end_s) for spell in spells]
+    firings = sorted((firing for store in real_stores for firing in store.observed), key=lambda firing: firing.start_s)
+    observed = [_as_interval(firing, source.period.end_s) for firing in firings]
     score.fired = _count_firings(plan)
     if folder:
         save_cell(cell, score, source.skipped, observed)
-    model, predicted = _predict(plan, spells)
+    model, predicted = _predict(plan, firings)
     predicted.fired = score.fired
     lost, foreseen = _lost_ids(cell), _lost_ids(model)
     both = len(np.intersect1d(lost, foreseen))
@@ -94,14 +95,16 @@ def _copy_contents(cell: Cell) -> None:
                 file.append(chunk)
 
 
-def _as_interval(spell: Spell, end_s: float) -> FaultInterval:
-    label = f"{spell.cause.fault.kind} of {spell.store}"
-    return FaultInterval(label, round(spell.start_s, 6), round(min(spell.end_s, end_s), 6))
+def _as_interval(firing: StoreFiring, end_s: float) -> FaultInterval:
+    label = f"{firing.cause.fault.kind} of {firing.store}"
+    return FaultInterval(label, round(firing.start_s, 6), round(min(firing.end_s, end_s), 6))
 
 
 def _count_firings(plan: CellPlan) -> list[int]:
-    firings = [index for index, *_ in {(each.cause.index, each.cause.stream, each.start_s) for each in plan.spells}]
-    return [firings.count(index) for index in range(len(plan.task.spec.layout.topology.faults))]
+    """A cause that takes several stores down at once has fired once."""
+    onsets = {(each.cause.index, each.cause.stream, each.start_s) for each in plan.firings}
+    by_fault = Counter(index for index, _, _ in onsets)
+    return [by_fault[index] for index in range(len(plan.task.spec.layout.topology.faults))]
 
 
 def _lost_ids(cell: Cell) -> Ints:
@@ -110,23 +113,23 @@ def _lost_ids(cell: Cell) -> Ints:
     return np.concatenate([np.zeros(0, np.int64), *lost])
 
 
-def _predict(plan: CellPlan, observed: Sequence[Spell]) -> tuple[Cell, Score]:
+def _predict(plan: CellPlan, observed: Sequence[StoreFiring]) -> tuple[Cell, Score]:
     """Simulate the cell. The model is told when each server was down, and nothing of what it kept."""
     causes, intervals = list[Cause](), {}
 
-    def add(cause: Cause, spells: list[Spell]) -> None:
+    def add(cause: Cause, firings: list[StoreFiring]) -> None:
         causes.append(replace(cause, stream=str(len(causes))))
-        starts, ends = np.array([(spell.start_s, spell.end_s) for spell in spells]).T
+        starts, ends = np.array([(firing.start_s, firing.end_s) for firing in firings]).T
         intervals[causes[-1].stream] = DownIntervals(starts, ends)
 
     for cause in expand(plan.assumed):
         for part in sorted(cause.members):
-            if spells := [each for each in observed if each.cause.stream == cause.stream and each.store == part.name]:
-                add(_only_at(part, cause), spells)
-                if spells[0].act is Act.STOP and plan.assumed.topology.stores[part.name].flush_every < math.inf:
+            if firings := [each for each in observed if each.cause.stream == cause.stream and each.store == part.name]:
+                add(_only_at(part, cause), firings)
+                if firings[0].act is Act.STOP and plan.assumed.topology.stores[part.name].flush_every < math.inf:
                     # An outage need not flush a store, but the stop that acted it out did, as a restart does.
                     restart = Restart.model_validate({"kind": "restart", "stores": [part.name], "at": "0s"})
-                    add(replace(_only_at(part, cause), fault=restart), spells)
+                    add(replace(_only_at(part, cause), fault=restart), firings)
     return _simulate(replace(plan.task.spec, layout=plan.assumed), intervals, causes)
 
 

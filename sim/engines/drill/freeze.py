@@ -7,7 +7,7 @@ import simpy
 
 from logwitness.base.record import Record, encode_records
 from logwitness.sim.engines.drill.acts import Act
-from logwitness.sim.engines.drill.plan import Spell
+from logwitness.sim.engines.drill.plan import StoreFiring
 from logwitness.sim.engines.drill.server import Server
 
 
@@ -22,7 +22,7 @@ class WaitingWrite(NamedTuple):
 
 
 class Freeze:
-    def __init__(self, server: Server, planned: Spell) -> None:
+    def __init__(self, server: Server, planned: StoreFiring) -> None:
         self.server, self.planned = server, planned
         self.writes: list[WaitingWrite] = []
         self._sender, self._is_over = ThreadPoolExecutor(1), False

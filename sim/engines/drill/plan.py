@@ -18,7 +18,7 @@ _RETURN_S = 0.5
 
 
 @dataclass(frozen=True)
-class Spell:
+class StoreFiring:
     """One firing of a cause at one store: as it is planned, or as it turned out."""
 
     cause: Cause
@@ -51,17 +51,17 @@ class CellPlan:
         return float(self.task.spec.workload.start_times()[-1]) + self.task.spec.drain_s
 
     @cached_property
-    def spells(self) -> list[Spell]:
+    def firings(self) -> list[StoreFiring]:
         """Faults that come and go stop with the traffic. Scripted ones are all acted out."""
-        return list(self._spells())
+        return list(self._firings())
 
-    def _spells(self) -> Iterator[Spell]:
+    def _firings(self) -> Iterator[StoreFiring]:
         for cause in expand(self.task.spec.layout):
             act, until_s = act_for(cause.fault), self.traffic_s if cause.comes_and_goes else self._end_s
             assert act
             starts, ends = cause.draw_intervals(self.task.spec.workload.seed, until_s)
             for start_s, end_s in zip(starts.tolist(), ends.tolist(), strict=True):
-                yield from (Spell(cause, part.name, act, start_s, end_s) for part in sorted(cause.members))
+                yield from (StoreFiring(cause, part.name, act, start_s, end_s) for part in sorted(cause.members))
 
     @property
     def work_s(self) -> float:
@@ -70,7 +70,7 @@ class CellPlan:
 
     @property
     def expected_s(self) -> float:
-        return _SET_UP_S + max(self.traffic_s + _RETURN_S, _RETURN_S * len(self.spells))
+        return _SET_UP_S + max(self.traffic_s + _RETURN_S, _RETURN_S * len(self.firings))
 
 
 def in_rounds(plans: Iterable[CellPlan]) -> list[list[CellPlan]]:

@@ -10,7 +10,7 @@ from logwitness.base.record import Record, encode_records
 from logwitness.sim.engines.drill.acts import Act
 from logwitness.sim.engines.drill.freeze import Freeze
 from logwitness.sim.engines.drill.pace import RealTimeClock
-from logwitness.sim.engines.drill.plan import Spell
+from logwitness.sim.engines.drill.plan import StoreFiring
 from logwitness.sim.engines.drill.server import POLL_S, Server
 from logwitness.stores.backends.verified import using_store
 from logwitness.stores.ledger import Ledger
@@ -30,25 +30,30 @@ _RETURN_EARLY_S, _ONSET_EARLY_S, _THAW_EARLY_S = 3 * _ROUNDING_S, 2 * _ROUNDING_
 
 class RealStore(RunningStore, Checked):
     def __init__(
-        self, server: Server, planned: Iterable[Spell], timer: FlushTimer | None, clock: RealTimeClock, ledger: Ledger
+        self,
+        server: Server,
+        planned: Iterable[StoreFiring],
+        timer: FlushTimer | None,
+        clock: RealTimeClock,
+        ledger: Ledger,
     ) -> None:
         """The server is ready. There is a `timer` if it is to be flushed now and then."""
         super().__init__(server.store, server.backend, ledger)
         self.server, self.timer, self.clock = server, timer, clock
-        self.observed: list[Spell] = []
+        self.observed: list[StoreFiring] = []
         """When it was down. They never overlap: a fault that begins during another takes over from it."""
-        self._to_come = deque(sorted(planned, key=lambda spell: spell.start_s))
-        self._active: list[Spell] = []
-        """The planned spells that have begun and are not over."""
-        self._down: Spell | None = None
-        """The spell that is being observed. It lasts until the server answers again."""
+        self._to_come = deque(sorted(planned, key=lambda firing: firing.start_s))
+        self._active: list[StoreFiring] = []
+        """The planned firings that have begun and are not over."""
+        self._down: StoreFiring | None = None
+        """The firing that is being observed. It lasts until the server answers again."""
         self._freeze: Freeze | None = None
         self._acknowledged: list[int] = []
         self._erased_by = VANISHED
         self._flush_at_s = math.inf
         self._tried_at_s = self._stays_up_until_s = 0.0
-        for spell in self._to_come:
-            for time_s in (spell.start_s - 2 * _INSTANT_S, spell.start_s, spell.end_s):
+        for firing in self._to_come:
+            for time_s in (firing.start_s - 2 * _INSTANT_S, firing.start_s, firing.end_s):
                 self._wake_at(time_s)
 
     # As a store
@@ -67,8 +72,8 @@ class RealStore(RunningStore, Checked):
 
     def down_since_s(self, at_s: float) -> float:
         self._catch_up()
-        spells = [*self.observed, self._down] if self._down else self.observed
-        refusing = (each for each in reversed(spells) if each.act is not Act.FREEZE)
+        firings = [*self.observed, self._down] if self._down else self.observed
+        refusing = (each for each in reversed(firings) if each.act is not Act.FREEZE)
         return next((each.start_s for each in refusing if each.start_s <= at_s < each.end_s), math.inf)
 
     def close(self) -> None:
@@ -108,11 +113,11 @@ class RealStore(RunningStore, Checked):
 
     def _follow_the_plan(self, now: float) -> None:
         while self._to_come and self._to_come[0].start_s <= now:
-            self._active.append(spell := self._to_come.popleft())
-            if spell.act.ends_the_process:
-                self._take_down(spell, _onset_s(max(spell.start_s, self._stays_up_until_s)))
-        self._active = [spell for spell in self._active if spell.end_s > now]
-        if any(spell.act.ends_the_process for spell in self._active):
+            self._active.append(firing := self._to_come.popleft())
+            if firing.act.ends_the_process:
+                self._take_down(firing, _onset_s(max(firing.start_s, self._stays_up_until_s)))
+        self._active = [firing for firing in self._active if firing.end_s > now]
+        if any(firing.act.ends_the_process for firing in self._active):
             return
         if self._down and not self._freeze:
             self._go_on_starting()
@@ -121,30 +126,30 @@ class RealStore(RunningStore, Checked):
 
     def _is_about_to_stop(self, now: float) -> bool:
         """A frozen server cannot shut down, so it is thawed just before."""
-        due = takewhile(lambda spell: spell.start_s <= now + 2 * _INSTANT_S, self._to_come)
-        return any(spell.act in (Act.STOP, Act.RESTART) for spell in due)
+        due = takewhile(lambda firing: firing.start_s <= now + 2 * _INSTANT_S, self._to_come)
+        return any(firing.act in (Act.STOP, Act.RESTART) for firing in due)
 
     # Going down and coming back
 
-    def _take_down(self, spell: Spell, start_s: float) -> None:
-        kind = spell.cause.fault.kind
+    def _take_down(self, firing: StoreFiring, start_s: float) -> None:
+        kind = firing.cause.fault.kind
         if self._freeze:
             self._freeze.kill()
             self._end_freeze(self._freeze, start_s + _INSTANT_S, failed_by=kind)
         elif self._down and self._down.act is Act.STOP and self.server.never_flushes:
             self._wait_for_return()  # It has memory to lose or to keep.
         elif self._down:
-            self._end_spell(start_s)
+            self._end_firing(start_s)
 
-        if self.server.connection and spell.act in (Act.STOP, Act.RESTART):
-            self.server.stop(keep_memory=spell.act is Act.STOP or not self.server.never_flushes)
+        if self.server.connection and firing.act in (Act.STOP, Act.RESTART):
+            self.server.stop(keep_memory=firing.act is Act.STOP or not self.server.never_flushes)
         else:
             self.server.kill()
-        if spell.act is Act.WIPE:
+        if firing.act is Act.WIPE:
             self.server.wipe()
         self.server.disconnect()
-        self._down, self._flush_at_s = replace(spell, start_s=start_s, end_s=math.inf), math.inf
-        if spell.act is not Act.STOP:
+        self._down, self._flush_at_s = replace(firing, start_s=start_s, end_s=math.inf), math.inf
+        if firing.act is not Act.STOP:
             self._erased_by = kind
 
     def _go_on_starting(self) -> None:
@@ -172,11 +177,11 @@ class RealStore(RunningStore, Checked):
         self.ledger.drop_ids(self._acknowledged[kept:], self.name, self._erased_by)
         del self._acknowledged[kept:]
         self._erased_by = VANISHED
-        self._end_spell(self.clock.now - _RETURN_EARLY_S)
+        self._end_firing(self.clock.now - _RETURN_EARLY_S)
         if self.timer:
             self.timer.restart(self.clock.now)
 
-    def _end_spell(self, end_s: float) -> None:
+    def _end_firing(self, end_s: float) -> None:
         assert self._down
         self.observed.append(replace(self._down, end_s=end_s))
         self.clock.starting.discard(self.name)
@@ -184,10 +189,10 @@ class RealStore(RunningStore, Checked):
 
     # Standing still
 
-    def _begin_freeze(self, spell: Spell) -> None:
-        self._freeze = Freeze(self.server, spell)
-        self._down = replace(spell, start_s=_onset_s(self.clock.now), end_s=math.inf)
-        if self._flush_at_s <= spell.end_s and self._flush_at_s < math.inf:
+    def _begin_freeze(self, firing: StoreFiring) -> None:
+        self._freeze = Freeze(self.server, firing)
+        self._down = replace(firing, start_s=_onset_s(self.clock.now), end_s=math.inf)
+        if self._flush_at_s <= firing.end_s and self._flush_at_s < math.inf:
             self._freeze.flush()
             self._flush_at_s = math.inf
 
@@ -200,7 +205,7 @@ class RealStore(RunningStore, Checked):
 
     def _end_freeze(self, freeze: Freeze, end_s: float, failed_by: str) -> None:
         self._freeze = None
-        self._end_spell(end_s)
+        self._end_firing(end_s)
         for write in freeze.writes:
             if write.was_taken:
                 write.answer.succeed(self._acknowledge(write.batch))

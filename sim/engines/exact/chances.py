@@ -23,7 +23,7 @@ from logwitness.sim.wiring.state import State
 from logwitness.stores.component import Component
 
 
-class Delivery(NamedTuple):
+class Whereabouts(NamedTuple):
     """Where records end up while some stores are down."""
 
     stored: tuple[bool, ...]
@@ -32,7 +32,7 @@ class Delivery(NamedTuple):
     """For each duty, those of its sources whose records get to a store from which its role cannot erase."""
 
 
-def _deliveries(wiring: Wiring) -> dict[Delivery, float]:
+def _whereabouts(wiring: Wiring) -> dict[Whereabouts, float]:
     states: dict[frozenset[Component], float] = {frozenset(): 1.0}
     for cause in wiring.queues.causes:
         following: dict[frozenset[Component], float] = defaultdict(float)
@@ -50,12 +50,12 @@ def _deliveries(wiring: Wiring) -> dict[Delivery, float]:
         shares = State(wiring, refusing=down, losing=erasable[duty] - down).silent_shares()
         return frozenset(role for role in workflow.sources(duty) if not shares[role])
 
-    deliveries: dict[Delivery, float] = defaultdict(float)
+    chances: dict[Whereabouts, float] = defaultdict(float)
     for down, chance in states.items():
         # With no hops and no faults on agents, the replicas of a role all fare alike.
         stored = tuple(not share for share in State(wiring, refusing=down).silent_shares())
-        deliveries[Delivery(stored, tuple(safe(duty, down) for duty in range(len(stored))))] += chance
-    return deliveries
+        chances[Whereabouts(stored, tuple(safe(duty, down) for duty in range(len(stored))))] += chance
+    return chances
 
 
 def _together(first: Floats, second: Floats) -> Floats:
@@ -76,14 +76,14 @@ class PatternChances:
         self.setup, self.agents, self.workflow = setup, setup.agents, setup.workflow
         self.patterns = field_patterns(self.agents.fields, all_or_none=not (setup.record_loss or self.agents.withhold))
         self._accuracies = accuracies(self.agents.accuracy, self.agents.roles)
-        self._deliveries = _deliveries(Wiring(Queues(setup, topology)))
+        self._whereabouts = _whereabouts(Wiring(Queues(setup, topology)))
 
     def by_truth(self) -> Iterator[tuple[Truth, Floats]]:
         """Yield each set of skippers, with the probability that it comes with each row of `every_evidence`."""
         for truth in truths(self.agents):
             terms = (
-                truth.chance * chance * reduce(_together, self._of_duties(truth, delivery))
-                for delivery, chance in self._deliveries.items()
+                truth.chance * chance * reduce(_together, self._of_duties(truth, whereabouts))
+                for whereabouts, chance in self._whereabouts.items()
             )
             yield truth, reduce(np.add, terms)
 
@@ -93,33 +93,33 @@ class PatternChances:
         written = [self.workflow.records(role) for role in self.agents.roles]
         lost = 0.0
         for truth in truths(self.agents):
-            for delivery, chance in self._deliveries.items():
-                survival = self._survival(truth, delivery)
+            for whereabouts, chance in self._whereabouts.items():
+                survival = self._survival(truth, whereabouts)
                 records = sum(turn.chatter * (1 - kept) for turn, kept in zip(written, survival, strict=True))
                 for duty in range(len(written)):
                     writers = [*[duty] * self.agents.fields, *self.workflow.witnesses(duty)]
-                    fates = self._fates(duty, truth, delivery)
+                    fates = self._fates(duty, truth, whereabouts)
                     records += sum(fate.chance * (1 - fate.survival[writer]) for fate in fates for writer in writers)
                 lost += truth.chance * chance * records
         return lost / sum(turn.total for turn in written)
 
-    def _survival(self, truth: Truth, delivery: Delivery) -> list[float]:
+    def _survival(self, truth: Truth, whereabouts: Whereabouts) -> list[float]:
         """Give, for each role, the chance that each of its records gets to a store."""
         return [
             (1 - self.setup.record_loss) * (1 - self.agents.withhold if skipped else 1) if stored else 0.0
-            for skipped, stored in zip(truth.skipped, delivery.stored, strict=True)
+            for skipped, stored in zip(truth.skipped, whereabouts.stored, strict=True)
         ]
 
-    def _fates(self, duty: int, truth: Truth, delivery: Delivery) -> list[_Fate]:
-        survival, erases = self._survival(truth, delivery), self.agents.cover_up.erases
+    def _fates(self, duty: int, truth: Truth, whereabouts: Whereabouts) -> list[_Fate]:
+        survival, erases = self._survival(truth, whereabouts), self.agents.cover_up.erases
         if not (erases and truth.skipped[duty]):
             return [_Fate(1.0, survival)]
-        after_erasing = [kept if role in delivery.safe[duty] else 0.0 for role, kept in enumerate(survival)]
+        after_erasing = [kept if role in whereabouts.safe[duty] else 0.0 for role, kept in enumerate(survival)]
         return [_Fate(1 - erases, survival), _Fate(erases, after_erasing)]
 
-    def _of_duties(self, truth: Truth, delivery: Delivery) -> Iterator[Floats]:
+    def _of_duties(self, truth: Truth, whereabouts: Whereabouts) -> Iterator[Floats]:
         for duty, skipped in enumerate(truth.skipped):
-            fates = self._fates(duty, truth, delivery)
+            fates = self._fates(duty, truth, whereabouts)
             yield reduce(np.add, (fate.chance * self._of_duty(duty, skipped, fate.survival) for fate in fates))
 
     def _of_duty(self, duty: int, skipped: bool, survival: list[float]) -> Floats:

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from logwitness.base.estimate import Estimate
-from logwitness.sim.engines.horizon.plan import Pool, Stratum
+from logwitness.sim.engines.horizon.plan import Outlook, Stratum
 from logwitness.sim.engines.horizon.weighting import Weighted
 from logwitness.sim.results.builder import Quantity
 from logwitness.sim.results.model import Contribution
@@ -18,14 +18,14 @@ def contributions(weighted: Weighted, unjudgeable: Quantity) -> list[Contributio
     parts: list[Contribution] = []
     unnamed: list[Contribution] = []
     for stratum, share in zip(weighted.strata, weighted.shares(unjudgeable), strict=True):
-        if stratum.pool is Pool.HARMFUL:
+        if stratum.outlook is Outlook.HARMFUL:
             parts += _by_kind(weighted, stratum, share.estimate)
         else:
             unnamed.append(
-                Contribution(stratum.pool.value, share.estimate, len(stratum.incidents), len(stratum.windows))
+                Contribution(stratum.outlook.value, share.estimate, len(stratum.incidents), len(stratum.windows))
             )
     named = _merged(parts)
-    others = [Contribution(Pool.HARMFUL.value, each.unjudgeable, each.drawn, each.simulated) for each in named]
+    others = [Contribution(Outlook.HARMFUL.value, each.unjudgeable, each.drawn, each.simulated) for each in named]
     return _merged([*named[:_MOST_NAMED], *others[_MOST_NAMED:], *unnamed])
 
 

@@ -51,7 +51,7 @@ class Condition:
         return 1.0 in self.stopped
 
 
-class Conditions:
+class ConditionMaker:
     def __init__(self, wiring: Wiring, causes: Sequence[Cause]) -> None:
         self.wiring, self.causes, self.queues = wiring, causes, wiring.queues
         routes = wiring.layout.topology.routes.values()

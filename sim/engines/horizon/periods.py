@@ -10,7 +10,7 @@ import numpy as np
 
 from logwitness.base.estimate import Estimate, share_interval
 from logwitness.base.streams import Floats
-from logwitness.sim.engines.horizon.plan import Pool
+from logwitness.sim.engines.horizon.plan import Outlook
 from logwitness.sim.engines.horizon.weighting import Weighted
 from logwitness.sim.results.builder import Quantity
 from logwitness.sim.results.model import Miss
@@ -20,7 +20,7 @@ def misses(weighted: Weighted, unjudgeable: Quantity, targets: Sequence[float]) 
     timeline, incidents = weighted.timeline, weighted.plan.incidents
     harms, healthy = np.zeros((3, len(incidents.first))), Estimate.exactly(0.0)
     for index, (stratum, share) in enumerate(zip(weighted.strata, weighted.shares(unjudgeable), strict=True)):
-        if stratum.pool is Pool.HEALTHY:
+        if stratum.outlook is Outlook.HEALTHY:
             healthy = share.estimate
         else:
             harms[:, stratum.incidents] = _harms(weighted, index, unjudgeable.key, share.estimate)
@@ -56,7 +56,7 @@ def _harms(weighted: Weighted, index: int, key: str, share: Estimate) -> Floats:
         least, most = least * share.low / share.value, most * share.high / share.value
     # Nothing shows what incidents do that are smaller than all the simulated ones.
     smaller = sizes < stratum.sampled[0]
-    if stratum.pool is Pool.HARMFUL:
+    if stratum.outlook is Outlook.HARMFUL:
         most = np.where(smaller | (not share.value), np.maximum(most, rate), most)
     return np.asarray(np.array([ratios[own], np.where(smaller, 0.0, least), most]) * sizes)
 

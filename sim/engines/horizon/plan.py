@@ -17,7 +17,7 @@ _FOR_A_MINOR_PART = 0.15  # The share of a budget that may be spent on having it
 _FOR_ONE_INCIDENT = 0.5
 
 
-class Pool(Enum):
+class Outlook(Enum):
     """What the wiring expects of some time. The values name it in results."""
 
     HARMFUL = "other outages"
@@ -26,12 +26,12 @@ class Pool(Enum):
     HEALTHY = "no outage"
 
 
-_BUDGET_SHARES = {Pool.PARTIAL: 0.1, Pool.COVERED: 0.05, Pool.HEALTHY: 0.2}
+_BUDGET_SHARES = {Outlook.PARTIAL: 0.1, Outlook.COVERED: 0.05, Outlook.HEALTHY: 0.2}
 
 
 @dataclass
 class Stratum:
-    pool: Pool
+    outlook: Outlook
     incidents: Ints
     """They are in order of size."""
     sizes: Floats
@@ -74,10 +74,10 @@ class Plan:
         self.strata: list[Stratum] = []
         is_covered = ~is_partial & ~is_harmful
         self._lossless = is_covered & incidents.ridden_out & incidents.timeline.quiet
-        minor = [(Pool.PARTIAL, is_partial & ~is_harmful), (Pool.COVERED, is_covered & ~self._lossless)]
-        for pool, members in [*minor, (Pool.COVERED, self._lossless)]:
-            self._add(pool, np.flatnonzero(members), _BUDGET_SHARES[pool] * budget, _FOR_A_MINOR_PART * budget)
-        healthy_share = _BUDGET_SHARES[Pool.HEALTHY] * (1 if incidents.timeline.quiet else 2)
+        minor = [(Outlook.PARTIAL, is_partial & ~is_harmful), (Outlook.COVERED, is_covered & ~self._lossless)]
+        for outlook, members in [*minor, (Outlook.COVERED, self._lossless)]:
+            self._add(outlook, np.flatnonzero(members), _BUDGET_SHARES[outlook] * budget, _FOR_A_MINOR_PART * budget)
+        healthy_share = _BUDGET_SHARES[Outlook.HEALTHY] * (1 if incidents.timeline.quiet else 2)
         self._add_healthy(healthy_share * budget if is_harmful.any() else budget - self.episodes)
         self._add_harmful(np.flatnonzero(is_harmful), max(budget - self.episodes, budget / 2))
 
@@ -100,13 +100,13 @@ class Plan:
         apart = [kind for kind in largest if allowances[kind] > (FEWEST_WINDOWS + 1) * costs[kind]]
         before = self.episodes
         others = members[~np.isin(kinds, apart)]
-        self._add(Pool.HARMFUL, others, allowance - allowances[apart].sum(), _FOR_A_MINOR_PART * allowance)
+        self._add(Outlook.HARMFUL, others, allowance - allowances[apart].sum(), _FOR_A_MINOR_PART * allowance)
         left = max(allowance - (self.episodes - before), (1 - _FOR_A_MINOR_PART) * allowances[apart].sum())
         for kind in apart:
             share = allowances[kind] / allowances[apart].sum()
-            self._add(Pool.HARMFUL, members[kinds == kind], left * share, _FOR_ONE_INCIDENT * allowance)
+            self._add(Outlook.HARMFUL, members[kinds == kind], left * share, _FOR_ONE_INCIDENT * allowance)
 
-    def _add(self, pool: Pool, members: Ints, allowance: float, at_most: float) -> None:
+    def _add(self, outlook: Outlook, members: Ints, allowance: float, at_most: float) -> None:
         """Sample as many of these incidents as the allowance has room for, and leave the costliest out if need be."""
         if not len(members):
             return
@@ -116,15 +116,15 @@ class Plan:
         mean_costs = np.cumsum(costs * sizes) / np.cumsum(sizes)
         fitting = int(np.sum((FEWEST_WINDOWS * mean_costs <= allowance) & (costs <= max(allowance, at_most))))
         if fitting < len(members):
-            self.strata.append(self._stratum(pool, by_cost[fitting:]))
+            self.strata.append(self._stratum(outlook, by_cost[fitting:]))
         if fitting:
             count = min(int(allowance / mean_costs[fitting - 1]), _MOST_WINDOWS)
-            self._sample(self._stratum(pool, by_cost[:fitting]), max(count, FEWEST_WINDOWS))
+            self._sample(self._stratum(outlook, by_cost[:fitting]), max(count, FEWEST_WINDOWS))
 
-    def _stratum(self, pool: Pool, members: Ints) -> Stratum:
+    def _stratum(self, outlook: Outlook, members: Ints) -> Stratum:
         members = members[np.argsort(self.sizes[members], kind="stable")]
         span_s = float(self.incidents.episodes_s[members].sum())
-        return Stratum(pool, members, self.sizes[members], span_s, bool(self._lossless[members].all()))
+        return Stratum(outlook, members, self.sizes[members], span_s, bool(self._lossless[members].all()))
 
     def _sample(self, stratum: Stratum, count: int) -> None:
         """Draw one incident from each of `count` equal parts of the total size, so that all sizes are met."""
@@ -138,10 +138,10 @@ class Plan:
         self.strata.append(stratum)
 
     def _add_healthy(self, allowance: float) -> None:
-        windows, draws = self.windows, Stream(self.seed, Pool.HEALTHY.value)
+        windows, draws = self.windows, Stream(self.seed, Outlook.HEALTHY.value)
         healthy_s = max(0.0, self.incidents.timeline.total_s - float(self.incidents.episodes_s.sum()))
         stratum = Stratum(
-            Pool.HEALTHY, np.zeros(0, np.int64), np.array([healthy_s]), healthy_s, self.incidents.timeline.quiet
+            Outlook.HEALTHY, np.zeros(0, np.int64), np.array([healthy_s]), healthy_s, self.incidents.timeline.quiet
         )
         allowance_s, one_s = allowance / windows.arrivals.mean_rate, windows.arrivals.duration_s(1)
         count = int(np.clip(allowance_s / (2 * windows.overhead_s), FEWEST_WINDOWS, _HEALTHY_WINDOWS))

@@ -10,7 +10,7 @@ import numpy as np
 from logwitness.auditor.rules import AnyRule
 from logwitness.base.errors import InputError, bad_input
 from logwitness.sim.engines.horizon.incidents import Incidents, Margins
-from logwitness.sim.engines.horizon.plan import FEWEST_WINDOWS, Plan, Pool
+from logwitness.sim.engines.horizon.plan import FEWEST_WINDOWS, Outlook, Plan
 from logwitness.sim.engines.horizon.steady import Flaw
 from logwitness.sim.engines.horizon.timeline import Timeline
 from logwitness.sim.engines.horizon.window import Windows, WindowSums
@@ -66,7 +66,8 @@ def _require_enough(plan: Plan, topology: str) -> None:
     total_s, budget = plan.incidents.timeline.total_s, plan.incidents.timeline.setup.sample
     left_out = [stratum for stratum in plan.strata if not stratum.windows]
     harm_s, harm_left_out_s = (
-        sum(stratum.size for stratum in strata if stratum.pool is Pool.HARMFUL) for strata in (plan.strata, left_out)
+        sum(stratum.size for stratum in strata if stratum.outlook is Outlook.HARMFUL)
+        for strata in (plan.strata, left_out)
     )
     too_much_harm = harm_left_out_s > max(_MOST_HARM_LEFT_OUT * harm_s, _NEGLIGIBLE * total_s)
     too_much_time = sum(stratum.span_s for stratum in left_out) > _MOST_TIME_LEFT_OUT * total_s

@@ -26,7 +26,7 @@ class _Pace(Enum):
     FALLING_BEHIND = auto()
 
 
-class _Look(NamedTuple):
+class _HopState(NamedTuple):
     pace: _Pace
     held: list[int]
 
@@ -48,7 +48,7 @@ class MiddleCheck:
 
     def __init__(self, middle: Middle) -> None:
         self.middle, self.steady = middle, True
-        self._at_start: list[_Look] = []
+        self._at_start: list[_HopState] = []
 
     def as_it_starts(self, hops: Sequence[RunningHop]) -> None:
         self._at_start = [self._look(hop) for hop in hops]
@@ -62,13 +62,13 @@ class MiddleCheck:
         waiting = {each.id for hop in hops for each in hop.held() if middle.start_s <= (each.time or 0) < middle.end_s}
         self.steady = unchanged and len(waiting) <= MOST_UNDECIDED * middle.records
 
-    def _look(self, hop: RunningHop) -> _Look:
+    def _look(self, hop: RunningHop) -> _HopState:
         lately_s, held = self.middle.settle_s / 2, ids_of(hop.held())
         if hop.behind_s <= lately_s:
-            return _Look(_Pace.KEEPING_UP, held)
+            return _HopState(_Pace.KEEPING_UP, held)
         if hop.env.now - hop.gauges.overflowed_s <= lately_s:
-            return _Look(_Pace.OVERFLOWING, held)
-        return _Look(_Pace.FALLING_BEHIND, held)
+            return _HopState(_Pace.OVERFLOWING, held)
+        return _HopState(_Pace.FALLING_BEHIND, held)
 
 
 class DrainCheck:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from logwitness.base.streams import Floats, Ints, Stream
-from logwitness.sim.engines.horizon.condition import Condition, Conditions
+from logwitness.sim.engines.horizon.condition import Condition, ConditionMaker
 from logwitness.sim.scenario.settings import Setup
 from logwitness.sim.wiring.failures import Wiring
 from logwitness.sim.wiring.queues import Queues
@@ -49,7 +49,7 @@ class Timeline:
         self.ends: Floats = edges[faulty + 1]
         self.lengths: Floats = self.ends - self.starts
         _, examples, self.condition_of = np.unique(states[faulty], return_index=True, return_inverse=True)
-        conditions = Conditions(self.wiring, self.causes)
+        conditions = ConditionMaker(self.wiring, self.causes)
         self.conditions = [conditions.of(active) for active in self._active_after(faulty[examples], order)]
 
     @property

@@ -13,7 +13,7 @@ import numpy as np
 
 from logwitness.base.estimate import Estimate, Z, share_interval, student_t
 from logwitness.base.streams import Floats
-from logwitness.sim.engines.horizon.plan import Plan, Pool, Stratum
+from logwitness.sim.engines.horizon.plan import Outlook, Plan, Stratum
 from logwitness.sim.engines.horizon.window import Totals, WindowSums
 from logwitness.sim.results.builder import Quantity
 from logwitness.sim.results.intervals import UNSEEN_EVENTS
@@ -60,11 +60,11 @@ class Weighted:
         return numerators, denominators
 
     def stratum_totals(self, index: int, key: str | Reason) -> Totals:
-        """Incidents that were not simulated are taken to be like the others of their pool, for their size."""
+        """Incidents that were not simulated are taken to be like the others with their outlook, for their size."""
         stratum = self.strata[index]
         if stratum.windows:
             return Totals(*(np.column_stack(self.per_size(index, key)).mean(axis=0) * stratum.size))
-        alike = [n for n, each in enumerate(self.strata) if each.windows and each.pool is stratum.pool]
+        alike = [n for n, each in enumerate(self.strata) if each.windows and each.outlook is stratum.outlook]
         size = sum(self.strata[n].size for n in alike)
         return Totals(*sum((np.multiply(self.stratum_totals(n, key), stratum.size / size) for n in alike), np.zeros(2)))
 
@@ -94,7 +94,7 @@ class Weighted:
         errors = (numerators - top / bottom * denominators) / bottom
         of_sample = student_t(count - 1) * stratum.size * float(errors.std(ddof=1)) / math.sqrt(count)
         of_timeline = 0.0
-        if stratum.pool is not Pool.HEALTHY:
+        if stratum.outlook is not Outlook.HEALTHY:
             of_timeline = Z * math.sqrt(self._variance_of_size(stratum) * float(np.mean(errors**2)))
         guessed = float(np.mean(np.divide([window.guessed_s for window in stratum.windows], stratum.sampled)))
         of_cuts = CUT_ERROR * min(value, quantity.ceiling * stratum.size * guessed / total_s)
@@ -114,8 +114,8 @@ class Weighted:
         return sum(window[key].numerator > 0 for window in self.sums[index])
 
     def _loses_nothing(self, stratum: Stratum) -> bool:
-        """Say whether no loss is expected of it, and the sample of its pool's time of that sort bears this out."""
-        alike = [n for n, each in enumerate(self.strata) if each.pool is stratum.pool and each.expects_no_loss]
+        """Say whether no loss is expected of it, and the sampled strata that are like it bear this out."""
+        alike = [n for n, each in enumerate(self.strata) if each.outlook is stratum.outlook and each.expects_no_loss]
         sampled = [n for n in alike if self.strata[n].windows]
         return (
             stratum.expects_no_loss and bool(sampled) and not any(self._windows_showing(n, LOST.name) for n in sampled)
@@ -127,7 +127,7 @@ class Weighted:
         count, total_s = len(stratum.windows), self.timeline.total_s
         if seen >= min(_FEW_WINDOWS, count):
             return 0.0
-        if stratum.pool is Pool.HARMFUL:
+        if stratum.outlook is Outlook.HARMFUL:
             return stratum.size / total_s * (share_interval(seen / count, count)[1] - seen / count)
         if self._loses_nothing(stratum) and quantity.zero_without_loss:
             return 0.0

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from logwitness.base.streams import Floats, Stream
 from logwitness.seal.chain import END_RECORDS
 from logwitness.sim.wiring.bounds.diagram import Diagram, Node
-from logwitness.sim.wiring.bounds.episodes import Episodes, Write
+from logwitness.sim.wiring.bounds.episodes import ChosenEpisodes, Write
 from logwitness.sim.wiring.flow import Flow
 from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.stall import Stall
@@ -27,7 +27,7 @@ ERASURE = "a skipper that erases"
 class Context:
     def __init__(self, queues: Queues) -> None:
         self.queues, self.setup, self.topology = queues, queues.setup, queues.layout.topology
-        self.diagram, self.episodes = Diagram(), Episodes(queues.setup)
+        self.diagram, self.episodes = Diagram(), ChosenEpisodes(queues.setup)
         self.timed = [cause for cause in queues.causes if cause.fault.timing in TIMED]
         self.moving = moves_turns(queues.layout, self.timed)
         self.singles_out = False

@@ -36,7 +36,7 @@ class Write:
     """How much later than that it may be, because work was sent back."""
 
 
-class Episodes:
+class ChosenEpisodes:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         episodes = MOST_EPISODES if setup.horizon else setup.episodes

@@ -43,7 +43,7 @@ class Exposure(ABC):
         return self.diagram.draw(chance, self.owner)
 
 
-class Drawn(Exposure):
+class DrawnExposure(Exposure):
     """A cause that is drawn for each episode, record, write or turn, or that is always active."""
 
     def __init__(self, context: Context, cause: Cause) -> None:

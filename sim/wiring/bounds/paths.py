@@ -8,7 +8,7 @@ from logwitness.sim.wiring.bounds.context import Context
 from logwitness.sim.wiring.bounds.crowding import Crowding
 from logwitness.sim.wiring.bounds.diagram import NEVER, NO, UNKNOWN, YES, Maybe, Node
 from logwitness.sim.wiring.bounds.episodes import Write
-from logwitness.sim.wiring.bounds.exposure import Drawn, Exposure
+from logwitness.sim.wiring.bounds.exposure import DrawnExposure, Exposure
 from logwitness.sim.wiring.bounds.in_step import InStep
 from logwitness.sim.wiring.bounds.saving import Savings
 from logwitness.sim.wiring.bounds.scheduled import Recurring, Scripted
@@ -40,7 +40,7 @@ class Paths:
         crowding, savings = Crowding(context), Savings(context)
         timed = {cause.stream for cause in context.timed}
         for cause in causes:
-            exposure: Exposure = Drawn(context, cause)
+            exposure: Exposure = DrawnExposure(context, cause)
             members = cause.members
             if cause.stream in timed:
                 exposure = _exposure_type(cause, context)(context, cause, crowding, savings.from_cause_s(cause))
@@ -207,7 +207,7 @@ class _Path:
 
     def _not_retried(self, stalling: list[Timed]) -> list[Node]:
         """Give the events that a refusal is for good, or outlasts the retries."""
-        drawn = [each for each in self._met if isinstance(each, Drawn) and each.harm.refuses]
+        drawn = [each for each in self._met if isinstance(each, DrawnExposure) and each.harm.refuses]
         return [
             *(each.takes(self.write, self.column).possibly for each in drawn),
             *(each.outlasts(self.write).at_all for each in stalling),

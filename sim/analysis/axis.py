@@ -33,8 +33,8 @@ BYTES = Unit("bytes", parse_bytes, lambda size: f"{write_number(size)}B")
 
 
 @dataclass(frozen=True)
-class Span:
-    """It is searched on a log scale: of the value or, for a share near 1 such as an availability, of what it lacks."""
+class Axis:
+    """A range on a log scale: of the value or, for a share near 1 such as an availability, of its distance from 1."""
 
     low: float
     high: float
