@@ -52,7 +52,9 @@ def parse_bound(
     if match is None or not (match[2] or bare):
         raise bad_input(f"{flag} {text}", "is not a comparison", f"Write it like {flag} '{example}', with the quotes.")
     if match[1] not in names:
-        raise bad_input(f"{flag} {text}", f"unknown measure {quote(match[1])}", suggest(match[1], names))
+        # Every topology has the same measures, each written `topology:measure`, so those of one are all there are.
+        alike = [name for name in names if name.rpartition(":")[0] == match[1].rpartition(":")[0]]
+        raise bad_input(f"{flag} {text}", f"unknown measure {quote(match[1])}", suggest(match[1], alike or names))
     try:
         limit = parse_limit(match[1], match[3] or "0")
     except Invalid as error:

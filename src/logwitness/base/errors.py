@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from difflib import get_close_matches
 
-from logwitness.base.text import printable
+from logwitness.base.spelling import close_names
+from logwitness.base.text import listing, printable
 
 SHOWN_PROBLEMS = 30
-SHOWN_CHOICES = 15
 
 
 @dataclass(frozen=True)
@@ -85,11 +84,12 @@ def quote(value: object) -> str:
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:
-    """Word the remedy for a name that is not among `choices`."""
-    known = list(choices)
-    folded = {choice.lower(): choice for choice in known}
-    if close := get_close_matches(str(word)[:100].lower(), folded, n=1):
-        return f"Did you mean '{folded[close[0]]}'?"
-    if not known:
-        return "None is defined; define it first."
-    return f"Choose from: {', '.join(known[:SHOWN_CHOICES])}{', ...' if len(known) > SHOWN_CHOICES else '.'}"
+    """Word the remedy for a name that is not among `choices`: the one that was surely meant, or else all of them.
+
+    For names that have no bound, such as the ids of episodes, say instead how many there are and what lists them.
+    """
+    known = list(dict.fromkeys(choices))
+    if close := close_names(str(word), known):
+        quoted = [f"'{name}'" for name in close]
+        return f"Did you mean {listing(quoted, 'or')}?"
+    return f"Choose from: {', '.join(known)}." if known else "None is defined; define it first."

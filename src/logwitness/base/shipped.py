@@ -13,7 +13,7 @@ _FOLDERS = {"scenario": SCENARIOS, "policy": SCENARIOS / "policies"}
 
 
 def shipped(sort: Sort) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(_FOLDERS[sort].glob("*.yaml"))}
+    return {path.stem: path for path in sorted(_FOLDERS[sort].glob("*.yaml"), key=lambda path: path.stem)}
 
 
 def find_file(source: str | os.PathLike[str], sort: Sort) -> Path:
@@ -23,5 +23,5 @@ def find_file(source: str | os.PathLike[str], sort: Sort) -> Path:
         return path
     if found := known.get(str(source).removesuffix(".yaml")):
         return found
-    remedy = f"Give the path of a YAML file, or a shipped name. {suggest(path.stem, known)}"
+    remedy = f"Give the path of a YAML file, or the name of a shipped {sort}. {suggest(path.stem, known)}"
     raise bad_input(source, f"no such file, and no shipped {sort} of that name", remedy)
