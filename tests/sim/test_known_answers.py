@@ -110,7 +110,7 @@ def test_a_timeout_below_a_slow_stores_delay_adds_the_slow_spell_to_the_incident
 
 def test_no_advice_would_dilute_a_scripted_incident(cli):
     ran = cli("run", case("gate-postmortem"), "--workers", 1, "--require", "unjudgeable<9.3%")
-    assert "Unjudgeable in each seed: 166 episodes" in ran.prose
+    assert "Unjudgeable in each seed of 1,800 episodes (1h): 166 episodes" in ran.prose
     assert ran.prose.rstrip().endswith("; add seeds")
     assert "more episodes," not in ran.prose
 

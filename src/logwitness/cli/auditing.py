@@ -2,9 +2,6 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from logwitness.base.errors import bad_input
 from logwitness.cli.common import (
@@ -12,10 +9,12 @@ from logwitness.cli.common import (
     Details,
     Json,
     Policy,
-    Positive,
+    Repeatable,
     Scenario,
     Switch,
+    Workers,
     announce,
+    for_periods,
     gate_status,
     overrides,
     print_json,
@@ -30,22 +29,23 @@ def audit(
     policy: Policy | None = None,
     strict: Switch = False,
     roster: Path | None = None,
-    fail_on: Annotated[list[str] | None, Parameter(json_list=False)] = None,
+    fail_on: Repeatable = None,
     out: Path | None = None,
     report: Path | None = None,
-    workers: Positive = None,
+    workers: Workers = None,
     json: Json = False,
 ) -> int:
-    """Audit real traces, or a cell of a run. With no policy, list what the traces hold.
+    """Say for each duty in each episode whether the traces show it done, skipped or unknown.
+
+    With no --policy, it lists the episodes, agents and tools that the traces hold.
 
     Args:
-        paths: Trace files (also .gz or .zst), folders of them, or one folder under cells/ of a run.
-        strict: Make a finding unknown if it rests on a record that is only assumed complete.
-        roster: A file of the episodes that were started, to reveal those that vanished whole.
-        fail_on: Exit 1 if this holds, such as 'skipped>5%', unknown or 'DUTY.skipped>0'. May be repeated.
-        out: A JSON Lines file to write, with a row for each episode.
-        report: An HTML file to write, with the review queue.
-        workers: Processes to use for many files; by default one for each core. The results do not depend on it.
+        paths: Give trace files (they may be .gz or .zst), folders of them, or one folder under cells/ of a run.
+        strict: Make a finding unknown if it rests on a log that is only assumed, and not proven, to be complete.
+        roster: Read the episodes that were started from this file, to reveal those that left no record at all.
+        fail_on: Exit 1 if this holds, as in 'skipped>5%', 'DUTY.skipped>0' or just 'unknown'. You can repeat it.
+        out: Write a row for each episode to this JSON Lines file.
+        report: Write an HTML report to this file, with the episodes that a person should review.
     """
     from logwitness.auditor.cell_audit import audit_cell
     from logwitness.auditor.fields.manifest import MANIFEST, find_cell, read_manifest
@@ -115,14 +115,14 @@ def explain(
     markdown: Switch = False,
     json: Json = False,
 ) -> None:
-    """Open up one episode: each finding and why, a review, and the timeline around the deciding steps.
+    """Show one episode's findings, the reason for each, and the steps that decide them.
 
     Args:
-        path: A trace file, a folder of them, or a cell of a run.
-        episode: Its id, as audit lists it.
-        strict: Assume no record complete unless it is proven so.
-        all_steps: Show every step, and the regression policy however long. Otherwise a long timeline is folded.
-        markdown: Write Markdown, to paste into a ticket.
+        path: Give a trace file, a folder of them, or one folder under cells/ of a run.
+        episode: Give the episode's id, as `logwitness audit` lists it.
+        strict: Make a finding unknown if it rests on a log that is only assumed, and not proven, to be complete.
+        all_steps: Show every step of a long timeline, and the whole of the policy that the review proposes.
+        markdown: Print Markdown, to paste into a ticket.
     """
     from logwitness.auditor.explain import explain as open_up
     from logwitness.reporting.explanation import as_markdown, as_text
@@ -143,22 +143,27 @@ def replay(
     details: Details = False,
     json: Json = False,
 ) -> None:
-    """Send real traces through a scenario's failing stores, with and without seals, and audit what survives.
+    """Send real traces through a scenario's failing stores, and audit what survives.
+
+    It does so twice, with and without seals: the stamps on records that prove a log complete.
 
     Args:
-        paths: Trace files, or folders of them.
-        report: An HTML file to write.
+        paths: Give trace files, or folders of them.
+        report: Write an HTML report to this file.
     """
     from logwitness.auditor.fields.manifest import find_cell
     from logwitness.sim.engines.replay.engine import replay as send
 
     if find_cell(paths):
         raise bad_input(paths[0], "is part of a simulated run", "Replay takes real traces.")
+    changes = overrides(assignments)
+    loaded = for_periods(scenario, changes)
     with progress() as on_progress:
-        results = send(paths, policy, scenario, overrides(assignments), on_progress=on_progress)
-    show_results(results, json=json, details=details)
+        results = send(paths, policy, scenario, changes, on_progress=on_progress)
+    show_results(results, loaded, json=json, details=details)
     if report:
         from logwitness.reporting.html.of_results import replay_page
+        from logwitness.reporting.periods import RunPeriods
 
-        replay_page(results).write(report)
+        replay_page(results, RunPeriods(results, loaded)).write(report)
     announce(report, json=json)

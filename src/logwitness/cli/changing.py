@@ -9,11 +9,13 @@ from logwitness.base.errors import bad_input
 from logwitness.cli.common import (
     Assignments,
     Json,
-    Positive,
+    Repeatable,
     Requirements,
     Scenario,
     Switch,
+    Workers,
     default_run_folder,
+    for_periods,
     gate_status,
     overrides,
     print_json,
@@ -29,16 +31,18 @@ def solve(
     unknown: Annotated[str, Parameter(name="--for")],
     require: Requirements,
     assignments: Assignments = None,
-    workers: Positive = None,
+    workers: Workers = None,
     json: Json = False,
 ) -> int:
-    """Find the value of a key at which a requirement starts to pass. Exits 1 if none is shown to pass.
+    """Find the value of a key, such as a queue's size, at which a requirement starts to pass.
+
+    It exits 1 if no value is shown to pass.
 
     Args:
-        unknown: KEY=LOW..HIGH, such as gateway.retry.deadline=5m..2h. KEY is a parameter, or a key as --set names it.
-        workers: Processes to use; by default one for each core.
+        unknown: Give any key that --set takes, and its range, as KEY=LOW..HIGH: gateway.retry.deadline=5m..2h.
     """
     from logwitness.base.pool import all_cores
+    from logwitness.reporting.periods import planned_periods
     from logwitness.reporting.solutions import show_solution
     from logwitness.sim.analysis.solve import solve as search
 
@@ -59,7 +63,12 @@ def solve(
     if json:
         print_json(solution)
     else:
-        print(show_solution(solution))
+        # The key may be one that sets how long a seed lasts, so the period is that at the answer, or at both ends.
+        values = [solution.written] if solution.written else solution.range
+        versions = [
+            for_periods(scenario, overrides([*(assignments or ()), f"{solution.key}={each}"])) for each in values
+        ]
+        print(show_solution(solution, [period for each in versions for period in planned_periods(each)]))
     return 0 if solution.standing == "passes" else 1
 
 
@@ -68,30 +77,35 @@ def sensitivity(
     /,
     *,
     factor: float = 3.0,
-    require: Requirements = None,
+    require: Repeatable = None,
     topology: str | None = None,
     assignments: Assignments = None,
     report: Switch = False,
     out: Path | None = None,
-    workers: Positive = None,
+    workers: Workers = None,
     json: Json = False,
 ) -> None:
-    """Move each uncertain input down and up by a factor, rank them, and say whether the winning topology changes.
+    """Find out which of your guesses matter most, and whether the best topology depends on them.
+
+    It moves each downtime, repair time, common cause and the traffic down and up, one at a time.
+
+    A --require that fails does not change the exit status.
 
     Args:
-        factor: How far to move each downtime, repair time, common cause and the traffic.
-        require: With a limit, the winner is the cheapest topology that passes. It does not set the exit status.
-        topology: The one whose unjudgeable share ranks the inputs; by default the winner.
+        factor: Divide and multiply each input by this factor.
+        require: Set a limit, such as 'unjudgeable<0.01%'. The best topology is then the cheapest that keeps to it.
+        topology: Rank the inputs by what they do to this topology. The default is the best one.
         report: Also run the scenario, and write its report with this analysis in it.
-        out: The folder for that; by default runs/SCENARIO. It implies --report.
-        workers: Processes to use; by default one for each core.
+        out: Write that run and its report to this folder. It implies --report, whose default is runs/SCENARIO.
     """
     from logwitness.base.pool import all_cores
+    from logwitness.reporting.periods import planned_periods
     from logwitness.reporting.sensitivities import show_sensitivity
     from logwitness.sim.analysis.sensitivity import sensitivity as analyse
     from logwitness.sim.run import run
 
     changes, texts, workers = overrides(assignments), require or (), workers or all_cores()
+    periods = planned_periods(for_periods(scenario, changes))[:1]  # Of a sweep, it takes the first setting.
     folder = out or (default_run_folder(scenario) if report else None)
     with progress() as on_progress:
         if folder:
@@ -102,39 +116,43 @@ def sensitivity(
     if json:
         print_json(found)
     else:
-        print(show_sensitivity(found))
+        print(show_sensitivity(found, periods))
     if folder:
         write_report(folder, workers, json=json, sensitivity=found)
 
 
 def compare(
-    old: Scenario,
-    new: Scenario,
+    old: str,
+    new: str,
     /,
     *,
     fail_if_worse: Switch = False,
     markdown: Switch = False,
     assignments: Assignments = None,
-    workers: Positive = None,
+    workers: Workers = None,
     json: Json = False,
 ) -> int:
-    """Run two versions of a scenario on the same episodes and faults, and give the differences.
+    """Run two versions of a scenario on the same episodes and faults, and show what changes.
 
     Args:
-        fail_if_worse: Exit 1 if the new one is worse, or if that cannot be told.
-        markdown: Print a comment for a pull request.
-        workers: Processes to use; by default one for each core.
+        old: Give the scenario before the change, as a YAML file or the name of a shipped one.
+        new: Give the scenario after the change.
+        fail_if_worse: Exit 1 if the new version is worse, or if that cannot be told.
+        markdown: Print Markdown, to post as a comment on a pull request.
     """
     from logwitness.base.pool import all_cores
     from logwitness.reporting.changes import comparison_as_markdown, show_comparison
+    from logwitness.reporting.periods import planned_periods
     from logwitness.sim.analysis.compare import compare as run_both
 
     if json and markdown:
         raise bad_input("--markdown", "cannot be given with --json", "Leave one of them out.")
+    changes = overrides(assignments)
+    periods = planned_periods(for_periods(old, changes))
     with progress() as report:
-        found = run_both(old, new, overrides(assignments), workers=workers or all_cores(), on_progress=report)
+        found = run_both(old, new, changes, workers=workers or all_cores(), on_progress=report)
     if json:
         print_json(found)
     else:
-        print(comparison_as_markdown(found) if markdown else show_comparison(found))
+        print((comparison_as_markdown if markdown else show_comparison)(found, periods))
     return gate_status(found.failures if fail_if_worse else [])

@@ -10,35 +10,49 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter, validators
 
 from logwitness.base.errors import bad_input
-from logwitness.base.shipped import shipped
+from logwitness.base.shipped import find_file, shipped
 from logwitness.base.text import count, file_name, printable
 
 if TYPE_CHECKING:
     from logwitness.sim.results.model import Results
     from logwitness.sim.results.sensitivity import Sensitivity
+    from logwitness.sim.scenario.load import Scenario as Loaded
 
-Scenario = Annotated[str, Parameter(help=f"A YAML file, or a shipped scenario: {', '.join(shipped('scenario'))}.")]
-Policy = Annotated[str, Parameter(help=f"A YAML file of duties, or a shipped policy: {', '.join(shipped('policy'))}.")]
-Positive = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
-Requirements = Annotated[
-    list[str] | None,
+Scenario = Annotated[
+    str, Parameter(help=f"Give a YAML file, or the name of a shipped scenario: {', '.join(shipped('scenario'))}.")
+]
+Policy = Annotated[
+    str,
     Parameter(
-        json_list=False,
-        help="A limit that the whole 95% interval must keep to, such as 'unjudgeable<0.01%' or 'triage.recall>90%'.",
+        help="Judge the episodes by these duties. Give a YAML file, or the name of a shipped policy: "
+        f"{', '.join(shipped('policy'))}."
+    ),
+]
+Positive = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
+Workers = Annotated[
+    Positive,
+    Parameter(help="Use this many processes. The default is one for each core. The results do not depend on it."),
+]
+Repeatable = Annotated[list[str] | None, Parameter(json_list=False)]
+Requirements = Annotated[
+    Repeatable,
+    Parameter(
+        help="Set a limit that the whole 95% interval must keep to, such as 'unjudgeable<0.01%', "
+        "'unjudgeable<10 episodes' or 'triage.recall>90%'. You can repeat it."
     ),
 ]
 Switch = Annotated[bool, Parameter(show_default=False)]
 Assignments = Annotated[
-    list[str] | None,
+    Repeatable,
     Parameter(
         name="--set",
-        json_list=False,
-        help="NAME=VALUE for a parameter or any key, such as agents.fields=5. Several values are swept, as in "
-        "gateway.queue.batches=50,500. May be repeated.",
+        help="Change a parameter or any key of the scenario, as in agents.fields=5. To try several values, list them, "
+        "as in gateway.queue.batches=50,500. You can repeat it.",
     ),
 ]
-Json = Annotated[bool, Parameter(help="Print one JSON document and nothing else.", show_default=False)]
-Details = Annotated[bool, Parameter(help="Show every interval, cause of loss and figure on blame.", show_default=False)]
+Json = Annotated[Switch, Parameter(help="Print one JSON document and nothing else.")]
+Details = Annotated[Switch, Parameter(help="Show every interval, every cause of loss, and whom each rule blames.")]
+RunPath = Annotated[Path, Parameter(help="Give the folder that `logwitness run --out` wrote.")]
 
 _ROWS_MARK = rb'{"episode":[^\n]*"unjudgeable":'
 _QUIET_S = 2.0
@@ -49,6 +63,13 @@ def overrides(assignments: list[str] | None, episodes: int | None = None) -> dic
     from logwitness.sim.scenario.parameters import parse_assignments
 
     return parse_assignments(assignments or []) | ({} if episodes is None else {"episodes": episodes})
+
+
+def for_periods(scenario: str, changes: dict[str, Any]) -> "Loaded | None":
+    """Load a scenario to say how long its seeds last. A pipe can be read only once, so that is left to the engine."""
+    from logwitness.sim.scenario.load import load_scenario
+
+    return load_scenario(scenario, changes) if find_file(scenario, "scenario").is_file() else None
 
 
 def print_json(value: object) -> None:
@@ -63,13 +84,13 @@ def _print_bytes(data: bytes) -> None:
     sys.stdout.buffer.write(data)
 
 
-def show_results(results: "Results", *, json: bool, details: bool) -> None:
+def show_results(results: "Results", scenario: "Loaded | None", *, json: bool, details: bool) -> None:
     if json:
         _print_bytes(results.to_json().encode())
     else:
         from logwitness.reporting import comparison
 
-        print(comparison.show_results(results, details=details))
+        print(comparison.show_results(results, scenario, details=details))
 
 
 def announce(report: Path | None, *, json: bool) -> None:

@@ -6,11 +6,12 @@ from pathlib import Path
 from logwitness.base.errors import bad_input
 from logwitness.cli.common import (
     Assignments,
-    Details,
     Json,
-    Positive,
     Requirements,
     Scenario,
+    Switch,
+    Workers,
+    for_periods,
     overrides,
     print_json,
     progress,
@@ -20,9 +21,15 @@ _MARK = "# Written by logwitness design"
 
 
 def check(
-    scenario: Scenario, /, *, assignments: Assignments = None, details: Details = False, json: Json = False
+    scenario: Scenario, /, *, assignments: Assignments = None, details: Switch = False, json: Json = False
 ) -> None:
-    """Validate a scenario without running it, and give each topology's range and weak points."""
+    """Validate a scenario without running it, and list each topology's weak points.
+
+    It also gives a range for the share of episodes that a run would leave unjudgeable.
+
+    Args:
+        details: List every weak point, however rare.
+    """
     from logwitness.reporting.checks import show_check
     from logwitness.sim.analysis.check import check as look_over
 
@@ -40,36 +47,38 @@ def design(
     require: Requirements,
     out: Path = Path("winner.yaml"),
     assignments: Assignments = None,
-    workers: Positive = None,
+    workers: Workers = None,
     json: Json = False,
 ) -> int:
-    """Find the cheapest topology that meets a requirement. Exits 1 if none does.
+    """Find the cheapest topology that meets a requirement.
+
+    It searches the scenario's own topologies and those that its `design:` section allows, and exits 1 if none passes.
 
     Args:
-        out: Where to write the winner as a scenario. Only an earlier winner that is still unedited is replaced.
-        workers: Processes to use; by default one for each core.
+        out: Write the winner to this file, as a scenario. Only an earlier winner that is unedited is replaced.
     """
     from logwitness.base.output import OutputFile
     from logwitness.base.pool import all_cores
     from logwitness.base.yamlfile import to_yaml
+    from logwitness.reporting.periods import planned_periods
     from logwitness.reporting.searches import show_search
     from logwitness.sim.analysis.design import design as search_for
 
     # A winner's first line vouches for the rest, so an edit shows even where it has no digest.
     if out.exists() and (held := out.read_bytes()) != _signed(held.partition(b"\n")[2]):
         raise bad_input(out, "already exists, and is left alone", "Name another file with --out.")
+    changes = overrides(assignments)
+    periods = planned_periods(for_periods(scenario, changes))
     winner_file = OutputFile(out, _MARK.encode())
     with winner_file.locked(), progress() as report:
-        search = search_for(
-            scenario, require or (), overrides(assignments), workers=workers or all_cores(), on_progress=report
-        )
+        search = search_for(scenario, require or (), changes, workers=workers or all_cores(), on_progress=report)
         if search.winner:
             with winner_file.writing() as file:
                 file.write(_signed(to_yaml(search.winner.scenario).encode()))
     if json:
         print_json(search)
     else:
-        print(show_search(search, str(out) if search.winner else None))
+        print(show_search(search, periods, str(out) if search.winner else None))
     return 0 if search.winner else 1
 
 

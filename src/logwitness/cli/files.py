@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from logwitness.base.errors import bad_input
 from logwitness.base.shipped import find_file
 from logwitness.base.text import printable
-from logwitness.cli.common import Switch, print_json
+from logwitness.cli.common import Repeatable, Switch, print_json
 
 
 def init(
@@ -19,19 +19,21 @@ def init(
     configs: Annotated[list[Path] | None, Parameter(name="--from", consume_multiple=True, json_list=False)] = None,
     signal: Literal["traces", "logs"] | None = None,
     outage: str | None = None,
-    join: Annotated[list[str] | None, Parameter(json_list=False)] = None,
+    join: Repeatable = None,
     layered: Switch = False,
 ) -> None:
-    """Write a commented scenario to start from: a shipped one, or that of your OpenTelemetry Collectors.
+    """Write a scenario to start from, or import one from your OpenTelemetry Collector configs.
+
+    A scenario is a YAML file that describes your agents, the routes and stores of their logs, and how those fail.
 
     Args:
-        path: The file to write. It must not exist yet.
-        like: The shipped scenario to copy; by default the starter.
-        configs: Collector configs, Helm values or manifests: earlier layers and nearer Collectors first.
-        signal: The pipeline to follow; by default traces, or logs if no trace is stored.
-        outage: Model one outage of this length, such as 20m, in place of failure rates.
-        join: EXPORTER=FILE says which Collector an exporter sends to. May be repeated.
-        layered: Merge the files, even where one seems to send to another.
+        path: Name the file to write. It must not exist yet.
+        like: Copy this shipped scenario. The default is the starter.
+        configs: Import these Collector configs, Helm values or manifests. Put bases and nearer Collectors first.
+        signal: Follow this pipeline of the configs. The default is traces, or logs if no trace is stored.
+        outage: Give the imported scenario one outage of this length, such as 20m, in place of failure rates.
+        join: Say which Collector an exporter sends to, as EXPORTER=FILE. You can repeat it.
+        layered: Merge the configs into one Collector, even where one seems to send to another.
     """
     if configs and like:
         raise bad_input("--like", "cannot be given with --from", "Leave one of them out.")
@@ -60,7 +62,11 @@ def _create(path: Path, data: bytes) -> None:
 
 
 def schema(of: Literal["scenario", "policy"] = "scenario", /) -> None:
-    """Print the JSON Schema of a scenario or a policy, for an editor to check and complete it."""
+    """Print the JSON Schema with which an editor can check and complete a scenario or a policy.
+
+    Args:
+        of: Say which kind of file the schema is for.
+    """
     from logwitness.auditor.policy.settings import Policy
     from logwitness.base.schema import json_schema
     from logwitness.sim.scenario.schema import scenario_schema

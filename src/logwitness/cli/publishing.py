@@ -4,25 +4,23 @@ from pathlib import Path
 from typing import Literal
 
 from logwitness.base.text import count, printable
-from logwitness.cli.common import Switch, write_report
+from logwitness.cli.common import RunPath, Switch, write_report
 
 
-def report(run: Path, /) -> None:
-    """Write RUN/report.html, one file that works offline, and its charts as SVG and PNG in RUN/charts.
+def report(run: RunPath, /) -> None:
+    """Turn a finished run into one HTML file that works offline.
 
-    Args:
-        run: A folder made with run --out.
+    It writes RUN/report.html, and each chart as SVG and PNG in RUN/charts.
     """
     write_report(run, None, json=False)
 
 
-def export(run: Path, /, *, out: Path | None = None, format: Literal["csv", "jsonl"] = "csv") -> None:
-    """Write a run's episodes, per-seed metrics and a data card.
+def export(run: RunPath, /, *, out: Path | None = None, format: Literal["csv", "jsonl"] = "csv") -> None:
+    """Turn a finished run into a data set: its episodes, its metrics for each seed, and a data card.
 
     Args:
-        run: A folder made with run --out.
-        out: Where to write; by default RUN/dataset.
-        format: The format of the two tables.
+        out: Write the data set to this folder. The default is RUN/dataset.
+        format: Write the two tables in this format.
     """
     from logwitness.reporting.export import export as write
 
@@ -30,12 +28,11 @@ def export(run: Path, /, *, out: Path | None = None, format: Literal["csv", "jso
     print(printable(f"Wrote {episodes:,} episodes, the per-seed metrics and a data card to {folder}"))
 
 
-def remove_stores(run: Path, /, *, force: Switch = False) -> None:
-    """Remove a run's records from PostgreSQL, Redis or S3. Its folder stays.
+def remove_stores(run: RunPath, /, *, force: Switch = False) -> None:
+    """Remove a run's records from PostgreSQL, Redis or S3, and keep its folder.
 
     Args:
-        run: A folder made with run --out.
-        force: Also remove the stores of the folder that this one was copied or moved from.
+        force: Also remove the records of the run that this folder was copied or moved from.
     """
     from logwitness.sim.execution.removal import remove_stores as remove
 

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from logwitness.base.text import count
 from logwitness.cli.common import (
     Assignments,
     Details,
@@ -13,7 +14,9 @@ from logwitness.cli.common import (
     Requirements,
     Scenario,
     Switch,
+    Workers,
     default_run_folder,
+    for_periods,
     gate_status,
     overrides,
     progress,
@@ -35,30 +38,37 @@ def run(
     require: Requirements = None,
     report: Switch = False,
     no_stores: Switch = False,
-    workers: Positive = None,
+    workers: Workers = None,
     scheduler: str | None = None,
     details: Details = False,
     json: Json = False,
 ) -> int:
-    """Simulate a scenario, audit what survived, and compare its topologies.
+    """Simulate a scenario, audit the records that survive, and compare its topologies.
+
+    A topology is one log architecture, and an episode is one task of the agents.
+
+    An episode is unjudgeable if its surviving records cannot say whether some duty was done.
+
+    The command exits 1 unless every --require passes.
 
     Args:
-        out: A folder for the results, store contents and truth. Finished cells in it are reused.
-        episodes: Episodes for each seed, in place of the scenario's number or horizon.
-        report: Also write report.html in --out, which is then runs/SCENARIO by default.
-        no_stores: Keep the results in --out, but not the store contents or the truth.
-        workers: Processes to use; by default one for each core. The results do not depend on it.
-        scheduler: The address of a Dask scheduler to run on instead.
+        out: Keep the results, the stores' contents and the truth in this folder. A run that was cut off resumes there.
+        episodes: Simulate this many episodes for each seed, in place of the scenario's `episodes` or `horizon`.
+        report: Also write report.html in the --out folder, whose default is then runs/SCENARIO.
+        no_stores: Keep only the results in the --out folder. Such a run cannot be audited or exported.
+        scheduler: Run on the Dask cluster whose scheduler has this address, such as tcp://HOST:8786.
     """
     from logwitness.base.pool import all_cores
     from logwitness.sim.run import run as simulate
 
     if report and out is None:
         out = default_run_folder(scenario)
+    changes = overrides(assignments, episodes)
+    loaded = for_periods(scenario, changes)
     with progress() as on_progress:
         results = simulate(
             scenario,
-            overrides(assignments, episodes),
+            changes,
             out=out,
             require=require or (),
             keep_stores=not no_stores,
@@ -66,7 +76,7 @@ def run(
             scheduler=scheduler,
             on_progress=on_progress,
         )
-    show_results(results, json=json, details=details)
+    show_results(results, loaded, json=json, details=details)
     if report and out:
         write_report(out, workers, json=json)
     return _status(results)
@@ -85,13 +95,17 @@ def drill(
     details: Details = False,
     json: Json = False,
 ) -> int:
-    """Run a scenario on real Redis and PostgreSQL servers, really kill them, and check the prediction.
+    """Run a scenario on real Redis and PostgreSQL servers, and check that they lose what the model predicts.
+
+    It starts servers of its own, and really stops and kills them. It runs in real time.
+
+    The command exits 1 unless every --require passes.
 
     Args:
-        out: A folder for the results, the truth and a copy of what each server kept.
-        episodes: Episodes for each seed, in place of the scenario's number.
-        assume_flush_every: Predict as if every store had this flush_every, to see a wrong belief miss.
-        report: Also write report.html in --out, which is then runs/SCENARIO by default.
+        out: Keep the results, the truth and a copy of what each server kept in this folder.
+        episodes: Run this many episodes for each seed, in place of the scenario's `episodes`.
+        assume_flush_every: Predict as if every store flushed this often, such as 0s, to see a wrong prediction miss.
+        report: Also write report.html in the --out folder, whose default is then runs/SCENARIO.
     """
     from logwitness.base.units import show_seconds
     from logwitness.sim.engines.drill.engine import drill as act_out
@@ -101,29 +115,36 @@ def drill(
 
     if report and out is None:
         out = default_run_folder(scenario)
+    changes = overrides(assignments, episodes)
+    loaded = for_periods(scenario, changes)
     results = act_out(
         scenario,
-        overrides(assignments, episodes),
+        changes,
         out=out,
         require=require or (),
         assume_flush_every=assume_flush_every,
         on_start=say_how_long,
     )
-    show_results(results, json=json, details=details)
+    show_results(results, loaded, json=json, details=details)
     if report and out:
         write_report(out, None, json=json)
     return _status(results)
 
 
 def _status(results: "Results") -> int:
-    unmet = Counter(check.standing for check in results.requirements if check.standing != "passes")
-    return gate_status([f"Not met: {', '.join(f'{what} in {n}' for what, n in unmet.items())}."] if unmet else [])
+    standings = Counter(check.standing for check in results.requirements)
+    unmet = {"failed": standings["fails"], "could not be told": standings["cannot tell"]}
+    told = " and ".join(f"{number} {how}" for how, number in unmet.items() if number)
+    return gate_status([f"Not met: of {count(standings.total(), 'check')}, {told}."] if told else [])
 
 
 def exact(
     scenario: Scenario, /, *, assignments: Assignments = None, details: Details = False, json: Json = False
 ) -> None:
-    """Give the same results in closed form, for outages drawn per episode."""
+    """Calculate the results of a simple scenario exactly, without simulating it.
+
+    It takes only direct writes to stores, with outages that are drawn `per_episode`.
+    """
     from logwitness.sim.engines.exact.engine import exact as solve
 
-    show_results(solve(scenario, overrides(assignments)), json=json, details=details)
+    show_results(solve(scenario, overrides(assignments)), None, json=json, details=details)

@@ -31,13 +31,13 @@ def audit_answer(summary: Summary) -> str:
 
 def basis_sentence(summary: Summary) -> str:
     totals = {basis: sum(bases.get(basis, 0) for bases in summary.bases.values()) for basis in ("assumed", "receipt")}
-    told = []
+    told, findings = [], count(summary.episodes * len(summary.duties), "finding")
     if totals["assumed"]:
-        told.append(f"Resting on a record only assumed complete: {count(totals['assumed'], 'finding')} (see --strict).")
+        told.append(f"In {totals['assumed']:,} of the {findings}, the log is only assumed complete (see --strict).")
     if totals["receipt"]:
-        told.append(f"Receipts decided {count(totals['receipt'], 'finding')}.")
+        told.append(f"Receipts decided {totals['receipt']:,} of the {findings}.")
     if summary.bases and summary.with_holes:
-        told.append(f"A sign of loss shows in {count(summary.with_holes, 'episode')}.")
+        told.append(f"A sign of loss shows in {summary.with_holes:,} of the {count(summary.episodes, 'episode')}.")
     return " ".join(told)
 
 

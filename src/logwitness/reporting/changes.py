@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from logwitness.base.estimate import Estimate
-from logwitness.base.text import count, listing
+from logwitness.base.text import listing
 from logwitness.base.units import show_seconds, show_value
 from logwitness.reporting.decisions import show_wait
 from logwitness.reporting.figures import show_metric, signed, with_interval
 from logwitness.reporting.layout import bullets, lines, paragraph, sections, table
 from logwitness.reporting.markdown import escape
+from logwitness.reporting.periods import Period, over_all
 from logwitness.sim.analysis.compare import Comparison, Pair, compared_metrics, is_gated
 from logwitness.sim.analysis.edits import Edit
 from logwitness.sim.results.metrics import UNJUDGEABLE, Metric
@@ -23,14 +24,14 @@ _NOTE = (
 )
 
 
-def show_comparison(found: Comparison) -> str:
+def show_comparison(found: Comparison, periods: list[Period]) -> str:
     tables = [
         lines(paragraph(_title(pair)), table(_HEADER, list(_rows(found, pair))))
         for pair in found.topologies
         if not pair.identical
     ]
     return sections(
-        lines(paragraph(_lead(found)), bullets(found.failures)),
+        lines(paragraph(_lead(found, periods)), bullets(found.failures)),
         *tables,
         paragraph(_NOTE) if tables else "",
         lines("What differs in the files:", bullets(_edits(found))) if found.edits else "",
@@ -38,7 +39,7 @@ def show_comparison(found: Comparison) -> str:
     )
 
 
-def comparison_as_markdown(found: Comparison) -> str:
+def comparison_as_markdown(found: Comparison, periods: list[Period]) -> str:
     def listed(points: list[str]) -> str:
         return "\n".join(f"- {escape(point)}" for point in points)
 
@@ -49,7 +50,7 @@ def comparison_as_markdown(found: Comparison) -> str:
     ]
     return sections(
         f"### logwitness: {_verdict(found)}",
-        escape(_lead(found)),
+        escape(_lead(found, periods)),
         listed(found.failures),
         *tables,
         escape(_NOTE) if tables else "",
@@ -74,7 +75,7 @@ def _verdict(found: Comparison) -> str:
     return "no change" if all(pair.identical for pair in found.topologies) else "no clear change"
 
 
-def _lead(found: Comparison) -> str:
+def _lead(found: Comparison, periods: list[Period]) -> str:
     told = {
         "worse": "The new scenario is worse.",
         "cannot tell": "It cannot be told whether the new scenario is worse.",
@@ -84,7 +85,7 @@ def _lead(found: Comparison) -> str:
     }[_verdict(found)]
     same = [pair.name for pair in found.topologies if pair.identical]
     untouched = f" Nothing that bears on {listing(same, most=4)} has changed." if same else ""
-    return f"{told} Both met the same episodes and faults, on {count(len(found.seeds), 'seed')}.{untouched}"
+    return f"{told} Both met the same episodes and faults, {over_all(periods)}.{untouched}"
 
 
 def _title(pair: Pair) -> str:

@@ -10,22 +10,25 @@ from logwitness.reporting.layout import bullets, lines, paragraph, sections
 from logwitness.reporting.losses import show_losses
 from logwitness.reporting.measures import show_replay, show_trajectories
 from logwitness.reporting.operations import show_hops, show_stores
+from logwitness.reporting.periods import RunPeriods, in_each
 from logwitness.reporting.rules import show_rules, what_was_learned
 from logwitness.reporting.sweeps import manageable
 from logwitness.reporting.words import LISTED_APART, Passage
 from logwitness.sim.results.metrics import UNJUDGEABLE, finding_metrics, loss_metrics
 from logwitness.sim.results.model import Results
+from logwitness.sim.scenario.load import Scenario
 
 
-def show_results(results: Results, *, details: bool = False) -> str:
-    shown = results if details else manageable(results)
+def show_results(results: Results, scenario: Scenario | None = None, *, details: bool = False) -> str:
+    """With the `scenario`, counts also say how long each seed lasted."""
+    shown, periods = results if details else manageable(results), RunPeriods(results, scenario)
     return sections(
-        *map(_show_passage, conclusion(results)),
-        show_drill(results),
-        _what_is_lost(shown, details=details),
+        *map(_show_passage, conclusion(results, periods)),
+        show_drill(results, periods),
+        _what_is_lost(shown, periods, details=details),
         _how_reliable(shown, details=details),
-        show_losses(results, details=details).lstrip("\n") if details or results.method != "weighted" else "",
-        show_hops(shown) if details or _few_runs(results) else "",
+        show_losses(results, periods, details=details) if details or results.method != "weighted" else "",
+        show_hops(shown, periods) if details or _few_runs(results) else "",
         show_stores(shown) if details else "",
         show_horizons(shown),
         show_trajectories(shown, details=details),
@@ -34,7 +37,7 @@ def show_results(results: Results, *, details: bool = False) -> str:
         what_was_learned(results, details=details),
         "" if details else _what_details_add(results, shown),
         lines(*map(paragraph, results.warnings)),
-        lines(*(paragraph(line, hanging="  ") for line in requirement_lines(results))),
+        lines(*(paragraph(line, hanging="  ") for line in requirement_lines(results, periods))),
     )
 
 
@@ -46,7 +49,7 @@ def _show_passage(passage: Passage) -> str:
     return lines(paragraph(passage.text), bullets(passage.points))
 
 
-def _what_is_lost(results: Results, *, details: bool) -> str:
+def _what_is_lost(results: Results, periods: RunPeriods, *, details: bool) -> str:
     labels, rows = RowLabels(results), [results.first_row(outcome) for outcome in results.outcomes]
     columns = [Column.of(UNJUDGEABLE, rows, intervals=True)]
     if baseline := next((outcome.baseline for outcome in results.outcomes if outcome.baseline), None):
@@ -54,7 +57,9 @@ def _what_is_lost(results: Results, *, details: bool) -> str:
         changes = [outcome.difference.get(UNJUDGEABLE.name) for outcome in results.outcomes]
         columns.append(Column("change", meaning, changes, unit="", show=signed, absent=""))
     if any(counts := [outcome.unjudgeable_episodes for outcome in results.outcomes]):
-        meaning = "The number of unjudgeable episodes in a seed, where a fault is scripted."
+        meaning = (
+            f"The number that are unjudgeable {in_each(periods.of(*results.outcomes))}, where a fault is scripted."
+        )
         columns.append(Column("episodes", meaning, counts, unit="", show=show_count, absent="", intervals=True))
     columns += [Column.of(metric, rows) for metric in loss_metrics() if metric is not UNJUDGEABLE]
     title = "What is lost" if results.method == "exact" else "What is lost (95% intervals in brackets)"

@@ -8,8 +8,9 @@ from logwitness.base.text import listing
 from logwitness.base.units import show_percent
 from logwitness.reporting.decisions import show_episodes, show_wait
 from logwitness.reporting.drills import drill_verdict
-from logwitness.reporting.figures import distinct_percents, with_interval
+from logwitness.reporting.figures import distinct_percents, show_share, show_span, with_interval
 from logwitness.reporting.labels import RowLabels
+from logwitness.reporting.periods import RunPeriods, in_each
 from logwitness.reporting.sweep_conclusion import break_even_sentences, cheapest_rule_sentence, sweep_passage
 from logwitness.reporting.sweeps import swept
 from logwitness.reporting.words import Passage, by_setting, setting
@@ -24,7 +25,7 @@ _MOST_TIES = 4
 _ROUGHLY = 0.15
 
 
-def conclusion(results: Results) -> list[Passage]:
+def conclusion(results: Results, periods: RunPeriods | None = None) -> list[Passage]:
     """Say which topology leaves the fewest episodes unjudgeable, and what each gains and pays against the first.
 
     A few settings are told one by one, and a larger sweep is summed up.
@@ -35,18 +36,18 @@ def conclusion(results: Results) -> list[Passage]:
     else:
         passages = [sweep_passage(results)]
     further = (
-        _scripted_sentences,
-        _waiting_sentence,
-        break_even_sentences,
-        cheapest_rule_sentence,
-        _onset_sentence,
-        _seals_sentence,
+        _scripted_sentences(results, periods or RunPeriods(results)),
+        _waiting_sentence(results),
+        break_even_sentences(results),
+        cheapest_rule_sentence(results),
+        _onset_sentence(results),
+        _seals_sentence(results),
     )
     return [
         *drill_verdict(results),
         *_caveats(results),
         *passages,
-        *(Passage(text) for tell in further if (text := tell(results))),
+        *(Passage(text) for text in further if text),
     ]
 
 
@@ -82,8 +83,7 @@ def _fewest(results: Results, outcomes: Sequence[Outcome]) -> str:
     if results.method == "exact":
         return f"topologies {listing(names)} tie for the fewest unjudgeable episodes: {with_interval(first)}."
     if len(best) > _MOST_TIES:
-        least, most = (show_percent(end(each.value for each in (first, *others))) for end in (min, max))
-        spread = f"{least}%" if least == most else f"{least}% to {most}%"
+        spread = show_span((each.value for each in (first, *others)), show_share)
         return f"it is too close to call which of {len(best)} topologies leaves the fewest unjudgeable: {spread}."
     if all(other == first for other in others):
         shares = f"each leaves {_with_named_interval(first)}"
@@ -164,17 +164,18 @@ def _in_step(results: Results, outcome: Outcome, baseline: Outcome, metric: Find
     return math.isclose(after * judged_before, before * judged_after, rel_tol=_ROUGHLY)
 
 
-def _scripted_sentences(results: Results) -> str:
-    """A scripted incident spoils as many episodes in a short run as in a long one, so the count is what to go by."""
+def _scripted_sentences(results: Results, periods: RunPeriods) -> str:
+    """A scripted incident affects as many episodes in a short run as in a long one, so the count is what to go by."""
     labels = RowLabels(results)
     outcomes = [each for each in results.outcomes if each.unjudgeable_episodes and not each.cut_short]
     if not outcomes:
         return ""
     counts = [f"{show_episodes(each.unjudgeable_episodes)} in {labels.sentence(each)}" for each in outcomes]
     told = "; ".join(counts) if len(outcomes) <= _MOST_OUTCOMES else "see the table below"
+    advice = " To set a limit on that, write it like --require 'unjudgeable<100 episodes'."
     return (
-        f"A scripted fault spoils a number of episodes, so a longer run only makes its share look smaller. Unjudgeable "
-        f"in each seed: {told}. To gate on that, use --require 'unjudgeable<100 episodes'."
+        "A scripted fault affects a fixed number of episodes, so a longer run only makes its share look smaller. "
+        f"Unjudgeable {in_each(periods.of(*outcomes))}: {told}.{'' if results.requirements else advice}"
     )
 
 

@@ -5,6 +5,7 @@ from logwitness.base.units import show_percent, show_seconds
 from logwitness.reporting.figures import show_count, show_metric, with_interval
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, sections, table
+from logwitness.reporting.periods import RunPeriods, in_each
 from logwitness.sim.results.model import Horizon, Results
 from logwitness.sim.results.requirements import WAITED, Requirement, requirements_of
 
@@ -50,10 +51,12 @@ def _causes(horizon: Horizon) -> str:
     return "; ".join(f"{kind} {show_percent(share)}%" for kind, share in shares) or "none was seen"
 
 
-def requirement_lines(results: Results) -> list[str]:
+def requirement_lines(results: Results, periods: RunPeriods) -> list[str]:
     labels, requirements, told = RowLabels(results), requirements_of(results), []
     for check in results.requirements:
         shown = show_against(requirements[check.requirement], check.estimate)
+        if check.estimate and requirements[check.requirement].in_episodes:
+            shown += f" {in_each(periods.of(check))}"
         line = f"{check.standing.upper()}: {labels.sentence(check)}, {check.condition}: {shown}"
         told.append(f"{line}; {check.why}" if check.why else line)
     return told

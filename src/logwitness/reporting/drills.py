@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent
+from logwitness.reporting.columns import heading
+from logwitness.reporting.figures import show_span
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, table
+from logwitness.reporting.periods import RunPeriods, over_all
 from logwitness.reporting.words import Passage
 from logwitness.sim.results.model import Results
 
-DRILL_NOTE = (
+_DRILL_NOTE = (
     "The prediction is for the same episodes and the down times that were observed. Overlap: of the records lost in "
     "either, the share lost in both."
 )
@@ -62,18 +65,20 @@ def _percent(share: Estimate | None) -> str:
     return f"{show_percent(share.value)}%" if share else "-"
 
 
-def down_times_sentence(results: Results) -> str:
+def drill_note(results: Results, periods: RunPeriods) -> str:
+    """Say what the table's columns mean, and how often and how long the servers were really down."""
     lengths_s = [each.end - each.start for outcome in results.outcomes for each in outcome.down_times or ()]
     if not lengths_s:
-        return ""
-    span = " to ".join(dict.fromkeys(f"{end(lengths_s):.2f}s" for end in (min, max)))
-    return f"A server was down {count(len(lengths_s), 'time')}, for {span}."
+        return _DRILL_NOTE
+    over = over_all(periods.of(*results.outcomes))
+    if len(results.outcomes) > 1:
+        over = f"in the {len(results.outcomes)} rows together, each run {over}"
+    down = f"a server was down {count(len(lengths_s), 'time')}, for {show_span(lengths_s, '{:.2f}s'.format)}"
+    return f"{_DRILL_NOTE} {over[0].upper()}{over[1:]}, {down}."
 
 
-def show_drill(results: Results) -> str:
+def show_drill(results: Results, periods: RunPeriods) -> str:
     if results.method != "drill":
         return ""
     drawn = table(*drill_table(results, "\n"), labels=len(RowLabels(results).header))
-    return lines(
-        "Real servers against the prediction", drawn, paragraph(f"{DRILL_NOTE} {down_times_sentence(results)}")
-    )
+    return lines(heading("Real servers against the prediction"), drawn, paragraph(drill_note(results, periods)))

@@ -1,6 +1,6 @@
 """Estimates as text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from logwitness.auditor.rules import Fit
@@ -22,6 +22,17 @@ def show_amount(amount: float) -> str:
 
 def show_count(number: float) -> str:
     return f"{number:,.0f}"
+
+
+def show_share(share: float) -> str:
+    return f"{show_percent(share)}%"
+
+
+def show_span(values: Iterable[float], show: Callable[[float], str]) -> str:
+    """Write the least and the most of some values, or just one if they read the same."""
+    ordered = sorted(values)
+    least, most = show(ordered[0]), show(ordered[-1])
+    return least if least == most else f"{least} to {most}"
 
 
 def distinct_percents(*shares: float) -> list[str]:

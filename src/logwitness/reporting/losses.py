@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent, show_seconds
 from logwitness.reporting.labels import RowLabels
-from logwitness.reporting.layout import paragraph
+from logwitness.reporting.layout import lines, paragraph
+from logwitness.reporting.periods import RunPeriods, over_all
 from logwitness.reporting.words import LISTED_APART, by_setting, by_trail
 from logwitness.sim.results.model import Outcome, Results
 from logwitness.stores.faults import FAULT_KINDS
@@ -14,22 +15,24 @@ from logwitness.stores.faults import FAULT_KINDS
 _CAUSES_SHOWN = 3
 
 
-def show_losses(results: Results, *, details: bool) -> str:
+def show_losses(results: Results, periods: RunPeriods, *, details: bool) -> str:
     outcomes = [outcome for outcome in results.outcomes if outcome.written]
     if not outcomes:
         return ""
-    if not details and (brief := _in_one_line(outcomes)):
+    if not details and (brief := _in_one_line(outcomes, periods)):
         return paragraph(brief)
     labels, apart = RowLabels(results), details or len(by_setting(results)) <= LISTED_APART
     groups: dict[str, list[Outcome]] = {}
     for outcome in outcomes:
         name = labels.sentence(outcome) if apart else f"{outcome.topology}, all settings together"
         groups.setdefault(name, []).append(outcome)
-    told = [paragraph(f"{name}: {_sentence(results, group, details)}", "  ", "    ") for name, group in groups.items()]
-    return "\n".join(["", "Records lost by cause, and how often each fault fired:", *told])
+    told = [f"{name}: {_sentence(results, group, periods, details)}" for name, group in groups.items()]
+    return lines(
+        "Records lost by cause, and how often each fault fired:", *(paragraph(each, "  ", "    ") for each in told)
+    )
 
 
-def _in_one_line(outcomes: list[Outcome]) -> str | None:
+def _in_one_line(outcomes: list[Outcome], periods: RunPeriods) -> str | None:
     """Sum it up, if one kind of fault is the whole story and each topology met the same firings in every setting."""
     causes = {loss.cause for outcome in outcomes for loss in outcome.losses}
     firings = [firing for outcome in outcomes for firing in outcome.faults]
@@ -42,10 +45,11 @@ def _in_one_line(outcomes: list[Outcome]) -> str | None:
     if len(distinct) > len({outcome.topology for outcome in outcomes}):
         return None
     counts = [f"{sum(firing.fired for firing in faults):,} in {topology}" for topology, faults in distinct]
-    return f"{kind.plural.capitalize()} caused all loss. The number of {kind.plural} was {listing(counts)}."
+    over = over_all(periods.of(*outcomes))
+    return f"{kind.plural.capitalize()} caused all loss. Their number {over} was {listing(counts)}."
 
 
-def _sentence(results: Results, outcomes: Sequence[Outcome], details: bool) -> str:
+def _sentence(results: Results, outcomes: Sequence[Outcome], periods: RunPeriods, details: bool) -> str:
     episodes = sum(results.first_row(outcome).episodes for outcome in outcomes)
     written = sum(outcome.written for outcome in outcomes)
     losses = by_trail(loss for outcome in outcomes for loss in outcome.losses)
@@ -59,7 +63,8 @@ def _sentence(results: Results, outcomes: Sequence[Outcome], details: bool) -> s
     parts = [f"{'; '.join(f'{show_percent(records / written)}% {cause}' for cause, records in shown) or 'none'}."]
     if fired:
         faults = [f"{fault} {'' if unit == 'time' else 'on '}{count(n, unit)}" for (fault, unit), n in fired.items()]
-        parts.append(f"Fired: {'; '.join(faults)}.")
+        settings = f", in {len(outcomes)} settings, each run" if len(outcomes) > 1 else ""
+        parts.append(f"Fired in total{settings} {over_all(periods.of(*outcomes))}: {'; '.join(faults)}.")
     if waited_s := sum(outcome.agents_waited_s for outcome in outcomes):
         parts.append(f"Blocking held up the mean episode by {show_seconds(waited_s / episodes)}.")
     return " ".join(parts)

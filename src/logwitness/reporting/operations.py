@@ -2,9 +2,10 @@
 
 from logwitness.base.units import show_seconds
 from logwitness.reporting.columns import heading, notes
-from logwitness.reporting.figures import with_interval
+from logwitness.reporting.figures import show_count, show_span, with_interval
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, sections, table
+from logwitness.reporting.periods import RunPeriods, over_all
 from logwitness.sim.results.model import HopReadings, Results
 
 HOP_TERMS = {
@@ -25,19 +26,26 @@ def hop_cells(readings: HopReadings) -> list[str]:
     return [readings.hop, depth, oldest, f"{readings.refused:,}", f"{readings.retried:,}"]
 
 
-def what_was_watched(results: Results) -> str:
+def what_was_watched(results: Results, periods: RunPeriods) -> str:
+    outcomes = [outcome for outcome in results.outcomes if outcome.hops]
     if results.method == "weighted":
-        return "These are from the simulated samples alone, in which long faults are shortened. Real peaks are higher."
-    return "Peaks are those of the worst seed, and counts are for all seeds together."
+        episodes = show_span((results.first_row(outcome).episodes for outcome in outcomes), show_count)
+        return (
+            f"These are from the {episodes} episodes that were simulated for a topology, in which long faults are "
+            "shortened. Real peaks are higher."
+        )
+    return f"Counts are totals {over_all(periods.of(*outcomes))}. Peaks are those of the worst seed."
 
 
-def show_hops(results: Results) -> str:
+def show_hops(results: Results, periods: RunPeriods) -> str:
     labels = RowLabels(results)
     rows = [[*labels.of(outcome), *hop_cells(each)] for outcome in results.outcomes for each in outcome.hops]
     if not rows:
         return ""
     drawn = table([*labels.header, "hop", *HOP_TERMS], rows, len(labels.header) + 1)
-    return sections(lines(heading("Hops"), drawn), lines(notes(HOP_TERMS), paragraph(what_was_watched(results), "  ")))
+    return sections(
+        lines(heading("Hops"), drawn), lines(notes(HOP_TERMS), paragraph(what_was_watched(results, periods), "  "))
+    )
 
 
 def show_stores(results: Results) -> str:

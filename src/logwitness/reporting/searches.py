@@ -1,14 +1,15 @@
 """What `design` found, in the terminal."""
 
-from logwitness.base.text import count, listing
+from logwitness.base.text import count
 from logwitness.reporting.checks import show_range
 from logwitness.reporting.decisions import show_wait
 from logwitness.reporting.figures import with_interval
 from logwitness.reporting.layout import lines, paragraph, sections
+from logwitness.reporting.periods import Period, over_all, with_period
 from logwitness.sim.analysis.design import Candidate, Search
 
 
-def show_search(search: Search, written_to: str | None) -> str:
+def show_search(search: Search, periods: list[Period], written_to: str | None) -> str:
     winner = search.winner
     unsure = [
         each
@@ -17,22 +18,23 @@ def show_search(search: Search, written_to: str | None) -> str:
     ]
     tried = sum(each.standing is not None for each in search.candidates)
     intro = (
-        f"Of {count(len(search.candidates), 'candidate')}, {tried} had to be simulated. The others surely fail, or "
-        "cost more than one that passes. These are the simulated ones, and those that no cheaper one beats:"
+        f"Of {count(len(search.candidates), 'candidate')}, {tried} had to be simulated, {over_all(periods)}. The "
+        "others surely fail, or cost more than one that passes. These are the simulated ones, and those that no "
+        "cheaper one beats:"
     )
     listed = [_candidate(each) for each in search.candidates if each.name in search.front or each.standing]
     reasons = [paragraph(f"{each.name}: {each.why}.", "  ", "    ") for each in unsure]
     return sections(
-        paragraph(_lead(search, any_unsure=bool(unsure))),
-        lines(paragraph(intro), "  price  design: unjudgeable episodes; the mean episode's wait", *listed),
+        paragraph(_lead(search, periods, any_unsure=bool(unsure))),
+        lines(paragraph(intro), "  price  design: unjudgeable share; the mean episode's wait", *listed),
         lines("These are cheaper, and may pass too:" if winner else "These may pass:", *reasons) if unsure else "",
         lines(*map(paragraph, search.warnings)),
         paragraph(f"Wrote {written_to}. Try: logwitness run {written_to}") if written_to else "",
     )
 
 
-def _lead(search: Search, *, any_unsure: bool) -> str:
-    target, winner = listing(search.requirements), search.winner
+def _lead(search: Search, periods: list[Period], *, any_unsure: bool) -> str:
+    target, winner = with_period(search.requirements, periods), search.winner
     if winner is None:
         best = min(search.candidates, key=lambda each: each.rate)
         verb = "is shown to meet" if any_unsure else "meets"

@@ -5,15 +5,16 @@ from logwitness.base.text import listing
 from logwitness.base.units import show_percent
 from logwitness.reporting.figures import with_interval
 from logwitness.reporting.layout import bullets, lines, paragraph, sections
+from logwitness.reporting.periods import Period, with_period
 from logwitness.reporting.words import Passage
 from logwitness.sim.results.sensitivity import Sensitivity, Swing
 
 
-def show_sensitivity(found: Sensitivity) -> str:
+def show_sensitivity(found: Sensitivity, periods: list[Period]) -> str:
     ranked = [_ranked(number, each) for number, each in enumerate(found.inputs, start=1)]
     return sections(
-        *(lines(paragraph(each.text), bullets(each.points)) for each in sensitivity_passages(found)),
-        lines("Unjudgeable episodes with each input down and up, the largest swing first:", *ranked),
+        *(lines(paragraph(each.text), bullets(each.points)) for each in sensitivity_passages(found, periods)),
+        lines("The unjudgeable share with each input down and up, the largest swing first:", *ranked),
         lines(*map(paragraph, found.warnings)),
     )
 
@@ -32,12 +33,12 @@ def show_moved(estimate: Estimate | None) -> str:
     return with_interval(estimate) if estimate else "unknown"
 
 
-def sensitivity_passages(found: Sensitivity) -> list[Passage]:
+def sensitivity_passages(found: Sensitivity, periods: list[Period]) -> list[Passage]:
     told = (
         f"Topology {found.topology} leaves {with_interval(found.base)} of episodes unjudgeable. Each uncertain input "
         f"was moved down and up by a factor of {found.factor:g}. {_largest(found)}"
     )
-    return [Passage(told), *([_on_the_winner(found)] if found.require or len(found.topologies) > 1 else [])]
+    return [Passage(told), *([_on_the_winner(found, periods)] if found.require or len(found.topologies) > 1 else [])]
 
 
 def _largest(found: Sensitivity) -> str:
@@ -54,8 +55,8 @@ def _is_clear(*estimates: Estimate) -> bool:
     return min(each.high for each in estimates) < max(each.low for each in estimates)
 
 
-def _on_the_winner(found: Sensitivity) -> Passage:
-    now = f"As things stand, {_outcome(found, found.winners)}."
+def _on_the_winner(found: Sensitivity, periods: list[Period]) -> Passage:
+    now = f"As things stand, {_outcome(found, found.winners, with_period(found.require, periods))}."
     points, unsure = [], []
     for each in found.inputs:
         for way, value, contest in (
@@ -65,7 +66,8 @@ def _on_the_winner(found: Sensitivity) -> Passage:
             move = f"the {each.label} {way} ({value})"
             if contest.winner == "changes":
                 fails = len(found.topologies) == 1 and not contest.winners
-                points.append(f"With {move}, {'it fails' if fails else _outcome(found, contest.winners)}.")
+                then = "it fails" if fails else _outcome(found, contest.winners, listing(found.require))
+                points.append(f"With {move}, {then}.")
             elif contest.winner == "cannot tell":
                 unsure.append(move)
     doubt = [f"It cannot be told whether that holds with {listing(unsure, 'or', 4)}."] if unsure else []
@@ -74,13 +76,13 @@ def _on_the_winner(found: Sensitivity) -> Passage:
     return Passage(" ".join([now, "No move clearly changes that.", *doubt]))
 
 
-def _outcome(found: Sensitivity, winners: list[str]) -> str:
+def _outcome(found: Sensitivity, winners: list[str], target: str) -> str:
     if not found.require:
         if len(winners) > 1:
             return f"it is too close to call whether {listing(winners, 'or', 4)} leaves the fewest unjudgeable"
         return f"{winners[0]} leaves the fewest unjudgeable"
     if not winners:
-        return f"nothing is shown to meet {listing(found.require)}"
+        return f"nothing is shown to meet {target}"
     if len(found.topologies) == 1:
-        return f"{winners[0]} meets {listing(found.require)}"
-    return f"the cheapest that meets {listing(found.require)} is {listing(winners, 'or', 4)}"
+        return f"{winners[0]} meets {target}"
+    return f"the cheapest that meets {target} is {listing(winners, 'or', 4)}"

@@ -3,6 +3,7 @@
 from logwitness.base.text import count, listing, printable
 from logwitness.reporting.decisions import show_against
 from logwitness.reporting.layout import lines, paragraph, sections, table
+from logwitness.reporting.periods import Period, counts_episodes, in_each, with_period
 from logwitness.sim.analysis.probes import Probe
 from logwitness.sim.analysis.solve import Solution
 from logwitness.sim.collector.origin import ConfigChange
@@ -15,11 +16,12 @@ _NOT_MONOTONE = (
 )
 
 
-def show_solution(solution: Solution) -> str:
+def show_solution(solution: Solution, periods: list[Period]) -> str:
     rows = [[each.written, each.standing, _figure(each)] for each in solution.probes]
-    title = "The values that the search tried:"
+    over = f" {in_each(periods)}" if any(map(counts_episodes, solution.require)) else ""
+    title = paragraph(f"The values that the search tried, and what they gave{over}:")
     return sections(
-        paragraph(_no_answer(solution) if solution.value is None else _answer(solution)),
+        paragraph(_no_answer(solution, periods) if solution.value is None else _answer(solution, periods)),
         "" if solution.monotone else paragraph(_NOT_MONOTONE),
         *map(_change, solution.config),
         lines(title, table(["value", "standing", "worst figure"], rows, labels=3)),
@@ -27,19 +29,23 @@ def show_solution(solution: Solution) -> str:
     )
 
 
-def _answer(solution: Solution) -> str:
+def _answer(solution: Solution, periods: list[Period]) -> str:
     value = f"of {solution.side} {solution.written}" if solution.side else f"at {solution.written}"
-    figures = listing([_shown(check) for check in solution.requirements], most=3)
+    figures = [
+        f"{_shown(check)} {in_each(periods)}" if counts_episodes(check.requirement) else _shown(check)
+        for check in solution.requirements
+    ]
     told = (
         f"With {solution.key} {value}, {listing(solution.require)} passes. On "
-        f"{count(len(solution.seeds), 'fresh seed')} that gives {figures}."
+        f"{count(len(solution.seeds), 'fresh seed')} that gives {listing(figures, most=3)}."
     )
     failing = next((each for each in solution.probes if each.value == solution.fails_at), None)
     return f"{told} At {failing.written} it fails." if failing else told
 
 
-def _no_answer(solution: Solution) -> str:
-    target, whole = listing(solution.require), f"{solution.key} from {solution.range[0]} to {solution.range[1]}"
+def _no_answer(solution: Solution, periods: list[Period]) -> str:
+    target = with_period(solution.require, periods)
+    whole = f"{solution.key} from {solution.range[0]} to {solution.range[1]}"
     if solution.standing == "passes":
         return f"The range holds no threshold: {target} passes at every value tried of {whole}. Widen it to find one."
     if solution.standing == "fails":

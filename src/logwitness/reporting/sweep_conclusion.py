@@ -7,7 +7,7 @@ from itertools import combinations
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent
-from logwitness.reporting.figures import with_interval
+from logwitness.reporting.figures import show_share, show_span, with_interval
 from logwitness.reporting.sweeps import break_evens, numeric, swept
 from logwitness.reporting.words import Passage, by_setting, is_about_architecture, setting
 from logwitness.sim.results.metrics import UNJUDGEABLE
@@ -63,8 +63,7 @@ def _extremes(results: Results, outcomes: Sequence[Outcome]) -> str:
 
 
 def _span(results: Results, outcomes: Sequence[Outcome]) -> str:
-    shares = [share(results, outcome).value for outcome in outcomes]
-    return " to ".join(dict.fromkeys(f"{show_percent(each)}%" for each in (min(shares), max(shares))))
+    return show_span((share(results, outcome).value for outcome in outcomes), show_share)
 
 
 def _undecided(results: Results) -> str:

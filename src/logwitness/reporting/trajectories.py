@@ -11,16 +11,16 @@ def _top(counts: dict[str, int], most: int = _SHOWN) -> str:
 
 
 def overview_sentences(overview: Overview) -> list[str]:
-    told = []
+    told, episodes = [], count(sum(overview.labels.get("outcome", {}).values()), "episode")
     if overview.passed:
         told.append(
             f"{overview.passed_despite_problem:,} of the {count(overview.passed, 'run')} that passed did so despite an "
             "observed problem or a missed checkpoint."
         )
     if overview.onsets:
-        told.append(f"The first observable problem was most often at {_top(overview.onsets)}.")
+        told.append(f"In {episodes}, the first observable problem was most often at {_top(overview.onsets)}.")
     if overview.missed:
-        told.append(f"Checkpoints missed most: {_top(overview.missed)}.")
+        told.append(f"Checkpoints missed most in {episodes}: {_top(overview.missed)}.")
     if overview.problems:
         shares = [f"{name} {n / overview.problems:.0%}" for name, n in overview.recoveries.items()]
         told.append(f"Recovery in the {count(overview.problems, 'episode')} with a problem: {listing(shares)}.")

@@ -6,7 +6,7 @@ from logwitness.base.estimate import Estimate
 from logwitness.base.text import count
 from logwitness.base.units import show_percent, show_seconds
 from logwitness.reporting.conclusion import conclusion
-from logwitness.reporting.drills import DRILL_NOTE, down_times_sentence, drill_table
+from logwitness.reporting.drills import drill_note, drill_table
 from logwitness.reporting.figures import show_count, show_metric, signed, with_interval
 from logwitness.reporting.html import result_charts as charts
 from logwitness.reporting.html.findings_chart import findings_chart
@@ -15,6 +15,7 @@ from logwitness.reporting.html.operations import add_operations
 from logwitness.reporting.html.page import Cell, Figure, Page, Table
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.measures import pass_fail_sentence
+from logwitness.reporting.periods import RunPeriods, in_each, over_all
 from logwitness.reporting.sweeps import break_evens, manageable
 from logwitness.reporting.terms import LABEL_TERMS
 from logwitness.reporting.trajectories import overview_sentences
@@ -43,11 +44,12 @@ def _figures(row: Row, metrics: Sequence[Metric]) -> list[Figure]:
     return [Figure(show_metric(metric, each), each) for metric, each in zip(metrics, estimates, strict=True)]
 
 
-def _rates(results: Results) -> Table:
+def _rates(results: Results, periods: RunPeriods) -> Table:
     labels, baseline = RowLabels(results), next((each.baseline for each in results.outcomes if each.baseline), None)
     others = [metric for metric in loss_metrics() if metric is not UNJUDGEABLE]
     against = [f"points against {baseline}"] if baseline else []
-    counted = ["unjudgeable episodes in a seed"] if any(each.unjudgeable_episodes for each in results.outcomes) else []
+    scripted = [each for each in results.outcomes if each.unjudgeable_episodes]
+    counted = [f"number unjudgeable {in_each(periods.of(*scripted))}"] if scripted else []
     header = [*labels.header, UNJUDGEABLE.label, *against, *counted, *(metric.label for metric in others)]
     folded = "All the figures" if len(results.outcomes) > _UNFOLDED_ROWS else ""
     table = Table("rates", header, [], len(labels.header), folded)
@@ -73,21 +75,24 @@ def _findings(results: Results) -> Table | None:
     return Table("findings", header, cells, len(labels.header), "All the figures" if len(rows) > _UNFOLDED_ROWS else "")
 
 
-def start(results: Results) -> Page:
+def start(results: Results, periods: RunPeriods) -> Page:
     page = Page(results.name, [], [*results.warnings])
-    for passage in conclusion(results):
+    for passage in conclusion(results, periods):
         page.answer += [passage.text, [*passage.points]] if passage.points else [passage.text]
     page.terms = {metric.label: metric.meaning for metric in METRICS if metric.meaning}
     if results.method == "drill":
         header, rows = drill_table(results)
         table = Table("drill", header, [[*row] for row in rows], len(RowLabels(results).header))
-        page.add("Real servers against the prediction", f"{DRILL_NOTE} {down_times_sentence(results)}", table)
+        page.add("Real servers against the prediction", drill_note(results, periods), table)
     intro = (
         "An episode is unjudgeable when what survived cannot say whether some duty was done, and a blackout when "
         "that holds for two or more. "
     )
     page.add(
-        "What cannot be judged", intro + _METHODS[results.method], charts.rates(manageable(results)), _rates(results)
+        "What cannot be judged",
+        intro + _METHODS[results.method],
+        charts.rates(manageable(results)),
+        _rates(results, periods),
     )
     intro = (
         "An episode that can be judged can still be judged wrongly, above all where a duty rests on one receipt. Wrong "
@@ -145,7 +150,7 @@ def add_rules(page: Page, results: Results) -> None:
     page.add("Audit rules", intro, *drawn, table)
 
 
-def add_losses(page: Page, results: Results) -> None:
+def add_losses(page: Page, results: Results, periods: RunPeriods) -> None:
     labels = RowLabels(results)
     causes = Table("losses", [*labels.header, "cause", "records", "share"], [], len(labels.header) + 1)
     fired = Table(
@@ -158,9 +163,10 @@ def add_losses(page: Page, results: Results) -> None:
     causes.folded = "All the figures" if len(causes.rows) > _UNFOLDED_ROWS else ""
     intro = "“Gave up” means that a sender ran out of retries; “undelivered”, that the run ended first."
     told = any(loss.cause in (GAVE_UP, UNDELIVERED) for each in results.outcomes for loss in each.losses)
+    totals = f"Records and firings are totals {over_all(periods.of(*results.outcomes))}."
     page.add(
         "Loss by cause",
-        intro if told else "",
+        f"{totals} {intro}" if told else totals,
         charts.losses(manageable(results)),
         *(each for each in (causes, fired) if each.rows),
     )
@@ -194,8 +200,10 @@ def add_measures(page: Page, results: Results) -> None:
     page.add("Findings on the replayed traces", intro, table if table.rows else None)
 
 
-def replay_page(results: Results) -> Page:
-    page = start(results)
-    for add in (add_measures, add_losses, add_operations, add_rules):
-        add(page, results)
+def replay_page(results: Results, periods: RunPeriods) -> Page:
+    page = start(results, periods)
+    add_measures(page, results)
+    add_losses(page, results, periods)
+    add_operations(page, results, periods)
+    add_rules(page, results)
     return page

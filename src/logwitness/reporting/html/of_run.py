@@ -23,6 +23,7 @@ from logwitness.reporting.html.operations import add_operations
 from logwitness.reporting.html.page import Code, EpisodeCard, Page, Table, TopologyCard
 from logwitness.reporting.html.timeline import timeline
 from logwitness.reporting.labels import RowLabels
+from logwitness.reporting.periods import RunPeriods
 from logwitness.reporting.recommendation import Recommendation, recommend
 from logwitness.reporting.sweeps import swept
 from logwitness.reporting.words import by_setting, is_about_architecture, setting
@@ -107,25 +108,29 @@ def _page(
     *,
     rough: bool,
 ) -> Page:
-    page = of_results.start(results)
     telling, advised = max(by_setting(results), key=lambda group: _shows_harm(results, group)), recommendation.outcome
     try:
-        setups = {repr(each.parameters): each.setup for each in load_scenario(run_file.scenario, _ANY_RULE).variants}
+        scenario = load_scenario(run_file.scenario, _ANY_RULE)
+        setups = {repr(each.parameters): each.setup for each in scenario.variants}
         setup = setups[repr(telling[0].parameters)]
         points = WeakPoints(setups[repr(advised.parameters)], advised.topology).found
     except (InputError, KeyError):
-        setup, points = None, []
+        scenario, setup, points = None, None, []
+    periods = RunPeriods(results, scenario)
+    page = of_results.start(results, periods)
+    if setup is None:
         page.notes.append("The run's scenario cannot be loaded here, so the diagrams and timelines are left out.")
-    page.advice = advice(results, recommendation, points)
+    page.advice = advice(results, periods, recommendation, points)
     requirements = list(dict.fromkeys(check.requirement for check in results.requirements))
-    add_sensitivity(page, sensitivity, f"{repeat_command(run_file, 'sensitivity', requirements)} --report", rough=rough)
+    command = f"{repeat_command(run_file, 'sensitivity', requirements)} --report"
+    add_sensitivity(page, sensitivity, periods.of(results.outcomes[0]), command, rough=rough)
     if setup:
         _add_topologies(page, setup, setting(telling[0].parameters, swept(results)))
     of_results.add_measures(page, results)
     if not (about_architecture := is_about_architecture(results)):
         of_results.add_rules(page, results)
-    of_results.add_losses(page, results)
-    add_operations(page, results)
+    of_results.add_losses(page, results, periods)
+    add_operations(page, results, periods)
     _add_cells(page, folder, results, telling, setup)
     if about_architecture:
         of_results.add_rules(page, results)

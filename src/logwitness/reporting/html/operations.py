@@ -6,6 +6,7 @@ from logwitness.reporting.html.chart import COLOURS, Chart, Spec, data, quantity
 from logwitness.reporting.html.page import Figure, Page, Table
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.operations import COMPLETE, HOP_TERMS, hop_cells, what_was_watched
+from logwitness.reporting.periods import RunPeriods
 from logwitness.sim.results.model import HopReadings, Outcome, Results
 
 _MOST_CHARTS = 4
@@ -13,7 +14,7 @@ _MOST_HOPS = 6
 _UNFOLDED_ROWS = 16
 
 
-def add_operations(page: Page, results: Results) -> None:
+def add_operations(page: Page, results: Results, periods: RunPeriods) -> None:
     labels = RowLabels(results)
     width = len(labels.header) + 1
     hops = Table("hops", [*labels.header, "hop", *HOP_TERMS], [], width)
@@ -32,7 +33,7 @@ def add_operations(page: Page, results: Results) -> None:
         deepest = sorted(with_hops, key=lambda outcome: -max(each.peak_records for each in outcome.hops))
         drawn = [outcome for outcome in with_hops if outcome in deepest[:_MOST_CHARTS]]
         charts = [_depths(number, labels.short(each), each, results) for number, each in enumerate(drawn, start=1)]
-        page.add("Hops", what_was_watched(results), hops, *charts)
+        page.add("Hops", what_was_watched(results, periods), hops, *charts)
     page.add("How complete each store is", COMPLETE, stores if stores.rows else None)
 
 
