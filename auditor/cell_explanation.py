@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from logwitness.auditor.cell_audit import CellAudit
-from logwitness.auditor.explanation import Conclusion, Explanation, Moment, explain_case
+from logwitness.auditor.explanation import Conclusion, Explanation, explain_case
 from logwitness.auditor.fields.evidence import Evidence, Finding
 from logwitness.auditor.fields.manifest import Manifest
 from logwitness.auditor.fields.stores import blind_spot
 from logwitness.auditor.policy.review import ReviewPoint
 from logwitness.auditor.rules import Verdict
 from logwitness.auditor.rules.protocol import chances_in_words
+from logwitness.auditor.timeline import Moment
 from logwitness.base.record import FIELD, RECEIPT, Record
 from logwitness.base.text import count, listing
 

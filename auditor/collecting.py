@@ -12,9 +12,9 @@ from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.readers.all_files import account_for_unread, still_to_read
 from logwitness.auditor.readers.chats.message_lines import read_chats
 from logwitness.auditor.readers.dispatch import FileReport, TraceFile
-from logwitness.auditor.readers.documents import JsonDocument
 from logwitness.auditor.readers.files import episode_names, trace_files
 from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.sources.parsing import JsonDocument
 from logwitness.auditor.traces.grouping import Grouper, packed
 from logwitness.auditor.traces.survey import Survey
 from logwitness.base.record import Record

@@ -57,7 +57,8 @@ def _warnings(traces: Traces, case: Case, records: list[Record]) -> list[str]:
     boundaries.add(case, records)
     shell.add(case)
     spots = [*traces.blind_spots(), *boundaries.spots.values(), *shell.spots.values()]
-    return [*(spot.warning for spot in spots), *traces.survey.seals.warnings(), *boundaries.warnings.values()]
+    warnings = [*(spot.warning for spot in spots), *traces.survey.seals.warnings(), boundaries.skew_warning]
+    return list(filter(None, warnings))
 
 
 def _in_cell(cell: Path, episode: str, policy: PolicySource | None) -> Explanation:

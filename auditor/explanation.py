@@ -14,8 +14,6 @@ from logwitness.auditor.timeline import Moment, deciding_steps, timeline_of
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.text import count, listing
 
-__all__ = ["Conclusion", "Explanation", "Moment", "Onset", "explain_case"]
-
 _STEPS_NAMED = 3
 _BASES = {
     "seen": "seen in the record",

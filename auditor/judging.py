@@ -44,8 +44,7 @@ class Judged:
     def take_in(self, later: "Judged") -> None:
         self.tally.take_in(later.tally)
         self.boundaries.take_in(later.boundaries)
-        for duty, spot in later.shell.spots.items():
-            self.shell.spots.setdefault(duty, spot)
+        self.shell.take_in(later.shell)
         self.names += later.names
         self.shared_ids += later.shared_ids
         self.set_up_only += later.set_up_only
@@ -70,14 +69,15 @@ class Judging:
         found = self.found
         for done, (name, records) in enumerate(groups, start=1):
             episodes = self.assembler.separated(name, records)
-            if episodes:
-                found.only_outlined += all(map(is_a_copy, records))
-            elif self.assembler.survey.seals.leaves_out(name, records):
+            if not episodes and self.assembler.survey.seals.leaves_out(name, records):
                 found.before_the_log += 1
-            else:
+            elif not episodes:
                 found.set_up_only += 1
+            elif all(map(is_a_copy, records)):
+                found.only_outlined += 1
             for own_name, own_records in episodes:
-                found.shared_ids += own_name != name
+                if own_name != name:
+                    found.shared_ids += 1
                 if self.keeps_names:
                     found.names.append(own_name)
                 self.add(self.assembler.assemble(own_name, own_records), own_records)

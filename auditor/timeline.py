@@ -8,7 +8,7 @@ from itertools import groupby
 from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.breach import Breach
 from logwitness.auditor.policy.case import Case
-from logwitness.auditor.policy.wording import excerpt, gist, main_arguments, matches_of
+from logwitness.auditor.policy.wording import excerpt, gist, main_arguments
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import MESSAGE, RECEIPT, RESULT
 from logwitness.base.text import count, listing
@@ -42,7 +42,7 @@ def deciding_steps(case: Case, name: str) -> list[Step]:
     if judgement.finding is Finding.DONE and judgement.basis != "receipt":
         return [step for step in judgement.steps if duty.subject.test(step, redaction)]
     if judgement.finding is Finding.UNKNOWN:
-        matches = matches_of(duty)
+        matches = duty.subject_and_trigger
         unread = [s for s in judgement.steps if s.lost or any(m.test(s, redaction) is None for m in matches)]
         return unread or judgement.steps
     return judgement.steps

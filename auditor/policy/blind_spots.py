@@ -38,8 +38,8 @@ class NamesSeen:
         self._arguments: dict[str, set[str]] = defaultdict(set)
         self._policy_reads_arguments = any(match.args for match in policy.matches)
         self._redaction = policy.redaction
-        needed = [match for duty in policy.duties.values() if duty.requires for match in (duty.subject, duty.trigger)]
-        self._commands_awaited = [each for match in filter(None, needed) for each in match.alternatives if each.shell]
+        needed = [match for duty in policy.duties.values() if duty.requires for match in duty.subject_and_trigger]
+        self._commands_awaited = [each for match in needed for each in match.alternatives if each.shell]
 
     def add(self, steps: list[Step]) -> None:
         self.tools.update([step.name for step in steps if step.kind == TOOL])

@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -29,7 +28,7 @@ class Boundaries:
         self._conversations: list[tuple[str, ...]] = []
         """The key, the id and the trace of each."""
         self._without_agents = 0
-        self.warnings: dict[str, str] = {}
+        self.skew_warning = ""
         self.spots: dict[str, BlindSpot] = {}
 
     def add(self, case: Case, records: list[Record]) -> None:
@@ -44,12 +43,12 @@ class Boundaries:
         self._lone_calls += later._lone_calls
         self._conversations += later._conversations
         self._without_agents += later._without_agents
-        self.warnings = later.warnings | self.warnings
+        self.skew_warning = self.skew_warning or later.skew_warning
         for duty, spot in later.spots.items():
             self.spots.setdefault(duty, spot)
 
     def report(self, summary: Summary) -> None:
-        summary.warnings += [*self._conversation_warning(), *self.warnings.values(), *self._lone_call_warning()]
+        summary.warnings += filter(None, [self._conversation_warning(), self.skew_warning, self._lone_call_warning()])
         if self._without_agents and self._without_agents < summary.episodes and summary.duties:
             summary.warnings.append(
                 f"With no agent, model call or tool call: {count(self._without_agents, 'trace')}. Each counts as an "
@@ -72,28 +71,21 @@ class Boundaries:
 
         conversations = {tuple(body["conversation"]) for body in map(body_of, spans) if "conversation" in body}
         self._conversations += [(*conversation, name) for conversation in sorted(conversations)]
-        starts = {body_of(span).get("span"): span.start or 0 for span in spans}
-        for span in spans:
-            if span.kind == TOOL and (span.start or 0) < starts.get(span.parent, -math.inf) - _SKEW_S:
-                self.warnings.setdefault(
-                    "skew",
-                    f"In {name}, {span.name} starts before its parent, so the clocks disagree and the order of steps "
-                    "may be wrong. Synchronise the clocks, or seal the spans.",
-                )
+        self.skew_warning = self.skew_warning or _skew_warning(name, spans)
 
-    def _conversation_warning(self) -> Iterator[str]:
+    def _conversation_warning(self) -> str:
         trace_of: dict[tuple[str, str], str] = {}
         for key, conversation, name in self._conversations:
             if (other := trace_of.setdefault((key, conversation), name)) != name:
-                yield (
+                return (
                     f"Traces {other} and {name} share a {key}, and each was judged alone, so a step in one does not "
                     f"count for the other. To judge them as one episode, say `episode: {key}` in the policy."
                 )
-                return
+        return ""
 
-    def _lone_call_warning(self) -> Iterator[str]:
+    def _lone_call_warning(self) -> str:
         if not self._lone_calls or not self._starts:
-            return
+            return ""
         order = np.argsort(self._starts)
         starts, latest_ends = np.asarray(self._starts)[order], np.maximum.accumulate(np.asarray(self._ends)[order])
         inside = [
@@ -101,12 +93,13 @@ class Boundaries:
             for name, start, end in self._lone_calls
             if (earlier := int(np.searchsorted(starts, start, side="right"))) and latest_ends[earlier - 1] >= end
         ]
-        if inside:
-            yield (
-                f"A call is a trace of its own, within the time of another trace: {count(len(inside), 'case')}, such "
-                f"as {inside[0]}. It may be a step of that one, whose findings are then wrong. Pass the trace's "
-                "context to the tool's thread or process, or join them with `episode` in the policy."
-            )
+        if not inside:
+            return ""
+        return (
+            f"A call is a trace of its own, within the time of another trace: {count(len(inside), 'case')}, such "
+            f"as {inside[0]}. It may be a step of that one, whose findings are then wrong. Pass the trace's "
+            "context to the tool's thread or process, or join them with `episode` in the policy."
+        )
 
     def _check_clock(self, case: Case) -> None:
         """Where the times go against the order of the lines, see whether that changes a finding."""
@@ -127,6 +120,17 @@ class Boundaries:
                     f"It is {found.name.lower()} by the times, and {other.name.lower()} by the lines. {remedies.CLOCK}"
                 )
                 self.spots.setdefault(name, BlindSpot(name, warning))
+
+
+def _skew_warning(episode: str, spans: list[Record]) -> str:
+    starts = {body_of(span).get("span"): span.start or 0 for span in spans}
+    for span in spans:
+        if span.kind == TOOL and (span.start or 0) < starts.get(span.parent, -math.inf) - _SKEW_S:
+            return (
+                f"In {episode}, {span.name} starts before its parent, so the clocks disagree and the order of steps "
+                "may be wrong. Synchronise the clocks, or seal the spans."
+            )
+    return ""
 
 
 def _moves_of_the_clock(steps: list[Step]) -> list[float]:

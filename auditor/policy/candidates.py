@@ -7,10 +7,11 @@ from collections.abc import Hashable, Iterator
 from itertools import repeat
 from typing import NamedTuple
 
+from logwitness.auditor.maybe import Maybe, every
 from logwitness.auditor.policy.patterns import lacks, whole_value
 from logwitness.auditor.policy.settings import Duty
 from logwitness.auditor.readers.redaction import Redaction
-from logwitness.auditor.traces.steps import Maybe, Step, before, every
+from logwitness.auditor.traces.steps import Step, before
 from logwitness.base.record import TOOL
 
 ALL_ARE_TRIED_UP_TO = 32

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from logwitness.auditor.fields.evidence import Finding
+from logwitness.auditor.maybe import Maybe
 from logwitness.auditor.policy.candidates import Candidates
 from logwitness.auditor.policy.settings import Duty
 from logwitness.auditor.readers.redaction import Redaction
 from logwitness.auditor.traces.episode import Episode
-from logwitness.auditor.traces.steps import Maybe, Step
+from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import RECEIPT
 
 DONE, SKIPPED, UNKNOWN, NOT_APPLICABLE = Finding

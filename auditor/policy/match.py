@@ -7,36 +7,25 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from logwitness.auditor.maybe import Maybe, every, negated, some
 from logwitness.auditor.policy.commands.calls import SHELL_TOOLS, commands_in, status_of
 from logwitness.auditor.policy.commands.command import Command
 from logwitness.auditor.policy.commands.pattern import ShellPattern, has_run
 from logwitness.auditor.policy.names import is_lookalike, is_speaker, may_be_agent
-from logwitness.auditor.policy.patterns import (
-    Globs,
-    field_fits,
-    glob_test,
-    globs_as_written,
-    negated,
-    result_fits,
-    text_fits,
-)
+from logwitness.auditor.policy.patterns import Globs, field_fits, glob_test, globs_as_written, result_fits, text_fits
 from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.values import dig
-from logwitness.auditor.traces.steps import Maybe, Step, every, may_hand_off, some
+from logwitness.auditor.traces.steps import Step, may_hand_off
 from logwitness.base.errors import Invalid
 from logwitness.base.record import EVENT, HANDOFF, MESSAGE, TOOL
 from logwitness.base.settings import Settings, also_written_as
 from logwitness.base.text import composed
 
-__all__ = ["Globs", "Match"]
-
 _REMEMBERED = 4096
 
-ShellPatterns = Annotated[
-    tuple[ShellPattern, ...],
-    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
-    Field(min_length=1),
-]
+OneOrAList = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+"""Unlike `OneOrMany`, it takes a mapping for one item too."""
+ShellPatterns = Annotated[tuple[ShellPattern, ...], OneOrAList, Field(min_length=1)]
 
 
 class Match(Settings):
@@ -149,6 +138,10 @@ class Match(Settings):
     def _is_plain(self) -> bool:
         return not self.model_fields_set - {"tool", "speaker", "event", "handoff"}
 
+    @cached_property
+    def _names_its_tool(self) -> bool:
+        return bool(self.tool) and "*" not in self.tool
+
     def test(self, step: Step, redaction: Redaction) -> Maybe:
         named = self.by_name(step.kind, step.name, bool(step.lost))
         if named is False:
@@ -212,8 +205,7 @@ class Match(Settings):
 
     def commands(self, step: Step, redaction: Redaction) -> Iterator[tuple[int, Command, Maybe]]:
         """Yield each command of a call that fits `shell` (True) or may (None), with its place in the call."""
-        is_a_shell = bool(self.tool) and "*" not in self.tool
-        for place, command in enumerate(commands_in(step, redaction, is_a_shell=is_a_shell)):
+        for place, command in enumerate(commands_in(step, redaction, is_a_shell=self._names_its_tool)):
             if (fits := some(*(pattern.fits(command) for pattern in self.shell))) is not False:
                 yield place, command, fits
 
@@ -253,8 +245,7 @@ class Match(Settings):
         if key in step.left_out:
             return False
         # If the policy says that this very tool has the argument, a call of it with none at all has lost them.
-        names_the_tool = self.tool and "*" not in self.tool
-        if step.args is None or (not step.args and names_the_tool and redaction.blanks):
+        if step.args is None or (not step.args and self._names_its_tool and redaction.blanks):
             return None
         return field_fits(self.args[key], step.args, key, redaction)
 
@@ -269,19 +260,20 @@ class Match(Settings):
 
     def by(self, role: str | None) -> "Match":
         """Narrow the match to one role, unless it already names one."""
-        return (
-            self if self.role or role is None else Match.model_validate(self.as_written() | {"role": glob.escape(role)})
-        )
+        if self.role or role is None:
+            return self
+        return Match.model_validate(as_written(self) | {"role": glob.escape(role)})
 
-    def as_written(self) -> dict[str, Any]:
-        written: dict[str, Any] = _as_written(self)
-        return written
+
+def as_written(settings: Settings) -> dict[str, Any]:
+    """Give a match or a duty as a policy would write it, with only the keys that were given."""
+    given = {name: field for name, field in type(settings).model_fields.items() if name in settings.model_fields_set}
+    return {field.alias or name: _as_written(getattr(settings, name)) for name, field in given.items()}
 
 
 def _as_written(value: Any) -> Any:
     if isinstance(value, Settings):
-        given = {name: field for name, field in type(value).model_fields.items() if name in value.model_fields_set}
-        return {field.alias or name: _as_written(getattr(value, name)) for name, field in given.items()}
+        return as_written(value)
     if isinstance(value, dict):
         return {key: _as_written(item) for key, item in value.items()}
     if isinstance(value, tuple):

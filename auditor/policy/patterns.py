@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer
 
+from logwitness.auditor.maybe import Maybe
 from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.values import dig, embedded_json, is_blank
-from logwitness.auditor.traces.steps import Maybe
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.settings import as_list, parsed_by
 from logwitness.base.text import composed
@@ -24,9 +24,6 @@ _FLAGS = frozenset(["true", "false"])
 _WRAPPERS = ("args", "kwargs", "arguments", "input", "inputs", "params", "parameters")
 _LOOKS_AROUND = re.compile(r"\(\?(?:<?[=!]|>)|[*+?}]\+")
 _LOOKS_AT_EDGES = re.compile(r"\\[bBAZz]|[$^]")
-
-RECORD_CONTENT = "Turn on the capture of content. In a log of your own, say where it is with `keys` in the policy."
-BLANK = "Record it. If the agent really gave none, say `redaction: {blanks: false}` in the policy."
 
 
 class Regex(str):
@@ -73,10 +70,6 @@ Globs = Annotated[
     *parsed_by(_parse_globs, "string", "number", "boolean", "array", "object"),
     PlainSerializer(globs_as_written),
 ]
-
-
-def negated(answer: Maybe) -> Maybe:
-    return None if answer is None else not answer
 
 
 def plain(value: object) -> str:

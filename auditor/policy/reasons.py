@@ -7,7 +7,7 @@ from logwitness.auditor.policy.commands.calls import status_of
 from logwitness.auditor.policy.commands.pattern import doubt_about, has_run
 from logwitness.auditor.policy.findings import Judgement
 from logwitness.auditor.policy.match import Match
-from logwitness.auditor.policy.patterns import BLANK, RECORD_CONTENT, plain, whole_value
+from logwitness.auditor.policy.patterns import plain, whole_value
 from logwitness.auditor.policy.settings import Duty
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.redaction import BY_POSITION, CUT, Redaction
@@ -47,7 +47,7 @@ def _vagueness(hole: Step) -> bool:
 
 
 def _doubts_of(step: Step, duty: Duty, redaction: Redaction) -> Iterator[Reason]:
-    for match in filter(None, (duty.subject, duty.trigger)):
+    for match in duty.subject_and_trigger:
         yield from _doubts_of_name_or_match(step, match, redaction)
         if duty.same and match.test(step, redaction):
             key = duty.same.requires if match is duty.subject else duty.same.trigger
@@ -108,7 +108,7 @@ def _doubts_of_match(step: Step, match: Match, redaction: Redaction) -> Iterator
                 yield Reason(f"{what} may have been dropped", "Raise the limit, OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT.")
     if match.by_text(step, redaction) is None:
         what = f"the {'text' if match.message else 'result'} of {step.in_words}"
-        unrecorded = Reason(f"{what} was not recorded", RECORD_CONTENT)
+        unrecorded = Reason(f"{what} was not recorded", remedies.RECORD_CONTENT)
         yield unrecorded if step.text is None else _about_value(what, step.text, redaction)
     if match.by_role(step) is None:
         yield Reason(f"the agent of {step.in_words} cannot be told", _AGENT)
@@ -119,9 +119,9 @@ def _doubts_of_match(step: Step, match: Match, redaction: Redaction) -> Iterator
 def _about_argument(step: Step, key: str, redaction: Redaction) -> Reason:
     what = f"the argument {quote(key)} of {step.in_words}"
     if step.args is None:
-        return Reason(f"the arguments of {step.in_words} were not recorded as a JSON object", RECORD_CONTENT)
+        return Reason(f"the arguments of {step.in_words} were not recorded as a JSON object", remedies.RECORD_CONTENT)
     if not step.args:
-        return Reason(f"the arguments of {step.in_words} are empty", BLANK)
+        return Reason(f"the arguments of {step.in_words} are empty", remedies.BLANK)
     if step.args.get(CUT) == BY_POSITION:
         return Reason(f"some arguments of {step.in_words} were recorded without their names", "Pass them by keyword.")
     if CUT in step.args:
@@ -136,7 +136,7 @@ def _about_argument(step: Step, key: str, redaction: Redaction) -> Reason:
 
 def _about_value(what: str, value: Any, redaction: Redaction) -> Reason:
     if is_blank(value):
-        return Reason(f"{what} is empty", BLANK)
+        return Reason(f"{what} is empty", remedies.BLANK)
     if isinstance(value, dict | list) and len(redaction.known_parts(plain(value))) == 1:
         return Reason(
             f"{what} is {quote(value)}, of which only a part fits", "Name that part by its path, or use stars."

@@ -7,12 +7,13 @@ from typing import Any
 from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.findings import judge
-from logwitness.auditor.policy.match import Match
+from logwitness.auditor.policy.match import Match, as_written
 from logwitness.auditor.policy.settings import Duty
-from logwitness.auditor.policy.wording import COMMAND_KEYS, alternatives, main_arguments
+from logwitness.auditor.policy.wording import COMMAND_KEYS, main_arguments, written_alternatives
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import TOOL
 from logwitness.base.text import printable
+from logwitness.base.units import show_value
 
 _HOW_TO_READ = {"episode", "keys", "one_turn_each", "redaction", "not_calls", "not_traces"}
 _YAML_WORDS = ("true", "false", "null")
@@ -20,13 +21,13 @@ _LONGEST_VALUE = 200
 
 
 def of_duty(case: Case, name: str) -> str | None:
-    return _if_it_fails(case, name, case.policy.duties[name].as_written())
+    return _if_it_fails(case, name, as_written(case.policy.duties[name]))
 
 
 def of_error(case: Case, step: Step) -> str | None:
     """Forbid this very failure: that of the same tool, with the same command or path."""
     arguments = {key: _pattern(value) for key, value in main_arguments(step).items()}
-    for written in (way for match in case.policy.trajectory.error for way in alternatives(match)):
+    for written in (way for match in case.policy.trajectory.error for way in written_alternatives(match)):
         if not Match.model_validate(written).test(step, case.policy.redaction):
             continue
         if step.kind == TOOL:
@@ -41,7 +42,7 @@ def of_error(case: Case, step: Step) -> str | None:
 
 
 def _pattern(value: Any) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = show_value(value)
     return glob.escape(text[:_LONGEST_VALUE]) + ("*" if len(text) > _LONGEST_VALUE else "")
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from logwitness.auditor.policy.match import Match
+from logwitness.auditor.policy.match import Match, OneOrAList
 from logwitness.auditor.policy.patterns import Globs
 from logwitness.auditor.readers.keys import USUAL_KEYS
 from logwitness.auditor.readers.redaction import Redaction
@@ -20,7 +20,7 @@ from logwitness.base.yamlfile import Document, plain_data, read_yaml
 PolicySource = str | os.PathLike[str] | Mapping[str, Any]
 """A path, the name of a shipped policy, or what such a file would hold."""
 
-AnyOf = Annotated[tuple[Match, ...], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+AnyOf = Annotated[tuple[Match, ...], OneOrAList]
 
 
 class Same(Settings):
@@ -77,15 +77,13 @@ class Duty(Settings):
         return self.before or self.since_last
 
     @property
+    def subject_and_trigger(self) -> list[Match]:
+        return [self.subject, self.trigger] if self.trigger else [self.subject]
+
+    @property
     def matches(self) -> list[Match]:
         """Its matches, and all that they hold."""
-        return self.subject.parts + (self.trigger.parts if self.trigger else [])
-
-    def as_written(self) -> dict[str, Any]:
-        given = {name: getattr(self, name) for name in type(self).model_fields if name in self.model_fields_set}
-        if self.same:
-            given["same"] = self.same.model_dump(exclude_none=True)
-        return {name: value.as_written() if isinstance(value, Match) else value for name, value in given.items()}
+        return [part for match in self.subject_and_trigger for part in match.parts]
 
 
 class OutcomeSource(Settings):
@@ -139,7 +137,7 @@ class Policy(Settings):
         return frozenset([*outcome, *(key for match in self.matches for key in match.attribute)])
 
 
-def policy_document(source: PolicySource) -> Document:
+def _document_of(source: PolicySource) -> Document:
     if isinstance(source, Mapping):
         return Document("policy", data=plain_data(source))
     path = find_file(source, "policy")
@@ -150,7 +148,7 @@ def load_policy(source: PolicySource | Policy | None) -> Policy:
     """Read and validate the input. Raise InputError with every problem found."""
     if isinstance(source, Policy):
         return source
-    document = policy_document({} if source is None else source)
+    document = _document_of({} if source is None else source)
     policy, problems = validate(Policy, document.data, document)
     if policy is None or document.problems:
         raise document.fail(problems)

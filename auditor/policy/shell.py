@@ -10,12 +10,12 @@ from logwitness.auditor.policy.findings import judge
 from logwitness.auditor.policy.match import Match
 from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.policy.settings import Duty
+from logwitness.auditor.readers.mentions import COMMAND_KEYS
 from logwitness.auditor.summary import BlindSpot
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.errors import quote
 from logwitness.base.record import TOOL
 
-_COMMAND_KEYS = ("command", "cmd")
 _QUOTED_PHRASE = re.compile(r"""(?<!-c )(?<!-lc )("[^"\s]*\s[^"]*"|'[^'\s]*\s[^']*')|"[^"]*"|'[^']*'""")
 _BETWEEN_COMMANDS = re.compile(r"&&|\|\||[;|\n]")
 _ONLY_MENTIONS = re.compile(r"(?:echo|printf|grep|rg|cat|which|man|#)(?!\w)|(?:\S+ ){1,3}(?:install|uninstall|show) ")
@@ -38,9 +38,13 @@ class ShellDoubts:
                 )
                 self.spots[name] = BlindSpot(name, warning)
 
+    def take_in(self, later: "ShellDoubts") -> None:
+        for duty, spot in later.spots.items():
+            self.spots.setdefault(duty, spot)
+
 
 def _doubts(case: Case, name: str, duty: Duty) -> Iterator[str]:
-    judgement, key = case.judgements[name], next((key for key in _COMMAND_KEYS if key in duty.subject.args), None)
+    judgement, key = case.judgements[name], next((key for key in COMMAND_KEYS if key in duty.subject.args), None)
     if key is None or judgement.finding is Finding.UNKNOWN:
         return
     matched = (step for step, sure in duty.subject.among(case.episode.steps, case.policy.redaction) if sure)

@@ -14,11 +14,12 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import msgspec
 
 from logwitness.auditor.fields.evidence import Finding
+from logwitness.auditor.maybe import Maybe, some
 from logwitness.auditor.policy.findings import Judgement
 from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.readers.values import as_truth, dig
 from logwitness.auditor.traces.episode import Episode
-from logwitness.auditor.traces.steps import Maybe, Step, some
+from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import TOOL
 
 LABELS = {

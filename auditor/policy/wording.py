@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from logwitness.auditor.policy.match import Match
+from logwitness.auditor.policy.commands.writers import FILE_IN_A_PATCH
+from logwitness.auditor.policy.match import Match, as_written
 from logwitness.auditor.policy.settings import Duty
 from logwitness.auditor.readers.redaction import Redaction
 from logwitness.auditor.readers.values import dig
@@ -18,7 +19,6 @@ MAIN_KEYS = (*COMMAND_KEYS, "pattern", "file_path", "notebook_path", "path", "ur
 """The arguments that say what a call was about."""
 EXCERPT = 100
 _BETWEEN_COMMANDS = re.compile(r"&&|\|\||[;\n]")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _COMMANDS_TRIED = 200
 _NO_COMMAND = "true"
 """A match that holds for this too is not about the command."""
@@ -42,15 +42,11 @@ def main_arguments(step: Step) -> dict[str, Any]:
     return {key: value for key in MAIN_KEYS if (value := (step.args or {}).get(key))}
 
 
-def matches_of(duty: Duty) -> list[Match]:
-    return [duty.subject, duty.trigger] if duty.trigger else [duty.subject]
-
-
 def gist(step: Step, duty: Duty | None, redaction: Redaction) -> str:
     """Give a call's command or path, and any other argument that the duty reads. It is empty if there is none."""
-    matches, main = matches_of(duty) if duty else [], main_arguments(step)
+    matches, main = duty.subject_and_trigger if duty else [], main_arguments(step)
     parts = [_shortened(step, key, matches, redaction) for key in main] or _patched_files(step)
-    read = [key for match in matches for written in alternatives(match) for key in written.get("args", ())]
+    read = [key for match in matches for written in written_alternatives(match) for key in written.get("args", ())]
     if duty and duty.same:
         read += [duty.same.requires, duty.same.trigger]
     for key in dict.fromkeys(read):
@@ -61,7 +57,7 @@ def gist(step: Step, duty: Duty | None, redaction: Redaction) -> str:
 
 def _patched_files(step: Step) -> list[str]:
     texts = (value for value in (step.args or {}).values() if isinstance(value, str))
-    paths = [path for text in texts if text.startswith("*** Begin Patch") for path in _PATCHED_FILE.findall(text)]
+    paths = [path for text in texts if text.startswith("*** Begin Patch") for path in FILE_IN_A_PATCH.findall(text)]
     return [_both_ends(" ".join(paths))] if paths else []
 
 
@@ -102,19 +98,19 @@ def action_at(step: Step, duty: Duty | None, redaction: Redaction) -> str:
     return action(step, duty, redaction) + (f" at step {step.number}" if step.number else "")
 
 
-def alternatives(match: Match) -> list[dict[str, Any]]:
+def written_alternatives(match: Match) -> list[dict[str, Any]]:
     """List the ways to satisfy a match, as the policy writes them."""
 
     def spread(written: dict[str, Any]) -> list[dict[str, Any]]:
         shared = {key: value for key, value in written.items() if key != "any"}
         return [shared | way for inner in written.get("any", ()) for way in spread(inner)] or [shared]
 
-    return spread(match.as_written())
+    return spread(as_written(match))
 
 
 def required(name: str, duty: Duty, example: Step | None, redaction: Redaction) -> str:
     """Say what a duty requires. A command that met it in this episode says so better than the policy's patterns."""
-    written = alternatives(duty.subject)[0]
+    written = written_alternatives(duty.subject)[0]
     arguments = written.get("args", {})
     if patterns := written.get("shell") or next((arguments[key] for key in COMMAND_KEYS if key in arguments), None):
         command = (example and gist(example, duty, redaction)) or _command_like(patterns)

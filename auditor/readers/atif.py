@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.calls_in_text import COMMANDS_IN_TEXT, has_call_markup
 from logwitness.auditor.readers.completeness import calls_itself_partial
 from logwitness.auditor.readers.documents import Documents
-from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, calls_under, has_call_markup
-from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
-from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.mentions import calls_under
+from logwitness.auditor.readers.protocol import EpisodeReader, hole, whole_episode
+from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.success import succeeded
 from logwitness.auditor.readers.values import (
     as_arguments,
@@ -31,19 +32,23 @@ _TRAJECTORY_KEYS = ("steps", "subagent_trajectories", "agent")
 _STEP_KEYS = ("tool_calls", "message", "reasoning_content", "observation", "metrics")
 
 
-class AtifReader(Reader):
+class AtifReader(EpisodeReader):
     name = "ATIF"
-    damage_reach = Reach.EPISODE
     quotable = True
 
     def recognises(self, value: Any, reading: Reading) -> bool:
         return _is_trajectory(value)
 
-    def read(self, value: Any, reading: Reading) -> Iterator[Record]:
-        return _records(value, reading, damage="")
-
-    def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
-        return _records(value, reading, damage=why)
+    def records(self, value: Any, reading: Reading, damage: str) -> Iterator[Record]:
+        named = dig(value, reading.episode_key) if reading.episode_key else None
+        if named and reading.episode_key:
+            reading.keys_found.add(reading.episode_key)
+        episode = (
+            reading.episode_id(named or first_of(value, ("session_id", "trajectory_id"))) or reading.name_from_file()
+        )
+        walk = _Walk(reading, episode, reading.new_document(), {reading.path.resolve()})
+        yield whole_episode(episode, value, walk.source, reading)
+        yield from walk.trajectory(value, reading.path, "", damage)
 
     def referred_files(self, value: Any, reading: Reading) -> set[Path] | None:
         return _referred_files(value, reading.path) if _is_trajectory(value) else None
@@ -82,16 +87,6 @@ def _referred_files(value: dict[str, Any], path: Path) -> set[Path]:
     return {file for file in found if file}.union(*inner)
 
 
-def _records(value: Any, reading: Reading, damage: str) -> Iterator[Record]:
-    named = dig(value, reading.episode_key) if reading.episode_key else None
-    if named and reading.episode_key:
-        reading.keys_found.add(reading.episode_key)
-    episode = reading.episode_id(named or first_of(value, ("session_id", "trajectory_id"))) or reading.name_from_file()
-    walk = _Walk(reading, episode, reading.new_document(), {reading.path.resolve()})
-    yield whole_episode(episode, value, walk.source, reading)
-    yield from walk.trajectory(value, reading.path, "", damage)
-
-
 class _Walk:
     """Lays a trajectory and all that it refers to out in one order."""
 
@@ -119,7 +114,7 @@ class _Walk:
         embedded = dict(enumerate(mappings(value.get("subagent_trajectories"))))
         if not all(map(_is_trajectory, as_list(value.get("subagent_trajectories")))):
             yield self.anywhere(f"a sub-agent of {self.episode} is not a trajectory")
-        if any(calls_under(value, but=_TRAJECTORY_KEYS)):
+        if calls_under(value, but=_TRAJECTORY_KEYS):
             yield self.anywhere(f"{self.episode} has calls outside its steps")
         if not prefix and (total := _stated_steps(value)) > max(numbered, default=0):
             damage = damage or self.reading.note(f"{self.episode} has fewer steps than its total_steps of {total}")

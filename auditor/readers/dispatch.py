@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from logwitness.auditor.readers import READERS, remedies
 from logwitness.auditor.readers.chats.message_lines import MessageLines
-from logwitness.auditor.readers.documents import Documents, JsonDocument
+from logwitness.auditor.readers.documents import Documents
 from logwitness.auditor.readers.file_damage import FileDamage, StrayLine, keys_of
 from logwitness.auditor.readers.plugins import CustomReaders
 from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading, UnattributedDamage
+from logwitness.auditor.readers.sources.parsing import JsonDocument
 from logwitness.auditor.readers.wrappers import chat_under_another_key, flaw_of, wrapped_items
 from logwitness.base.record import EVENT, HOLE, Record, body_of
 
@@ -33,7 +34,7 @@ class FileReport(NamedTuple):
 
 
 class TraceFile:
-    def __init__(self, path: Path, source: int, name: str, reading: Reading, *, may_wait: bool = True) -> None:
+    def __init__(self, path: Path, source: int, name: str, reading: Reading, *, may_wait: bool) -> None:
         self.path, self.source, self.name, self.reading = path, source, name, reading
         self.documents = Documents(path, self._must_be_whole)
         self.messages = MessageLines(path, name)

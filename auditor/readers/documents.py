@@ -15,8 +15,6 @@ from logwitness.auditor.readers.sources.parsing import JsonDocument, recover
 from logwitness.auditor.readers.sources.protobuf import is_protobuf, protobuf_documents
 from logwitness.auditor.readers.sources.texts import Gathered, Text, chunks_of, lines_of
 
-__all__ = ["Documents", "JsonDocument"]
-
 _PROBE_LINES = 50
 _WRAPPED_LINES_TRIED = 3
 _LONG_LINE_BYTES = 2**20
@@ -118,7 +116,8 @@ def _probe(lines: Iterator[Text]) -> tuple[list[Text], bool]:
     tried = 0
     for line in lines:
         head.append(line)
-        tried += line != b"\n"
+        if line != b"\n":
+            tried += 1
         if (isinstance(line, bytes) and line.strip() in (b"[", b"{")) or tried > _PROBE_LINES:
             break
         if _stands_alone(line):

@@ -7,18 +7,12 @@ from typing import Any
 
 import msgspec
 
+from logwitness.auditor.maybe import agreed
 from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.calls_in_text import COMMANDS_IN_TEXT, has_call_markup
 from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link, tells_of_loss
-from logwitness.auditor.readers.keys import (
-    USUAL_KEYS,
-    episode_of,
-    look_up,
-    names_a_tool,
-    seconds,
-    time_of,
-    tools_beside,
-)
-from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, Mention, as_call, calls_under, has_call_markup
+from logwitness.auditor.readers.keys import USUAL_KEYS, episode_of, look_up, names_a_tool, time_of, tools_beside
+from logwitness.auditor.readers.mentions import Mention, as_call, calls_under
 from logwitness.auditor.readers.phases import NOT_RUN, Phase, phase_of
 from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
@@ -31,7 +25,8 @@ from logwitness.auditor.readers.seals import (
     with_checked_outline,
     without_event_labels,
 )
-from logwitness.auditor.readers.success import agreed, is_exit_code, stated_by_flag, stated_within
+from logwitness.auditor.readers.success import is_exit_code, stated_by_flag, stated_within
+from logwitness.auditor.readers.times import seconds
 from logwitness.auditor.readers.values import as_arguments, as_id, as_result, as_text, as_truth, first_of, is_blank
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.record import EVENT, KINDS, MESSAGE, RECEIPT, TOOL, Record, body_of
@@ -195,7 +190,7 @@ def _note_unread_calls(event: dict[str, Any], kind: str, body: dict[str, Any], r
     """Note whatever suggests that a line which names no tool is a call all the same, or holds some."""
     if own := as_call(event) or _call_by_other_signs(event, kind, reading):
         body["unread"] = own._replace(name="") if own.name == event.get("action") else own  # It may be a mere verb.
-    if inner := list(calls_under(event)):
+    if inner := calls_under(event):
         body["mentions"] = inner
     if kind == EVENT and not _TALK.isdisjoint(event):
         body["talk"] = True

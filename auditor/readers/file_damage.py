@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from logwitness.auditor.readers.documents import JsonDocument
 from logwitness.auditor.readers.keys import names_a_tool
 from logwitness.auditor.readers.mentions import calls_in
 from logwitness.auditor.readers.protocol import Reader
 from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.sources.parsing import JsonDocument
 
 _STRAYS_KEPT = 10_000
 

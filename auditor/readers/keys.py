@@ -1,11 +1,10 @@
 """Where a line of a log keeps each thing: under the key that the policy names, or else under a usual one."""
 
-import math
 import re
-from datetime import UTC, datetime
 from typing import Any
 
 from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.times import seconds
 from logwitness.auditor.readers.values import embedded_json, first_of, items
 from logwitness.seal.kinds import COPY, SEAL
 
@@ -24,7 +23,6 @@ _NO_ID = re.compile(r"None|null|undefined|-|[0-]{16,}")  # What loggers write wh
 _JOINT = re.compile(r"\.|(?=\[)")
 _INDEX = re.compile(r"(?:\[(-?\d{1,9})\]|(-?\d{1,9}))(?:\.|(?=\[)|\Z)")
 _INTO_A_LIST = re.compile(r"(?P<list>.+?)[.\[](?P<index>-?\d{1,9})\]?\.(?P<rest>.+)")
-_LATEST_EPOCH_S = 1e11  # Larger numbers are in milli-, micro- or nanoseconds.
 
 
 def look_up(event: dict[str, Any], what: str, reading: Reading) -> Any:
@@ -79,21 +77,3 @@ def time_of(event: dict[str, Any], reading: Reading) -> float | None:
 
 def names_a_tool(value: Any, reading: Reading) -> bool:
     return isinstance(value, dict) and value.get("role") != "tool" and isinstance(look_up(value, "tool", reading), str)
-
-
-def seconds(value: object) -> float | None:
-    """Read a number since the epoch, or ISO 8601, which is taken as UTC if it names no zone."""
-    if value is None:
-        return None
-    try:
-        number = float(str(value))
-    except ValueError:
-        moment = datetime.fromisoformat(str(value).strip().removesuffix(" UTC"))
-        if moment.year == 1:  # Go writes this for a time that was never set.
-            return None
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    if not math.isfinite(number):
-        raise ValueError(value)
-    while number > _LATEST_EPOCH_S:
-        number /= 1000
-    return number

@@ -11,18 +11,18 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from logwitness.auditor.readers.redaction import USUAL_REDACTION
+from logwitness.auditor.readers.spelling import letters
 from logwitness.auditor.readers.values import as_arguments, as_id, embedded_json, is_blank
 
-COMMANDS_IN_TEXT = "may hold commands that were run"
 HAND_BACK = "transfer_back_to_"
+NAME_KEYS = ("name", "action")
+COMMAND_KEYS = ("command", "cmd")
 
 _TOOL_KEYS = ("toolname", "functionname", "tool", "function")
-NAME_KEYS = ("name", "action")
 _ARGUMENT_KEYS = (
     *("arguments", "args", "input", "inputs", "parameters", "params", "kwargs"),
     *("toolinput", "toolargs", "toolarguments", "actioninput"),
 )
-_COMMAND_KEYS = ("command", "cmd")
 _ID_KEYS = ("toolcallid", "tooluseid", "callid", "id")
 _OFFERS = re.compile(r"toolchoice|toolconfig|tooldefinitions|functiondeclarations|.*schema")
 _ANSWER_KEYS = re.compile(r"expected|reference|groundtruth|gold")
@@ -38,13 +38,6 @@ _CALL_TYPE = re.compile(
 _OTHER_CALL_TYPE = re.compile(r"(?:computer|search|interpreter|patch|generation)call$")
 _RESULT_TYPE = re.compile(r"result|output|response|return")
 _CALL_IN_JSON = re.compile(r'"(?:[a-z_]*tool|function)[_-]?(?:[cC]all|[uU]se|[nN]ame|")')
-_CALL_MARKUP = re.compile(
-    r"<(?:tool_call|tool_use|function_calls?|execute_\w+)>(?:\n|\s*[{\[<]|\w)|<function=|<(?:\w+:)?invoke name="
-    r"|\[TOOL_CALLS\]|<\|tool_call|\nAction Input:|Calling tools:\s*\[|'type': 'tool_use'|ToolUseBlock\("
-)
-_SHELL_BLOCK = re.compile(r"```[ \t]*(?:\w*(?:bash|shell)\w*|sh|zsh|console)\r?\n")
-_CODE_BLOCK = re.compile(r"```|<code>")
-_OBSERVATION = re.compile(r"observation|return ?code|exit ?code|output|stdout|\(open file|\$ ", re.IGNORECASE)
 _LONGEST_TYPE = 60
 _SEARCHED = (str, list, dict)
 
@@ -71,17 +64,6 @@ def digest(mention: Mention) -> int:
     return int.from_bytes(hashlib.blake2b(repr(mention).encode(), digest_size=8).digest())
 
 
-@lru_cache(maxsize=4096)
-def words(name: str) -> frozenset[str]:
-    return frozenset(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]+", name))
-
-
-@lru_cache(maxsize=4096)
-def letters(text: str) -> str:
-    """Spell `tool_calls`, `toolCalls` and `tool-calls` alike."""
-    return re.sub(r"[^a-z]", "", text.lower())
-
-
 def is_call_type(value: object) -> bool:
     """Say whether a type or a name, such as `tool_use` or `tools/call`, is that of a call."""
     return isinstance(value, str) and len(value) <= _LONGEST_TYPE and _is_call_word(value)
@@ -99,18 +81,6 @@ def _is_call_word(value: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_type_key(key: str) -> bool:
     return bool(_TYPE_KEY.search(letters(key)))
-
-
-def has_call_markup(text: str) -> bool:
-    """Say whether a text spells out a call, as models do that have no tool interface."""
-    if not ("<" in text or "[" in text or "{" in text or "_" in text or "Input:" in text or "Block(" in text):
-        return False  # A plain search spares nearly every text the slow one.
-    return bool(_CALL_MARKUP.search(text)) or (text.startswith(("[", "{")) and any(calls_in(embedded_json(text))))
-
-
-def looks_run(text: str, answer: str) -> bool:
-    """Say whether a text holds a shell command, or other code that its answer reads like the output of."""
-    return bool(_SHELL_BLOCK.search(text) or (_CODE_BLOCK.search(text) and _OBSERVATION.search(answer)))
 
 
 def calls_in(value: Any) -> list[Mention]:
@@ -149,7 +119,7 @@ def _search(value: Any, found: list[Mention]) -> None:
                 if item := value[key]:
                     if lists_calls:
                         found += calls_at(key, item)
-                    elif item[0] in "[{" if type(item) is str else type(item) in _SEARCHED:
+                    elif (item[0] in "[{") if type(item) is str else (type(item) in _SEARCHED):
                         _search(item, found)
         if mention and len(found) == count:
             found.append(mention)
@@ -204,11 +174,9 @@ def _as_call(fields: Mapping[str, Any], shape: "_Shape") -> Mention | None:
         or _has_call_type(fields, shape)
         or any(isinstance(fields[key], str) and fields[key] for key in shape.tool_keys)
     )
-    return (
-        _mention(fields, shape)
-        if is_a_call and not (_is_a_result(fields, shape) or _is_an_offer(fields, shape))
-        else None
-    )
+    if not is_a_call or _is_a_result(fields, shape) or _is_an_offer(fields, shape):
+        return None
+    return _mention(fields, shape)
 
 
 class _Shape:
@@ -219,7 +187,7 @@ class _Shape:
         self.type_keys = list(filter(is_type_key, keys))
         self.tool_keys, self.inner_keys = self._keys(_TOOL_KEYS[:-1]), self._keys(("function", "tool"))
         self.name_keys, self.id_keys = self._keys((*_TOOL_KEYS, *NAME_KEYS)), self._keys(_ID_KEYS)
-        self.argument_keys, self.command_keys = self._keys(_ARGUMENT_KEYS), self._keys(_COMMAND_KEYS)
+        self.argument_keys, self.command_keys = self._keys(_ARGUMENT_KEYS), self._keys(COMMAND_KEYS)
         has_name_and_arguments = self.name_keys and (self.argument_keys or self.command_keys)
         self.suggests_a_call = bool(has_name_and_arguments or self.tool_keys or self.inner_keys)
         self.searched = [(key, _what_it_holds(key) is not _Holds.ANYTHING) for key in filter(may_hold_calls, keys)]

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from logwitness.auditor.readers.mentions import words
+from logwitness.auditor.readers.spelling import words
 
 STARTS, ENDS, NOT_RUN = "starts", "ends", "not run"
 

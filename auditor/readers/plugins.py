@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from pydantic_core import to_jsonable_python
 
-from logwitness.auditor.readers.documents import JsonDocument
+from logwitness.auditor.readers.sources.parsing import JsonDocument
 from logwitness.base.errors import Invalid, bad_input, describe
 from logwitness.base.plugins import Registry
 

@@ -65,6 +65,22 @@ class Reader(ABC):
         return ()
 
 
+class EpisodeReader(Reader):
+    """A format in which each value holds whole episodes, and whose beginning can be read even if it breaks off."""
+
+    damage_reach = Reach.EPISODE
+
+    @abstractmethod
+    def records(self, value: Any, reading: Reading, damage: str) -> Iterable[Record]:
+        """Turn a value into records. `damage` says why it breaks off, and is empty if it is whole."""
+
+    def read(self, value: Any, reading: Reading) -> Iterable[Record]:
+        return self.records(value, reading, "")
+
+    def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterable[Record]:
+        return self.records(value, reading, why)
+
+
 def hole(episode: str, why: str, source: int, position: int = 0, remedy: str = "") -> Record:
     """Make the note that something is missing just before `position`, or anywhere if there is none."""
     body = {"remedy": remedy} if remedy else None

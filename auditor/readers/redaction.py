@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from logwitness.base.settings import Name, Settings, as_list
+from logwitness.base.settings import Name, OneOrMany, Settings
 
 CUT = "[truncated]"
 """The marker that readers put where they know that something is missing. As a key, it stands for any other keys."""
@@ -44,7 +44,7 @@ _REMEMBERED = 4096
 class Redaction(Settings):
     """How values were hidden or cut on their way to the log, besides the usual ways."""
 
-    markers: Annotated[tuple[Name, ...], BeforeValidator(as_list)] = Field(default=(), max_length=100)
+    markers: Annotated[tuple[Name, ...], OneOrMany] = Field(default=(), max_length=100)
     """Texts that stand where something was taken out."""
     max_length: Annotated[int, Field(ge=1)] | None = None
     """The length at which values are cut without a marker."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from logwitness.auditor.maybe import agreed
 from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.values import as_arguments, as_truth
 
@@ -70,11 +71,6 @@ def hints_at_failure(result: str | None) -> bool:
         return True
     has_a_hint = head[0] == "{" and ("error" in head or "fail" in head or "': false" in head or "code" in head)
     return has_a_hint and bool(_FAILURE_IN_FIELDS.search(head))
-
-
-def agreed(*stated: bool | None) -> bool | None:
-    """Give what the flags say, unless there is none or they contradict one another."""
-    return None if (True in stated) == (False in stated) else True in stated
 
 
 def succeeded(holder: Mapping[str, Any], result: str | None, redaction: Redaction) -> bool | None:

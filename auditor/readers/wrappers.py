@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from logwitness.auditor.readers.chats.chat import is_message
+from logwitness.auditor.readers.chats.pieces import is_message
 from logwitness.auditor.readers.completeness import calls_itself_partial
 from logwitness.auditor.readers.mentions import calls_under
 

@@ -60,8 +60,8 @@ class Learned:
     chosen: Point
     fitted: Fit
 
-    def fit(self, evidence: Evidence, beliefs: Beliefs | None) -> Fit:
-        self.mixture = mixture = Mixture(evidence, independent_skips=bool(beliefs and beliefs.independent_skips))
+    def fit(self, evidence: Evidence, beliefs: Beliefs) -> Fit:
+        self.mixture = mixture = Mixture(evidence, independent_skips=beliefs.independent_skips)
         forms = [Form(per_role, some) for per_role in (False, True) for some in (Withholding.NONE, Withholding.SOME)]
         fits = {form: mixture.fit(form) for form in forms}
         form = max(forms, key=lambda form: fits[form][0].peak.log_likelihood - _schwarz_charge(form, evidence))
@@ -106,7 +106,9 @@ def _rivals(mixture: Mixture, fits: dict[Form, list[Profile]]) -> list[Profile]:
 
 def _schwarz_charge(form: Form, evidence: Evidence) -> float:
     rates = 2 * len(evidence.duties) if form.per_role else 2
-    return (rates + int(form.withholding is Withholding.SOME)) * math.log(len(evidence)) / 2
+    if form.withholding is Withholding.SOME:
+        rates += 1
+    return rates * math.log(len(evidence)) / 2
 
 
 def _estimates(

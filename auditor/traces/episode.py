@@ -9,7 +9,7 @@ from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.redaction import USUAL_REDACTION, Redaction
 from logwitness.auditor.traces.agents import Ancestry, ancestry, disputed
-from logwitness.auditor.traces.from_records import doubt_empty_texts, number_steps, step_of
+from logwitness.auditor.traces.from_records import body_keys, doubt_empty_texts, number_steps, step_of
 from logwitness.auditor.traces.halves import doubt_nested_successes, join_halves
 from logwitness.auditor.traces.holes import Found, doubt, noted_hole, with_holes
 from logwitness.auditor.traces.pairing import paired
@@ -66,7 +66,7 @@ def vanished(name: str) -> Episode:
 def assemble(
     name: str, records: list[Record], reading: Reading = _NOTHING_READ, *, one_turn_each: bool = False
 ) -> Episode:
-    as_read, keys = records, _keys_of(records)
+    as_read, keys = records, body_keys(records)
     if "thread" in keys:
         records = [*joined_threads(list(filter(is_of_a_thread, records))), *filterfalse(is_of_a_thread, records)]
     ordered = in_order(records)
@@ -118,11 +118,6 @@ def assemble(
     if not SIGNS.isdisjoint(keys):
         episode.steps += doubtful_calls(found, notes, family.spans, reading)
     return episode
-
-
-def _keys_of(records: list[Record]) -> set[str]:
-    """Most episodes need few of the checks, and the keys that their records have tell which."""
-    return set().union(*[record.body for record in records if isinstance(record.body, dict)])
 
 
 def _doubts_about_turns(chains: Chains, ties: Ties, reading: Reading, one_turn_each: bool) -> list[Step]:

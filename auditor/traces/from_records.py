@@ -17,6 +17,11 @@ _UNNAMED = ("a call does not say which tool it is of", remedies.UNNAMED)
 _RARE_KEYS = frozenset(["talk", "cut", "unread", "doubt", "no_call", "script", "folder"])
 
 
+def body_keys(records: list[Record]) -> set[str]:
+    """Most episodes need few of the checks, and the keys that their records have tell which."""
+    return set().union(*[record.body for record in records if isinstance(record.body, dict)])
+
+
 def step_of(record: Record, body: dict[str, Any], role: str | None, redaction: Redaction) -> Step:
     kind = record.kind
     role, nameless = _read_names(role, kind, record.name, redaction.hides)

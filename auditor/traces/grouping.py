@@ -68,9 +68,9 @@ class Grouper:
         except sqlite3.OperationalError as error:
             raise OSError(f"the temporary folder cannot hold the records: {error}") from error
 
-    def episodes(self, episode_by_trace: Mapping[str, str] | None = None) -> Iterator[tuple[str, list[Record]]]:
+    def episodes(self, episode_by_trace: Mapping[str, str]) -> Iterator[tuple[str, list[Record]]]:
         """Yield each episode's records. `episode_by_trace` joins several of the records' episodes into one."""
-        return self._fetch(self._members(episode_by_trace or {}).items())
+        return self._fetch(self._members(episode_by_trace).items())
 
     def packed_episodes(self, episode_by_trace: Mapping[str, str]) -> Iterator[PackedEpisode]:
         """Yield the same for another process, without decoding it."""

@@ -10,17 +10,16 @@ from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.mentions import Mention
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.seals import without_event_labels
+from logwitness.auditor.traces.from_records import body_keys
 from logwitness.auditor.traces.seals import is_a_copy
 from logwitness.base.record import MESSAGE, TOOL, Record, body_of
 from logwitness.base.units import show_value
-
-_RELATIONS = frozenset(["of_span", "bare_argument", "beyond_seal", "children", "mcp"])
 
 
 def completed(records: list[Record]) -> list[Record]:
     """Give the records with what the others add to each. None is changed in place."""
     records = without_copies(records)
-    present = {key for record in records if type(record.body) is dict for key in _RELATIONS.intersection(record.body)}
+    present = body_keys(records)
     if "of_span" in present:
         records = _with_logged_content(records)
     if "bare_argument" in present:

@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from logwitness.auditor.maybe import Maybe
 from logwitness.auditor.readers.remedies import BLOCKED, REFUSED
 from logwitness.base.record import EVENT, TOOL
 
 _HAND_OFF = re.compile(r"hand.?(?:off|over)|transfer_(?:back_)?to|delegat", re.IGNORECASE)
 _PREFIX_END = re.compile(r"__|[./:]")
-
-Maybe = bool | None
-"""None means that it cannot be told."""
 
 
 class Place(NamedTuple):
@@ -108,11 +106,3 @@ def before(one: Step, other: Step) -> Maybe:
     if same_lane and (one.last < other.first or other.last < one.first):
         return one.last < other.first
     return False if one is other and one.kind is not None else None
-
-
-def every(*answers: Maybe) -> Maybe:
-    return False if False in answers else None if None in answers else True
-
-
-def some(*answers: Maybe) -> Maybe:
-    return True if True in answers else None if None in answers else False

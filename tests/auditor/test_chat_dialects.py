@@ -7,8 +7,8 @@ from samples import chats
 from traces import LOOK_FIRST, findings, write
 
 import logwitness
+from logwitness.auditor.readers.calls_in_text import has_call_markup
 from logwitness.auditor.readers.chats.pieces import pieces_of
-from logwitness.auditor.readers.mentions import has_call_markup
 from logwitness.auditor.readers.redaction import USUAL_REDACTION, Redaction
 from logwitness.auditor.readers.success import succeeded
 

@@ -139,7 +139,8 @@ def fit_to_draws(seed, store_of_role, *, withhold, skip_rate=0.2, downtime=0.2, 
     left = ~(down | lost | (skipped & (draw(lost.shape) < withhold)))
     says_done = (draw(lost.shape) < 0.9) != skipped
     done, not_done = ((left & says).sum(axis=2, dtype=np.int8) for says in (says_done, ~says_done))
-    return Learned().fit(Evidence(tuple("abcdefgh"[:roles]), 3, done, not_done, np.zeros_like(done)), None)
+    evidence = Evidence(tuple("abcdefgh"[:roles]), 3, done, not_done, np.zeros_like(done))
+    return Learned().fit(evidence, logwitness.Beliefs((0.0,) * roles, (0.5,) * roles, threshold=0.5))
 
 
 def test_its_intervals_hold_the_truth_when_two_roles_share_a_store_and_skippers_withhold():

@@ -6,7 +6,7 @@ import pytest
 from traces import chat, findings, rows_of, write
 
 import logwitness
-from logwitness.auditor.policy.match import Match
+from logwitness.auditor.policy.match import Match, as_written
 from logwitness.auditor.policy.patterns import Regex, glob_test, text_fits
 from logwitness.auditor.readers.redaction import USUAL_REDACTION
 from logwitness.auditor.traces.steps import Step
@@ -38,7 +38,7 @@ def forbids(match):
 def test_findings_and_writing_out(tmp_path, match, finding):
     path = write(tmp_path / "t.json", chat(("pay", {"sum": 100, "to": "[REDACTED]"}, "It is paid.")))
     assert findings(path, forbids(match)) == {"t": finding}
-    assert findings(path, forbids(Match.model_validate(match).as_written())) == {"t": finding}
+    assert findings(path, forbids(as_written(Match.model_validate(match)))) == {"t": finding}
 
 
 @pytest.mark.parametrize("key", ["not", "any"])

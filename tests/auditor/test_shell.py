@@ -7,7 +7,7 @@ import pytest
 from traces import chat, otlp, rows_of, span, write
 
 import logwitness
-from logwitness.auditor.policy.match import Match
+from logwitness.auditor.policy.match import Match, as_written
 from logwitness.auditor.policy.settings import Duty, load_policy
 from logwitness.auditor.readers.redaction import CUT, USUAL_REDACTION
 from logwitness.auditor.traces.steps import Step
@@ -225,8 +225,8 @@ def test_it_warns_when_it_never_saw_a_runner(tmp_path, last, warns):
 
 def test_the_coding_policy_can_be_written_out_and_read_again():
     for duty in CODING.duties.values():
-        assert Duty.model_validate(duty.as_written()).as_written() == duty.as_written()
-        assert Duty.model_validate(duty.as_written()).subject.shell == duty.subject.shell
+        assert as_written(Duty.model_validate(as_written(duty))) == as_written(duty)
+        assert Duty.model_validate(as_written(duty)).subject.shell == duty.subject.shell
 
 
 def test_the_parser_is_loaded_only_for_a_command():

@@ -4,16 +4,18 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from logwitness.auditor.maybe import Maybe
 from logwitness.auditor.policy.commands.command import CUT_OUT, TEMPORARY, Chance, Command, Doubt, Words, anything
 from logwitness.auditor.policy.commands.editors import edits_by, is_an_editor
 from logwitness.auditor.policy.commands.folders import Folders
 from logwitness.auditor.policy.commands.runner import CUT_COMMAND
 from logwitness.auditor.policy.commands.script import commands_of
-from logwitness.auditor.policy.patterns import BLANK, RECORD_CONTENT, everything_in
+from logwitness.auditor.policy.patterns import everything_in
+from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.success import exited_well
 from logwitness.auditor.readers.values import dig, is_blank, items
-from logwitness.auditor.traces.steps import Maybe, Step, without_prefix
+from logwitness.auditor.traces.steps import Step, without_prefix
 from logwitness.base.errors import quote
 from logwitness.base.text import composed, listing
 
@@ -36,8 +38,8 @@ _SWE_AGENT_EDIT = re.compile(r"\A\s*((?:edit|insert)\b[^\n]*)\n.*?^end_of_\w+$",
 _KEYS_NAMED = 6
 _REMEMBERED = 4096
 
-_NOT_RECORDED = Doubt("has arguments that were not recorded as a JSON object", RECORD_CONTENT)
-_EMPTY = Doubt("has an empty command", BLANK)
+_NOT_RECORDED = Doubt("has arguments that were not recorded as a JSON object", remedies.RECORD_CONTENT)
+_EMPTY = Doubt("has an empty command", remedies.BLANK)
 _ELSEWHERE = "If this tool runs no commands, leave it out with `tool` or `not`. If it does, match it with `args`."
 
 

@@ -146,6 +146,10 @@ def operands_of(words: Words) -> list[Argument]:
     return [each for each in arguments_of(words) if each.role in ("operand", "literal")]
 
 
+def options_of(words: Words) -> set[str]:
+    return {each.text for each in arguments_of(words) if each.role == "option"}
+
+
 def value_of(words: Words, *options: str) -> str | None:
     arguments = list(arguments_of(words))
     start = next((n for n, each in enumerate(arguments) if each.role == "option" and each.text in options), None)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from logwitness.auditor.maybe import Maybe, every, negated, some
 from logwitness.auditor.policy.commands.command import (
     CUT_OUT,
     GAP,
@@ -22,8 +23,7 @@ from logwitness.auditor.policy.commands.command import (
 from logwitness.auditor.policy.commands.folders import Folders
 from logwitness.auditor.policy.commands.options import Argument, arguments_of
 from logwitness.auditor.policy.commands.runner import CUT_COMMAND
-from logwitness.auditor.policy.patterns import Globs, Regex, glob_test, negated, surely_fits
-from logwitness.auditor.traces.steps import Maybe, every, some
+from logwitness.auditor.policy.patterns import Globs, Regex, glob_test, surely_fits
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.settings import Settings, also_written_as
 

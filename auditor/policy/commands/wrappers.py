@@ -6,7 +6,7 @@ from itertools import dropwhile, takewhile
 from typing import Literal, NamedTuple
 
 from logwitness.auditor.policy.commands.command import SOME_TEXT, SOME_WORDS, Words, is_known, program_of
-from logwitness.auditor.policy.commands.options import arguments_of, family_of, operands_of, value_of
+from logwitness.auditor.policy.commands.options import arguments_of, family_of, operands_of, options_of, value_of
 
 _OPERANDS_BEFORE_THE_COMMAND = {
     0: (
@@ -28,9 +28,8 @@ _WRAPPERS = {
 _WRAPPING = frozenset(name[0] for name in _WRAPPERS)
 _LONGEST_NAME = max(map(len, _WRAPPERS))
 _SHELLS = frozenset(["bash", "sh", "zsh", "dash", "ksh", "ash", "source", "."])
-_KEYWORDS = frozenset(
-    ["{", "!", "if", "then", "else", "do", "while", "coproc"]
-)  # After `time`, they parse as programs.
+_KEYWORDS = frozenset(["{", "!", "if", "then", "else", "do", "while", "coproc"])
+"""After `time`, they parse as programs."""
 _OTHER_LAUNCHERS = frozenset(["tmux", "screen", "parallel", "script", "expect", "nix-shell", "fish", "cmd"])
 _EXTENSIONS = {"python": ".py", "coverage": ".py", "node": ".js", "ruby": ".rb", "perl": ".pl", "php": ".php"}
 _CODE_OPTIONS = {
@@ -97,8 +96,8 @@ def run_by(words: Words) -> Iterator[Inner]:
 def passes_on_the_status(words: Words, inner: Words) -> bool:
     """Say whether a program waits for what it runs, and ends as that did."""
     program = program_of(words[0])
-    own = arguments_of(words[: max(1, len(words) - len(inner))]) if program in _DETACH else ()
-    is_detached = any(each.role == "option" and each.text in _DETACH[program] for each in own)
+    own_words = words[: max(1, len(words) - len(inner))]
+    is_detached = program in _DETACH and not options_of(own_words).isdisjoint(_DETACH[program])
     return program not in _IGNORE_THE_STATUS and not is_detached
 
 
@@ -146,7 +145,7 @@ def _of_find(words: Words) -> Iterator[Inner]:
 
 def _of_shell(words: Words) -> Iterator[Inner]:
     first = next((each for each in operands_of(words) if each.text != "-"), None)
-    options = {each.text for each in arguments_of(words[: first.at] if first else words) if each.role == "option"}
+    options = options_of(words[: first.at] if first else words)
     if options & {"-n", "--version", "--help"}:
         return
     if first is None or "-s" in options or first.text == "/dev/stdin":

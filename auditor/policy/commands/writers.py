@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 
 from logwitness.auditor.policy.commands.command import CUT_OUT, SOME_TEXT, Words, program_of
-from logwitness.auditor.policy.commands.options import arguments_of, operands_of, value_of
+from logwitness.auditor.policy.commands.options import operands_of, options_of, value_of
 
 MAY_ONLY_READ = frozenset(["ed", "ex", "vi", "vim", "nvim", "nano"])
 _CHANGE_NOTHING = frozenset(["--dry-run", "--check", "--stat", "--numstat", "--abort", "--version", "--help"])
-_FILE_IN_A_PATCH = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
+FILE_IN_A_PATCH = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 _FILE_IN_A_DIFF = re.compile(r"^(?:\+\+\+ (?:b/)?|--- a/|rename to )([^\t\n]+)", re.MULTILINE)
 
 
@@ -35,13 +35,13 @@ def _of_git(words: Words, diff: str) -> Words:
 
 def files_in_patch(patch: str) -> Words:
     """Read a patch in the form of OpenAI's models. One that is cut short may have gone on to any file."""
-    files = tuple(file.strip() for file in _FILE_IN_A_PATCH.findall(patch))
+    files = tuple(file.strip() for file in FILE_IN_A_PATCH.findall(patch))
     is_whole = patch.rstrip().endswith("*** End Patch") and CUT_OUT not in patch
     return files if is_whole or not files else (*files, SOME_TEXT)
 
 
 def _patched(words: Words, diff: str) -> Words:
-    if _options(words) & _CHANGE_NOTHING:
+    if options_of(words) & _CHANGE_NOTHING:
         return ()
     if program_of(words[0]) == "patch" and (named := _operands(words)[:1]):
         return named
@@ -53,13 +53,9 @@ def _operands(words: Words) -> Words:
     return tuple(each.text for each in operands_of(words) if each.text)
 
 
-def _options(words: Words) -> set[str]:
-    return {each.text for each in arguments_of(words) if each.role == "option"}
-
-
 def _copies(words: Words) -> Words:
     """A source with no extension may be a folder, and then any file inside its copy is written too."""
-    program, options = program_of(words[0]), _options(words)
+    program, options = program_of(words[0]), options_of(words)
     if program == "rsync" and options & {"-n", "--dry-run"}:
         return ()
     copies = _destinations(words)
@@ -85,7 +81,7 @@ def _destinations(words: Words) -> Words:
 
 def _edited_in_place(words: Words) -> Words:
     """The first operand is the script, unless an option gives that."""
-    options = _options(words)
+    options = options_of(words)
     if options.isdisjoint(("-i", "--in-place", "--inplace")) or ("awk" in words[0] and "inplace" not in words):
         return ()
     script_options = {"-e", "-f", "--expression", "--file"} if "sed" in words[0] else {"-e", "-E", "-f"}
@@ -101,13 +97,13 @@ def _named_as_on_the_server(words: Words) -> Words:
 
 
 def _of_curl(words: Words) -> Words:
-    keeps_the_name = _options(words) & {"-O", "--remote-name"}
+    keeps_the_name = options_of(words) & {"-O", "--remote-name"}
     files = _named_as_on_the_server(words) if keeps_the_name else _named_by(words, "-o", "--output")
     return tuple(posixpath.join(value_of(words, "--output-dir") or "", file) for file in files)
 
 
 def _of_wget(words: Words) -> Words:
-    if _options(words) & {"-O", "--output-document", "--spider", *_CHANGE_NOTHING}:
+    if options_of(words) & {"-O", "--output-document", "--spider", *_CHANGE_NOTHING}:
         return _named_by(words, "-O", "--output-document")
     folder = value_of(words, "-P", "--directory-prefix") or ""
     return tuple(posixpath.join(folder, file) for file in _named_as_on_the_server(words))
@@ -126,7 +122,7 @@ _WRITERS: dict[str, Callable[[Words], Words]] = {
     "curl": _of_curl,
     "wget": _of_wget,
     "sort": lambda words: _named_by(words, "-o", "--output"),
-    "sd": lambda words: () if _options(words) & {"-p", "--preview"} else _operands(words)[2:],
-    "ast-grep": lambda words: (SOME_TEXT,) if _options(words) & {"-U", "--update-all"} else (),
+    "sd": lambda words: () if options_of(words) & {"-p", "--preview"} else _operands(words)[2:],
+    "ast-grep": lambda words: (SOME_TEXT,) if options_of(words) & {"-U", "--update-all"} else (),
     "dd": lambda words: tuple(word.removeprefix("of=") for word in words if word.startswith("of=")),
 }

@@ -12,13 +12,12 @@ from logwitness.auditor.readers.chats.gemini import join_chunks
 from logwitness.auditor.readers.chats.pieces import GEMINI, PYDANTIC_AI, RESPONSES, format_of, is_message, pieces_of
 from logwitness.auditor.readers.chats.replies import replies_beside
 from logwitness.auditor.readers.completeness import calls_itself_partial
+from logwitness.auditor.readers.keys import USUAL_KEYS
 from logwitness.auditor.readers.mentions import HAND_BACK, calls_under
-from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
-from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.protocol import EpisodeReader, hole, whole_episode
+from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.values import as_id, dig, items
 from logwitness.base.record import TOOL, Record
-
-__all__ = ["CONVERSATION_KEYS", "ChatReader", "is_message"]
 
 CONVERSATION_KEYS = (
     *("episode", "episode_id", "conversation_id", "session_id", "thread_id", "chat_id"),
@@ -27,7 +26,7 @@ CONVERSATION_KEYS = (
 _LISTS = ("messages", "traj", "history")
 _OTHER_LISTS = (("contents",), ("input", "output"), ("items",), ("all_messages",), ("events",))
 """Keys that are common in logs too. Those that are listed together hold one conversation between them."""
-_SIGNS_OF_AN_EVENT = frozenset(["event", "type", "level", "time", "timestamp", "ts", "@timestamp"])
+_SIGNS_OF_AN_EVENT = frozenset(["event", "type", "level", *USUAL_KEYS["time"]])
 _ANSWERS = "info"  # tau-bench keeps the right answers here, and an auditor must not see the truth.
 
 
@@ -37,8 +36,7 @@ class _Found(NamedTuple):
     """Where in the object they were."""
 
 
-class ChatReader(Reader):
-    damage_reach = Reach.EPISODE
+class ChatReader(EpisodeReader):
     quotable = True
 
     def recognises(self, value: Any, reading: Reading) -> bool:
@@ -46,11 +44,34 @@ class ChatReader(Reader):
         found = _find_messages(value)
         return found is not None and not _are_of_several_chats(found.messages, reading)
 
-    def read(self, value: Any, reading: Reading) -> list[Record]:
-        return _records(value, reading, damage="")
-
-    def read_damaged(self, value: Any, reading: Reading, why: str) -> list[Record]:
-        return _records(value, reading, damage=why)
+    def records(self, value: Any, reading: Reading, damage: str) -> list[Record]:
+        messages, keys = _find_messages(value) or _Found([])
+        outer = {key: item for key, item in value.items() if key != _ANSWERS} if isinstance(value, dict) else {}
+        episode, source = named_episode(outer, reading), reading.new_document()
+        records = [whole_episode(episode, outer, source, reading)]
+        beside = {key: item for key, item in outer.items() if key not in keys}
+        if mentions := calls_under(beside):
+            records[0].body["mentions"] = mentions
+        redaction, dialect = reading.redaction, format_of(messages)
+        reading.note_format(dialect)
+        turns = [pieces_of(message, redaction) for message in (messages[:-1] if damage else messages)]
+        if dialect == GEMINI:
+            join_chunks(messages, turns)
+        records += records_of(turns, episode, source, reading)
+        if dialect == RESPONSES:
+            _join_parallel_calls(records)
+        records += list(_left_out_by_a_supervisor(records))
+        mark_commands_in_text(records, redaction, offers_tools=bool(outer.get("tools")))
+        records += list(replies_beside(beside, records, len(messages) + 1))
+        if damage or not messages:
+            records.append(
+                hole(episode, damage or "the list of messages is empty", source, len(messages), remedies.DAMAGED)
+            )
+        if partial := calls_itself_partial(outer):
+            records.append(hole(episode, reading.note(f"{episode} is partial: {partial}"), source, 0, remedies.PARTIAL))
+        if outer.get("previous_response_id"):
+            records.append(hole(episode, "it goes on from an earlier response", source, 1, remedies.PARTIAL))
+        return records
 
 
 def _find_messages(value: Any) -> _Found | None:
@@ -74,36 +95,6 @@ def _are_of_several_chats(messages: list[Any], reading: Reading) -> bool:
     if present == ["conversation_id"] and not reading.episode_key and format_of(messages) == PYDANTIC_AI:
         return False  # It makes one up for each agent of a team.
     return any(len({as_id(dig(message, key)) for message in messages} - {None}) > 1 for key in present)
-
-
-def _records(value: Any, reading: Reading, damage: str) -> list[Record]:
-    messages, keys = _find_messages(value) or _Found([])
-    outer = {key: item for key, item in value.items() if key != _ANSWERS} if isinstance(value, dict) else {}
-    episode, source = named_episode(outer, reading), reading.new_document()
-    records = [whole_episode(episode, outer, source, reading)]
-    beside = {key: item for key, item in outer.items() if key not in keys}
-    if mentions := list(calls_under(beside)):
-        records[0].body["mentions"] = mentions
-    redaction, dialect = reading.redaction, format_of(messages)
-    reading.note_format(dialect)
-    turns = [pieces_of(message, redaction) for message in (messages[:-1] if damage else messages)]
-    if dialect == GEMINI:
-        join_chunks(messages, turns)
-    records += records_of(turns, episode, source, reading)
-    if dialect == RESPONSES:
-        _join_parallel_calls(records)
-    records += list(_left_out_by_a_supervisor(records))
-    mark_commands_in_text(records, redaction, offers_tools=bool(outer.get("tools")))
-    records += list(replies_beside(beside, records, len(messages) + 1))
-    if damage or not messages:
-        records.append(
-            hole(episode, damage or "the list of messages is empty", source, len(messages), remedies.DAMAGED)
-        )
-    if partial := calls_itself_partial(outer):
-        records.append(hole(episode, reading.note(f"{episode} is partial: {partial}"), source, 0, remedies.PARTIAL))
-    if outer.get("previous_response_id"):
-        records.append(hole(episode, "it goes on from an earlier response", source, 1, remedies.PARTIAL))
-    return records
 
 
 def _left_out_by_a_supervisor(records: list[Record]) -> Iterator[Record]:

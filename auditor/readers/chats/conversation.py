@@ -5,8 +5,8 @@ from itertools import zip_longest
 from typing import Any
 
 from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.calls_in_text import COMMANDS_IN_TEXT, has_call_markup, looks_run
 from logwitness.auditor.readers.chats.model import NOT_MODELS, Piece
-from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, has_call_markup, looks_run
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.redaction import Redaction

@@ -1,14 +1,14 @@
 """Gemini's contents, with keys in camelCase or snake_case, and the events in which ADK wraps them."""
 
-import json
 from typing import Any
 
 from logwitness.auditor.readers.chats.model import Piece, call, not_understood, result, tidied
-from logwitness.auditor.readers.mentions import letters
 from logwitness.auditor.readers.redaction import Redaction
+from logwitness.auditor.readers.spelling import letters
 from logwitness.auditor.readers.success import succeeded
 from logwitness.auditor.readers.values import as_list, as_result, as_text, dig
 from logwitness.base.record import MESSAGE
+from logwitness.base.units import show_value
 
 _ROLES = ("", "user", "model", "function", "tool", "system")
 _MEDIA = frozenset(["inlinedata", "filedata"])
@@ -101,6 +101,6 @@ def _response(own: dict[str, Any], redaction: Redaction) -> Piece:
         text, failed = None if response is None else as_result(response), False
     else:
         value = next(iter(response.values())) if response.keys() in ({"output"}, {"result"}) else response
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        text = show_value(value)
         failed = bool(response.get("error"))
     return result(own.get("name"), own.get("id"), text, succeeded({"error": failed}, text, redaction))

@@ -7,9 +7,8 @@ from typing import Any
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.chats.conversation import episode_by_key, mark_commands_in_text, records_of
 from logwitness.auditor.readers.chats.inspect_sample import turns_of
-from logwitness.auditor.readers.chats.model import UNFINISHED
-from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
-from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.protocol import EpisodeReader, hole, whole_episode
+from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.values import as_id, as_list, dig, first_of, items, mappings
 from logwitness.base.errors import quote
 from logwitness.base.record import Record
@@ -31,9 +30,8 @@ class _Log:
     has_lost_some: bool = False
 
 
-class InspectReader(Reader):
+class InspectReader(EpisodeReader):
     name = "Inspect"
-    damage_reach = Reach.EPISODE
 
     def __init__(self) -> None:
         self._logs: dict[str, _Log] = {}
@@ -44,12 +42,9 @@ class InspectReader(Reader):
     def reads_in_pieces(self, value: Any) -> bool:
         return _is_a_log(value) and "samples" in value
 
-    def read(self, value: Any, reading: Reading) -> Iterator[Record]:
-        return self.read_damaged(value, reading, "")
-
-    def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
+    def records(self, value: Any, reading: Reading, damage: str) -> Iterator[Record]:
         if not _is_a_log(value):
-            yield from _records(value, {}, reading, why)
+            yield from _records(value, {}, reading, damage)
             return
         run = str(first_of(value["eval"], _RUN_IDS))
         log = self._logs.setdefault(run, _Log(value.get("status"), _planned_samples(value)))
@@ -57,7 +52,7 @@ class InspectReader(Reader):
         samples = mappings(written)
         for sample in samples:
             log.found.add((as_id(sample.get("id")), as_id(sample.get("epoch"))))
-            yield from _records(sample, value["eval"], reading, why if sample is samples[-1] else "")
+            yield from _records(sample, value["eval"], reading, damage if sample is samples[-1] else "")
         log.has_lost_some |= not samples or len(samples) < len(written)
 
     def finish(self, reading: Reading) -> list[Record]:
@@ -113,7 +108,7 @@ def _records(sample: dict[str, Any], spec: dict[str, Any], reading: Reading, dam
     if damage or not turns:
         records.append(hole(episode, damage or "the sample has no messages", source, remedy=remedies.DAMAGED))
     elif sample.get("error"):
-        records.append(hole(episode, "the sample ended in an error", source, len(turns) + 1, UNFINISHED))
+        records.append(hole(episode, "the sample ended in an error", source, len(turns) + 1, remedies.UNFINISHED))
     return records
 
 

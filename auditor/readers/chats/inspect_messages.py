@@ -8,12 +8,12 @@ from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.success import succeeded
 from logwitness.auditor.readers.values import as_arguments, as_list, as_result, as_text, dig
 from logwitness.base.record import TOOL
+from logwitness.seal.kinds import HAND_OFF_TARGET
 
 _REFERENCES = ("attachment://", "tc://")
 _WITHOUT_TEXT = ("reasoning", "image", "audio", "video", "document", "data")
 _MESSAGE_KEYS = frozenset(["id", "role", "content", "source", "model", "tool_calls", "metadata", "internal"])
 _GIVE_ANY_OUTPUT = ("bash", "python")  # They report no error when their command fails.
-_HAND_OFF_TO = "gen_ai.handoff.to_agent"
 
 
 class Translator:
@@ -49,14 +49,14 @@ class Translator:
         pieces += [self._call(each, role) for each in as_list(message.get("tool_calls"))]
         if (text := as_text(texts)) or not pieces:
             pieces.insert(0, said(role, speaker, text))
-        if mentions := list(calls_under(message, but=_MESSAGE_KEYS)):
+        if mentions := calls_under(message, but=_MESSAGE_KEYS):
             pieces[0].body["mentions"] = mentions
         return pieces
 
     def tool_event(self, event: dict[str, Any], agent: str, exit_code: int | None) -> list[Piece]:
         request = self._call(event, agent or "assistant")
         if request.kind == TOOL and event.get("agent"):
-            request.body["attributes"] = {_HAND_OFF_TO: event["agent"]}
+            request.body["attributes"] = {HAND_OFF_TARGET: event["agent"]}
         if event.get("pending"):
             return [request]
         ending = self._result(event, event.get("id"), event.get("result", ""))

@@ -59,7 +59,7 @@ def turns_of(sample: dict[str, Any], redaction: Redaction) -> list[list[Piece]]:
     was_generated = any(dig(message, "source") == "generate" for message in messages)
     if not isinstance(sample.get("events", []), list) or (was_generated and not events):
         turns.append([missing("may be followed by steps that only the events would show, and those are gone")])
-    if any(calls_under(sample, but=_SAMPLE_KEYS)):
+    if calls_under(sample, but=_SAMPLE_KEYS):
         turns.append([missing("may be followed by calls that lie outside the messages and the events")])
     return turns
 
@@ -101,7 +101,7 @@ def _from_events(events: list[Event], pool: list[Any], translator: Translator) -
                     requests[call_id] = entry.message
                 else:
                     yield entry
-        elif not event.kind or (event.kind not in _NO_STEPS and any(calls_in(fields))):
+        elif not event.kind or (event.kind not in _NO_STEPS and calls_in(fields)):
             yield from _entries(fields, [not_understood("is an event that is not understood", fields)], event)
 
 

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from logwitness.auditor.readers.times import iso_seconds
 from logwitness.auditor.readers.values import as_id, as_list, as_text, dig
 
 _JUDGES = ("scorer", "scorers", "approval", "review", "sentinel")
@@ -57,8 +57,8 @@ def agents_events(events: list[Any]) -> Iterator[Event]:
             is_the_agents=origin == "agent" or (origin is None and bool(scope.agent)),
             runs_an_agent=bool(dig(event, "events") or dig(event, "agent_span_id"))
             or as_text(dig(event, "function")) in with_agents,
-            started=_seconds(dig(event, "timestamp")),
-            ended=_seconds(dig(event, "completed")),
+            started=iso_seconds(dig(event, "timestamp")) or 0.0,
+            ended=iso_seconds(dig(event, "completed")) or 0.0,
             exit_code=exit_codes.get(id(event)),
         )
 
@@ -100,10 +100,3 @@ def _with_scopes(events: list[Any]) -> Iterator[tuple[Any, _Scope]]:
             agent = as_text(event.get("agent")) or scope.agent
             for inner, own_scope in _with_scopes(as_list(event.get("events"))):
                 yield inner, own_scope._replace(agent=own_scope.agent or agent)
-
-
-def _seconds(time: object) -> float:
-    try:
-        return datetime.fromisoformat(time).timestamp() if isinstance(time, str) else 0.0
-    except (ValueError, OverflowError):
-        return 0.0

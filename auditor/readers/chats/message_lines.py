@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from logwitness.auditor.readers import remedies
-from logwitness.auditor.readers.chats.chat import CONVERSATION_KEYS, ChatReader, is_message
-from logwitness.auditor.readers.documents import JsonDocument
+from logwitness.auditor.readers.chats.chat import CONVERSATION_KEYS, ChatReader
+from logwitness.auditor.readers.chats.pieces import is_message
 from logwitness.auditor.readers.keys import episode_of, look_up, names_a_tool, time_of
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.reading import Reading
+from logwitness.auditor.readers.sources.parsing import JsonDocument
 from logwitness.auditor.readers.values import first_of
 from logwitness.base.errors import quote
 from logwitness.base.record import Record
@@ -80,7 +81,7 @@ def read_chats(files: list[MessageLines], reading: Reading) -> Iterator[list[Rec
     for chat in chats.values():
         reading.begin_file(chat.first_file.path, 0, chat.first_file.file_name)
         reading.line = 1
-        records = ChatReader().read({"episode": chat.name, "messages": _by_time(chat, reading)}, reading)
+        records = ChatReader().records({"episode": chat.name, "messages": _by_time(chat, reading)}, reading, damage="")
         if damage := chat.damage or (chat.name and (damage_anywhere or reading.unattributed.bulk)):
             records.append(hole(str(records[0].episode), damage, records[0].source, remedy=remedies.DAMAGED))
         yield records

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.calls_in_text import COMMANDS_IN_TEXT
 from logwitness.auditor.readers.chats.conversation import named_episode, records_of
 from logwitness.auditor.readers.chats.model import (
     NOT_MODELS,
-    UNFINISHED,
     Piece,
     call,
     doubtful,
@@ -16,11 +16,9 @@ from logwitness.auditor.readers.chats.model import (
     result,
 )
 from logwitness.auditor.readers.chats.pieces import pieces_of
-from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT
-from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
-from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.protocol import EpisodeReader, hole, whole_episode
+from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.redaction import Redaction
-from logwitness.auditor.readers.remedies import BLOCKED
 from logwitness.auditor.readers.values import as_list, as_text, dig, items, mappings
 from logwitness.base.record import MESSAGE, RESULT, TOOL, Record
 
@@ -31,9 +29,8 @@ _FORMAT_ERROR = "Please always provide EXACTLY ONE action"
 _STOPPED_BY_USER = ("Command not executed", "Commands not executed", "Interrupted by user", "Temporary interruption")
 
 
-class MiniSweAgentReader(Reader):
+class MiniSweAgentReader(EpisodeReader):
     name = "mini-swe-agent"
-    damage_reach = Reach.EPISODE
 
     def recognises(self, value: Any, reading: Reading) -> bool:
         if not isinstance(value, dict) or not isinstance(value.get("messages"), list):
@@ -41,20 +38,18 @@ class MiniSweAgentReader(Reader):
         declared = str(value.get("trajectory_format")).startswith("mini-swe-agent")
         return declared or ("info" in value and dig(value, "info.mini_version") is not None)
 
-    def read(self, value: Any, reading: Reading) -> list[Record]:
-        return self.read_damaged(value, reading, "")
-
-    def read_damaged(self, value: Any, reading: Reading, why: str) -> list[Record]:
+    def records(self, value: Any, reading: Reading, damage: str) -> list[Record]:
         info = value["info"] if isinstance(value.get("info"), dict) else {}
         fields = info | {key: item for key, item in value.items() if key != "messages"}
         episode, source = named_episode(fields, reading, "instance_id"), reading.new_document()
-        messages = value["messages"][:-1] if why else value["messages"]
+        messages = value["messages"][:-1] if damage else value["messages"]
         turns = _Run(info, reading.redaction).turns(messages)
         records = [whole_episode(episode, fields, source, reading), *records_of(turns, episode, source, reading)]
-        if why or not messages:
-            records.append(hole(episode, why or "the list of messages is empty", source, len(turns), remedies.DAMAGED))
+        if damage or not messages:
+            why = damage or "the list of messages is empty"
+            records.append(hole(episode, why, source, len(turns), remedies.DAMAGED))
         elif not info.get("exit_status"):
-            records.append(hole(episode, "the run has no exit status", source, len(turns) + 1, UNFINISHED))
+            records.append(hole(episode, "the run has no exit status", source, len(turns) + 1, remedies.UNFINISHED))
         elif lacking := _replies_lacking(info, messages):
             records.append(hole(episode, reading.note(f"{episode} lacks {lacking} of the model's replies"), source))
         return records
@@ -64,8 +59,9 @@ def _replies_lacking(info: dict[str, Any], messages: list[Any]) -> int:
     """Version 2 also counts a request that ended the run, and keeps only its complaint about a malformed reply."""
     stated = dig(info, "model_stats.api_calls")
     replies = sum(_is_the_models(each) or bool(dig(each, "extra.interrupt_type")) for each in mappings(messages))
-    failed = dig(messages[-1], "role") == "exit" and info["exit_status"] != "Submitted"
-    return max(0, stated - replies - failed) if type(stated) is int else 0
+    if dig(messages[-1], "role") == "exit" and info["exit_status"] != "Submitted":
+        replies += 1
+    return max(0, stated - replies) if type(stated) is int else 0
 
 
 def _is_the_models(message: dict[str, Any]) -> bool:
@@ -119,7 +115,7 @@ class _Run:
             piece.body["commands"] = COMMANDS_IN_TEXT
         elif answer.startswith(_STOPPED_BY_USER):
             request = call(piece.role, "bash", {"command": commands[0]}, None)
-            yield doubtful(request, "the user stopped a command, perhaps before it ran", BLOCKED)
+            yield doubtful(request, "the user stopped a command, perhaps before it ran", remedies.BLOCKED)
         else:
             yield call(piece.role, "bash", {"command": commands[0]}, None)
 

@@ -13,7 +13,6 @@ from logwitness.base.errors import quote
 from logwitness.base.record import HOLE, MESSAGE, RESULT, TOOL
 
 NOT_MODELS = ("system", "developer", "user")
-UNFINISHED = "Audit the run when it has finished, or run it again."
 
 
 class Piece(msgspec.Struct, gc=False):
@@ -99,6 +98,6 @@ def tidied(pieces: list[Piece], role: str, speaker: str, message: dict[str, Any]
             joined.append(said(run[0].role, run[0].name, text))
             joined += [stand_in()] if tells_of_loss(text) else []
     joined = joined or [said(role, speaker, "")]
-    if mentions := list(calls_under(message, but=read)):
+    if mentions := calls_under(message, but=read):
         joined[0].body["mentions"] = mentions
     return joined

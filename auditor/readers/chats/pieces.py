@@ -13,8 +13,6 @@ from logwitness.auditor.readers.chats.roles import from_role_message
 from logwitness.auditor.readers.redaction import Redaction
 from logwitness.auditor.readers.values import mappings
 
-__all__ = ["GEMINI", "PYDANTIC_AI", "RESPONSES", "Piece", "format_of", "is_message", "pieces_of"]
-
 RESPONSES, PYDANTIC_AI, GEMINI = "OpenAI Responses items", "pydantic-ai messages", "Gemini contents"
 _SPEAKERS = (*NOT_MODELS, "assistant", "tool", "function")
 

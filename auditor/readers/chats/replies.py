@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from logwitness.auditor.readers import remedies
+from logwitness.auditor.readers.chats.model import NOT_MODELS
 from logwitness.auditor.readers.values import as_truth
 from logwitness.base.errors import quote
 from logwitness.base.record import MESSAGE, Record
@@ -33,7 +34,7 @@ def replies_beside(outer: dict[str, Any], records: list[Record], position: int) 
 
 def _texts_in(reply: Any) -> list[str]:
     if isinstance(reply, dict):
-        if reply.get("role") in ("user", "system", "developer", "tool"):
+        if reply.get("role") in (*NOT_MODELS, "tool"):
             return []
         reply = [value for key, value in reply.items() if _REPLY_KEY.fullmatch(key)]
     if isinstance(reply, list):

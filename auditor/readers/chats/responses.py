@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from logwitness.auditor.maybe import every
 from logwitness.auditor.readers.chats.model import Piece, answered, call, exited, not_understood, result, stand_in
 from logwitness.auditor.readers.mentions import calls_under
 from logwitness.auditor.readers.redaction import Redaction
@@ -74,7 +75,7 @@ def from_item(item: dict[str, Any], redaction: Redaction) -> list[Piece]:
         request = call("assistant", item.get("name"), item.get("arguments"), None)
         body = {"mentions": [(request.name, None, request.body.get("args"))]}
         return [request if request.kind == HOLE else Piece("assistant", EVENT, kind, body)]
-    return [not_understood("holds a call", item)] if any(calls_under(item, but=("tools",))) else []
+    return [not_understood("holds a call", item)] if calls_under(item, but=("tools",)) else []
 
 
 def _call(item: dict[str, Any], row: _Call, redaction: Redaction) -> Piece:
@@ -95,8 +96,7 @@ def _output(item: dict[str, Any], redaction: Redaction) -> Piece:
     commands = mappings(output) if kind == "shell_call_output" else []
     if commands:
         text: str | None = as_text([each.get(stream) for each in commands for stream in ("stdout", "stderr")])
-        endings = [_ended_well(each) for each in commands]
-        ok = False if False in endings else None if None in endings else True
+        ok = every(*map(_ended_well, commands))
     else:
         text = None if output is None else as_result(output)
         is_stated = kind == "apply_patch_call_output"

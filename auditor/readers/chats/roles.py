@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from logwitness.auditor.readers.calls_in_text import COMMANDS_IN_TEXT
 from logwitness.auditor.readers.chats.bedrock import typed_block
 from logwitness.auditor.readers.chats.model import (
     NOT_MODELS,
@@ -14,7 +15,7 @@ from logwitness.auditor.readers.chats.model import (
     stand_in,
 )
 from logwitness.auditor.readers.completeness import chain_link, tells_of_loss
-from logwitness.auditor.readers.mentions import COMMANDS_IN_TEXT, calls_under
+from logwitness.auditor.readers.mentions import calls_under
 from logwitness.auditor.readers.redaction import Redaction
 from logwitness.auditor.readers.success import succeeded
 from logwitness.auditor.readers.values import as_list, as_result, as_text, first_of
@@ -67,7 +68,7 @@ def _read_other_keys(message: dict[str, Any], first: Piece, *, has_calls: bool) 
     """Note on a message's first piece what the keys that no supported format has suggest."""
     if link := chain_link(message):
         first.body["link"] = link
-    if beside := list(calls_under(message, but=_MESSAGE_KEYS)):
+    if beside := calls_under(message, but=_MESSAGE_KEYS):
         first.body["mentions"] = beside
     if first.kind != MESSAGE:
         return

@@ -12,7 +12,6 @@ from logwitness.auditor.readers.chats.alignment import side_by_side
 from logwitness.auditor.readers.chats.conversation import named_episode, records_of
 from logwitness.auditor.readers.chats.model import (
     NOT_MODELS,
-    UNFINISHED,
     Piece,
     answered,
     call,
@@ -22,10 +21,9 @@ from logwitness.auditor.readers.chats.model import (
 )
 from logwitness.auditor.readers.chats.pieces import pieces_of
 from logwitness.auditor.readers.chats.swe_actions import calls_of
-from logwitness.auditor.readers.protocol import Reader, hole, whole_episode
-from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.protocol import EpisodeReader, hole, whole_episode
+from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.redaction import Redaction
-from logwitness.auditor.readers.remedies import BLOCKED
 from logwitness.auditor.readers.success import succeeded
 from logwitness.auditor.readers.values import as_list, as_text, dig, items, mappings
 from logwitness.base.record import MESSAGE, TOOL, Record
@@ -43,20 +41,16 @@ _REFUSALS = (
 """How the output of the agent's own commands starts when they did nothing."""
 
 
-class SweAgentReader(Reader):
+class SweAgentReader(EpisodeReader):
     name = "SWE-agent"
-    damage_reach = Reach.EPISODE
 
     def recognises(self, value: Any, reading: Reading) -> bool:
         return isinstance(value, dict) and (_is_a_run(value) or any(map(_is_a_run, mappings(value.get("attempts")))))
 
-    def read(self, value: Any, reading: Reading) -> Iterator[Record]:
-        return self.read_damaged(value, reading, "")
-
-    def read_damaged(self, value: Any, reading: Reading, why: str) -> Iterator[Record]:
+    def records(self, value: Any, reading: Reading, damage: str) -> Iterator[Record]:
         """Each attempt starts afresh, so it is an episode. Beside them lies a copy of the best."""
         for run in items(value.get("attempts")) or [value]:
-            yield from _records(run, reading, why)
+            yield from _records(run, reading, damage)
 
 
 def _is_a_run(value: dict[str, Any]) -> bool:
@@ -77,7 +71,7 @@ def _records(run: dict[str, Any], reading: Reading, damage: str) -> list[Record]
     if damage:
         records.append(hole(episode, damage, source, len(turns), remedies.DAMAGED))
     elif "trajectory" in run and not info.get("exit_status"):
-        records.append(hole(episode, "the run has no exit status", source, len(turns) + 1, UNFINISHED))
+        records.append(hole(episode, "the run has no exit status", source, len(turns) + 1, remedies.UNFINISHED))
     return records
 
 
@@ -91,7 +85,10 @@ def _turns(run: dict[str, Any], redaction: Redaction) -> Iterator[list[Piece]]:
             yield pieces_of(message, redaction) if is_a_prompt else [not_understood("has no action", either)]
         elif message is None and omits_blocked and not either.get("observation"):
             why = "an action has no output and is not in the history, so it may have been blocked"
-            yield [doubtful(each, why, BLOCKED) if each.kind == TOOL else each for each in _step(either, redaction)]
+            yield [
+                doubtful(each, why, remedies.BLOCKED) if each.kind == TOOL else each
+                for each in _step(either, redaction)
+            ]
         else:
             yield _step((message or {}) | either, redaction)
 

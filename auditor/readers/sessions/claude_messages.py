@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from logwitness.auditor.readers.chats.model import missing, said
-from logwitness.auditor.readers.chats.pieces import Piece, pieces_of
+from logwitness.auditor.readers.chats.model import Piece, missing, said
+from logwitness.auditor.readers.chats.pieces import pieces_of
 from logwitness.auditor.readers.redaction import Redaction
 from logwitness.auditor.readers.sessions.session import MAIN, MAIN_AGENT, REFUSED, type_of, without_false_alarm
 from logwitness.auditor.readers.values import as_id, as_text, first_of

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from logwitness.auditor.readers.chats.model import said
-from logwitness.auditor.readers.chats.pieces import Piece
+from logwitness.auditor.readers.chats.model import Piece, said
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.sessions.claude_messages import SPEAKERS, is_an_interruption, pieces_of_line
 from logwitness.auditor.readers.sessions.session import MAIN, Session, SessionReader, gap, type_of

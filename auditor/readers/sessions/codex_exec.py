@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from logwitness.auditor.readers.chats.model import missing, said
-from logwitness.auditor.readers.chats.pieces import Piece
+from logwitness.auditor.readers.chats.model import Piece, missing, said
 from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.sessions.codex_items import call_of_item, is_a_call, result_of_item

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from logwitness.auditor.readers.chats.model import missing, result, said
-from logwitness.auditor.readers.chats.pieces import Piece, pieces_of
+from logwitness.auditor.readers.chats.model import Piece, missing, result, said
+from logwitness.auditor.readers.chats.pieces import pieces_of
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.sessions import codex_items
 from logwitness.auditor.readers.sessions.codex_scripts import SCRIPT_TOOLS, calls_in_script

@@ -8,17 +8,17 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
 from logwitness.auditor.readers import remedies
-from logwitness.auditor.readers.chats.pieces import Piece
+from logwitness.auditor.readers.chats.model import Piece
 from logwitness.auditor.readers.completeness import tells_of_loss
 from logwitness.auditor.readers.mentions import calls_in
 from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
+from logwitness.auditor.readers.times import iso_seconds
 from logwitness.auditor.readers.values import dig
 from logwitness.base.errors import quote
 from logwitness.base.record import HOLE, META, TOOL, Record
@@ -26,10 +26,7 @@ from logwitness.base.record import HOLE, META, TOOL, Record
 MAIN = ""
 """The thread of the agent that the user talks to."""
 MAIN_AGENT = "main"
-REFUSED = (
-    "was refused or interrupted, so it may not have run",
-    remedies.REFUSED,
-)
+REFUSED = ("was refused or interrupted, so it may not have run", remedies.REFUSED)
 
 
 @dataclass(eq=False)
@@ -104,7 +101,8 @@ class SessionReader(Reader):
     def add(
         self, pieces: Iterable[Piece], line: dict[str, Any], reading: Reading, time: object = None, line_id: str = ""
     ) -> None:
-        session, seconds = self.current(reading), _seconds(time)
+        """The time only orders one thread against another, so one that cannot be read is left unknown."""
+        session, seconds = self.current(reading), iso_seconds(time)
         for index, piece in enumerate(pieces):
             if piece.kind == HOLE:
                 self.add_unread(f"a line {piece.name}", reading)
@@ -161,12 +159,3 @@ def without_false_alarm(pieces: list[Piece]) -> list[Piece]:
 def _digest(piece: Piece, time: object) -> str:
     content = (time, piece.kind, piece.name, piece.body.get("args"), piece.body.get("text"))
     return hashlib.blake2b(msgspec.json.encode(content), digest_size=8).hexdigest()
-
-
-def _seconds(time: object) -> float | None:
-    """Times only order one thread against another, so one that cannot be read is left unknown."""
-    try:
-        moment = datetime.fromisoformat(str(time))
-    except ValueError:
-        return None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

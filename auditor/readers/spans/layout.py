@@ -40,9 +40,8 @@ class Places:
                 return found
         for key, rest in self.inner:
             holder = attributes[key]
-            if (
-                found := (_object_in(holder) if isinstance(holder, str) else as_arguments(holder) or {}).get(rest)
-            ) != "":
+            fields = _object_in(holder) if isinstance(holder, str) else as_arguments(holder) or {}
+            if (found := fields.get(rest)) != "":
                 return found
         return None
 
@@ -98,9 +97,7 @@ class Layout:
         return None
 
 
-@lru_cache(maxsize=1024)
-def _layout(keys: tuple[str, ...]) -> Layout:
-    return Layout(keys)
+_layout = lru_cache(maxsize=1024)(Layout)
 
 
 def layout_of(attributes: Mapping[str, Any]) -> Layout:

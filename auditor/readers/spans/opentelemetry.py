@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from logwitness.auditor.readers.keys import seconds
 from logwitness.auditor.readers.redaction import CUT
 from logwitness.auditor.readers.spans.model import Span, SpanEvent, hex_id, lacks_some, read_attributes
+from logwitness.auditor.readers.times import seconds
 from logwitness.auditor.readers.values import as_arguments, mappings
 
 _NESTED_KEYS = frozenset(

@@ -6,9 +6,9 @@ Their own fields become attributes that the conventions know.
 from collections.abc import Iterator
 from typing import Any
 
-from logwitness.auditor.readers.keys import seconds
 from logwitness.auditor.readers.spans.model import Span, hex_id
 from logwitness.auditor.readers.spans.opentelemetry import events_of
+from logwitness.auditor.readers.times import seconds
 from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_truth, dig, first_of
 from logwitness.seal.kinds import HAND_OFF_TARGET
 
