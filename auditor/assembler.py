@@ -31,8 +31,8 @@ class Assembler:
             for name, duty in policy.duties.items()
         }
         """For each duty, doubtful steps of the kinds that it is about and that no trace shows."""
-        self._unseen = list({step.lost: step for steps in self.unseen.values() for step in steps}.values())
-        self._joins_episodes = any(own != wider for own, wider in reading.episode_by_trace.items())
+        self._unseen_of_any_duty = list({step.lost: step for steps in self.unseen.values() for step in steps}.values())
+        self._joins_episodes = any(trace != episode for trace, episode in reading.episode_by_trace.items())
 
     def separated(self, name: str, records: list[Record]) -> list[tuple[str, list[Record]]]:
         """Give the episodes among the records of one id: none if they are no run of an agent, and several if many."""
@@ -49,7 +49,9 @@ class Assembler:
             add_hand_offs(episode, are_events=EVENT in kinds)
         self._optional.mark(episode.steps)
         if episode.doubts or any(step.kind in (TOOL, MESSAGE, EVENT) for step in episode.steps):
-            episode.steps += self._unseen  # Otherwise a seal proves that it holds nothing that could go unread.
+            episode.steps += (
+                self._unseen_of_any_duty
+            )  # Otherwise a seal proves that it holds nothing that could go unread.
         if (key := self.policy.episode) and any(record.start is not None for record in records):
             remedy = f"Seal the spans with `conversation_key` set to {key}, or leave out --strict."
             self._doubt_conversation(episode, records, key, ("span", "trace"), remedy)

@@ -21,7 +21,7 @@ from logwitness.base.record import Record
 
 T = TypeVar("T")
 OnProgress = Callable[[float, int], object]
-"""It hears how many of how many files have been read. A large one counts for more, and is heard of part-way."""
+"""It is called with the number of files done, which is weighted by their sizes, and the number of all files."""
 
 SHARE_BYTES = 2**22
 """About how much a worker is given at a time. Less than two such shares are not worth starting one."""
@@ -45,7 +45,7 @@ class Collected:
         self.survey = _survey_for(policy)
         self.is_worth_workers = False
         self._seal_records = Grouper()
-        """The few that can show a condition of the seals to be broken, which must be known before any is judged."""
+        """The few records that can show a condition of the seals to be broken. They are checked before any judging."""
 
     def add_files(self, paths: list[Path], but: Iterable[Path], workers: int, on_progress: OnProgress | None) -> None:
         """Raise InputError if no reader can read a file that was named, or any file."""
@@ -105,7 +105,7 @@ class Collected:
         with tempfile.TemporaryDirectory(prefix="logwitness-") as folder, Pool(Path(folder), workers) as pool:
             return [each for found in pool.results_in_order(tasks, report) for each in self._take_in(found)]
 
-    def _take_in(self, found: "_Found") -> list[FileReport]:
+    def _take_in(self, found: "_ShareRead") -> list[FileReport]:
         self.reading.take_in(found.reading)
         self.survey.take_in(found.survey)
         with found.records.open("rb") as file:
@@ -154,7 +154,7 @@ def _read_files(
     return reports
 
 
-class _Found(NamedTuple):
+class _ShareRead(NamedTuple):
     reports: list[FileReport]
     reading: Reading
     survey: Survey
@@ -171,7 +171,7 @@ class _ReadTask:
     def size(self) -> int:
         return sum(file.size for file in self.files)
 
-    def run(self, folder: Path, on_progress: Callable[[int], None]) -> _Found:
+    def run(self, folder: Path, on_progress: Callable[[int], None]) -> _ShareRead:
         reading, survey, path = reading_for(self.policy), _survey_for(self.policy), folder / str(self.number)
         with path.open("wb") as file:
 
@@ -181,4 +181,4 @@ class _ReadTask:
                 pickle.dump(packed(survey.seals.add(records)), file)
 
             reports = _read_files(self.files, reading, add, on_progress)
-        return _Found(reports, reading.findings(), survey, path)
+        return _ShareRead(reports, reading.picklable(), survey, path)

@@ -14,7 +14,7 @@ _FINDINGS = ("skipped", "unknown")
 _EXAMPLES = 5
 
 
-class _Subject(NamedTuple):
+class _Measure(NamedTuple):
     finding: str
     duty: str | None = None
 
@@ -47,17 +47,17 @@ class AuditGate:
 
 
 def parse_gates(texts: Iterable[str], duties: Iterable[str]) -> list[AuditGate]:
-    of_any_duty = {finding: _Subject(finding) for finding in _FINDINGS}
-    of_one_duty = {f"{duty}.{finding}": _Subject(finding, duty) for duty in duties for finding in _FINDINGS}
-    subjects = of_any_duty | of_one_duty
-    bounds = [parse_bound(text, "--fail-on", subjects, "skipped>5%", bare=True) for text in texts]
+    of_any_duty = {finding: _Measure(finding) for finding in _FINDINGS}
+    of_one_duty = {f"{duty}.{finding}": _Measure(finding, duty) for duty in duties for finding in _FINDINGS}
+    measures = of_any_duty | of_one_duty
+    bounds = [parse_bound(text, "--fail-on", measures, "skipped>5%", bare=True) for text in texts]
     for bound in bounds:
         if bound.text.endswith("1") and bound.limit == 1:
             remedy = f"For any episode at all, write {bound.name} alone. For a share, write 1% or 100%."
             raise bad_input(f"--fail-on {bound.text}", "the limit is a share, so 1 would mean every episode", remedy)
     if bounds and not of_one_duty:
         raise bad_input("--fail-on", "there are no duties to judge", "Give a --policy with `duties:`.")
-    return [AuditGate(*subjects[bound.name], bound) for bound in bounds]
+    return [AuditGate(*measures[bound.name], bound) for bound in bounds]
 
 
 def failures(gates: Iterable[AuditGate], summary: Summary) -> list[str]:

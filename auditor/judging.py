@@ -34,7 +34,7 @@ class Judged:
     boundaries: Boundaries = field(default_factory=Boundaries)
     shell: ShellDoubts = field(default_factory=ShellDoubts)
     names: list[str] = field(default_factory=list)
-    """They are kept only for a roster."""
+    """The episodes' ids, which are kept only if there is a roster to hold them against."""
     shared_ids: int = 0
     set_up_only: int = 0
     before_the_log: int = 0
@@ -97,7 +97,9 @@ def judge_in_pool(judging: Judging, grouper: Grouper, workers: int, report: Call
 
     assembler = judging.assembler
     with tempfile.TemporaryDirectory(prefix="logwitness-") as name, Pool(folder := Path(name), workers) as pool:
-        (folder / _COMMON).write_bytes(pickle.dumps((assembler.policy, assembler.reading.findings(), assembler.survey)))
+        (folder / _COMMON).write_bytes(
+            pickle.dumps((assembler.policy, assembler.reading.picklable(), assembler.survey))
+        )
         tasks = []
         episodes = grouper.packed_episodes(assembler.reading.episode_by_trace)
         for number, share in enumerate(in_shares(episodes, lambda episode: sum(map(len, episode.batches)))):

@@ -34,7 +34,7 @@ class NamesSeen:
         self.agents: Counter[str] = Counter()
         self._lost_tools: set[str] = set()
         self._lost_agents: set[str] = set()
-        """Those that a seal names, although the records are gone."""
+        """The tools and agents that a seal names, although the records are gone."""
         self._arguments: dict[str, set[str]] = defaultdict(set)
         self._policy_reads_arguments = any(match.args for match in policy.matches)
         self._redaction = policy.redaction

@@ -19,7 +19,7 @@ from logwitness.auditor.traces.steps import Step
 _STEPS_SHOWN = 20
 
 
-class Plain(dict[str, Any]):
+class AttributeDict(dict[str, Any]):
     """A row's labels: plain data, whose keys can also be read as attributes, as in `row["trajectory"].onset`."""
 
     def __getattr__(self, name: str) -> Any:
@@ -95,7 +95,7 @@ class Case:
             "holes": [step.lost for step in self.episode.holes[:_STEPS_SHOWN]],
             "duties": self.duty_rows,
             "verdicts": {"triage": {"verdict": self.verdict.name.lower()}} if self.judgements else {},
-            "trajectory": Plain(msgspec.to_builtins(self.labels)),
+            "trajectory": AttributeDict(msgspec.to_builtins(self.labels)),
         }
 
 

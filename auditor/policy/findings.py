@@ -38,11 +38,18 @@ def judge(name: str, duty: Duty, episode: Episode, *, strict: bool = False) -> J
     if judgement.finding is not UNKNOWN and judgement.basis is None:
         judgement.basis = "proven"
         if episode.doubts:
-            anywhere = episode.doubts[0].lane is None and not strict
-            doubted = None if anywhere else _from_steps(duty, episode.doubted().steps, episode.redaction)
-            if doubted is None or doubted.finding is UNKNOWN:
-                judgement = doubted if doubted and strict else replace(judgement, basis="assumed")
+            judgement = _despite_doubts(duty, episode, judgement, strict=strict)
     return _with_receipts(name, duty, episode, judgement, strict=strict)
+
+
+def _despite_doubts(duty: Duty, episode: Episode, judgement: Judgement, *, strict: bool) -> Judgement:
+    """A finding that an unnoticed loss could overturn is only assumed, or with `strict` unknown."""
+    if episode.doubts[0].lane is None and not strict:  # The loss could be anywhere, so there is no need to try it.
+        return replace(judgement, basis="assumed")
+    doubted = _from_steps(duty, episode.doubted().steps, episode.redaction)
+    if doubted.finding is not UNKNOWN:
+        return judgement
+    return doubted if strict else replace(judgement, basis="assumed")
 
 
 def _from_steps(duty: Duty, steps: list[Step], redaction: Redaction) -> Judgement:
@@ -70,7 +77,10 @@ def _for_each_trigger(subjects: Candidates, triggers: list[tuple[Step, Maybe]]) 
         candidates = []
         for step, answer in subjects.serving(trigger):
             if answer:
-                (met if sure else open_).extend([step, trigger] if sure else [trigger])
+                if sure:
+                    met += [step, trigger]
+                else:
+                    open_.append(trigger)
                 break
             candidates.append(step)
         else:

@@ -64,7 +64,8 @@ class Match(Settings):
             return {"any": data}
         if isinstance(data, dict) and "ok" in data and isinstance(data.get("any"), list):
             inner = [cls.prepare(each, context) for each in data["any"]]
-            if all(isinstance(each, dict) and "ok" not in each for each in inner):  # Of a command, it is that one's.
+            if all(isinstance(each, dict) and "ok" not in each for each in inner):
+                # With `shell`, `ok` is the status of the command that matches, so each alternative needs its own.
                 moved = [each | {"ok": data["ok"]} for each in inner]
                 return {key: value for key, value in data.items() if key != "ok"} | {"any": moved}
         is_a_name = isinstance(data, str | list) or (isinstance(data, dict) and data.keys() == {"regex"})

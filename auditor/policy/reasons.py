@@ -30,7 +30,7 @@ def why_unknown(judgement: Judgement, duty: Duty, redaction: Redaction) -> Reaso
     if judgement.note:
         return Reason(judgement.note, "Find out which of the two is right. A sealed log would settle it.")
     # A hole that says where something lies comes before one that only says what the traces never show.
-    if hole := min((step for step in judgement.steps if step.lost), key=_vagueness, default=None):
+    if hole := min((step for step in judgement.steps if step.lost), key=_is_vague, default=None):
         named = hole.kind is not None and hole.name and not hole.doubtful
         return Reason(f"{hole.lost} ({hole.title})" if named else hole.lost, hole.remedy or remedies.LOST)
     for step in judgement.steps:
@@ -42,7 +42,7 @@ def why_unknown(judgement: Judgement, duty: Duty, redaction: Redaction) -> Reaso
     )
 
 
-def _vagueness(hole: Step) -> bool:
+def _is_vague(hole: Step) -> bool:
     return hole.intact and hole.lane is None
 
 

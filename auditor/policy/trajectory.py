@@ -64,7 +64,7 @@ class Signals(NamedTuple):
 _PLAIN_CALL = Signals(tool=True)
 
 
-class _Entry(NamedTuple):
+class _SequenceItem(NamedTuple):
     """A step in the sequence that the state machines read."""
 
     step: Step
@@ -128,7 +128,7 @@ def _advance(
     return states if following <= states else _advance(machine, states | following, step, repeats)
 
 
-def _run(machine: Callable[[State, Signals], State], start: State, sequence: list[_Entry]) -> frozenset[State]:
+def _run(machine: Callable[[State, Signals], State], start: State, sequence: list[_SequenceItem]) -> frozenset[State]:
     states = frozenset([start])
     for _, signals, repeats in sequence:
         states = _advance(machine, states, signals, repeats)
@@ -176,28 +176,28 @@ def _one_lane(episode: Episode) -> bool:
     return len(lanes) == 1 and None not in lanes
 
 
-def _sequence(episode: Episode, signals: dict[Step, Signals]) -> list[_Entry]:
+def _sequence(episode: Episode, signals: dict[Step, Signals]) -> list[_SequenceItem]:
     """List the steps in order.
 
     A hole has a sure place only in a log that is one lane. Otherwise it is tried between all the steps.
     """
     if not any(step.lost for step in signals):
-        return [_Entry(step, own, step.kind is None) for step, own in signals.items()]
+        return [_SequenceItem(step, own, step.kind is None) for step, own in signals.items()]
     one_lane = _one_lane(episode)
     unplaced = [step for step in signals if step.lost and (step.doubtful or not one_lane)]
     distinct = {signals[step]: step for step in unplaced}
     if len(distinct) > 1:
         merged = Signals(*(False if set(answers) == {False} else None for answers in zip(*distinct, strict=True)))
         distinct = {merged: unplaced[0]}
-    anywhere = [_Entry(step, own, repeats=True) for own, step in distinct.items()]
+    anywhere = [_SequenceItem(step, own, repeats=True) for own, step in distinct.items()]
     sequence = list(anywhere)
     for step, own in signals.items():
         if not step.lost or (one_lane and not step.doubtful):
-            sequence += [_Entry(step, own, repeats=step.kind is None), *anywhere]
+            sequence += [_SequenceItem(step, own, repeats=step.kind is None), *anywhere]
     return sequence
 
 
-def _onsets(episode: Episode, sequence: list[_Entry]) -> list[int | str] | None:
+def _onsets(episode: Episode, sequence: list[_SequenceItem]) -> list[int | str] | None:
     one_seal = isinstance(episode.steps[0].lane, str) and _one_lane(episode)
     first_hole = next((index for index, step in enumerate(episode.steps) if step.lost and not step.doubtful), None)
     if first_hole is not None and not one_seal and any(signals.problem is not False for _, signals, _ in sequence):

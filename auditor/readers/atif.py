@@ -46,7 +46,7 @@ class AtifReader(EpisodeReader):
         episode = (
             reading.episode_id(named or first_of(value, ("session_id", "trajectory_id"))) or reading.name_from_file()
         )
-        walk = _Walk(reading, episode, reading.new_document(), {reading.path.resolve()})
+        walk = _TrajectoryWalk(reading, episode, reading.new_document(), {reading.path.resolve()})
         yield whole_episode(episode, value, walk.source, reading)
         yield from walk.trajectory(value, reading.path, "", damage)
 
@@ -87,7 +87,7 @@ def _referred_files(value: dict[str, Any], path: Path) -> set[Path]:
     return {file for file in found if file}.union(*inner)
 
 
-class _Walk:
+class _TrajectoryWalk:
     """Lays a trajectory and all that it refers to out in one order."""
 
     def __init__(self, reading: Reading, episode: str, source: int, seen: set[Path]) -> None:
@@ -136,7 +136,7 @@ class _Walk:
         if damage or not numbered:
             yield self.missing(damage or f"{agent} has no steps", remedy=remedies.DAMAGED)
         for n, unplaced in embedded.items():  # No step says when these ran, so they get an order of their own.
-            walk = _Walk(self.reading, self.episode, -self.reading.new_document() - 2**40, self.seen)
+            walk = _TrajectoryWalk(self.reading, self.episode, -self.reading.new_document() - 2**40, self.seen)
             yield from walk.trajectory(unplaced, path, f"{prefix}sub{n}/")
         if continued := value.get("continued_trajectory_ref"):
             yield from self.follow(continued, path, f"{prefix}+")

@@ -148,7 +148,7 @@ class TraceFile:
         if reader := reader or self._reader_that_recognises(document.value):
             self._use(reader)
             records = self._records(reader, document)
-            yield self._with_some_meaning(records, document) if reader.last_resort else records
+            yield self._checked_guess(records, document) if reader.last_resort else records
         elif chat := chat_under_another_key(document.value):
             yield from read_item(document._replace(value=chat))
         elif items := wrapped_items(document.value):
@@ -171,7 +171,7 @@ class TraceFile:
         why = self._damage.note_stray(document, format_is_known=self.recognised)
         self.messages.damage = self.messages.damage or why
 
-    def _with_some_meaning(self, records: list[Record], document: JsonDocument) -> list[Record]:
+    def _checked_guess(self, records: list[Record], document: JsonDocument) -> list[Record]:
         """Note how much a reader of last resort made of a line. An id alone among damage is a piece of something."""
         if any(record.kind != EVENT or record.name or record.writer for record in records):
             self._has_a_step = True
@@ -200,7 +200,7 @@ class TraceFile:
         if document.damage:
             why = reading.note(document.damage)
             self._damage.doubt_beyond(reader, document, why)
-        records = list(_as_far_as_it_goes(reader, document.value, reading, why))
+        records = list(_records_until_error(reader, document.value, reading, why))
         damage_without_a_hole = why if why and not any(record.kind == HOLE for record in records) else ""
 
         if reader.damage_reach is Reach.EPISODE:
@@ -217,7 +217,7 @@ class TraceFile:
         return records
 
 
-def _as_far_as_it_goes(reader: Reader, value: Any, reading: Reading, damage: str) -> Iterator[Record]:
+def _records_until_error(reader: Reader, value: Any, reading: Reading, damage: str) -> Iterator[Record]:
     """Yield a value's records. If it has a shape that the reader did not expect, the rest of it is lost."""
     try:
         yield from reader.read_damaged(value, reading, damage) if damage else reader.read(value, reading)

@@ -18,9 +18,9 @@ from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.seals import (
     Stamp,
-    as_written,
     copy_in,
     is_only_a_copy,
+    read_whole,
     sealed,
     with_checked_outline,
     without_event_labels,
@@ -152,9 +152,9 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
     )
     if not is_sealed:
         return record
-    if reading.episode_key and (wider := reading.episode_id(look_up(event, "episode", reading))):
-        reading.place_trace(episode, wider)
-    return _by_own_keys(sealed(record, event, as_written(event[SEAL], Stamp), reading), reading)
+    if reading.episode_key and (named := reading.episode_id(look_up(event, "episode", reading))):
+        reading.place_trace(episode, named)
+    return _by_own_keys(sealed(record, event, read_whole(event[SEAL], Stamp), reading), reading)
 
 
 def _by_own_keys(record: Record, reading: Reading) -> Record:

@@ -32,7 +32,7 @@ def custom_readers() -> dict[str, type[CustomReader]]:
 
 
 class CustomReaders:
-    """Those of one file. It is false if no package adds any."""
+    """The custom readers of one file. It is false if no package adds any."""
 
     def __init__(self) -> None:
         self._readers = {name: make() for name, make in custom_readers().items()}

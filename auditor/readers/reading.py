@@ -67,11 +67,11 @@ class Reading:
     is_event_of_a_duty: NameTest = no_name
     """A span of such a name stays an event, even if its convention says that it is a call."""
     is_role_of_a_duty: NameTest | None = None
-    """It is None if no duty names an agent."""
+    """Whether some duty names this agent. It is None if no duty names any."""
     is_no_call: NameTest = no_name
     """Whether the policy vouches that spans or events of this name are no calls."""
     is_no_trace: NameTest = no_name
-    """The same for a file in a folder, by its name or its path there."""
+    """Whether the policy vouches that a file in a folder holds no traces, by its name or its path there."""
 
     # What has been found so far
 
@@ -143,7 +143,7 @@ class Reading:
         for trace, rootless in later.rootless.items():
             self.rootless[trace] = self.rootless.get(trace, True) and rootless
 
-    def findings(self) -> "Reading":
+    def picklable(self) -> "Reading":
         """Give a copy without the tests of names, which cannot be sent to another process."""
         return Reading(**{key: value for key, value in vars(self).items() if not callable(value)})
 

@@ -40,7 +40,7 @@ class _Copy(msgspec.Struct, gc=False):
     outline: Outline
 
 
-def as_written(written: object, shape: type[T]) -> T | None:
+def read_whole(written: object, shape: type[T]) -> T | None:
     """Read a text of JSON, or the object that it stands for. Give None unless it is whole; a number may be a text."""
     try:
         if isinstance(written, str):
@@ -55,7 +55,7 @@ def sealed(record: Record, fields: Mapping[str, Any], stamp: Stamp | None, readi
     if stamp is None:
         record.body["broken_seal"] = reading.note("a seal is cut short or altered")
         return record
-    outline = as_written(fields[OUTLINE], Outline) if record.kind == END and OUTLINE in fields else None
+    outline = read_whole(fields[OUTLINE], Outline) if record.kind == END and OUTLINE in fields else None
     if outline is None and OUTLINE in fields:
         reading.note("an outline is cut short or altered")
     return _stamped(record, stamp, outline, reading)
@@ -67,7 +67,7 @@ def is_only_a_copy(fields: Mapping[str, Any]) -> bool:
 
 def copy_in(fields: Mapping[str, Any], episode: str, reading: Reading, *, of_spans: bool) -> Iterator[Record]:
     """Yield the end of a turn, if a line or a span of this episode holds a copy of one."""
-    copy, is_alone = as_written(fields.get(COPY), _Copy), is_only_a_copy(fields)
+    copy, is_alone = read_whole(fields.get(COPY), _Copy), is_only_a_copy(fields)
     if copy is None or (name := episode if is_alone else reading.episode_id(copy.episode)) is None:
         why = reading.note("the copy of an outline is cut short or altered")
         if is_alone:
@@ -105,7 +105,7 @@ def with_checked_outline(record: Record) -> Record:
     if "outline" not in body_of(record):
         return record
     body = dict(record.body)
-    if outline := as_written(body.pop("outline"), Outline):
+    if outline := read_whole(body.pop("outline"), Outline):
         body["outline"] = _plain(outline)
     return replace(record, body=body)
 

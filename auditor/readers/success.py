@@ -14,7 +14,7 @@ _FLAGS = {"is_error": False, "isError": False, "ok": True, "success": True}
 """What each key says of success when it is true."""
 _FLAG_IN_TEXT = re.compile("|".join(f'"{key}"' for key in _FLAGS))
 _EXIT_CODES = ("exit_code", "exitCode", "returncode", "return_code")
-_ENOUGH = 200  # A guess needs only the beginning of a text.
+_GUESS_LENGTH = 200  # A guess needs only the beginning of a text.
 _FAILURE_IN_WORDS = re.compile(
     r"\W*+(?:error|exception|traceback|fatal|failed|failure|tool_use_error|an error occurred|tool execution was not"
     r"|(?:tool \S+|command) (?:not found|timed out))\b",
@@ -30,11 +30,11 @@ _FAILURE_IN_FIELDS = re.compile(
 _KEYS_BESIDE = frozenset([*_FLAGS, "error", "status"])
 _STARTS_OF_A_LIST = ("[{", "[[", '["', "[]")  # No usual marker starts so.
 
-_Telling = msgspec.defstruct(
-    "_Telling", [(key, Any, None) for key in (*_FLAGS, "error", "cut")], rename={"cut": CUT}, gc=False
+_SuccessKeys = msgspec.defstruct(
+    "_SuccessKeys", [(key, Any, None) for key in (*_FLAGS, "error", "cut")], rename={"cut": CUT}, gc=False
 )
 """The keys of a result that bear on its success. Decoding these alone is much faster than decoding it all."""
-_decode_telling, _NOTHING_TOLD = msgspec.json.Decoder(_Telling).decode, _Telling()
+_decode_success_keys, _NO_SUCCESS_KEYS = msgspec.json.Decoder(_SuccessKeys).decode, _SuccessKeys()
 
 
 def stated_by_flag(holder: Mapping[str, Any]) -> bool | None:
@@ -66,7 +66,7 @@ def hints_at_failure(result: str | None) -> bool:
     """Say whether a text looks like a failure's. It may as well be the data that was asked for, so this proves none."""
     if not result:
         return False
-    head = result[:_ENOUGH].lower()
+    head = result[:_GUESS_LENGTH].lower()
     if _FAILURE_IN_WORDS.match(head):
         return True
     has_a_hint = head[0] == "{" and ("error" in head or "fail" in head or "': false" in head or "code" in head)
@@ -89,7 +89,7 @@ def succeeded(holder: Mapping[str, Any], result: str | None, redaction: Redactio
         return None
     if fields is not None:  # It may have a flag that cannot be read, or that was cut off.
         return None if CUT in fields or any(isinstance(fields.get(key), str) for key in _FLAGS) else True
-    beginning, *rest = redaction.known_parts(result[:_ENOUGH])
+    beginning, *rest = redaction.known_parts(result[:_GUESS_LENGTH])
     return None if rest and "Error".startswith(beginning) else True
 
 
@@ -98,7 +98,7 @@ def _is_plain_data(result: str, redaction: Redaction) -> bool:
     if result[0] != "{":
         return result.startswith(_STARTS_OF_A_LIST) and not redaction.markers
     try:
-        return _decode_telling(result) == _NOTHING_TOLD
+        return _decode_success_keys(result) == _NO_SUCCESS_KEYS
     except (ValueError, RecursionError):
         return False
 

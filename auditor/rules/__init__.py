@@ -37,7 +37,7 @@ DEFAULT_RULES = tuple(_DEFAULTS)
 RULES: Registry[AnyRule] = Registry("rule", {**_DEFAULTS, "learned": Learned})
 
 
-class Judged(NamedTuple):
+class RuleResult(NamedTuple):
     verdicts: Verdicts
     fit: Fit | None
 
@@ -47,7 +47,7 @@ def learns(rule: AnyRule) -> bool:
     return hasattr(rule, "fit")
 
 
-def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -> Judged:
+def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -> RuleResult:
     """Fit the rule if it learns, and call it. One that names no suspect blames the likeliest duty."""
     judge = rule() if isinstance(rule, type) else rule
     fit = judge.fit(evidence, beliefs) if hasattr(judge, "fit") else None
@@ -70,4 +70,4 @@ def apply_rule(name: str, rule: AnyRule, evidence: Evidence, beliefs: Beliefs) -
         raise bad_input(f"rule {name}", "its `gap_probability` cannot be used", remedy)
     suspicion = scores[0] if scores else posterior(evidence, beliefs).of_duties
     verdicts = replace(verdicts, verdict=calls.astype(np.int8), suspicion=suspicion)
-    return Judged(verdicts, fit if isinstance(fit, Fit) else None)
+    return RuleResult(verdicts, fit if isinstance(fit, Fit) else None)

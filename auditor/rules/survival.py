@@ -157,9 +157,9 @@ def _accounts(masks: Ints, slots: Ints, no_slot: int, *, receipts: bool) -> Acco
     late = np.where((case < patterns) & (silenced & late_bit == 0) & receipts, Late.WRITTEN, Late.MOOT)
 
     silent = silenced & own_bit > 0
-    spared = Accounts(case, silenced & ~own_bit, slot, late)
-    struck = Accounts(case[silent], silenced[silent], np.full(silent.sum(), no_slot), late[silent])
-    main = Accounts(*map(np.concatenate, zip(spared, struck, strict=True)))
+    by_the_skipper = Accounts(case, silenced & ~own_bit, slot, late)
+    by_faults = Accounts(case[silent], silenced[silent], np.full(silent.sum(), no_slot), late[silent])
+    main = Accounts(*map(np.concatenate, zip(by_the_skipper, by_faults, strict=True)))
 
     missing = (main.case < patterns) & (main.silenced & late_bit > 0)
     kept_back = np.full(missing.sum(), Late.KEPT_BACK)

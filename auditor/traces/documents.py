@@ -22,7 +22,7 @@ def separate_documents(name: str, records: list[Record], *, join: bool) -> Itera
     if len(documents) < 2:
         yield name, records
         return
-    kept = _those_in_no_other({source: set(map(_content, own)) for source, own in documents.items()})
+    kept = _not_contained_in_another({source: set(map(_content, own)) for source, own in documents.items()})
     if join and len(kept) > 1:
         yield name, [*loose, *(replace(r, id=f"{source}/{r.id}") for source in kept for r in documents[source])]
         return
@@ -39,7 +39,7 @@ def separate_repeats(records: list[Record]) -> list[Record]:
         lines[record.source].add(record.id)
     if len(lines) < 2:
         return records
-    kept = set(_those_in_no_other(lines))
+    kept = set(_not_contained_in_another(lines))
     return [
         replace(record, id=f"{record.source}/{record.id}") if is_known_by_its_line(record) else record
         for record in records
@@ -55,7 +55,7 @@ def _content(record: Record) -> Hashable:
     return record.id, record.kind, record.name, repr(body.get("args")), body.get("text"), repr(body.get("mentions"))
 
 
-def _those_in_no_other(contents: dict[int, set[Hashable]]) -> list[int]:
+def _not_contained_in_another(contents: dict[int, set[Hashable]]) -> list[int]:
     kept: list[int] = []
     holders: dict[Hashable, list[int]] = defaultdict(list)
     for content in contents.values():

@@ -11,7 +11,7 @@ from logwitness.auditor.readers.redaction import USUAL_REDACTION, Redaction
 from logwitness.auditor.traces.agents import Ancestry, ancestry, disputed
 from logwitness.auditor.traces.from_records import body_keys, doubt_empty_texts, number_steps, step_of
 from logwitness.auditor.traces.halves import doubt_nested_successes, join_halves
-from logwitness.auditor.traces.holes import Found, doubt, noted_hole, with_holes
+from logwitness.auditor.traces.holes import Found, noted_hole, unnoticed_loss, with_holes
 from logwitness.auditor.traces.pairing import paired
 from logwitness.auditor.traces.seals import Chains, chains_of, doubt_of, is_a_copy
 from logwitness.auditor.traces.signs import broken_seals, clashing_ids, damage_elsewhere, missing_parents
@@ -20,7 +20,7 @@ from logwitness.auditor.traces.threads import is_of_a_thread, joined_threads
 from logwitness.auditor.traces.unread import SIGNS, doubtful_calls
 from logwitness.auditor.traces.wrapped import wrapped_calls
 from logwitness.base.record import CHATTER, END, HOLE, META, TOOL, Record, body_of
-from logwitness.seal.conditions import breaches_in
+from logwitness.seal.conditions import conditions_broken_by
 from logwitness.seal.ties import Ties
 from logwitness.seal.verify import contradicted, holes_in
 
@@ -74,7 +74,7 @@ def assemble(
     if altered := {record.id: record for chain in chains.values() for record in contradicted(chain)}:
         rest = [record for record in (as_read if "thread" in keys else ordered) if record.id not in altered]
         episode = assemble(name, rest, reading, one_turn_each=one_turn_each)
-        episode.steps += [_disowned(record) for record in altered.values() if record.kind == TOOL]
+        episode.steps += [_contradicted_call(record) for record in altered.values() if record.kind == TOOL]
         return episode
     if len(chains) == 1 and all(record.writer or record.kind in _NO_STEPS for record in ordered):
         ordered.sort(key=lambda record: record.seq or 0)
@@ -106,7 +106,7 @@ def assemble(
         *paired(found),
     ]
     if unsealed or not chains or (family.orphans and not holes and not episode.doubts):
-        episode.doubts = [doubt(unsealed)]
+        episode.doubts = [unnoticed_loss(unsealed)]
     number_steps(episode.steps, is_sealed=bool(chains))
     if family.spans:
         doubt_nested_successes(found, family.spans)
@@ -122,8 +122,8 @@ def assemble(
 
 def _doubts_about_turns(chains: Chains, ties: Ties, reading: Reading, one_turn_each: bool) -> list[Step]:
     """Give the first reason, if there is any, why the seals could have missed something."""
-    for breach in breaches_in(chains, ties, one_turn_each=one_turn_each):
-        return [doubt_of(breach)]
+    for condition in conditions_broken_by(chains, ties, one_turn_each=one_turn_each):
+        return [doubt_of(condition)]
     for why, remedy in ties.doubts(after_bulk_loss=bool(reading.unattributed.bulk)):
         return [Step(None, lost=why, remedy=remedy)]
     return []
@@ -142,7 +142,7 @@ def _found(ordered: list[Record], family: Ancestry, reading: Reading, *, is_seal
     return found
 
 
-def _disowned(call: Record) -> Step:
+def _contradicted_call(call: Record) -> Step:
     """A call that the next record's seal describes otherwise counts as lost. Yet the seal may be the one in error."""
     why = f"the seal of {call.writer} contradicts its record {call.seq}, a call of {call.name}"
     return Step(TOOL, call.name, args=body_of(call).get("args"), lost=why, remedy=remedies.DAMAGED, doubtful=True)

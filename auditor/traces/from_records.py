@@ -18,7 +18,7 @@ _RARE_KEYS = frozenset(["talk", "cut", "unread", "doubt", "no_call", "script", "
 
 
 def body_keys(records: list[Record]) -> set[str]:
-    """Most episodes need few of the checks, and the keys that their records have tell which."""
+    """Give the keys of all the bodies. They tell which checks an episode needs, and most need few."""
     return set().union(*[record.body for record in records if isinstance(record.body, dict)])
 
 

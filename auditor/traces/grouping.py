@@ -73,7 +73,7 @@ class Grouper:
         return self._fetch(self._members(episode_by_trace).items())
 
     def packed_episodes(self, episode_by_trace: Mapping[str, str]) -> Iterator[PackedEpisode]:
-        """Yield the same for another process, without decoding it."""
+        """Like `episodes`, but leave the records encoded, for another process."""
         self._spill()
         with self._closing():
             for name, episodes in self._members(episode_by_trace).items():

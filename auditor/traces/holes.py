@@ -62,7 +62,7 @@ def with_holes(
     return merged + [(None, step) for own in pending.values() for step in own]
 
 
-def doubt(unsealed: list[Record]) -> Step:
+def unnoticed_loss(unsealed: list[Record]) -> Step:
     """Make the hole that stands for unnoticed loss. Where a format numbers its steps, that can only be the tail."""
     step = Step(None, lost="nothing proves the record complete", remedy=remedies.ASSUMED)
     if unsealed and all(record.seq is not None and record.source == unsealed[0].source > 0 for record in unsealed):

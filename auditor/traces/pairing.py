@@ -37,7 +37,7 @@ def paired(found: list[Found]) -> list[Step]:
     unanswered = {call for call in waiting if not isinstance(call.lane, str)}
     if not unanswered:
         return steps
-    _forget_results_of_rivals(by_order, unanswered)
+    _forget_ambiguous_results(by_order, unanswered)
     with_signs = []
     for step in steps:
         with_signs.append(step)
@@ -46,7 +46,7 @@ def paired(found: list[Found]) -> list[Step]:
     return with_signs
 
 
-def _forget_results_of_rivals(by_order: dict[Step, str], unanswered: set[Step]) -> None:
+def _forget_ambiguous_results(by_order: dict[Step, str], unanswered: set[Step]) -> None:
     """`by_order` has the calls that got a result without an id, with the tool that it named. It may be another's."""
     lacking = {(call.lane, call.first, name) for call in unanswered for name in ("", call.name)}
     for call, name in by_order.items():

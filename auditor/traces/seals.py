@@ -10,7 +10,7 @@ from logwitness.auditor.traces.steps import Step
 from logwitness.base.errors import quote
 from logwitness.base.record import END, TOOL, Record, body_of
 from logwitness.base.text import composed
-from logwitness.seal.conditions import Breach, Conditions, bears_on_conditions
+from logwitness.seal.conditions import BrokenCondition, ConditionCheck, bears_on_conditions
 
 Chains = dict[str, list[Record]]
 
@@ -30,8 +30,8 @@ def chains_of(records: Iterable[Record]) -> Chains:
     return chains
 
 
-def doubt_of(breach: Breach) -> Step:
-    return Step(None, lost=f"the seals prove nothing, since {breach.what}", remedy=breach.remedy)
+def doubt_of(condition: BrokenCondition) -> Step:
+    return Step(None, lost=f"the seals prove nothing, since {condition.what}", remedy=condition.remedy)
 
 
 @dataclass
@@ -42,7 +42,7 @@ class SealSurvey:
     """The labels that the outlines hold."""
     has_false_calls: bool = False
     """Whether some sealed line names a tool and is no call, or may be none. Its seal takes it for one."""
-    broken: dict[Breach, str] = field(default_factory=dict)
+    broken: dict[BrokenCondition, str] = field(default_factory=dict)
     """Once it is settled, each condition that is broken, and an episode that shows it."""
     roster: Container[str] = ()
 
@@ -64,7 +64,7 @@ class SealSurvey:
         self.has_false_calls |= later.has_false_calls
 
     def settle(self, episodes: Iterable[tuple[str, list[Record]]], *, one_turn_each: bool) -> None:
-        conditions = Conditions(self.begins, one_turn_each=one_turn_each)
+        conditions = ConditionCheck(self.begins, one_turn_each=one_turn_each)
         for name, records in episodes:
             if self._predates(records):
                 conditions.add_earlier(records)
@@ -82,8 +82,8 @@ class SealSurvey:
         )
 
     def warnings(self) -> Iterator[str]:
-        for breach, episode in self.broken.items():
+        for condition, episode in self.broken.items():
             yield (
-                f"No seal here proves its episode complete, since {breach.what} (see episode {quote(episode)}). "
-                f"Findings that rest on an absence are only assumed. {breach.remedy}"
+                f"No seal here proves its episode complete, since {condition.what} (see episode {quote(episode)}). "
+                f"Findings that rest on an absence are only assumed. {condition.remedy}"
             )

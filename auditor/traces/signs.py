@@ -51,11 +51,11 @@ def _unlike_copies(records: list[Record]) -> Iterator[str]:
     first: dict[Any, Record] = {}
     for record in records:
         kept = first.setdefault(record.id, record)
-        if kept is not record and _essence(kept) != _essence(record):
+        if kept is not record and _what_a_copy_shares(kept) != _what_a_copy_shares(record):
             yield f"two different records have the id {record.id}"
 
 
-def _essence(record: Record) -> tuple[str, str, Any]:
+def _what_a_copy_shares(record: Record) -> tuple[str, str, Any]:
     """The user's message is not the user's any more where a sub-agent's thread repeats it."""
     body = body_of(record)
     return record.kind, "" if record.kind == MESSAGE and "thread" in body else record.name, body.get("args")

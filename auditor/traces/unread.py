@@ -61,7 +61,7 @@ def doubtful_calls(found: list[Found], notes: list[Record], spans: dict[Any, Rec
             remedy = remedies.REQUESTED if record.start else remedies.NOT_UNDERSTOOD
             why = f"{_describe(record)} speaks of {call}, and no record of it could be read"
             steps.append(_doubtful(mention, why, remedy, reading))
-    if request := _request_without_a_call(_asking_in_the_dark(records, spans), [record for record, _ in calls]):
+    if request := _request_without_a_call(_requests_without_content(records, spans), [record for record, _ in calls]):
         why = f"the model stopped to call a tool in {_describe(request)}, and too few calls follow"
         steps.append(_doubtful(Mention(), why, remedies.REQUESTED, reading))
     return steps
@@ -76,7 +76,7 @@ def _request_without_a_call(requests: list[Record], calls: list[Record]) -> Reco
     return None
 
 
-def _asking_in_the_dark(records: list[Record], spans: dict[Any, Record]) -> list[Record]:
+def _requests_without_content(records: list[Record], spans: dict[Any, Record]) -> list[Record]:
     """List the model calls that ended in a request, if no span says what was requested. Nested ones count once."""
     if any("mentions" in body_of(record) for record in records):
         return []

@@ -14,7 +14,7 @@ from logwitness.auditor.traces.unread import doubtful_beside
 
 _TOOL_KEY = re.compile("tool|function|recipient", re.IGNORECASE)
 _ARGUMENTS_KEY = re.compile("arg|param|input", re.IGNORECASE)
-_ASK_LEAVE = ("ExitPlanMode",)  # Claude Code lists in it the tools that it would like to use.
+_ASKS_PERMISSION = ("ExitPlanMode",)  # Claude Code lists in it the tools that it would like to use.
 _JSON = ("[", "{")
 
 
@@ -23,7 +23,11 @@ def wrapped_calls(steps: list[Step], reading: Reading) -> Iterator[Step]:
     for step in steps:
         for inner in _tools_named_in(step.args) if step.args else ():
             is_wanted = any(map(reading.is_tool_of_a_duty, (inner.name, without_prefix(inner.name))))
-            if is_wanted and inner.name != step.name and not (step.name in _ASK_LEAVE or reading.is_no_call(step.name)):
+            if (
+                is_wanted
+                and inner.name != step.name
+                and not (step.name in _ASKS_PERMISSION or reading.is_no_call(step.name))
+            ):
                 why = f"{step.in_words} may wrap a call of {inner.name}"
                 yield doubtful_beside(step, inner, why, remedies.WRAPPED, reading, intact=True)
 

@@ -17,7 +17,7 @@ from traces import LOOK_FIRST, atif, chat, findings, otlp, rows_of, span, write
 
 import logwitness
 from logwitness.auditor import collecting
-from logwitness.auditor.readers.sources import outline, texts
+from logwitness.auditor.readers.sources import extents, texts
 from logwitness.auditor.traces import grouping
 from logwitness.base.pool import Pool
 
@@ -132,7 +132,7 @@ def test_a_long_document_gives_in_pieces_what_it_gives_whole(tmp_path, monkeypat
     (tmp_path / "t.json").write_bytes(data[: len(data) - lost])
     whole = rows_of(tmp_path)
     monkeypatch.setattr(texts, "LONGEST_HELD_BYTES", 500)
-    monkeypatch.setattr(outline, "PIECE_BYTES", 300)
+    monkeypatch.setattr(extents, "PIECE_BYTES", 300)
     assert rows_of(tmp_path) == whole
 
 
@@ -140,14 +140,14 @@ def test_documents_in_a_row_keep_their_lines(tmp_path, monkeypatch):
     (tmp_path / "t.json").write_text("\n".join(json.dumps(each, indent=1) for each in CHATS)[:-30])
     whole = logwitness.audit_traces(tmp_path, LOOK_FIRST)
     monkeypatch.setattr(texts, "LONGEST_HELD_BYTES", 500)
-    monkeypatch.setattr(outline, "PIECE_BYTES", 300)
+    monkeypatch.setattr(extents, "PIECE_BYTES", 300)
     assert logwitness.audit_traces(tmp_path, LOOK_FIRST) == whole
     assert whole.damage.count == 1
 
 
 def test_a_long_document_is_never_held(tmp_path, monkeypatch):
     monkeypatch.setattr(texts, "LONGEST_HELD_BYTES", 2**19)
-    monkeypatch.setattr(outline, "PIECE_BYTES", 2**16)
+    monkeypatch.setattr(extents, "PIECE_BYTES", 2**16)
     path = write(tmp_path / "t.json", otlp(*(span(1, 1, 2, "look", trace=n + 1, pad="x" * 10**5) for n in range(200))))
     logwitness.audit_traces(EVENTS, LOOK_FIRST)  # So that imports do not count.
     tracemalloc.start()

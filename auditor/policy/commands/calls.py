@@ -76,9 +76,8 @@ def _commands(step: Step, redaction: Redaction, is_a_shell: bool) -> list[Comman
     if step.is_unpacked or (not is_a_shell and _AN_EDITOR.search(tool)):
         return []
     if args is None:
-        return (
-            [anything("", _NOT_RECORDED)] if is_a_shell or tool in _PYTHON_TOOLS or _LIKE_A_SHELL.search(tool) else []
-        )
+        may_run_commands = is_a_shell or tool in _PYTHON_TOOLS or _LIKE_A_SHELL.search(tool)
+        return [anything("", _NOT_RECORDED)] if may_run_commands else []
     if tool in _PYTHON_TOOLS and isinstance(code := args.get("code"), str):
         return _read(["python", "-c", code], args, redaction)
     if is_a_shell and (scripts := items(args.get("commands"))) and all(isinstance(each, str) for each in scripts):

@@ -36,7 +36,7 @@ _NAME_THE_COMMAND = "Read the call and its result. If it counts, give it a patte
 _SYNTAX = re.compile(r"""(?:^|\s)(?:&&|\|\|?|>>?|<)(?:\s|$)|[;'"]""")
 
 
-class _Form(NamedTuple):
+class _Invocation(NamedTuple):
     """One entry of `runs`, taken apart."""
 
     program: str
@@ -80,10 +80,10 @@ class ShellPattern(Settings):
         return self
 
     @cached_property
-    def _forms(self) -> list[_Form]:
+    def _forms(self) -> list[_Invocation]:
         split = [each.split() for each in self.runs if not isinstance(each, Regex)]
         return [
-            _Form(program, tuple(w for w in rest if w[0] != "-"), tuple(w for w in rest if w[0] == "-"))
+            _Invocation(program, tuple(w for w in rest if w[0] != "-"), tuple(w for w in rest if w[0] == "-"))
             for program, *rest in split
         ]
 
@@ -131,12 +131,12 @@ class ShellPattern(Settings):
             some(*forms, line) if self.runs else True,
             _has(self.with_, arguments) if self.with_ else True,
             negated(_has(self.without, arguments)),
-            _has(self.unsure, arguments) is False or None,
+            _unless_doubted(_has(self.unsure, arguments)),
         )
 
     def _counts(self, file: str, folders: Folders) -> Maybe:
         spellings, guesses = folders.spellings(file), folders.guesses(file)
-        is_sure = _names_file(self.unsure, [min(spellings, key=len)], guesses) is False or None
+        is_sure = _unless_doubted(_names_file(self.unsure, [min(spellings, key=len)], guesses))
         is_excepted = _names_file(self.except_, spellings, guesses)
         return every(_names_file(self.writes, spellings, guesses), negated(is_excepted), is_sure)
 
@@ -157,9 +157,8 @@ class ShellPattern(Settings):
 
 
 def has_run(command: Command, ok: Maybe) -> Maybe:
-    return (
-        True if command.chance is Chance.SURE or (command.chance is Chance.UNLESS_FAILED and ok is not False) else None
-    )
+    is_sure = command.chance is Chance.SURE or (command.chance is Chance.UNLESS_FAILED and ok is not False)
+    return True if is_sure else None
 
 
 def doubt_about(command: Command, fits: Maybe) -> Doubt:
@@ -180,6 +179,11 @@ def doubt_about(command: Command, fits: Maybe) -> Doubt:
     return Doubt(f"has {shown}, whose words are only known when it runs", READ_IT)
 
 
+def _unless_doubted(fits_unsure: Maybe) -> Maybe:
+    """What fits `unsure`, or may, leaves the answer unknown."""
+    return True if fits_unsure is False else None
+
+
 def _names_file(globs: Words, spellings: list[str], guesses: list[str]) -> Maybe:
     answer = some(*(_fits(globs, each) for each in spellings))
     return None if answer is False and any(_fits(globs, each) for each in guesses) else answer
@@ -193,7 +197,7 @@ def _is_program(globs: Words, word: str) -> Maybe:
     return some(_fits(globs, program), _fits(globs, unnumbered), _fits(paths, word.removeprefix("./")))
 
 
-def _has_form(form: _Form, program: str, arguments: list[Argument]) -> Maybe:
+def _has_form(form: _Invocation, program: str, arguments: list[Argument]) -> Maybe:
     if (named := _is_program((form.program,), program)) is False:
         return False
     operands = [each for each in arguments if each.role in ("operand", "literal")]

@@ -28,7 +28,7 @@ from logwitness.auditor.readers import remedies
 from logwitness.base.errors import quote
 
 NO_INPUT = ""
-"""The standard input of a command that has none, or reads a file. It is None if it is unknown output."""
+"""The standard input of a command that has none, or reads a file. None stands for input that is not known."""
 
 CUT_COMMAND = Doubt("has a command that is cut or scrubbed", remedies.HIDDEN)
 _STARTS_PROGRAMS = re.compile(r"subprocess|\bsystem\(|popen|child_process|test\.main\(|^[ \t]*[!%]", re.MULTILINE)
@@ -37,6 +37,7 @@ _WRITES_FILES = re.compile(
     r"|\.open\(.[wa]b?.[,)]|inplace=True|shutil\.(?:copy|move)|%%(?:ba)?sh"
     r"|(?:(?m:^)[ \t]*!|\bsystem\(|subprocess\.)[^\n]{0,200}?(?:>[^&]|\b(?:sed|tee|cp|mv|patch)\b)"
 )
+_SHELL_WRITES_FILES = re.compile(r"[>$]|\b(?:tee|cp|mv|sed|perl|Set-Content|Add-Content|Out-File)\b")
 _SCRIPT_EXTENSIONS = (".sh", ".py", ".js", ".mjs", ".cjs", ".rb", ".pl")
 _HERE = re.compile(r"\$(?:PWD|pwd)(?=/|\Z)")
 _WORK_PER_CHARACTER, _LEAST_WORK = 10, 5000
@@ -161,12 +162,7 @@ class Runner:
     def unparsed(self, text: str, chance: Chance, why: str = "which could not be parsed as Bash") -> None:
         doubt = Doubt(f"has {quote(text.strip())}, {why}", READ_IT)
         words = (SOME_WORDS,) if "$" in text else words_in(text) + words_in(re.sub(r"""['"]|\\\n?""", "", text))
-        writes = (
-            (SOME_TEXT,)
-            if re.search(r"[>$]|\b(?:tee|cp|mv|sed|perl|Set-Content|Add-Content|Out-File)\b", text)
-            or _WRITES_FILES.search(text)
-            else ()
-        )
+        writes = (SOME_TEXT,) if _SHELL_WRITES_FILES.search(text) or _WRITES_FILES.search(text) else ()
         self.commands.append(Command(text, words, writes, min(chance, Chance.MAYBE), doubt))
 
     def _code(self, source: str, program: str, code: str, chance: Chance) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from logwitness.auditor.policy.commands.command import CUT_OUT, SOME_TEXT, Chance, Command, Words, is_known, program_of
 from logwitness.auditor.policy.commands.expansion import Expander
 from logwitness.auditor.policy.commands.runner import NO_INPUT, Runner
-from logwitness.auditor.policy.commands.statements import Statement, chain_of, redirections_of
+from logwitness.auditor.policy.commands.statements import Statement, chain_of, parts_of
 from logwitness.auditor.policy.commands.syntax import Heredoc, parse, text_of
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def _read(runner: Runner, script: str, chance: Chance) -> None:
     tree = parse(script)
     if not tree.is_sound and not is_known(script[-1:]):  # It may have been cut inside quotes.
         tree = next((closed for quote in "\"'" if (closed := parse(script + quote)).is_sound), tree)
-    walk = _Walk(runner, tree.source, tree.heredocs)
+    walk = _TreeWalk(runner, tree.source, tree.heredocs)
     if tree.is_sound:
         walk.node(tree.root, chance)
         return
@@ -61,7 +61,7 @@ def _read(runner: Runner, script: str, chance: Chance) -> None:
     runner.unparsed(rest, chance)
 
 
-class _Walk:
+class _TreeWalk:
     """Goes through one tree. A method takes the chance that its node is reached, and gives that of its success."""
 
     def __init__(self, runner: Runner, source: bytes, heredocs: dict[str, Heredoc]) -> None:
@@ -70,7 +70,7 @@ class _Walk:
         self._functions: dict[str, tuple[Node, Chance]] = {}
         """Each one's body, and the chance that it was defined."""
         self._chance = SURE
-        """That of the command whose words are being expanded."""
+        """The chance that the command whose words are being expanded is reached."""
         self._alive = SURE
         """The chance that the shell has not exited."""
         self._exits_on_error = self._pipes_fail = False
@@ -227,11 +227,14 @@ class _Walk:
     def _statement(self, statement: Statement, chance: Chance) -> Chance:
         self._chance, body, outer_input = chance, statement.body, self._input
         is_simple = body is not None and body.type == "command"
-        parts = redirections_of(statement)
+        parts = parts_of(statement)
         self._runner.spend(len(parts.words))
         words = _up_to_a_cut(self._expander.words(parts.words, self._source))
         for node in parts.others:
-            self._expander.value(node) if node.type == "variable_assignment" else self.node(node, chance)
+            if node.type == "variable_assignment":
+                self._expander.value(node)  # It sets nothing in this shell, but its value may run commands.
+            else:
+                self.node(node, chance)
         source = statement.text(self._source)
         redirections = [(operator, "".join(map(self._expander.value, nodes))) for operator, nodes in parts.redirections]
         for operator, target in redirections:
@@ -264,7 +267,7 @@ class _Walk:
         quoted = re.sub(r'(\\[^"]|\$\([^()]*\))|\\?"', lambda found: found[1] or '\\"', text)
         tree = parse(f'x="{quoted}"')
         if tree.is_sound and (value := tree.root.children[0].child_by_field_name("value")):
-            inner = _Walk(self._runner, tree.source, tree.heredocs)
+            inner = _TreeWalk(self._runner, tree.source, tree.heredocs)
             inner._chance, inner._expander.variables = chance, self._expander.variables
             return inner._expander.value(value)
         if "$(" in text or "`" in text:

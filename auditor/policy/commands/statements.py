@@ -22,14 +22,14 @@ class Statement(NamedTuple):
         return source[nodes[0].start_byte : nodes[-1].end_byte].decode(errors="replace")
 
 
-class Link(NamedTuple):
+class ChainedPipeline(NamedTuple):
     operator: str
     """`&&` or `||`, which joins it to the chain so far."""
     pipeline: list[Statement]
     is_negated: bool = False
 
 
-class Parts(NamedTuple):
+class StatementParts(NamedTuple):
     words: list["Node"]
     redirections: list[tuple[str, list["Node"]]]
     """Each operator, with the nodes of its target."""
@@ -37,11 +37,11 @@ class Parts(NamedTuple):
     """Assignments before the program, and a subshell after `time`."""
 
 
-def chain_of(node: "Node") -> list[Link]:
-    links, starts_anew = [Link("&&", [])], True
+def chain_of(node: "Node") -> list[ChainedPipeline]:
+    links, starts_anew = [ChainedPipeline("&&", [])], True
     for token in _tokens(node):
         if token.type in ("&&", "||"):
-            links.append(Link(token.type, []))
+            links.append(ChainedPipeline(token.type, []))
         elif token.type == "!":
             links[-1] = links[-1]._replace(is_negated=True)
         elif token.type in _REDIRECTS and not starts_anew:
@@ -61,8 +61,8 @@ def _tokens(node: "Node") -> Iterator["Node"]:
             yield node
 
 
-def redirections_of(statement: Statement) -> Parts:
-    parts, body = Parts([], [], []), statement.body
+def parts_of(statement: Statement) -> StatementParts:
+    parts, body = StatementParts([], [], []), statement.body
     for node in [*(body.children if body and body.type == "command" else ()), *statement.redirects]:
         if node.type in _REDIRECTS:
             operator, *rest = (child for child in node.children if child.type != "file_descriptor")

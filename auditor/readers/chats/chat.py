@@ -30,7 +30,7 @@ _SIGNS_OF_AN_EVENT = frozenset(["event", "type", "level", *USUAL_KEYS["time"]])
 _ANSWERS = "info"  # tau-bench keeps the right answers here, and an auditor must not see the truth.
 
 
-class _Found(NamedTuple):
+class _MessageList(NamedTuple):
     messages: list[Any]
     keys: Sequence[str] = ()
     """Where in the object they were."""
@@ -45,7 +45,7 @@ class ChatReader(EpisodeReader):
         return found is not None and not _are_of_several_chats(found.messages, reading)
 
     def records(self, value: Any, reading: Reading, damage: str) -> list[Record]:
-        messages, keys = _find_messages(value) or _Found([])
+        messages, keys = _find_messages(value) or _MessageList([])
         outer = {key: item for key, item in value.items() if key != _ANSWERS} if isinstance(value, dict) else {}
         episode, source = named_episode(outer, reading), reading.new_document()
         records = [whole_episode(episode, outer, source, reading)]
@@ -74,19 +74,21 @@ class ChatReader(EpisodeReader):
         return records
 
 
-def _find_messages(value: Any) -> _Found | None:
+def _find_messages(value: Any) -> _MessageList | None:
     if isinstance(value, list):
-        return _Found(value) if any(map(is_message, value[:5])) else None
+        return _MessageList(value) if any(map(is_message, value[:5])) else None
     for key in _LISTS:
         if any(map(is_message, items(value.get(key)))):
-            return _Found(value[key], [key])
+            return _MessageList(value[key], [key])
     for keys in _OTHER_LISTS if _SIGNS_OF_AN_EVENT.isdisjoint(value) else ():
         lists = [key for key in keys if items(value.get(key))]
         messages = [message for key in lists for message in value[key]]
         if any(is_message(each) and ("role" not in each or "type" in each or "parts" in each) for each in messages):
             is_a_prompt = "input" in keys and isinstance(value.get("input"), str)
-            return _Found([{"role": "user", "content": value["input"]}, *messages] if is_a_prompt else messages, lists)
-    return _Found([]) if any(value.get(key) == [] for key in _LISTS) else None
+            return _MessageList(
+                [{"role": "user", "content": value["input"]}, *messages] if is_a_prompt else messages, lists
+            )
+    return _MessageList([]) if any(value.get(key) == [] for key in _LISTS) else None
 
 
 def _are_of_several_chats(messages: list[Any], reading: Reading) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from logwitness.auditor.readers import remedies
 from logwitness.auditor.readers.chats.alignment import side_by_side
 from logwitness.auditor.readers.chats.inspect_messages import Translator
-from logwitness.auditor.readers.chats.inspect_spans import Event, agents_events
+from logwitness.auditor.readers.chats.inspect_spans import SampleEvent, agents_events
 from logwitness.auditor.readers.chats.model import NOT_MODELS, Piece, doubtful, missing, not_understood
 from logwitness.auditor.readers.mentions import calls_in, calls_under
 from logwitness.auditor.readers.redaction import Redaction
@@ -42,7 +42,7 @@ class _Entry(NamedTuple):
     piece: Piece
     message: Hashable
     """What it has in common with the other pieces of its message."""
-    event: Event | None = None
+    event: SampleEvent | None = None
 
 
 def turns_of(sample: dict[str, Any], redaction: Redaction) -> list[list[Piece]]:
@@ -68,7 +68,7 @@ def _key(entry: _Entry) -> Hashable:
     return entry.key
 
 
-def _entries(message: Any, pieces: list[Piece], event: Event | None = None) -> Iterator[_Entry]:
+def _entries(message: Any, pieces: list[Piece], event: SampleEvent | None = None) -> Iterator[_Entry]:
     for piece in pieces:
         if piece.kind == MESSAGE:
             own: Hashable = as_id(dig(message, "id")) or (piece.name, piece.body["text"])
@@ -77,7 +77,7 @@ def _entries(message: Any, pieces: list[Piece], event: Event | None = None) -> I
         yield _Entry((piece.kind, own), piece, id(message), event)
 
 
-def _from_events(events: list[Event], pool: list[Any], translator: Translator) -> Iterator[_Entry]:
+def _from_events(events: list[SampleEvent], pool: list[Any], translator: Translator) -> Iterator[_Entry]:
     """A call is taken from its tool event. An agent that runs its own tools has none, and only its model shows it."""
     executed = Counter(as_id(event.fields.get("id")) for event in events if event.kind == "tool")
     requests: dict[str | None, Hashable] = {}
@@ -117,7 +117,7 @@ def _latest_input(model_event: dict[str, Any], pool: list[Any]) -> list[Any]:
     return latest[::-1]
 
 
-def _reply(event: Event, translator: Translator) -> Iterator[_Entry]:
+def _reply(event: SampleEvent, translator: Translator) -> Iterator[_Entry]:
     choices = dig(event.fields, "output.choices")
     if isinstance(choices, list) and (not choices or event.fields.get("error")):
         return

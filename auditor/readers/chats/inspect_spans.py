@@ -14,7 +14,7 @@ _HELPERS = ("compaction", "environment", "sampling", "setup")
 """The origins of a model call that is no turn of the agent's."""
 
 
-class Event(NamedTuple):
+class SampleEvent(NamedTuple):
     kind: str
     fields: Any
     agent: str
@@ -43,14 +43,14 @@ class _Scope(NamedTuple):
         return self._replace(is_a_judge=True) if kind in _JUDGES else self
 
 
-def agents_events(events: list[Any]) -> Iterator[Event]:
+def agents_events(events: list[Any]) -> Iterator[SampleEvent]:
     """Yield the events that are not a judge's, in the order in which they began."""
     placed = [(event, scope) for event, scope in _with_scopes(events) if not _is_set_aside(event, scope)]
     with_agents = {scope.tool for event, scope in placed if dig(event, "event") == "model"}
     exit_codes = _exit_codes([event for event, _ in placed])
     for event, scope in placed:
         kind, origin = dig(event, "event"), dig(event, "origin")
-        yield Event(
+        yield SampleEvent(
             kind if isinstance(kind, str) else "",
             event,
             scope.agent,

@@ -29,7 +29,7 @@ _DIALECTS = (
     _Dialect(GEMINI, is_content, from_content),
     _Dialect("LangChain messages", is_langchain_message, from_langchain_message),
 )
-"""Those whose messages are not a `role` with a `content`."""
+"""The dialects whose messages are not a `role` with a `content`."""
 
 
 def _dialect_of(message: dict[str, Any]) -> _Dialect | None:

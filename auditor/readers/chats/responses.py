@@ -50,7 +50,7 @@ _NO_STEPS = frozenset(
 )
 _STAND_INS = frozenset(["compaction", "item_reference"])
 _APPROVAL = "mcp_approval_request"
-ITEM_TYPES = frozenset([*_CALLS, *_OUTPUTS, *_NO_STEPS, *_STAND_INS, _APPROVAL])
+_ITEM_TYPES = frozenset([*_CALLS, *_OUTPUTS, *_NO_STEPS, *_STAND_INS, _APPROVAL])
 
 _STATUSES = {"completed": True, "failed": False}
 _FAILURE = re.compile(
@@ -60,7 +60,7 @@ _FAILURE = re.compile(
 
 
 def is_item(value: dict[str, Any]) -> bool:
-    return isinstance(kind := value.get("type"), str) and kind in ITEM_TYPES
+    return isinstance(kind := value.get("type"), str) and kind in _ITEM_TYPES
 
 
 def from_item(item: dict[str, Any], redaction: Redaction) -> list[Piece]:

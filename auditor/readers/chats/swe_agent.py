@@ -31,12 +31,8 @@ from logwitness.base.record import MESSAGE, TOOL, Record
 _ENDINGS = ("exit_cost", "exit_context", "exit_api", "exit_format", "exit_error", "exit", "skip")
 """Actions that only end the run."""
 _REFUSALS = (
-    *(
-        "Your proposed edit has introduced new syntax error",
-        "Your edit was not applied",
-        "No replacement was performed",
-    ),
-    *("Invalid `", "The path ", "File already exists", "No file open", "Usage: "),
+    *("Your proposed edit has introduced new syntax error", "Your edit was not applied"),
+    *("No replacement was performed", "Invalid `", "The path ", "File already exists", "No file open", "Usage: "),
 )
 """How the output of the agent's own commands starts when they did nothing."""
 

@@ -27,7 +27,7 @@ _BEGINNINGS = _BOOKKEEPING - {"system", "tag"}
 _AGENT_FILE = ".meta.json"
 
 
-class _Link(NamedTuple):
+class _ChainedLine(NamedTuple):
     """A line's place in the chain."""
 
     session: Session
@@ -43,7 +43,7 @@ class ClaudeTranscriptReader(SessionReader):
     def __init__(self) -> None:
         super().__init__()
         self._is_a_side_file: bool | None = None
-        self._links: dict[str, _Link] = {}
+        self._links: dict[str, _ChainedLine] = {}
         self._stepless: dict[Session, list[str]] = defaultdict(list)
         """The lines that give no record, and that a line of another file may name as its parent."""
         self._only_interruptions = True
@@ -130,9 +130,8 @@ class ClaudeTranscriptReader(SessionReader):
             # When a plan is carried out in a fresh context, the end of the planning session is written here first.
             self.sessions.clear()
             self._links.clear()
-        if (
-            before and name and name not in self.sessions
-        ):  # A resumed session begins with copies of the old one's lines.
+        if before and name and name not in self.sessions:
+            # A resumed session begins with copies of the old one's lines.
             self.sessions[name], before.session.name = before.session, name
         session = self.session = before.session if before and not name else self.enter(name, reading)
         if reading.episode_key == "sessionId":
@@ -142,7 +141,9 @@ class ClaudeTranscriptReader(SessionReader):
             self.thread = MAIN
         else:
             self.thread = as_id(line.get("agentId")) or (before and before.thread) or own or "without an id"
-        self._links.setdefault(own or reading.place, _Link(session, self.thread, self.position, parent, reading.place))
+        self._links.setdefault(
+            own or reading.place, _ChainedLine(session, self.thread, self.position, parent, reading.place)
+        )
 
     def _read_agent_file(self, fields: dict[str, Any], reading: Reading) -> None:
         if session := session_of_folder(reading.path):

@@ -49,13 +49,13 @@ class SessionReader(Reader):
     def __init__(self) -> None:
         self.sessions: dict[str, Session] = {}
         self.session: Session | None = None
-        """That of the latest line."""
+        """The session of the latest line."""
         self.thread = MAIN
         self.position = 0
         """The number of lines so far. The items of a JSON array count as lines."""
         self._damage = ""
         self._folder: object = None
-        """The one that the agent was started in."""
+        """The folder that the agent was started in."""
 
     @abstractmethod
     def read_line(self, line: dict[str, Any], reading: Reading) -> None:

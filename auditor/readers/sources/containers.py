@@ -22,7 +22,7 @@ class _DockerLine(msgspec.Struct, forbid_unknown_fields=True):
 _decode_docker = msgspec.json.Decoder(_DockerLine).decode
 
 
-class _Part(NamedTuple):
+class _LinePart(NamedTuple):
     wrapper: str
     time: str
     stream: str
@@ -30,17 +30,17 @@ class _Part(NamedTuple):
     """It has a line end if it is the last part."""
 
 
-def _part(line: Text) -> _Part | None:
+def _part(line: Text) -> _LinePart | None:
     if not isinstance(line, bytes):
         return None
     if found := _CRI.fullmatch(line):
         is_last = found[3] == b"F" and found[5]
-        return _Part("a CRI log", found[1].decode(), found[2].decode(), found[4] + (b"\n" if is_last else b""))
+        return _LinePart("a CRI log", found[1].decode(), found[2].decode(), found[4] + (b"\n" if is_last else b""))
     try:
         docker = _decode_docker(line)
     except (ValueError, RecursionError):
         return None
-    return _Part("a Docker log", docker.time, docker.stream, docker.log.encode())
+    return _LinePart("a Docker log", docker.time, docker.stream, docker.log.encode())
 
 
 def wrapper_of(first_lines: Iterable[Text]) -> str:

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from pydantic_core import from_json
 
-from logwitness.auditor.readers.sources.outline import Outliner, Part
+from logwitness.auditor.readers.sources.extents import Extent, ExtentFinder
 from logwitness.auditor.readers.sources.parsing import JsonDocument, recover
 from logwitness.base.jsonlines import MAX_LINE_BYTES
 
@@ -46,13 +46,13 @@ class LongText:
             except ValueError:
                 yield JsonDocument(line, None, "a part of the document is nested too deeply", more_lost=True)
 
-    def _sound_values(self) -> Iterator[Part]:
+    def _sound_values(self) -> Iterator[Extent]:
         try:
-            yield from Outliner(self._file, MAX_LINE_BYTES, self._report).values()
+            yield from ExtentFinder(self._file, MAX_LINE_BYTES, self._report).values()
         except (ValueError, RecursionError):
             return
 
-    def _pieces(self, part: Part) -> Iterator[Any]:
+    def _pieces(self, part: Extent) -> Iterator[Any]:
         if not part.is_large:
             yield self._whole(part)
             return
@@ -64,11 +64,11 @@ class LongText:
             yield first
             yield from pieces
 
-    def _pieces_of_list(self, part: Part) -> Iterator[list[Any]]:
+    def _pieces_of_list(self, part: Extent) -> Iterator[list[Any]]:
         for item in part.items:
             yield from [self._whole(item)] if item.is_a_run else ([piece] for piece in self._pieces(item))
 
-    def _pieces_of_object(self, part: Part) -> Iterator[dict[str, Any]]:
+    def _pieces_of_object(self, part: Extent) -> Iterator[dict[str, Any]]:
         longest = max(part.fields, key=lambda key: part.fields[key].size)
         if part.size - part.fields[longest].size > MAX_LINE_BYTES:
             raise _TooLong
@@ -76,7 +76,7 @@ class LongText:
         for piece in self._pieces(part.fields[longest]):
             yield around | {longest: piece}
 
-    def _whole(self, part: Part) -> Any:
+    def _whole(self, part: Extent) -> Any:
         text = self._bytes(part.start, part.end)
         text = b"[%s]" % text if part.is_a_run else text
         try:

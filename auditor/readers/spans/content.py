@@ -12,9 +12,8 @@ from logwitness.auditor.readers.spans.model import SpanEvent
 from logwitness.auditor.readers.values import as_arguments, as_result, as_text, as_truth, embedded_json, first_of
 
 _LONGEST_LITERAL = 100_000
-_MCP_FAILURE = re.compile(
-    r'(?:.{0,60}"text": ?"|")?Error executing tool '
-)  # A client's span does not pass the flag on.
+_MCP_FAILURE = re.compile(r'(?:.{0,60}"text": ?"|")?Error executing tool ')
+"""An MCP client's span has only this text, and not the flag that says the call failed."""
 _AROUND_A_MESSAGE = ("output", "data", "kwargs")
 _AROUND_A_REPLY = ("text", "content", "parts", "message", "kwargs", "generations", "choices")
 
@@ -121,8 +120,5 @@ def _said(value: object) -> str | None:
         return as_text(value)
     if (inner := first_of(value, _AROUND_A_REPLY)) is not None:
         return _said(inner)
-    return (
-        None
-        if value.keys().isdisjoint(("type", "role", "toolUse", "reasoningContent"))
-        else as_text(value.get("refusal"))
-    )
+    is_a_known_part = not value.keys().isdisjoint(("type", "role", "toolUse", "reasoningContent"))
+    return as_text(value.get("refusal")) if is_a_known_part else None

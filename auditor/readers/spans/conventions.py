@@ -64,8 +64,9 @@ class Convention:
 
 
 def _kinds(tool: str = "", model: str = "", agent: str = "", no_call: str = "", anything: str = "") -> dict[str, Kind]:
-    values = zip(Kind, (tool, model, agent, no_call, anything), strict=True)
-    return {value: kind for kind, listed in values for value in listed.split()}
+    """Each argument lists, with spaces between, the values of an attribute that mean that kind."""
+    values = {Kind.TOOL: tool, Kind.MODEL: model, Kind.AGENT: agent, Kind.NO_CALL: no_call, Kind.ANYTHING: anything}
+    return {value: kind for kind, listed in values.items() for value in listed.split()}
 
 
 CONVENTIONS = (

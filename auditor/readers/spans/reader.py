@@ -83,10 +83,10 @@ class SpanReader(Reader):
                 else:
                     reading.lose(cause, Reach.RECORD)
                 continue
-            is_ours = is_only_a_copy(span.attributes)
-            if not is_ours:
+            holds_only_a_copy = is_only_a_copy(span.attributes)
+            if not holds_only_a_copy:
                 yield record_of(span, shared, self._quotations, reading)
-            if is_ours or COPY in span.attributes:
+            if holds_only_a_copy or COPY in span.attributes:
                 yield from copy_in(span.attributes, span.trace, reading, of_spans=True)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from logwitness.auditor.readers.mentions import Mention
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.redaction import CUT
-from logwitness.auditor.readers.seals import Stamp, as_written, sealed
+from logwitness.auditor.readers.seals import Stamp, read_whole, sealed
 from logwitness.auditor.readers.spans.agents import agent_of, graph_nodes
 from logwitness.auditor.readers.spans.content import Result, arguments_of, reply_of, result_of, with_events
 from logwitness.auditor.readers.spans.conventions import NAME_PREFIXES, NAMED_OTHERWISE, Kind
@@ -22,7 +22,7 @@ _LONGEST_BARE_ARGUMENT = 100_000
 
 
 def record_of(span: Span, shared: dict[str, Any], quotations: Quotations, reading: Reading) -> Record:
-    stamp = as_written(span.attributes[SEAL], Stamp) if SEAL in span.attributes else None
+    stamp = read_whole(span.attributes[SEAL], Stamp) if SEAL in span.attributes else None
     if stamp and stamp.notes and stamp.notes.limits:
         span = span.marked_as_cut(stamp.notes.limits)
     attributes, layout = span.attributes, layout_of(span.attributes)

@@ -12,7 +12,7 @@ TRACE_KEYS = ("traceId", "traceID", "trace_id", "context.trace_id")
 _INNER_ROWS = ("child_runs", "observations")
 
 
-class Row(NamedTuple):
+class RowFormat(NamedTuple):
     format: str
     keys: set[str]
     """It has all of these."""
@@ -22,35 +22,35 @@ class Row(NamedTuple):
 
 
 _ROWS = (
-    Row("OTLP", {"spanId", "startTimeUnixNano"}, opentelemetry.from_otlp, may_be_mapped=False),
-    Row("OTLP", {"span_id", "start_time_unix_nano"}, opentelemetry.from_otlp),
-    Row("Jaeger", {"spanID", "operationName"}, opentelemetry.from_jaeger, may_be_mapped=False),
-    Row("Zipkin", {"traceId", "id", "localEndpoint"}, opentelemetry.from_zipkin),
-    Row("Zipkin", {"traceId", "id", "timestamp", "duration", "tags"}, opentelemetry.from_zipkin),
-    Row("Phoenix", {"context", "span_kind"}, platforms.from_phoenix),
-    Row("Phoenix", {"context.trace_id", "context.span_id"}, platforms.from_phoenix),
-    Row("OpenTelemetry console", {"context", "kind", "start_time", "end_time"}, opentelemetry.from_console),
-    Row("Langfuse", {"traceId", "id", "type", "startTime"}, platforms.from_langfuse),
-    Row("Langfuse", {"trace_id", "id", "type", "start_time", "parent_observation_id"}, platforms.from_langfuse),
-    Row("Langfuse", {"id", "timestamp", "observations", "projectId"}, platforms.from_langfuse_trace),
-    Row("Langfuse", {"id", "timestamp", "observations", "htmlPath"}, platforms.from_langfuse_trace),
-    Row("Langfuse", {"id", "timestamp", "observations", "html_path"}, platforms.from_langfuse_trace),
-    Row("Langfuse", {"trace", "observations"}, platforms.from_langfuse_download),
-    Row("LangSmith", {"id", "run_type"}, platforms.from_langsmith),
-    Row("OpenAI Agents SDK", {"trace_id", "id", "span_data"}, platforms.from_openai_agents),
-    Row("OpenAI Agents SDK", {"object", "id", "workflow_name"}, platforms.from_openai_trace),
+    RowFormat("OTLP", {"spanId", "startTimeUnixNano"}, opentelemetry.from_otlp, may_be_mapped=False),
+    RowFormat("OTLP", {"span_id", "start_time_unix_nano"}, opentelemetry.from_otlp),
+    RowFormat("Jaeger", {"spanID", "operationName"}, opentelemetry.from_jaeger, may_be_mapped=False),
+    RowFormat("Zipkin", {"traceId", "id", "localEndpoint"}, opentelemetry.from_zipkin),
+    RowFormat("Zipkin", {"traceId", "id", "timestamp", "duration", "tags"}, opentelemetry.from_zipkin),
+    RowFormat("Phoenix", {"context", "span_kind"}, platforms.from_phoenix),
+    RowFormat("Phoenix", {"context.trace_id", "context.span_id"}, platforms.from_phoenix),
+    RowFormat("OpenTelemetry console", {"context", "kind", "start_time", "end_time"}, opentelemetry.from_console),
+    RowFormat("Langfuse", {"traceId", "id", "type", "startTime"}, platforms.from_langfuse),
+    RowFormat("Langfuse", {"trace_id", "id", "type", "start_time", "parent_observation_id"}, platforms.from_langfuse),
+    RowFormat("Langfuse", {"id", "timestamp", "observations", "projectId"}, platforms.from_langfuse_trace),
+    RowFormat("Langfuse", {"id", "timestamp", "observations", "htmlPath"}, platforms.from_langfuse_trace),
+    RowFormat("Langfuse", {"id", "timestamp", "observations", "html_path"}, platforms.from_langfuse_trace),
+    RowFormat("Langfuse", {"trace", "observations"}, platforms.from_langfuse_download),
+    RowFormat("LangSmith", {"id", "run_type"}, platforms.from_langsmith),
+    RowFormat("OpenAI Agents SDK", {"trace_id", "id", "span_data"}, platforms.from_openai_agents),
+    RowFormat("OpenAI Agents SDK", {"object", "id", "workflow_name"}, platforms.from_openai_trace),
 )
 _TELLING_KEYS = frozenset(key for row in _ROWS for key in row.keys) - {"id", "type", "timestamp", "trace_id"}
 
 
-def row_of(value: dict[str, Any], reading: Reading) -> Row | None:
+def row_of(value: dict[str, Any], reading: Reading) -> RowFormat | None:
     if _TELLING_KEYS.isdisjoint(value):
         return None
     keys = value.keys()
     return next((row for row in _ROWS if keys >= row.keys and not (reading.keys and row.may_be_mapped)), None)
 
 
-def spans_in_row(value: dict[str, Any], row: Row, reading: Reading) -> Iterator[WrittenSpan]:
+def spans_in_row(value: dict[str, Any], row: RowFormat, reading: Reading) -> Iterator[WrittenSpan]:
     """Yield the span, and those that are written inside it."""
     reading.note_format(row.format)
     yield WrittenSpan(value, row.read, first_of(value, TRACE_KEYS), {})

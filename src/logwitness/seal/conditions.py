@@ -15,54 +15,58 @@ from logwitness.seal.notes import CROSSED, LATE, LIMITS, SAMPLER, Retries, notes
 from logwitness.seal.ties import Ties
 
 
-class Breach(NamedTuple):
+class BrokenCondition(NamedTuple):
     what: str
     remedy: str
 
 
 _BY_NOTE = {
-    SAMPLER: Breach(
+    SAMPLER: BrokenCondition(
         "the sampler may drop single spans before they are sealed",
         "Sample whole traces, or wrap the sampler in AlwaysRecordSampler, so that what it drops leaves a hole.",
     ),
-    LIMITS: Breach(
+    LIMITS: BrokenCondition(
         "a limit on attributes cuts hand-offs or receipts",
         "Raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and OTEL_ATTRIBUTE_COUNT_LIMIT.",
     ),
-    CROSSED: Breach(
+    CROSSED: BrokenCondition(
         "turns end out of order, as in generators, so that a record may be sealed in the wrong one",
         "In a generator, log with the logger that `turn` yields, or open the turn around the code that reads it.",
     ),
-    LATE: Breach(
+    LATE: BrokenCondition(
         "work goes on after its turn has ended",
         "Wait for that work inside the turn, or give it a turn of its own with `hand_off`.",
     ),
 }
-_UNKNOWN_NOTE = Breach("a seal states a doubt that this release does not know", "Upgrade logwitness.")
-_TAKEN_TWICE = Breach("a ticket is taken over twice as the same attempt", "Pass `attempt` to `turn` or `take_over`.")
-_NUMBERED_TWICE = Breach(
+_UNKNOWN_NOTE = BrokenCondition("a seal states a doubt that this release does not know", "Upgrade logwitness.")
+_TAKEN_TWICE = BrokenCondition(
+    "a ticket is taken over twice as the same attempt", "Pass `attempt` to `turn` or `take_over`."
+)
+_NUMBERED_TWICE = BrokenCondition(
     "two traces of a conversation have the same number", "Set the attribute logwitness.trace_number on each trace."
 )
-_LOOSE = Breach("no ticket ties some turns together", "Tie them with `hand_off` and `take_over`.")
-_POOLED = Breach(
+_LOOSE = BrokenCondition("no ticket ties some turns together", "Tie them with `hand_off` and `take_over`.")
+_POOLED = BrokenCondition(
     "a pool's worker goes on logging under the turn that it was forked in, perhaps for other episodes",
     "Give each job a turn of its own, or have the pool start its workers outside any turn.",
 )
-_SECOND_TURN = Breach("a role takes a second turn", "Remove `one_turn_each` from the policy.")
-_LOST_RETRY = Breach(
+_SECOND_TURN = BrokenCondition("a role takes a second turn", "Remove `one_turn_each` from the policy.")
+_LOST_RETRY = BrokenCondition(
     "a sealer has counted a retry that no log shows, which may be of any episode",
     "Audit it together with the rest of that process's log, or with its outlines.",
 )
 
 
 def bears_on_conditions(record: Record) -> bool:
-    """Say whether `Conditions` needs a sealed record. It needs few, so that it can go through them all beforehand."""
+    """Say whether `ConditionCheck` needs a sealed record. It needs few, so it can run before any judging."""
     return record.writer != TEAM and (
         record.kind in (END, TAKEOVER) or END in record.prev or "notes" in body_of(record)
     )
 
 
-def breaches_in(chains: Mapping[str, Sequence[Record]], ties: Ties, *, one_turn_each: bool) -> Iterator[Breach]:
+def conditions_broken_by(
+    chains: Mapping[str, Sequence[Record]], ties: Ties, *, one_turn_each: bool
+) -> Iterator[BrokenCondition]:
     for chain in chains.values():
         yield from (_BY_NOTE.get(doubt, _UNKNOWN_NOTE) for doubt in notes_of(chain[-1]).doubts)
         if _goes_on_unannounced(chain):
@@ -77,11 +81,11 @@ def breaches_in(chains: Mapping[str, Sequence[Record]], ties: Ties, *, one_turn_
             ),
             _SECOND_TURN: one_turn_each and ties.has_second_turns,
         }
-        yield from (breach for breach, is_shown in signs.items() if is_shown)
+        yield from (condition for condition, is_shown in signs.items() if is_shown)
 
 
 def _goes_on_unannounced(chain: Sequence[Record]) -> bool:
-    """Seals of format 1 do not say so themselves."""
+    """Say whether records follow an end that announced none. Seals of format 1 have no note for that."""
     end = next((record for record in chain if record.kind == END and not notes_of(record).more), None)
     return end is not None and (chain[-1].kind != END or (chain[-1].seq or 0) - (end.seq or 0) >= END_RECORDS)
 
@@ -102,21 +106,21 @@ class _RetriesOfASealer:
     seen: set[int] = field(default_factory=set)
 
     def lacks_one(self, log_begins: float) -> bool:
-        """Those from before the log begins are not looked for."""
+        """Say whether a counted retry is missing. Those from before the log begins are not looked for."""
         earlier = 0 if self.since >= log_begins else self.lowest
         return sum(earlier < number <= self.highest for number in self.seen) < self.highest - earlier
 
 
-class Conditions:
+class ConditionCheck:
     def __init__(self, log_begins: float, *, one_turn_each: bool) -> None:
         """`log_begins` is the time of the earliest sealed record. The copy of an end may be earlier still."""
         self._log_begins, self._one_turn_each = log_begins, one_turn_each
-        self._broken: dict[Breach, str] = {}
+        self._broken: dict[BrokenCondition, str] = {}
         self._retries: dict[str, _RetriesOfASealer] = {}
 
     def add(self, episode: str, chains: Mapping[str, Sequence[Record]]) -> None:
-        for breach in breaches_in(chains, Ties.of(chains, episode), one_turn_each=self._one_turn_each):
-            self._note(breach, episode)
+        for condition in conditions_broken_by(chains, Ties.of(chains, episode), one_turn_each=self._one_turn_each):
+            self._note(condition, episode)
         for record in (record for chain in chains.values() for record in chain):
             self._log_begins = min(self._log_begins, record.time or math.inf)
             if retries := (notes := notes_of(record)).retries:
@@ -134,12 +138,12 @@ class Conditions:
     def _retries_of(self, retries: Retries) -> _RetriesOfASealer:
         return self._retries.setdefault(retries.sealer, _RetriesOfASealer(retries.since))
 
-    def broken(self) -> dict[Breach, str]:
+    def broken(self) -> dict[BrokenCondition, str]:
         """Give each condition that is broken, with an episode that shows it."""
         for own in self._retries.values():
             if own.lacks_one(self._log_begins):
                 self._note(_LOST_RETRY, own.episode)
         return dict(sorted(self._broken.items()))
 
-    def _note(self, breach: Breach, episode: str) -> None:
-        self._broken[breach] = min(episode, self._broken.get(breach, episode))
+    def _note(self, condition: BrokenCondition, episode: str) -> None:
+        self._broken[condition] = min(episode, self._broken.get(condition, episode))

@@ -11,7 +11,7 @@ REMEMBERED = 10_000
 
 
 class Recent(Generic[T]):
-    """It is not thread-safe, so its owner holds a lock."""
+    """A mapping that keeps only its latest entries. It is not thread-safe, so its owner holds a lock."""
 
     def __init__(self) -> None:
         self._values: OrderedDict[Hashable, T] = OrderedDict()

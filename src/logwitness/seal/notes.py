@@ -1,4 +1,4 @@
-"""What a seal says of its turn besides the numbers. Sealers write it as plain data, and readers check it by these."""
+"""What a seal says of its turn besides the numbers. Sealers write plain data, which readers check by these types."""
 
 from typing import Annotated
 

@@ -12,7 +12,7 @@ from opentelemetry.trace import get_current_span
 
 from logwitness.seal.file_exporter import FileExporter
 from logwitness.seal.outliving import watch, watch_tasks
-from logwitness.seal.traces import OpenTraces, Settings, SpanTurn
+from logwitness.seal.traces import OpenTraces, SealingOptions, SpanTurn
 
 __all__ = ["FileExporter", "SealingProcessor"]
 
@@ -50,8 +50,8 @@ class SealingProcessor(SpanProcessor):
     ) -> None:
         self._inner, self._outlines = inner, outlines
         keys = (conversation_key,) if conversation_key else _CONVERSATION_KEYS
-        settings = Settings(role, max_open_spans, copy_after, keys, has_second_sink=outlines is not None)
-        self._traces = OpenTraces(settings, self._end_if_over, parent=None)
+        options = SealingOptions(role, max_open_spans, copy_after, keys, has_second_sink=outlines is not None)
+        self._traces = OpenTraces(options, self._end_if_over, parent=None)
         self._is_forked = False
         watch(self)
 
@@ -64,7 +64,7 @@ class SealingProcessor(SpanProcessor):
     def _own_traces(self) -> OpenTraces:
         """A forked child must not use its parent's numbers."""
         if self._traces.history.pid != os.getpid():
-            self._traces, self._is_forked = OpenTraces(self._traces.settings, self._end_if_over, self._traces), True
+            self._traces, self._is_forked = OpenTraces(self._traces.options, self._end_if_over, self._traces), True
             watch(self)
         return self._traces
 

@@ -27,7 +27,7 @@ _hooked_in: int | None = None
 
 
 def watch(watcher: Watcher) -> None:
-    """From now on, ask it at each new task and each fork, and tell it of the exit. Call it again in a forked child."""
+    """Ask it for its turn at each new task and each fork, and tell it of the exit. A forked child must call again."""
     global _hooked_in
     _watchers[watcher] = None
     if _hooked_in == os.getpid():

@@ -17,11 +17,11 @@ class Provider(NamedTuple):
     """Whether the sealer sees every trace that begins here."""
     value_length: int | None
     lengths: list[int]
-    """The lengths at which values are cut: that one, and that of events."""
+    """The lengths at which values are cut: `value_length`, and that for the attributes of events."""
 
     @classmethod
     def of(cls, span: Span) -> "Provider":
-        """The SDK shows a processor neither, so they are read off the span. If that fails, the worst is assumed."""
+        """The SDK tells a processor of no sampler or limits, so they are read off the span. Else assume the worst."""
         try:
             of_spans, of_events = span._limits.max_span_attribute_length, span._limits.max_attribute_length
             lengths = sorted({length for length in (of_spans, of_events) if length is not None})

@@ -35,7 +35,7 @@ class RecordSealer:
 
 
 class StepSealer:
-    """The same with outlines, whose copy a later record of the same replica carries."""
+    """Like `RecordSealer`, but each end has an outline, and a later record of the same replica carries a copy of it."""
 
     def __init__(self) -> None:
         self._chains: dict[object, OutlinedChain] = defaultdict(lambda: OutlinedChain(TEAM))

@@ -27,11 +27,11 @@ _BOUND = "logwitness.turn"
 Copy = dict[str, Any]
 
 
-class _Turn(Turn):
+class _LogTurn(Turn):
     def __init__(self, log: Any, episode: object, role: str) -> None:
         # A program may hand each turn's logger to the next, which must not keep them all alive.
         outer = getattr(log, "_context", {}).get(_BOUND)
-        self._outer: weakref.ref[_Turn] | None = outer and weakref.ref(outer)
+        self._outer: weakref.ref[_LogTurn] | None = outer and weakref.ref(outer)
         self.log, self.episode, self.role = log.bind(**{_BOUND: None}) if outer else log, str(episode), str(role)
         self.is_in_block, self._fork = True, ""
         self.was_found_by_context = False
@@ -46,12 +46,12 @@ class _Turn(Turn):
     def bound(self) -> Any:
         return self.log.bind(**{_BOUND: self})
 
-    def was_opened_in(self, other: "_Turn") -> bool:
+    def was_opened_in(self, other: "_LogTurn") -> bool:
         """Say whether it was given the logger of that turn, which then logs for this one while inside it."""
         outer = self._outer() if self._outer else None
         return outer is not None and (outer is other or outer.was_opened_in(other))
 
-    def cross(self, inner: "_Turn") -> None:
+    def cross(self, inner: "_LogTurn") -> None:
         """It ends before a turn that began inside it, so the context has not always named the right one."""
         if self.was_found_by_context or inner.was_found_by_context:
             self.doubt(CROSSED)
@@ -60,7 +60,7 @@ class _Turn(Turn):
     def go_on_in_child(self, fork: str) -> None:
         self._fork = fork
 
-    def in_this_process(self) -> "_Turn":
+    def in_this_process(self) -> "_LogTurn":
         """A forked child must not use its parent's numbers, so it goes on with a seal of its own."""
         if self.pid != os.getpid():
             parent, fork, self._fork = self.chain.writer, self._fork, ""
@@ -97,7 +97,7 @@ class _Turn(Turn):
         return "<unsealed: add logwitness.seal.Sealer() to the processors>"
 
 
-_current: ContextVar[_Turn | None] = ContextVar("logwitness.turn", default=None)
+_current: ContextVar[_LogTurn | None] = ContextVar("logwitness.turn", default=None)
 
 
 class _Process:
@@ -105,7 +105,7 @@ class _Process:
 
     def __init__(self) -> None:
         self.sealers: weakref.WeakSet[Sealer] = weakref.WeakSet()
-        self.inherited: list[_Turn] = []
+        self.inherited: list[_LogTurn] = []
         """The turns that a forked child has gone on with. They end when it exits."""
 
     def current_turn(self) -> Turn | None:
@@ -174,7 +174,7 @@ class Sealer:
             watch(_process)
         return self._history
 
-    def _seal(self, current: _Turn, event: "EventDict") -> None:
+    def _seal(self, current: _LogTurn, event: "EventDict") -> None:
         history = self._history
         if history is None or not history.pid == current.pid == os.getpid():
             history, current = self._own_history(), current.in_this_process()
@@ -196,7 +196,7 @@ class Sealer:
         if copy := history.copies.for_next_record():
             event[COPY] = copy
 
-    def _end(self, current: _Turn, history: History[Copy], event: "EventDict") -> None:
+    def _end(self, current: _LogTurn, history: History[Copy], event: "EventDict") -> None:
         with current.lock:
             more, now = current.is_late or current.goes_on, time.time()
             end = current.end(history, more=more)
@@ -229,7 +229,7 @@ def turn(
     even if they outlive it. Give other threads the logger that this yields, and wait for them before you leave.
     `ticket` and `attempt` are those of `take_over`.
     """
-    current = _Turn(log, episode, role)
+    current = _LogTurn(log, episode, role)
     bound, failed = current.bound(), True
     _process.current_turn()  # In a forked child, this has the turn that it inherited ended at the exit.
     token = _current.set(current)

@@ -21,7 +21,7 @@ from logwitness.seal.turns import History, Turn
 _NS = 1e9
 
 
-class Settings(NamedTuple):
+class SealingOptions(NamedTuple):
     role: str | None
     max_open_spans: int
     copy_after: int
@@ -29,7 +29,7 @@ class Settings(NamedTuple):
     has_second_sink: bool
 
 
-class Copy(NamedTuple):
+class SpanCopy(NamedTuple):
     text: str
     anchor: Anchor
 
@@ -66,7 +66,7 @@ class SpanTurn(Turn):
         self._attempts_in: dict[int, _Attempts] = {}
 
     def begin_attempt(self, take_over: ReadableSpan) -> None:
-        """It is the work of the span that holds its take-over, and of those around that which are no other's."""
+        """Tie an attempt to the span that holds its take-over, and to that span's ancestors up to another attempt's."""
         self.needs_a_link = False
         span = take_over.parent.span_id if take_over.parent else None
         while span in self.open_spans and len(self.links) <= MAX_LINKS:
@@ -89,16 +89,18 @@ class SpanTurn(Turn):
 
 
 class OpenTraces:
-    """Its owner holds `history.lock`, and passes on the spans that it gives."""
+    """The turns that have not ended. Its owner holds `history.lock`, and exports the spans that methods return."""
 
-    def __init__(self, settings: Settings, on_over: Callable[[SpanTurn], None], parent: "OpenTraces | None") -> None:
+    def __init__(
+        self, options: SealingOptions, on_over: Callable[[SpanTurn], None], parent: "OpenTraces | None"
+    ) -> None:
         """`parent` is what a forked child has inherited."""
-        self.settings, self.on_over = settings, on_over
-        self.history: History[Copy] = History(settings.copy_after)
+        self.options, self.on_over = options, on_over
+        self.history: History[SpanCopy] = History(options.copy_after)
         self.turns: dict[int, SpanTurn] = {}
         self.forks: dict[int, str] = {}
         """In a child that has just been forked, the name of the fork, by the trace in which it was."""
-        self.for_second_sink: list[Copy] = []
+        self.for_second_sink: list[SpanCopy] = []
         self._open_spans = 0
         self._last_writers: Recent[str] = parent._last_writers if parent else Recent()
         self._traces_so_far: Counts = parent._traces_so_far if parent else Counts()
@@ -111,7 +113,7 @@ class OpenTraces:
         current = self.turns.get(context.trace_id)
         if current is None:
             # Two sealers on one provider name a turn alike, so that their spans are copies of one another.
-            writer = new_writer(self.settings.role, f"{context.span_id % 2**32:08x}")
+            writer = new_writer(self.options.role, f"{context.span_id % 2**32:08x}")
             current = self.turns[context.trace_id] = SpanTurn(self, context.trace_id, writer)
             current.has_root = span.parent is None
             current.needs_a_link = not current.has_root or bool(self._last_writers.get(context.trace_id))
@@ -119,7 +121,7 @@ class OpenTraces:
             _note_provider(current, span)
         current.open_spans[context.span_id] = _OpenSpan(current.chain.seq, span.parent.span_id if span.parent else None)
         self._open_spans += 1
-        while max(self._open_spans, len(self.turns)) > self.settings.max_open_spans:
+        while max(self._open_spans, len(self.turns)) > self.options.max_open_spans:
             self._open_spans -= len(self.turns.pop(next(iter(self.turns))).open_spans)
 
     def end(self, span: ReadableSpan) -> list[ReadableSpan]:
@@ -131,7 +133,7 @@ class OpenTraces:
             current.note_outcome(context.span_id, span)
             self._open_spans -= 1
         else:  # Its turn was forgotten, so it gets a seal that never ends.
-            current, lag = SpanTurn(self, context.trace_id, new_writer(self.settings.role)), 0
+            current, lag = SpanTurn(self, context.trace_id, new_writer(self.options.role)), 0
             current.needs_a_link = True
 
         attributes, dropped = attributes_of(span), span.dropped_attributes
@@ -167,8 +169,8 @@ class OpenTraces:
         if not anchor.parent.trace_flags.sampled:
             return [anchor.span(END, attributes) for attributes in written]
         spans = [anchor.span(END, self._carrying(attributes)) for attributes in written]
-        copy = Copy(as_text(ends[-1].copy(f"{current.trace:032x}", anchor.time_ns / _NS)), anchor)
-        if self.settings.has_second_sink:
+        copy = SpanCopy(as_text(ends[-1].copy(f"{current.trace:032x}", anchor.time_ns / _NS)), anchor)
+        if self.options.has_second_sink:
             self.for_second_sink.append(copy)
         else:
             self.history.copies.add(copy)
@@ -184,7 +186,7 @@ class OpenTraces:
         is_hidden = is_cut or (has_lost_some and not keeps_its_kind(kind, attributes))
         if current.needs_a_link and kind != TAKEOVER:
             current.notes["tied"] = True
-        for key in self.settings.conversation_keys:
+        for key in self.options.conversation_keys:
             if key in attributes:
                 self._note_conversation(current, key, attributes)
         current.began = min(current.began, (span.start_time or 0) / _NS)

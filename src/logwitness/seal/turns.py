@@ -57,7 +57,7 @@ class End(NamedTuple):
 
 
 class Turn(ABC):
-    """Its owner holds `lock` to stamp a record or to end it."""
+    """The seal of one role's work on one episode. Its owner holds `lock` to stamp a record or to end it."""
 
     def __init__(self, writer: str, lock: threading.RLock, began: float) -> None:
         self.chain, self.lock, self.began = OutlinedChain(writer), lock, began

@@ -12,14 +12,14 @@ _decode = json.JSONDecoder().raw_decode
 
 
 @dataclass
-class Part:
+class Extent:
     """A value, by its first byte and the one after its last. Only a large list or object has its own parts listed."""
 
     start: int
     end: int
-    items: list["Part"] = field(default_factory=list)
+    items: list["Extent"] = field(default_factory=list)
     """Small ones are listed together, as one part that `is_a_run`."""
-    fields: dict[str, "Part"] = field(default_factory=dict)
+    fields: dict[str, "Extent"] = field(default_factory=dict)
     is_a_run: bool = False
 
     @property
@@ -31,7 +31,7 @@ class Part:
         return bool(self.items or self.fields)
 
 
-class Outliner:
+class ExtentFinder:
     """It reads bytes as Latin-1, so that a place in the text is a place in the file."""
 
     def __init__(self, file: IO[bytes], longest_text_bytes: int, on_progress: Callable[[int], None]) -> None:
@@ -39,12 +39,12 @@ class Outliner:
         self._window, self._window_start, self._has_the_end = "", 0, False
         self._place = 0
 
-    def values(self) -> Iterator[Part]:
+    def values(self) -> Iterator[Extent]:
         """Yield the values that follow one another. Raise ValueError or RecursionError where it stops being JSON."""
         while self._next_character():
             yield self._value()
 
-    def _value(self) -> Part:
+    def _value(self) -> Extent:
         opening, start, ahead = self._next_character(), self._place, PIECE_BYTES
         while True:
             offset = self._look_ahead(ahead)
@@ -58,10 +58,10 @@ class Outliner:
                 ahead *= 4
             else:
                 self._place = end
-                return Part(start, end)
+                return Extent(start, end)
 
-    def _list(self) -> Part:
-        start, items = self._place, list[Part]()
+    def _list(self) -> Extent:
+        start, items = self._place, list[Extent]()
         for _ in self._members("]"):
             item = self._value()
             item.is_a_run = not item.is_large
@@ -69,10 +69,10 @@ class Outliner:
                 items[-1].end = item.end
             else:
                 items.append(item)
-        return Part(start, self._place, items=items)
+        return Extent(start, self._place, items=items)
 
-    def _object(self) -> Part:
-        start, fields = self._place, dict[str, Part]()
+    def _object(self) -> Extent:
+        start, fields = self._place, dict[str, Extent]()
         for _ in self._members("}"):
             if self._next_character() != '"':
                 raise ValueError("a key is missing")
@@ -80,7 +80,7 @@ class Outliner:
             name = self._window[key.start - self._window_start : key.end - self._window_start].encode("latin-1")
             self._pass(":")
             fields[json.loads(name)] = self._value()
-        return Part(start, self._place, fields=fields)
+        return Extent(start, self._place, fields=fields)
 
     def _members(self, closing: str) -> Iterator[None]:
         """Stop before each member of a list or an object, and end after its closing bracket."""
