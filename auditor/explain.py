@@ -17,7 +17,7 @@ from logwitness.base.errors import bad_input, quote, suggest
 from logwitness.base.record import Record
 from logwitness.base.text import composed
 
-_NAMES_TO_SUGGEST = 10_000
+_MOST_CHOICES = 15
 
 
 def explain(
@@ -46,9 +46,15 @@ def _in_traces(traces: Traces, episode: str, strict: bool) -> Explanation:
         if composed(name) == composed(episode):
             case = Case(traces.assemble(name, records), traces.policy, strict)
             return replace(explain_case(case), warnings=_warnings(traces, case, records))
-        if len(names) < _NAMES_TO_SUGGEST:
-            names.append(name)
-    raise bad_input(f"episode {quote(episode)}", "no such episode in these traces", suggest(episode, names))
+        names.append(name)
+    raise bad_input(f"episode {quote(episode)}", "no such episode in these traces", _how_to_choose(episode, names))
+
+
+def _how_to_choose(episode: str, names: list[str]) -> str:
+    """Among many ids, some are always alike, so the nearest would be no hint."""
+    if len(names) <= _MOST_CHOICES:
+        return suggest(episode, names)
+    return f"They hold {len(names):,} episodes, such as {quote(names[0])}. `logwitness audit --out FILE` lists all."
 
 
 def _warnings(traces: Traces, case: Case, records: list[Record]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from logwitness.auditor.summary import Summary
 from logwitness.base.bound import Bound, parse_bound
 from logwitness.base.errors import bad_input
-from logwitness.base.text import printable
+from logwitness.base.text import count, printable
 from logwitness.base.units import show_percent
 
 _FINDINGS = ("skipped", "unknown")
@@ -29,11 +29,12 @@ class AuditGate:
     def failure(self, summary: Summary) -> str | None:
         """Say why the gate fails, if it does. It also fails if it may have checked nothing."""
         failed, share = f"Failed on {self.bound.text}", summary.share(self.finding, self.duty)
+        episodes = count(summary.episodes, "episode")
         if self.bound.holds(share):
-            return f"{failed}: it is {show_percent(share)}% of episodes."
+            return f"{failed}: it is {show_percent(share)}% of {episodes}."
         share_with_unread = (share * summary.episodes + summary.unread) / (summary.episodes + summary.unread)
         if self.bound.holds(share_with_unread):
-            return f"{failed}, counting {summary.unread:,} damaged lines or files as an episode each."
+            return f"{failed}, counting each damaged line or file as an episode: {summary.unread:,}, beside {episodes}."
         for spot in summary.blind_spots:
             if self.covers(spot.duty):
                 way_round = " Or gate the other duties by name." if spot.duty and len(summary.duties) > 1 else ""

@@ -16,7 +16,9 @@ from logwitness.auditor.tally import Listener
 from logwitness.auditor.traces.episode import vanished
 from logwitness.base.errors import bad_input
 from logwitness.base.record import Record
-from logwitness.base.text import composed, count
+from logwitness.base.text import composed, count, listing
+
+_DAMAGE_NAMED = 3
 
 
 def files_among(*sources: object) -> list[Path]:
@@ -116,11 +118,9 @@ def audit_cases(
         judging.add(vanished(name), [])
     tally = judging.found.tally
     if not tally.episodes:
-        raise bad_input(
-            "traces",
-            "no whole record could be read",
-            "; ".join(traces.reading.damage.examples[:3]) or "Check the files.",
-        )
+        damage = listing(traces.reading.damage.examples[:_DAMAGE_NAMED])
+        cause = f"no whole record could be read{f' ({damage})' if damage else ''}"
+        raise bad_input("traces", cause, "Check that these are the agent's traces, or restore them from a copy.")
 
     summary = tally.summary()
     summary.damage, summary.unread = traces.reading.damage, traces.reading.unread
@@ -128,7 +128,8 @@ def audit_cases(
     summary.formats = traces.reading.files_by_format()
     if unexpected:
         summary.warnings.append(
-            f"Not on the roster: {count(unexpected, 'episode')}. Check that its ids are written alike."
+            f"Not on the roster: {unexpected:,} of {count(summary.episodes, 'episode')}. Check that its ids are "
+            "written alike."
         )
     _add_warnings(summary, traces, judging.found)
     judging.found.boundaries.report(summary)
@@ -138,26 +139,31 @@ def audit_cases(
 
 
 def _add_warnings(summary: Summary, traces: Traces, found: Judged) -> None:
+    judged = count(summary.episodes, "episode")
     for spot in traces.blind_spots():
         summary.add_blind_spot(spot)
     summary.warnings += traces.survey.seals.warnings()
     if found.only_outlined:
         summary.warnings.append(
-            f"Known only by an outline: {count(found.only_outlined, 'episode')}. Their records were lost, or lie in "
+            f"Known only by an outline: {found.only_outlined:,} of {judged}. Their records were lost, or lie in "
             "files that were not given."
         )
     if found.before_the_log:
         summary.warnings.append(
             f"Left out, since they were over before the first record here: {count(found.before_the_log, 'episode')} "
-            "that later records outline. If this log should hold them, put them on a --roster."
+            f"that later records outline, besides the {summary.episodes:,} judged. If this log should hold them, put "
+            "them on a --roster."
         )
     if found.shared_ids:
         summary.warnings.append(
-            f"Kept apart as ID#2 and so on, having the id of a different run: {count(found.shared_ids, 'episode')}. "
+            f"Kept apart as ID#2 and so on, having the id of a different run: {found.shared_ids:,} of {judged}. "
             "If they are one conversation, join their messages, or name the id's key as the policy's `episode`."
         )
     if found.set_up_only:
-        summary.warnings.append(f"Left out, since they only create an agent: {count(found.set_up_only, 'trace')}.")
+        summary.warnings.append(
+            f"Left out, since they only create an agent: {count(found.set_up_only, 'trace')}, besides the {judged} "
+            "judged."
+        )
     for duty, steps in traces.unseen.items():
         if steps and summary.duties[duty]["unknown"] and not any(spot.duty == duty for spot in summary.blind_spots):
             summary.add_blind_spot(BlindSpot(duty, f"{duty}: {steps[0].lost}. {steps[0].remedy}"))

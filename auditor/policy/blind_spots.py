@@ -108,4 +108,4 @@ def _never_seen(wanted: _Wanted) -> str | None:
     if not globs or any(map(glob_test(globs), seen)):
         return None
     hint = suggest(globs[0], seen) if seen else f"The traces show no {noun} at all."
-    return f"the {noun} {quote(', '.join(globs))} never occurs in these traces. {hint}"
+    return f"the {noun} {listing(list(map(quote, globs)), 'or')} never occurs in these traces. {hint}"

@@ -51,8 +51,8 @@ class Boundaries:
         summary.warnings += filter(None, [self._conversation_warning(), self.skew_warning, self._lone_call_warning()])
         if self._without_agents and self._without_agents < summary.episodes and summary.duties:
             summary.warnings.append(
-                f"With no agent, model call or tool call: {count(self._without_agents, 'trace')}. Each counts as an "
-                "episode, and so changes every share. Leave them out of the export."
+                f"With no agent, model call or tool call: {self._without_agents:,} of {summary.episodes:,} traces. "
+                "Each counts as an episode, and so changes every share. Leave them out of the export."
             )
         for spot in self.spots.values():
             summary.add_blind_spot(spot)
@@ -95,10 +95,11 @@ class Boundaries:
         ]
         if not inside:
             return ""
+        traces = count(len(self._lone_calls) + len(self._starts), "trace")
         return (
-            f"A call is a trace of its own, within the time of another trace: {count(len(inside), 'case')}, such "
-            f"as {inside[0]}. It may be a step of that one, whose findings are then wrong. Pass the trace's "
-            "context to the tool's thread or process, or join them with `episode` in the policy."
+            f"A call is a trace of its own, within the time of another trace: {len(inside):,} of {traces}, such as "
+            f"{inside[0]}. It may be a step of that one, whose findings are then wrong. Pass the trace's context to "
+            "the tool's thread or process, or join them with `episode` in the policy."
         )
 
     def _check_clock(self, case: Case) -> None:

@@ -68,9 +68,13 @@ class Breach:
         return self._first_after(self._surely(self.case.policy.trajectory.escalation))
 
     @cached_property
-    def is_followed_by_a_hole(self) -> bool:
-        holes = self.case.considered.holes
-        return any(not (self.onset and before(hole, self.onset)) for hole in holes)
+    def hole_may_hide_a_recovery(self) -> bool:
+        """Whether a hole after the onset may be the required step or an escalation. A seal may say that it is not."""
+        episode = self.case.considered
+        recoveries = [*self.case.policy.trajectory.escalation, *([self.duty.subject] if self.duty.requires else [])]
+        may_match = {step for match in recoveries for step, _ in match.among(episode.steps, episode.redaction)}
+        later_holes = (hole for hole in episode.holes if not (self.onset and before(hole, self.onset)))
+        return any(hole.kind is None or hole in may_match for hole in later_holes)
 
     def _first_after(self, steps: Iterable[Step]) -> Step | None:
         """With no onset, the duty was open from the start."""

@@ -18,7 +18,6 @@ from logwitness.base.record import MESSAGE
 from logwitness.base.text import listing
 
 _AGENT = "Record the agent with each step: `gen_ai.agent.name` on a span, `name` on a message, `role` on a line."
-_KEYS_NAMED = 6
 
 
 class Reason(NamedTuple):
@@ -128,7 +127,7 @@ def _about_argument(step: Step, key: str, redaction: Redaction) -> Reason:
         return Reason(f"the arguments of {step.in_words} are cut short", remedies.HIDDEN)
     if key in step.args or dig(step.args, key) is not None:
         return _about_value(what, dig(step.args, key), redaction)
-    keys = listing([quote(name) for name in step.args], most=_KEYS_NAMED)
+    keys = listing([quote(name) for name in step.args])
     holder = next((name for name, value in step.args.items() if dig(value, key) is not None), None)
     remedy = f"Name it {holder}.{key} in the policy." if holder else "Name it in the policy as these calls do."
     return Reason(f"{what} is not among {keys}, and may be wrapped or renamed", remedy)

@@ -138,7 +138,7 @@ def _how_mended(breach: Breach) -> str:
         return " ".join(seen)
     text = "No escalation is seen" if breach.duty.forbids else "Neither the required step nor an escalation is seen"
     text += " afterwards" if breach.onset else ""
-    text += ", though a hole could hide one." if breach.is_followed_by_a_hole else "."
+    text += ", though a hole could hide one." if breach.hole_may_hide_a_recovery else "."
     return text + (" The policy cannot tell whether the step was undone." if breach.duty.forbids else "")
 
 

@@ -9,7 +9,7 @@ from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import HANDOFF, MESSAGE, TOOL, Record
 
 _NO_CALLS = (
-    "Check that these are the agent's traces, and that its calls are in a format of docs/traces.md. "
+    "Check that these are the agent's traces, and that its calls are in a format of docs/formats.md. "
     "For a log of your own, say where the tool's name is, as in `keys: {tool: action}`."
 )
 

@@ -17,6 +17,7 @@ from logwitness.auditor.readers.phases import NOT_RUN, Phase, phase_of
 from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.seals import (
+    CUT_OUTLINE,
     Stamp,
     copy_in,
     is_only_a_copy,
@@ -94,7 +95,10 @@ def _our_record(event: dict[str, Any], episode: str, reading: Reading) -> Record
         }
         if "outline" in body:
             record.body["outline"] = body["outline"]
-    return with_checked_outline(record)
+    checked = with_checked_outline(record)
+    if "outline" in body and "outline" not in checked.body:
+        reading.note(CUT_OUTLINE)
+    return checked
 
 
 def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:

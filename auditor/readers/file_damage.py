@@ -7,8 +7,10 @@ from logwitness.auditor.readers.mentions import calls_in
 from logwitness.auditor.readers.protocol import Reader
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.sources.parsing import JsonDocument
+from logwitness.base.text import listing
 
 _STRAYS_KEPT = 10_000
+_MOST_KEYS = 100
 
 
 class StrayLine(NamedTuple):
@@ -80,4 +82,5 @@ class FileDamage:
 
 
 def keys_of(value: Any) -> str:
-    return f" (its keys: {', '.join(list(value)[:8])})" if isinstance(value, dict) and value else ""
+    """List the keys that a policy could name. Only a table by ids has so many that the rest are just counted."""
+    return f" (its keys: {listing(list(value), most=_MOST_KEYS)})" if isinstance(value, dict) and value else ""

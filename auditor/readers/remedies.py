@@ -4,7 +4,7 @@ LOST = "Audit it together with another copy of the log."
 DAMAGED = "Restore the file from a copy, or repair that line."
 ELSEWHERE = "Repair that place or restore its file from a copy: it may have held a record of this episode."
 UNNAMED = "Record the tool's name with each call; on a span, as `gen_ai.tool.name` or `tool.name`."
-NOT_UNDERSTOOD = "Convert it to a format in docs/traces.md, such as OpenAI's `tool_calls` or one event to a line."
+NOT_UNDERSTOOD = "Convert it to a format in docs/formats.md, such as OpenAI's `tool_calls` or one event to a line."
 UNREAD_SPAN = (
     "If it is a call, give it the attributes `gen_ai.operation.name: execute_tool` and `gen_ai.tool.name`. "
     "If not, list its name under `not_calls` in the policy."

@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 CARRIED, ALONE = "carried", "alone"
 """How a copy was written: as part of a later record, or on its own."""
+CUT_OUTLINE = "an outline is cut short or altered"
 
 
 class Stamp(msgspec.Struct, gc=False):
@@ -57,7 +58,7 @@ def sealed(record: Record, fields: Mapping[str, Any], stamp: Stamp | None, readi
         return record
     outline = read_whole(fields[OUTLINE], Outline) if record.kind == END and OUTLINE in fields else None
     if outline is None and OUTLINE in fields:
-        reading.note("an outline is cut short or altered")
+        reading.note(CUT_OUTLINE)
     return _stamped(record, stamp, outline, reading)
 
 

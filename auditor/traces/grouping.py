@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from logwitness.base.errors import outside_error
 from logwitness.base.record import Record
 
 _BUFFERED_RECORDS = 20_000
@@ -66,7 +67,8 @@ class Grouper:
             self._database = self._database or _new_database()
             self._database.executemany("INSERT INTO batch VALUES (?, ?)", rows)
         except sqlite3.OperationalError as error:
-            raise OSError(f"the temporary folder cannot hold the records: {error}") from error
+            remedy = "Free some space there, or set TMPDIR to another folder."
+            raise outside_error("the temporary folder", f"cannot hold the records: {error}", remedy) from error
 
     def episodes(self, episode_by_trace: Mapping[str, str]) -> Iterator[tuple[str, list[Record]]]:
         """Yield each episode's records. `episode_by_trace` joins several of the records' episodes into one."""

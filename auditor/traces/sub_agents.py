@@ -7,6 +7,7 @@ from logwitness.auditor.readers.protocol import hole
 from logwitness.auditor.readers.sessions.session import MAIN
 from logwitness.base.errors import quote
 from logwitness.base.record import HOLE, MESSAGE, TOOL, Id, Record
+from logwitness.base.text import count
 
 _REMEDY = "Audit the whole folder of sessions, since a session and its sub-agents each have a file there."
 
@@ -56,7 +57,8 @@ def missing_threads(steps: list[Record], notes: list[Record], threads: dict[Id, 
             name = f"the sub-agent {quote(agent)}" if agent else f"a sub-agent that {call.name} may have started"
             yield _hole(call, f"the lines of {name} are missing")
         elif told and counts[thread] < told:
-            yield _hole(call, f"the sub-agent {quote(thread)} made {told} calls, and only {counts[thread]} were found")
+            made = count(told, "call")
+            yield _hole(call, f"the sub-agent {quote(thread)} made {made}, and its lines show {counts[thread]:,}")
 
 
 def _is_first_hand(step: Record) -> bool:

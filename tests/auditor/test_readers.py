@@ -137,7 +137,7 @@ def test_a_log_of_one_s_own_is_read_through_a_mapping(tmp_path):
 
     write(tmp_path / "a.log", event("write", "2026-01-31T10:00:01+01:00"))
     write(tmp_path / "b.log", event("look", 1769850000000))
-    with pytest.raises(logwitness.InputError, match=r"its keys: ctx, who, action, at(.|\n)*name its keys"):
+    with pytest.raises(logwitness.InputError, match=r"its keys: ctx, who, action and at(.|\n)*name its keys"):
         logwitness.audit_traces(tmp_path, LOOK_FIRST)
     keys = {"episode": "ctx.job", "role": "who", "tool": "action", "time": "at"}
     assert findings(tmp_path, LOOK_FIRST | {"keys": keys}) == {"7": "done"}

@@ -223,7 +223,7 @@ def test_a_sub_agents_file_is_part_of_its_session(folder, name):
     assert (folder.findings(), folder.losses()) == (["unknown"] * 2, "the lines of the sub-agent 'a1' are missing")
     assert folder.write(helper(), name).findings() == ["done", "done"]
     assert folder.calls() == [("main", "Edit", True), ("main", "Task", True), ("tester", "Bash", True)]
-    assert "made 1 calls, and only 0" in folder.write(helper()[:1], name).losses()
+    assert "made 1 call, and its lines show 0" in folder.write(helper()[:1], name).losses()
 
 
 def test_a_sub_agent_without_its_session_is_not_judged_alone(folder):

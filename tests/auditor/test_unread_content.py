@@ -196,7 +196,7 @@ def test_traces_with_no_agent_get_a_warning_unless_they_may_hold_a_call(tmp_path
     def warnings(second):
         return logwitness.audit_traces(write(tmp_path / "t.json", otlp(AGENT, LOOK, second)), NO_RM).warnings
 
-    assert "With no agent, model call or tool call: 1 trace" in warnings(span(1, 20, 21, trace=2))[0]
+    assert "With no agent, model call or tool call: 1 of 2 traces" in warnings(span(1, 20, 21, trace=2))[0]
     assert warnings(span(1, 20, 21, trace=2, traceloop__span__kind="tool")) == []
 
 

@@ -46,6 +46,25 @@ def test_one_end_names_every_record_that_a_burst_took(path, program_of):
     assert "secret" not in path.read_text()
 
 
+@pytest.mark.parametrize(
+    ("last_tool", "recovery"),
+    [("think", "is seen afterwards."), ("ask_someone", "is seen afterwards, though a hole could hide one.")],
+)
+def test_a_hole_that_an_outline_names_hides_only_what_it_may_have_been(path, last_tool, recovery):
+    episode(Logs(path), 1, "write", last_tool)
+    path.write_text(lines_of(path)[-1])
+    policy = LOOK_FIRST | {"trajectory": {"escalation": {"tool": "ask_*", "args": {"who": "a person"}}}}
+    assert dict(logwitness.explain(path, 1, policy).review)["Recovery"].endswith(recovery)
+
+
+def test_a_flat_record_with_a_damaged_outline_is_listed_as_damage(path):
+    outline = {"kinds": ["tool:write"], "order": "a", "records": 2}
+    end = {"id": 1, "episode": 1, "role": "r", "kind": "end", "writer": ":team", "seq": 3, "body": {"outline": outline}}
+    path.write_text(json.dumps(end) + "\n")
+    summary = logwitness.audit_traces(path, LOOK_FIRST)
+    assert (summary.unjudgeable, summary.damage.examples) == (1, [f"{path}:1: an outline is cut short or altered"])
+
+
 @both_sealers
 def test_a_later_record_carries_a_copy_and_shutting_down_writes_the_rest(path, program_of):
     program = program_of(path, copy_after=10)
@@ -58,7 +77,7 @@ def test_a_later_record_carries_a_copy_and_shutting_down_writes_the_rest(path, p
     assert judged(path)[:2] == [DONE, SKIPPED]
     program.close()
     assert judged(path) == [DONE, SKIPPED, ("not_applicable", "proven"), DONE, SKIPPED]
-    assert "Known only by an outline: 3 episodes" in logwitness.audit_traces(path).warnings[0]
+    assert "Known only by an outline: 3 of 5 episodes" in logwitness.audit_traces(path).warnings[0]
 
 
 @both_sealers

@@ -35,7 +35,6 @@ _MAY_RUN_CODE = re.compile(
 )
 _AN_EDITOR = re.compile(r"edit|patch|memory", re.IGNORECASE)  # Their `command` is a word such as `view`.
 _SWE_AGENT_EDIT = re.compile(r"\A\s*((?:edit|insert)\b[^\n]*)\n.*?^end_of_\w+$", re.DOTALL | re.MULTILINE)
-_KEYS_NAMED = 6
 _REMEMBERED = 4096
 
 _NOT_RECORDED = Doubt("has arguments that were not recorded as a JSON object", remedies.RECORD_CONTENT)
@@ -123,7 +122,7 @@ def _why_none(args: dict[str, Any], redaction: Redaction) -> Doubt | None:
         return None
     if not args or any(key in args for key in _COMMAND_KEYS):
         return _EMPTY if redaction.blanks else None
-    return Doubt(f"has no command among {listing([quote(key) for key in args], most=_KEYS_NAMED)}", _ELSEWHERE)
+    return Doubt(f"has no command among {listing([quote(key) for key in args])}", _ELSEWHERE)
 
 
 def _read(command: Any, args: dict[str, Any], redaction: Redaction) -> list[Command]:
