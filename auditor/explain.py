@@ -15,6 +15,7 @@ from logwitness.auditor.policy.shell import ShellDoubts
 from logwitness.auditor.trace_audit import Traces, files_among
 from logwitness.base.errors import bad_input, quote, suggest
 from logwitness.base.record import Record
+from logwitness.base.spelling import close_names
 from logwitness.base.text import composed
 
 _MOST_CHOICES = 15
@@ -51,8 +52,7 @@ def _in_traces(traces: Traces, episode: str, strict: bool) -> Explanation:
 
 
 def _how_to_choose(episode: str, names: list[str]) -> str:
-    """Among many ids, some are always alike, so the nearest would be no hint."""
-    if len(names) <= _MOST_CHOICES:
+    if len(names) <= _MOST_CHOICES or close_names(episode, names):
         return suggest(episode, names)
     return f"They hold {len(names):,} episodes, such as {quote(names[0])}. `logwitness audit --out FILE` lists all."
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from logwitness.auditor.readers.spelling import letters
+from logwitness.auditor.readers.name_parts import letters
 from logwitness.auditor.readers.values import as_id
 
 _PARTIAL_IF_TRUE = ("partial", "ispartial", "truncated", "istruncated", "incomplete", "hasmore")

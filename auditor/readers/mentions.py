@@ -10,8 +10,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from logwitness.auditor.readers.name_parts import letters
 from logwitness.auditor.readers.redaction import USUAL_REDACTION
-from logwitness.auditor.readers.spelling import letters
 from logwitness.auditor.readers.values import as_arguments, as_id, embedded_json, is_blank
 
 HAND_BACK = "transfer_back_to_"

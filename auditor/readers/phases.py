@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from logwitness.auditor.readers.spelling import words
+from logwitness.auditor.readers.name_parts import words
 
 STARTS, ENDS, NOT_RUN = "starts", "ends", "not run"
 

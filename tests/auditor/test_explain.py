@@ -177,7 +177,9 @@ def test_a_long_regression_case_is_printed_only_on_request(explain):
     assert told.regression in as_markdown(told)
 
 
-def test_among_many_episodes_a_wrong_id_gets_their_number_and_no_guess():
+def test_among_many_episodes_a_wrong_id_gets_their_number_unless_it_is_only_misspelt():
     chats = [chat(READ, id=f"run-{number}") for number in range(40)]
     with pytest.raises(logwitness.InputError, match="They hold 40 episodes, such as 'run-0'"):
         logwitness.explain(chats, "run-41")
+    with pytest.raises(logwitness.InputError, match="Did you mean 'run-17'"):
+        logwitness.explain(chats, "Run_17")

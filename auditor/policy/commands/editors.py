@@ -6,8 +6,8 @@ from typing import Any
 from logwitness.auditor.policy.commands.command import CUT_OUT, SOME_TEXT, Command
 from logwitness.auditor.policy.commands.script import commands_of_saving
 from logwitness.auditor.policy.commands.writers import files_in_patch
+from logwitness.auditor.readers.name_parts import words
 from logwitness.auditor.readers.redaction import CUT, Redaction
-from logwitness.auditor.readers.spelling import words
 from logwitness.auditor.readers.values import first_of
 
 _VERBS = frozenset(["edit", "editor", "write", "create", "insert", "replace", "patch"])

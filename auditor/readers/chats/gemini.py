@@ -3,8 +3,8 @@
 from typing import Any
 
 from logwitness.auditor.readers.chats.model import Piece, call, not_understood, result, tidied
+from logwitness.auditor.readers.name_parts import letters
 from logwitness.auditor.readers.redaction import Redaction
-from logwitness.auditor.readers.spelling import letters
 from logwitness.auditor.readers.success import succeeded
 from logwitness.auditor.readers.values import as_list, as_result, as_text, dig
 from logwitness.base.record import MESSAGE

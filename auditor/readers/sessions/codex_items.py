@@ -4,8 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from logwitness.auditor.readers.chats.model import Piece, call, result
+from logwitness.auditor.readers.name_parts import letters
 from logwitness.auditor.readers.sessions.session import REFUSED
-from logwitness.auditor.readers.spelling import letters
 from logwitness.auditor.readers.values import as_arguments, as_id, as_list, as_result, dig, first_of
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from logwitness.auditor.readers.mentions import Mention, as_call, calls_at, calls_in, digest, is_call_type
+from logwitness.auditor.readers.name_parts import words
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.spans.conventions import Kind
 from logwitness.auditor.readers.spans.layout import Layout, layout_of
 from logwitness.auditor.readers.spans.model import Span
-from logwitness.auditor.readers.spelling import words
 from logwitness.auditor.readers.values import as_arguments, as_id, first_of
 
 _OUTPUT = re.compile(r"output_messages|output\.messages|completion|llm_response|gen_ai\.choice|observation\.output")
