@@ -26,6 +26,7 @@ class Role:
     def event(self, episode: Episode, offset: int, kind: str, name: str = "", size: int = 0) -> dict[str, Any]:
         """Make the log event of a record that is written now. `offset` is its place among the episode's ids."""
         return {
+            "role": self.name,
             "id": episode.number * self.ids.per_episode + offset,
             "episode": episode.number,
             "kind": kind,

@@ -18,7 +18,7 @@ import numpy as np
 import simpy
 from structlog.typing import Processor
 
-from logwitness.agents.log import role_logger
+from logwitness.agents.log import record_logger
 from logwitness.agents.role import Role
 from logwitness.agents.script import Episode, Workload
 from logwitness.base.record import Record
@@ -73,10 +73,9 @@ class Team:
         self._roles_waiting = Counter[int]()
 
     def make_roles(self, processors: Sequence[Processor]) -> list[Role]:
-        """Give each role a structlog logger of its own."""
-        sink, workflow = self.outlet.pending.append, self.workload.workflow
-        logs = [role_logger(name, sink, processors) for name in self.workload.agents.roles]
-        return [Role(self.env, workflow, index, log.write) for index, log in enumerate(logs)]
+        """Make the roles, with a structlog logger that has these processors."""
+        log, workflow = record_logger(self.outlet.pending.append, processors), self.workload.workflow
+        return [Role(self.env, workflow, index, log.write) for index in range(len(workflow.agents.roles))]
 
     def take_on_episodes(self, start_times: Iterable[float]) -> Process:
         """Start each episode on time, however many are still under way. One whose time is NaN is left out."""
