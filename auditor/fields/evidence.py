@@ -108,7 +108,9 @@ class Counter:
     def __init__(self, episodes: int, duties: Sequence[str], fields: int, graph: RoleGraph) -> None:
         self.episodes, self.duties, self.fields, self.graph = episodes, tuple(duties), fields, graph
         self._first_receipt = len(duties) * fields
-        self._slots = np.zeros((2, episodes, self._first_receipt + len(graph.receipts)), np.bool_)
+        self._width = self._first_receipt + len(graph.receipts)
+        self._done, self._not_done = bytearray(episodes * self._width), bytearray(episodes * self._width)
+        """For each episode and slot, whether a record has said so."""
         self._first_fields = {duty: index * fields for index, duty in enumerate(duties)}
         self._receipts = {
             (duties[duty], duties[witness]): slot
@@ -119,8 +121,7 @@ class Counter:
 
     def add(self, records: list[Record]) -> None:
         episodes, fields, first_fields, receipts = self.episodes, self.fields, self._first_fields, self._receipts
-        width, half = self._slots[0, 0].size, self._slots[0].size
-        filled = []
+        width, done, not_done = self._width, self._done, self._not_done
         for record in records:
             if record.kind == FIELD:
                 first = first_fields.get(record.name)
@@ -131,14 +132,14 @@ class Counter:
                 continue
             episode, ok = record.episode, record.ok
             if type(episode) is int and 0 <= episode < episodes and slot is not None and ok is not None:
-                filled.append(episode * width + slot + (half if ok else 0))
+                (done if ok else not_done)[episode * width + slot] = 1
             else:
                 self.strays += 1
-        self._slots.reshape(-1)[filled] = True
 
     def evidence(self) -> Evidence:
         """Count what the slots hold. Copies that contradict each other cancel out."""
-        says = self._slots[1].astype(np.int8) - self._slots[0]
+        says = np.frombuffer(self._done, np.int8) - np.frombuffer(self._not_done, np.int8)
+        says = says.reshape(self.episodes, self._width)
         fields = says[:, : self._first_receipt].reshape(self.episodes, len(self.duties), self.fields)
         done, not_done = (np.einsum("edf->ed", (fields == vote).view(np.int8)) for vote in (1, -1))
         receipts = Receipts(self.graph, says[:, self._first_receipt :].copy())
