@@ -1,5 +1,7 @@
 """A store: the end of the way, where records become a backend's bytes."""
 
+import io
+
 from logwitness.base.jsonlines import Damage
 from logwitness.base.record import Record, encode_records
 from logwitness.stores.backends import Backend
@@ -20,7 +22,7 @@ class RunningStore:
         """The modelled size of the contents. It is counted only if `metered` is set."""
         self.unflushed: Unflushed | None = None
         """It is set if a fault can take what the store has not flushed."""
-        self._buffer = bytearray()
+        self._buffer = io.BytesIO()
         with using_store(self.name):
             backend.erase()
 
@@ -73,14 +75,17 @@ class RunningStore:
         unflushed.modelled_bytes += modelled_bytes
 
     def _keep(self, lines: bytes) -> None:
-        self._buffer += lines
-        if len(self._buffer) > _BUFFER_BYTES:
-            self._write_buffer(self._buffer.rfind(b"\n") + 1 or None)
+        self._buffer.write(lines)
+        if self._buffer.tell() > _BUFFER_BYTES:
+            self._write_buffer(whole_lines=True)
 
-    def _write_buffer(self, until: int | None = None) -> None:
+    def _write_buffer(self, *, whole_lines: bool = False) -> None:
+        data = self._buffer.getvalue()
+        end = (data.rfind(b"\n") + 1 if whole_lines else 0) or len(data)
         with using_store(self.name):
-            self.backend.append(bytes(self._buffer[:until]))
-        del self._buffer[:until]
+            self.backend.append(data[:end])
+        self._buffer = io.BytesIO()
+        self._buffer.write(data[end:])
 
     def _drop_contents(self, holder: Backend, cause: str) -> None:
         for records in scan_records(holder, self.name, Damage()):
