@@ -23,7 +23,7 @@ def execute(arguments: Sequence[str]) -> int:
 def main() -> None:
     stdout = forgiving_streams()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The work is split by process; idle threads only cost time.
-    gc.set_threshold(50_000)  # Millions of short-lived objects, and next to no cycles among them.
+    gc.set_threshold(250_000)  # More objects than loading the libraries makes. Next to none are garbage in cycles.
     interrupts = Interrupts()
     try:
         with interrupts:
@@ -41,6 +41,7 @@ def main() -> None:
         print(f"stdout: {stdout.failure.strerror}\n  The output is not whole. Send it elsewhere.", file=sys.stderr)
         if status == DONE:
             status = COULD_NOT_FINISH
+    gc.freeze()  # Otherwise Python searches every loaded library for cycles as it exits.
     sys.exit(status)
 
 
