@@ -129,10 +129,8 @@ class Workload:
         def sizes(size: Distribution, purpose: str, columns: range) -> list[list[int]]:
             if size.shape == "fixed":
                 return [[round(size.mean)] * len(columns)] * len(numbers)
-            drawn: list[list[int]] = self._sizes(size, purpose, role, numbers, columns.stop)[
-                :, columns.start :
-            ].tolist()
-            return drawn
+            drawn = self._sizes(size, purpose, role, numbers, columns.stop)
+            return list(drawn[:, columns.start :].tolist())
 
         subjects = [*[role] * fields, *self.workflow.graph.subjects(role)]
         accuracy = accuracies(agents.accuracy, agents.roles)[role]

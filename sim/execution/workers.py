@@ -7,8 +7,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Self
 
-from logwitness.base.pool import Pool
-from logwitness.base.task import Finished, R, Task, Update
+from logwitness.base.pool import Pool, follow
+from logwitness.base.task import R, Task
 from logwitness.sim.execution.cluster import Cluster
 
 OnProgress = Callable[[int, int], None]
@@ -48,11 +48,16 @@ class Workers(ExitStack):
     def run(self, tasks: Sequence[Task[R]]) -> Iterator[tuple[int, R]]:
         """Yield each task's index and result once its files are in the folder, in any order."""
         largest_first = dict(sorted(enumerate(tasks), key=lambda numbered: -numbered[1].size))
+        total = sum(task.size for task in tasks)
+
+        def report(done: int) -> None:
+            self._on_progress(done, total)
+
         if self._cluster:
-            return self._follow(tasks, self._cluster.run(largest_first))
+            return follow(tasks, self._cluster.run(largest_first), report)
         if min(self.count, len(tasks)) > 1 and _can_be_pickled(tasks[0]):
-            return self._follow(tasks, self._pool.run(largest_first))
-        return self._run_here(tasks)
+            return follow(tasks, self._pool.run(largest_first), report)
+        return self._run_here(tasks, report)
 
     def after_the_last(self, clean_up: Callable[[], object]) -> None:
         """Have it called when the context is left in any way, once the workers have been stopped."""
@@ -63,24 +68,12 @@ class Workers(ExitStack):
         for made in self.folder.iterdir():
             shutil.rmtree(made)
 
-    def _run_here(self, tasks: Sequence[Task[R]]) -> Iterator[tuple[int, R]]:
-        total, done = sum(task.size for task in tasks), 0
+    def _run_here(self, tasks: Sequence[Task[R]], report: Callable[[int], None]) -> Iterator[tuple[int, R]]:
+        done = 0
 
-        def report(part: int) -> None:
-            self._on_progress(done + part, total)
+        def report_part(part: int) -> None:
+            report(done + part)
 
         for index, task in enumerate(tasks):
-            yield index, task.run(self.folder, report)
+            yield index, task.run(self.folder, report_part)
             done += task.size
-
-    def _follow(self, tasks: Sequence[Task[R]], updates: Iterator[Update[R]]) -> Iterator[tuple[int, R]]:
-        total, done, parts = sum(task.size for task in tasks), 0, [0] * len(tasks)
-        for update in updates:
-            if isinstance(update, Finished):
-                yield update.task, update.result
-                part = tasks[update.task].size
-            else:
-                part = update.done
-            done += part - parts[update.task]
-            parts[update.task] = part
-            self._on_progress(done, total)

@@ -30,6 +30,22 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def follow(
+    tasks: Sequence[Task[R]], updates: Iterator[Update[R]], on_progress: Callable[[int], None]
+) -> Iterator[tuple[int, R]]:
+    """Yield each task's number and result as it finishes. `on_progress` hears how much of all the work is done."""
+    done, parts = 0, [0] * len(tasks)
+    for update in updates:
+        if isinstance(update, Finished):
+            yield update.task, update.result
+            part = tasks[update.task].size
+        else:
+            part = update.done
+        done += part - parts[update.task]
+        parts[update.task] = part
+        on_progress(done)
+
+
 class Pool:
     """A context that starts workers as they are needed, and kills them as it ends."""
 
@@ -69,13 +85,9 @@ class Pool:
     def results_in_order(self, tasks: Sequence[Task[R]], on_progress: Callable[[int], None]) -> Iterator[R]:
         """Yield the results in the order of the tasks, so that nothing depends on which worker was quicker."""
         finished: dict[int, R] = {}
-        done, parts, next_task = 0, [0] * len(tasks), 0
-        for update in self.run(dict(enumerate(tasks))):
-            part = tasks[update.task].size if isinstance(update, Finished) else update.done
-            done, parts[update.task] = done + part - parts[update.task], part
-            on_progress(done)
-            if isinstance(update, Finished):
-                finished[update.task] = update.result
+        next_task = 0
+        for number, result in follow(tasks, self.run(dict(enumerate(tasks))), on_progress):
+            finished[number] = result
             while next_task in finished:
                 yield finished.pop(next_task)
                 next_task += 1
