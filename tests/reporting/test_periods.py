@@ -7,7 +7,7 @@ from helpers import behind, outage, scenario, shared
 from msgspec.json import encode
 from traces import write
 
-from logwitness.reporting.periods import Period, in_each, over_all
+from logwitness.reporting.periods import CountedPeriod, in_each, over_all
 
 EACH, ALL = "in each seed of 60 episodes (2m)", "over 2 seeds of 60 episodes (2m each)"
 SCRIPTED = scenario(
@@ -18,14 +18,14 @@ SCRIPTED = scenario(
 @pytest.mark.parametrize(
     ("periods", "each", "total"),
     [
-        ([Period(2, 60, 120)], EACH, ALL),
-        ([Period(1, 60, 0)], "in each seed of 60 episodes", "over one seed of 60 episodes"),
+        ([CountedPeriod(2, 60, 120)], EACH, ALL),
+        ([CountedPeriod(1, 60, 0)], "in each seed of 60 episodes", "over one seed of 60 episodes"),
         (
-            [Period(2, 60, 120), Period(2, 90, 180)],
+            [CountedPeriod(2, 60, 120), CountedPeriod(2, 90, 180)],
             "in each seed of 60 to 90 episodes (2m to 3m)",
             "over 2 seeds of 60 to 90 episodes (2m to 3m each)",
         ),
-        ([Period(400, 1e6, 30 * 86400, is_horizon=True)], "in 30d", "over 400 periods of 30d"),
+        ([CountedPeriod(400, 1e6, 30 * 86400, is_horizon=True)], "in 30d", "over 400 periods of 30d"),
     ],
 )
 def test_a_period_in_words(periods, each, total):

@@ -3,14 +3,15 @@
 import shlex
 from pathlib import Path
 
+import logwitness
 from logwitness.base.errors import bad_input
 from logwitness.cli.common import (
     Assignments,
     Details,
     Json,
-    Policy,
+    PolicyName,
     Repeatable,
-    Scenario,
+    ScenarioName,
     Switch,
     Workers,
     announce,
@@ -21,12 +22,13 @@ from logwitness.cli.common import (
     progress,
     row_writer,
     show_results,
+    worker_count,
 )
 
 
 def audit(
     *paths: Path,
-    policy: Policy | None = None,
+    policy: PolicyName | None = None,
     strict: Switch = False,
     roster: Path | None = None,
     fail_on: Repeatable = None,
@@ -54,7 +56,6 @@ def audit(
     from logwitness.auditor.readers.roster import read_roster
     from logwitness.auditor.tally import Listener
     from logwitness.auditor.trace_audit import Traces, audit_cases, files_among
-    from logwitness.base.pool import all_cores
     from logwitness.reporting.audit import show_audit
 
     listeners: list[Listener] = []
@@ -75,7 +76,7 @@ def audit(
         if cell is None:
             started = read_roster(roster) if roster else None
             with progress("file") as on_progress:
-                traces = Traces(paths, rules, but=settings, workers=workers or all_cores(), on_progress=on_progress)
+                traces = Traces(paths, rules, but=settings, workers=worker_count(workers), on_progress=on_progress)
             with progress() as on_progress:
                 summary = audit_cases(traces, strict, started, write, listeners, on_progress)
         elif policy:
@@ -109,7 +110,7 @@ def explain(
     episode: str,
     /,
     *,
-    policy: Policy | None = None,
+    policy: PolicyName | None = None,
     strict: Switch = False,
     all_steps: Switch = False,
     markdown: Switch = False,
@@ -124,10 +125,9 @@ def explain(
         all_steps: Show every step of a long timeline, and the whole of the policy that the review proposes.
         markdown: Print Markdown, to paste into a ticket.
     """
-    from logwitness.auditor.explain import explain as open_up
     from logwitness.reporting.explanation import as_markdown, as_text
 
-    told = open_up(path, episode, policy, strict=strict)
+    told = logwitness.explain(path, episode, policy, strict=strict)
     if json:
         print_json({"format": 1, **vars(told)})
     else:
@@ -136,8 +136,8 @@ def explain(
 
 def replay(
     *paths: Path,
-    policy: Policy,
-    scenario: Scenario,
+    policy: PolicyName,
+    scenario: ScenarioName,
     assignments: Assignments = None,
     report: Path | None = None,
     details: Details = False,
@@ -152,14 +152,17 @@ def replay(
         report: Write an HTML report to this file.
     """
     from logwitness.auditor.fields.manifest import find_cell
-    from logwitness.sim.engines.replay.engine import replay as send
 
     if find_cell(paths):
         raise bad_input(paths[0], "is part of a simulated run", "Replay takes real traces.")
+    if report:
+        from logwitness.reporting.html.page import require_replaceable
+
+        require_replaceable(report)
     changes = overrides(assignments)
     loaded = for_periods(scenario, changes)
     with progress() as on_progress:
-        results = send(paths, policy, scenario, changes, on_progress=on_progress)
+        results = logwitness.replay(paths, policy, scenario, changes, on_progress=on_progress)
     show_results(results, loaded, json=json, details=details)
     if report:
         from logwitness.reporting.html.of_results import replay_page

@@ -5,13 +5,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import logwitness
 from logwitness.base.errors import bad_input
 from logwitness.cli.common import (
     Assignments,
     Json,
     Repeatable,
     Requirements,
-    Scenario,
+    ScenarioName,
     Switch,
     Workers,
     default_run_folder,
@@ -20,12 +21,14 @@ from logwitness.cli.common import (
     overrides,
     print_json,
     progress,
+    worker_count,
     write_report,
 )
+from logwitness.cli.status import DONE, GATE_FAILED
 
 
 def solve(
-    scenario: Scenario,
+    scenario: ScenarioName,
     /,
     *,
     unknown: Annotated[str, Parameter(name="--for")],
@@ -41,24 +44,22 @@ def solve(
     Args:
         unknown: Give any key that --set takes, and its range, as KEY=LOW..HIGH: gateway.retry.deadline=5m..2h.
     """
-    from logwitness.base.pool import all_cores
     from logwitness.reporting.periods import planned_periods
     from logwitness.reporting.solutions import show_solution
-    from logwitness.sim.analysis.solve import solve as search
 
     key, _, ends = unknown.rpartition("=")
     low, _, high = ends.partition("..")
     if not (key and low and high):
         raise bad_input(f"--for {unknown}", "is not KEY=LOW..HIGH", "Write it like --for deadline=5m..2h.")
-    with progress() as report:
-        solution = search(
+    with progress() as on_progress:
+        solution = logwitness.solve(
             scenario,
             key.strip(),
             (low.strip(), high.strip()),
             require or (),
             overrides(assignments),
-            workers=workers or all_cores(),
-            on_progress=report,
+            workers=worker_count(workers),
+            on_progress=on_progress,
         )
     if json:
         print_json(solution)
@@ -69,11 +70,11 @@ def solve(
             for_periods(scenario, overrides([*(assignments or ()), f"{solution.key}={each}"])) for each in values
         ]
         print(show_solution(solution, [period for each in versions for period in planned_periods(each)]))
-    return 0 if solution.standing == "passes" else 1
+    return DONE if solution.standing == "passes" else GATE_FAILED
 
 
 def sensitivity(
-    scenario: Scenario,
+    scenario: ScenarioName,
     /,
     *,
     factor: float = 3.0,
@@ -98,19 +99,16 @@ def sensitivity(
         report: Also run the scenario, and write its report with this analysis in it.
         out: Write that run and its report to this folder. It implies --report, whose default is runs/SCENARIO.
     """
-    from logwitness.base.pool import all_cores
     from logwitness.reporting.periods import planned_periods
     from logwitness.reporting.sensitivities import show_sensitivity
-    from logwitness.sim.analysis.sensitivity import sensitivity as analyse
-    from logwitness.sim.run import run
 
-    changes, texts, workers = overrides(assignments), require or (), workers or all_cores()
+    changes, texts, workers = overrides(assignments), require or (), worker_count(workers)
     periods = planned_periods(for_periods(scenario, changes))[:1]  # Of a sweep, it takes the first setting.
     folder = out or (default_run_folder(scenario) if report else None)
     with progress() as on_progress:
         if folder:
-            run(scenario, changes, out=folder, require=texts, workers=workers, on_progress=on_progress)
-        found = analyse(
+            logwitness.run(scenario, changes, out=folder, require=texts, workers=workers, on_progress=on_progress)
+        found = logwitness.sensitivity(
             scenario, changes, factor=factor, require=texts, topology=topology, workers=workers, on_progress=on_progress
         )
     if json:
@@ -140,17 +138,15 @@ def compare(
         fail_if_worse: Exit 1 if the new version is worse, or if that cannot be told.
         markdown: Print Markdown, to post as a comment on a pull request.
     """
-    from logwitness.base.pool import all_cores
     from logwitness.reporting.changes import comparison_as_markdown, show_comparison
     from logwitness.reporting.periods import planned_periods
-    from logwitness.sim.analysis.compare import compare as run_both
 
     if json and markdown:
         raise bad_input("--markdown", "cannot be given with --json", "Leave one of them out.")
     changes = overrides(assignments)
     periods = planned_periods(for_periods(old, changes))
-    with progress() as report:
-        found = run_both(old, new, changes, workers=workers or all_cores(), on_progress=report)
+    with progress() as on_progress:
+        found = logwitness.compare(old, new, changes, workers=worker_count(workers), on_progress=on_progress)
     if json:
         print_json(found)
     else:

@@ -9,19 +9,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
+import logwitness
 from logwitness.base.errors import bad_input
 from logwitness.base.shipped import find_file, shipped
 from logwitness.base.text import count, file_name, printable
+from logwitness.cli.status import DONE, GATE_FAILED
 
 if TYPE_CHECKING:
     from logwitness.sim.results.model import Results
     from logwitness.sim.results.sensitivity import Sensitivity
-    from logwitness.sim.scenario.load import Scenario as Loaded
+    from logwitness.sim.scenario.load import Scenario
 
-Scenario = Annotated[
+ScenarioName = Annotated[
     str, Parameter(help=f"Give a YAML file, or the name of a shipped scenario: {', '.join(shipped('scenario'))}.")
 ]
-Policy = Annotated[
+PolicyName = Annotated[
     str,
     Parameter(
         help="Judge the episodes by these duties. Give a YAML file, or the name of a shipped policy: "
@@ -65,11 +67,17 @@ def overrides(assignments: list[str] | None, episodes: int | None = None) -> dic
     return parse_assignments(assignments or []) | ({} if episodes is None else {"episodes": episodes})
 
 
-def for_periods(scenario: str, changes: dict[str, Any]) -> "Loaded | None":
+def for_periods(scenario: str, changes: dict[str, Any]) -> "Scenario | None":
     """Load a scenario to say how long its seeds last. A pipe can be read only once, so that is left to the engine."""
     from logwitness.sim.scenario.load import load_scenario
 
     return load_scenario(scenario, changes) if find_file(scenario, "scenario").is_file() else None
+
+
+def worker_count(given: int | None) -> int:
+    from logwitness.base.pool import all_cores
+
+    return given or all_cores()
 
 
 def print_json(value: object) -> None:
@@ -84,7 +92,7 @@ def _print_bytes(data: bytes) -> None:
     sys.stdout.buffer.write(data)
 
 
-def show_results(results: "Results", scenario: "Loaded | None", *, json: bool, details: bool) -> None:
+def show_results(results: "Results", scenario: "Scenario | None", *, json: bool, details: bool) -> None:
     if json:
         _print_bytes(results.to_json().encode())
     else:
@@ -99,12 +107,9 @@ def announce(report: Path | None, *, json: bool) -> None:
 
 
 def write_report(run: Path, workers: int | None, *, json: bool, sensitivity: "Sensitivity | None" = None) -> None:
-    from logwitness.base.pool import all_cores
-    from logwitness.reporting.html.of_run import report
-
     sys.stdout.flush()
     with progress() as on_progress:
-        path = report(run, sensitivity=sensitivity, workers=workers or all_cores(), on_progress=on_progress)
+        path = logwitness.report(run, sensitivity=sensitivity, workers=worker_count(workers), on_progress=on_progress)
     announce(path, json=json)
 
 
@@ -116,10 +121,10 @@ def gate_status(failures: list[str]) -> int:
     sys.stdout.flush()
     for failure in failures:
         print(printable(failure), file=sys.stderr)
-    return int(bool(failures))
+    return GATE_FAILED if failures else DONE
 
 
-def keep_off(path: Path, inputs: Iterable[Path]) -> None:
+def _refuse_among_inputs(path: Path, inputs: Iterable[Path]) -> None:
     """Output must not replace evidence, nor lie where the next audit would read it as evidence."""
     if any(path.resolve().is_relative_to(source.resolve()) for source in inputs):
         raise bad_input(path, "is among the files being audited", "Write the output somewhere else.")
@@ -135,7 +140,7 @@ def row_writer(path: Path | None, inputs: Iterable[Path]) -> Iterator[Callable[[
     if path is None:
         yield None
         return
-    keep_off(path, inputs)
+    _refuse_among_inputs(path, inputs)
     output = OutputFile(path, _ROWS_MARK)
     with output.locked(), output.writing() as file:
         yield lambda row: file.write(encode(row) + b"\n")

@@ -3,25 +3,28 @@
 import zlib
 from pathlib import Path
 
+import logwitness
 from logwitness.base.errors import bad_input
 from logwitness.cli.common import (
     Assignments,
     Json,
     Requirements,
-    Scenario,
+    ScenarioName,
     Switch,
     Workers,
     for_periods,
     overrides,
     print_json,
     progress,
+    worker_count,
 )
+from logwitness.cli.status import DONE, GATE_FAILED
 
 _MARK = "# Written by logwitness design"
 
 
 def check(
-    scenario: Scenario, /, *, assignments: Assignments = None, details: Switch = False, json: Json = False
+    scenario: ScenarioName, /, *, assignments: Assignments = None, details: Switch = False, json: Json = False
 ) -> None:
     """Validate a scenario without running it, and list each topology's weak points.
 
@@ -31,9 +34,8 @@ def check(
         details: List every weak point, however rare.
     """
     from logwitness.reporting.checks import show_check
-    from logwitness.sim.analysis.check import check as look_over
 
-    found = look_over(scenario, overrides(assignments))
+    found = logwitness.check(scenario, overrides(assignments))
     if json:
         print_json(found)
     else:
@@ -41,7 +43,7 @@ def check(
 
 
 def design(
-    scenario: Scenario,
+    scenario: ScenarioName,
     /,
     *,
     require: Requirements,
@@ -58,11 +60,9 @@ def design(
         out: Write the winner to this file, as a scenario. Only an earlier winner that is unedited is replaced.
     """
     from logwitness.base.output import OutputFile
-    from logwitness.base.pool import all_cores
     from logwitness.base.yamlfile import to_yaml
     from logwitness.reporting.periods import planned_periods
     from logwitness.reporting.searches import show_search
-    from logwitness.sim.analysis.design import design as search_for
 
     # A winner's first line vouches for the rest, so an edit shows even where it has no digest.
     if out.exists() and (held := out.read_bytes()) != _signed(held.partition(b"\n")[2]):
@@ -70,8 +70,10 @@ def design(
     changes = overrides(assignments)
     periods = planned_periods(for_periods(scenario, changes))
     winner_file = OutputFile(out, _MARK.encode())
-    with winner_file.locked(), progress() as report:
-        search = search_for(scenario, require or (), changes, workers=workers or all_cores(), on_progress=report)
+    with winner_file.locked(), progress() as on_progress:
+        search = logwitness.design(
+            scenario, require or (), changes, workers=worker_count(workers), on_progress=on_progress
+        )
         if search.winner:
             with winner_file.writing() as file:
                 file.write(_signed(to_yaml(search.winner.scenario).encode()))
@@ -79,7 +81,7 @@ def design(
         print_json(search)
     else:
         print(show_search(search, periods, str(out) if search.winner else None))
-    return 0 if search.winner else 1
+    return DONE if search.winner else GATE_FAILED
 
 
 def _signed(body: bytes) -> bytes:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+import logwitness
 from logwitness.base.errors import bad_input
 from logwitness.base.shipped import find_file
 from logwitness.base.text import printable
@@ -45,10 +46,9 @@ def init(
         return
 
     from logwitness.reporting.imports import show_import
-    from logwitness.sim.collector.importer import import_configs
 
     joins = {exporter: target for exporter, _, target in (each.partition("=") for each in join or ())}
-    imported = import_configs(configs, signal=signal, outage=outage, join=joins, layered=layered)
+    imported = logwitness.import_configs(configs, signal=signal, outage=outage, join=joins, layered=layered)
     _create(path, imported.text.encode())
     print(show_import(imported, str(path)))
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+import logwitness
 from logwitness.base.text import count, printable
 from logwitness.cli.common import RunPath, Switch, write_report
 
@@ -22,9 +23,7 @@ def export(run: RunPath, /, *, out: Path | None = None, format: Literal["csv", "
         out: Write the data set to this folder. The default is RUN/dataset.
         format: Write the two tables in this format.
     """
-    from logwitness.reporting.export import export as write
-
-    folder, episodes = write(run, out, format)
+    folder, episodes = logwitness.export(run, out, format)
     print(printable(f"Wrote {episodes:,} episodes, the per-seed metrics and a data card to {folder}"))
 
 
@@ -34,9 +33,7 @@ def remove_stores(run: RunPath, /, *, force: Switch = False) -> None:
     Args:
         force: Also remove the records of the run that this folder was copied or moved from.
     """
-    from logwitness.sim.execution.removal import remove_stores as remove
-
-    removal = remove(run, force=force)
+    removal = logwitness.remove_stores(run, force=force)
     print(f"Removed {count(removal.removed, 'store')}.")
     if removal.not_found:
         print(f"Did not find {removal.not_found:,}: never made, already removed, or not where the URL now leads.")

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import logwitness
 from logwitness.base.text import count
 from logwitness.cli.common import (
     Assignments,
@@ -12,7 +13,7 @@ from logwitness.cli.common import (
     Json,
     Positive,
     Requirements,
-    Scenario,
+    ScenarioName,
     Switch,
     Workers,
     default_run_folder,
@@ -21,6 +22,7 @@ from logwitness.cli.common import (
     overrides,
     progress,
     show_results,
+    worker_count,
     write_report,
 )
 
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    scenario: Scenario,
+    scenario: ScenarioName,
     /,
     *,
     out: Path | None = None,
@@ -58,21 +60,18 @@ def run(
         no_stores: Keep only the results in the --out folder. Such a run cannot be audited or exported.
         scheduler: Run on the Dask cluster whose scheduler has this address, such as tcp://HOST:8786.
     """
-    from logwitness.base.pool import all_cores
-    from logwitness.sim.run import run as simulate
-
     if report and out is None:
         out = default_run_folder(scenario)
     changes = overrides(assignments, episodes)
     loaded = for_periods(scenario, changes)
     with progress() as on_progress:
-        results = simulate(
+        results = logwitness.run(
             scenario,
             changes,
             out=out,
             require=require or (),
             keep_stores=not no_stores,
-            workers=workers or all_cores(),
+            workers=worker_count(workers),
             scheduler=scheduler,
             on_progress=on_progress,
         )
@@ -83,7 +82,7 @@ def run(
 
 
 def drill(
-    scenario: Scenario,
+    scenario: ScenarioName,
     /,
     *,
     out: Path | None = None,
@@ -108,7 +107,6 @@ def drill(
         report: Also write report.html in the --out folder, whose default is then runs/SCENARIO.
     """
     from logwitness.base.units import show_seconds
-    from logwitness.sim.engines.drill.engine import drill as act_out
 
     def say_how_long(seconds: float) -> None:
         print(f"The drill runs in real time, and will take about {show_seconds(round(seconds))}.", file=sys.stderr)
@@ -117,7 +115,7 @@ def drill(
         out = default_run_folder(scenario)
     changes = overrides(assignments, episodes)
     loaded = for_periods(scenario, changes)
-    results = act_out(
+    results = logwitness.drill(
         scenario,
         changes,
         out=out,
@@ -139,12 +137,10 @@ def _status(results: "Results") -> int:
 
 
 def exact(
-    scenario: Scenario, /, *, assignments: Assignments = None, details: Details = False, json: Json = False
+    scenario: ScenarioName, /, *, assignments: Assignments = None, details: Details = False, json: Json = False
 ) -> None:
     """Calculate the results of a simple scenario exactly, without simulating it.
 
     It takes only direct writes to stores, with outages that are drawn `per_episode`.
     """
-    from logwitness.sim.engines.exact.engine import exact as solve
-
-    show_results(solve(scenario, overrides(assignments)), None, json=json, details=details)
+    show_results(logwitness.exact(scenario, overrides(assignments)), None, json=json, details=details)

@@ -7,7 +7,7 @@ import sys
 _STDOUT, _STDERR = 1, 2
 
 
-class Outlet(io.RawIOBase):
+class ForgivingStream(io.RawIOBase):
     """One of the standard streams. After a write has failed, it discards the rest."""
 
     def __init__(self, descriptor: int) -> None:
@@ -36,14 +36,14 @@ class Outlet(io.RawIOBase):
         return self._file.isatty()
 
 
-def forgiving_streams() -> Outlet:
-    """Replace both streams, and give the outlet of stdout."""
+def forgiving_streams() -> ForgivingStream:
+    """Replace both streams, and give the one behind stdout."""
     # A closed stream's number would go to the next file that is opened, and that file would get the output.
     while (spare := os.open(os.devnull, os.O_RDWR)) <= _STDERR:
         os.set_inheritable(spare, True)
     os.close(spare)
 
-    stdout, stderr = Outlet(_STDOUT), Outlet(_STDERR)
+    stdout, stderr = ForgivingStream(_STDOUT), ForgivingStream(_STDERR)
     encoding = sys.stdout.encoding if sys.stdout else None
     sys.stdout = io.TextIOWrapper(io.BufferedWriter(stdout), encoding, "backslashreplace", line_buffering=True)
     sys.stderr = io.TextIOWrapper(io.BufferedWriter(stderr), encoding, "backslashreplace", line_buffering=True)

@@ -10,7 +10,6 @@ from logwitness.reporting.layout import lines, paragraph, sections, table
 from logwitness.reporting.trajectories import overview_sentences
 
 _SHOWN = 10
-_TOOLS_SHOWN = 40
 _FILES_SHOWN = 3
 
 
@@ -41,11 +40,18 @@ def basis_sentence(summary: Summary) -> str:
     return " ".join(told)
 
 
+def counts_as_rows(title: str, counts: dict[str, dict[str, int]]) -> tuple[list[str], list[list[str]]]:
+    """Give the header and the rows of a table of each duty's findings, or of each rule's verdicts."""
+    header = [title, *(name.replace("_", " ") for name in next(iter(counts.values()), ()))]
+    return header, [[name, *(f"{n:,}" for n in row.values())] for name, row in counts.items()]
+
+
+def unknown_findings(summary: Summary) -> int:
+    return sum(counts["unknown"] for counts in summary.duties.values())
+
+
 def _counts(title: str, counts: dict[str, dict[str, int]]) -> str:
-    if not counts:
-        return ""
-    header = [title, *(name.replace("_", " ") for name in next(iter(counts.values())))]
-    return table(header, [[name, *(f"{n:,}" for n in row.values())] for name, row in counts.items()])
+    return table(*counts_as_rows(title, counts)) if counts else ""
 
 
 def _list(title: str, items: list[str], total: int) -> str:
@@ -57,11 +63,11 @@ def _list(title: str, items: list[str], total: int) -> str:
 
 def _inventory(summary: Summary) -> str:
     def named(counts: dict[str, int]) -> str:
-        return listing([f"{name} ({n:,})" for name, n in counts.items()], most=_TOOLS_SHOWN) or "none"
+        return listing([f"{name} ({n:,})" for name, n in counts.items()]) or "none"
 
     episodes = list(summary.first_episodes)
     if summary.episodes > len(episodes):
-        episodes.append(f"{summary.episodes - len(episodes):,} more")
+        episodes.append(f"{summary.episodes - len(episodes):,} more (--out FILE lists them all)")
     return lines(
         paragraph(f"Episodes: {listing(episodes)}", hanging="  "),
         paragraph(f"Agents (steps): {named(summary.agents)}", hanging="  "),
@@ -99,7 +105,6 @@ def _queue(review: list[dict[str, str]]) -> list[str]:
 
 
 def show_audit(summary: Summary) -> str:
-    unknown = sum(counts["unknown"] for counts in summary.duties.values())
     return sections(
         paragraph(audit_answer(summary)),
         lines(*map(paragraph, summary.warnings)),
@@ -110,7 +115,7 @@ def show_audit(summary: Summary) -> str:
         _counts("rule", summary.verdicts),
         *(lines(show_fit(rule, fit), paragraph(fit.note)) for rule, fit in summary.learned.items()),
         paragraph(" ".join(overview_sentences(summary.trajectory))) if summary.trajectory else "",
-        _list("Review queue (--out writes all of it):", _queue(summary.review[:_SHOWN]), unknown),
+        _list("Review queue (--out writes all of it):", _queue(summary.review[:_SHOWN]), unknown_findings(summary)),
         _formats(summary),
         _list(
             f"Damage in {count(summary.damage.count, 'place')}; every whole record was kept:",

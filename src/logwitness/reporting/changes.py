@@ -1,15 +1,16 @@
 """What `compare` found, in the terminal or as a comment on a pull request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
 from logwitness.base.units import show_seconds, show_value
-from logwitness.reporting.decisions import show_wait
-from logwitness.reporting.figures import show_metric, signed, with_interval
+from logwitness.reporting import markdown
+from logwitness.reporting.figures import signed, with_interval
 from logwitness.reporting.layout import bullets, lines, paragraph, sections, table
 from logwitness.reporting.markdown import escape
-from logwitness.reporting.periods import Period, over_all
+from logwitness.reporting.periods import CountedPeriod, over_all
+from logwitness.reporting.requirements import show_measure
 from logwitness.sim.analysis.compare import Comparison, Pair, compared_metrics, is_gated
 from logwitness.sim.analysis.edits import Edit
 from logwitness.sim.results.metrics import UNJUDGEABLE, Metric
@@ -24,7 +25,7 @@ _NOTE = (
 )
 
 
-def show_comparison(found: Comparison, periods: list[Period]) -> str:
+def show_comparison(found: Comparison, periods: list[CountedPeriod]) -> str:
     tables = [
         lines(paragraph(_title(pair)), table(_HEADER, list(_rows(found, pair))))
         for pair in found.topologies
@@ -39,29 +40,25 @@ def show_comparison(found: Comparison, periods: list[Period]) -> str:
     )
 
 
-def comparison_as_markdown(found: Comparison, periods: list[Period]) -> str:
-    def listed(points: list[str]) -> str:
-        return "\n".join(f"- {escape(point)}" for point in points)
-
+def comparison_as_markdown(found: Comparison, periods: list[CountedPeriod]) -> str:
     tables = [
-        sections(f"**{escape(_title(pair))}**", _markdown_table(list(_rows(found, pair))))
+        sections(f"**{escape(_title(pair))}**", _markdown_table(_rows(found, pair)))
         for pair in found.topologies
         if not pair.identical
     ]
     return sections(
         f"### logwitness: {_verdict(found)}",
         escape(_lead(found, periods)),
-        listed(found.failures),
+        markdown.bullets(found.failures),
         *tables,
         escape(_NOTE) if tables else "",
-        sections("What differs in the files:", listed(_edits(found))) if found.edits else "",
+        sections("What differs in the files:", markdown.bullets(_edits(found))) if found.edits else "",
         *(f"> {escape(warning)}" for warning in found.warnings),
     )
 
 
-def _markdown_table(rows: list[list[str]]) -> str:
-    header, *body = (f"| {' | '.join(map(escape, row))} |" for row in (_HEADER, *rows))
-    return "\n".join([header, "|---|--:|--:|--:|---|", *body])
+def _markdown_table(rows: Iterable[list[str]]) -> str:
+    return markdown.table(_HEADER, [[*map(escape, row)] for row in rows], right=(1, 2, 3))
 
 
 def _verdict(found: Comparison) -> str:
@@ -75,7 +72,7 @@ def _verdict(found: Comparison) -> str:
     return "no change" if all(pair.identical for pair in found.topologies) else "no clear change"
 
 
-def _lead(found: Comparison, periods: list[Period]) -> str:
+def _lead(found: Comparison, periods: list[CountedPeriod]) -> str:
     told = {
         "worse": "The new scenario is worse.",
         "cannot tell": "It cannot be told whether the new scenario is worse.",
@@ -98,13 +95,9 @@ def _rows(found: Comparison, pair: Pair) -> Iterator[list[str]]:
     for metric in compared_metrics():
         old, new = pair.old.get(metric.name), pair.new.get(metric.name)
         if old and new and (old.value or new.value or metric is UNJUDGEABLE):
-            values = [_show(metric, Estimate.exactly(each.value)) for each in (old, new)]
+            values = [show_measure(metric, Estimate.exactly(each.value)) for each in (old, new)]
             change = _show_change(metric, found.differences[pair.name][metric.name])
             yield [metric.label, *values, change, pair.trends[metric.name] if is_gated(metric) else "not gated"]
-
-
-def _show(metric: Metric, estimate: Estimate) -> str:
-    return show_wait(estimate) if metric is WAITED else show_metric(metric, estimate)
 
 
 def _show_change(metric: Metric, change: Estimate) -> str:
@@ -114,7 +107,9 @@ def _show_change(metric: Metric, change: Estimate) -> str:
 
 
 def _edits(found: Comparison) -> list[str]:
-    more = [f"and {len(found.edits) - _EDITS_SHOWN:,} more"] if len(found.edits) > _EDITS_SHOWN else []
+    more = (
+        [f"and {len(found.edits) - _EDITS_SHOWN:,} more, which --json lists"] if len(found.edits) > _EDITS_SHOWN else []
+    )
     return [*map(_edit, found.edits[:_EDITS_SHOWN]), *more]
 
 

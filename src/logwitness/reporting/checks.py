@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from logwitness.base.text import count, listing
-from logwitness.base.units import show_percent, show_value
+from logwitness.base.units import show_percent
+from logwitness.reporting.labels import assignments
 from logwitness.reporting.layout import lines, paragraph, sections, table
 from logwitness.sim.analysis.check import Check, TopologyCheck
 from logwitness.sim.wiring.bounds.ranges import ANYTHING, Range
@@ -43,7 +44,7 @@ def show_check(check: Check, *, details: bool) -> str:
 
 
 def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
-    title = ", ".join([check.topology, *(f"{name}={show_value(check.parameters[name])}" for name in swept)])
+    title = ", ".join([check.topology, *assignments(check.parameters, swept)])
     singles = sum(len(point.parts) == 1 for point in check.weak_points)
     shown = check.weak_points
     if not details:
@@ -54,7 +55,7 @@ def _topology(check: TopologyCheck, swept: list[str], details: bool) -> str:
     price = f"; price {check.price:g}" if check.price else ""
     return lines(
         paragraph(f"{title}: {share} unjudgeable; {count(singles, 'single point')} of failure{price}."),
-        table(["  a duty goes dark when these fail", "if only they fail"], rows) if rows else "",
+        table(["  a duty is lost when these fail", "if only they fail"], rows) if rows else "",
         f"  ... and {hidden:,} more, rarer or with no downtime given (--details)" if hidden else "",
         *(paragraph(sentence, "  ", "    ") for sentence in duty_sentences(check.duties)),
     )

@@ -2,18 +2,19 @@
 
 from logwitness.reporting.columns import Column, explained_table
 from logwitness.reporting.conclusion import conclusion
-from logwitness.reporting.decisions import requirement_lines, show_horizons
 from logwitness.reporting.drills import show_drill
 from logwitness.reporting.figures import show_count, signed
+from logwitness.reporting.horizons import show_horizons
 from logwitness.reporting.labels import RowLabels
-from logwitness.reporting.layout import bullets, lines, paragraph, sections
+from logwitness.reporting.layout import lines, paragraph, sections
 from logwitness.reporting.losses import show_losses
 from logwitness.reporting.measures import show_replay, show_trajectories
 from logwitness.reporting.operations import show_hops, show_stores
 from logwitness.reporting.periods import RunPeriods, in_each
+from logwitness.reporting.requirements import requirement_lines
 from logwitness.reporting.rules import show_rules, what_was_learned
 from logwitness.reporting.sweeps import manageable
-from logwitness.reporting.words import LISTED_APART, Passage
+from logwitness.reporting.words import LISTED_APART
 from logwitness.sim.results.metrics import UNJUDGEABLE, finding_metrics, loss_metrics
 from logwitness.sim.results.model import Results
 from logwitness.sim.scenario.load import Scenario
@@ -23,7 +24,7 @@ def show_results(results: Results, scenario: Scenario | None = None, *, details:
     """With the `scenario`, counts also say how long each seed lasted."""
     shown, periods = results if details else manageable(results), RunPeriods(results, scenario)
     return sections(
-        *map(_show_passage, conclusion(results, periods)),
+        *(passage.as_text() for passage in conclusion(results, periods)),
         show_drill(results, periods),
         _what_is_lost(shown, periods, details=details),
         _how_reliable(shown, details=details),
@@ -43,10 +44,6 @@ def show_results(results: Results, scenario: Scenario | None = None, *, details:
 
 def _few_runs(results: Results) -> bool:
     return results.method != "weighted" and len(results.outcomes) <= LISTED_APART
-
-
-def _show_passage(passage: Passage) -> str:
-    return lines(paragraph(passage.text), bullets(passage.points))
 
 
 def _what_is_lost(results: Results, periods: RunPeriods, *, details: bool) -> str:

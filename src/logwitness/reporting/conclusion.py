@@ -6,9 +6,15 @@ from collections.abc import Iterator, Sequence
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
 from logwitness.base.units import show_percent
-from logwitness.reporting.decisions import show_episodes, show_wait
 from logwitness.reporting.drills import drill_verdict
-from logwitness.reporting.figures import distinct_percents, show_share, show_span, with_interval
+from logwitness.reporting.figures import (
+    distinct_percents,
+    show_episodes,
+    show_share,
+    show_span,
+    show_wait,
+    with_interval,
+)
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.periods import RunPeriods, in_each
 from logwitness.reporting.sweep_conclusion import break_even_sentences, cheapest_rule_sentence, sweep_passage

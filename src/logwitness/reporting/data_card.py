@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_value
 from logwitness.reporting.conclusion import conclusion
-from logwitness.reporting.markdown import code_block, escape
+from logwitness.reporting.layout import sections
+from logwitness.reporting.markdown import bullets, code_block, escape
 from logwitness.sim.execution.folder import RunFile
 from logwitness.sim.results.metrics import METRICS
 from logwitness.sim.results.model import Results
@@ -55,7 +56,7 @@ def command_of(results: Results) -> str:
 def _conclusion(results: Results) -> Iterator[str]:
     for passage in conclusion(results):
         yield escape(passage.text)
-        yield "\n".join(f"- {escape(point)}" for point in passage.points)
+        yield bullets(passage.points)
 
 
 def _metric_columns(results: Results) -> str:
@@ -91,4 +92,4 @@ def data_card(run: RunFile, results: Results, form: str, episodes: int, left_out
         code_block(run.text or show_value(run.scenario), "yaml"),
         code_block(f"{repeat_command(run, command_of(results))}\nlogwitness export run --format {form}", "sh"),
     ]
-    return "\n\n".join(part for part in parts if part) + "\n"
+    return sections(*parts) + "\n"

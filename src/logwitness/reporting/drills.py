@@ -17,7 +17,6 @@ _DRILL_NOTE = (
     "The prediction is for the same episodes and the down times that were observed. Overlap: of the records lost in "
     "either, the share lost in both."
 )
-_MOST_NAMED = 4
 
 
 def drill_verdict(results: Results) -> Iterator[Passage]:
@@ -25,7 +24,7 @@ def drill_verdict(results: Results) -> Iterator[Passage]:
         return
     if missed := [RowLabels(results).sentence(each) for each in results.outcomes if not each.holds]:
         yield Passage(
-            f"The prediction MISSES in {listing(missed, most=_MOST_NAMED)}: the real servers lost other records than "
+            f"The prediction MISSES in {listing(missed)}: the real servers lost other records than "
             "the model says. Do not rely on it for these settings."
         )
     elif not any(outcome.down_times for outcome in results.outcomes):
@@ -45,7 +44,7 @@ def _against_a_run(results: Results) -> Iterator[Passage]:
             apart.append(f"{_percent(outcome.as_written.lost)} in {labels.sentence(outcome)} (really {_percent(lost)})")
     if apart:
         yield Passage(
-            f"With the faults just as they are written, `run` loses {listing(apart, most=_MOST_NAMED)}. A real server "
+            f"With the faults just as they are written, `run` loses {listing(apart)}. A real server "
             "takes time to come back, a stop flushes it, and a drill's faults end with its traffic."
         )
 

@@ -11,10 +11,10 @@ from logwitness.auditor.policy.trajectory import Labels
 from logwitness.auditor.timeline import Moment, fold
 from logwitness.base.text import listing, printable
 from logwitness.reporting.layout import lines, paragraph, sections
-from logwitness.reporting.markdown import code_block, escape
+from logwitness.reporting.markdown import code_block, escape, table
 
 _WIDEST_ROLE = 16
-_VALUES_SHOWN = 8
+_MOST_VALUES = 12
 _LONGEST_POLICY = 1000
 _LABEL_NAMES = {"onset": "step of the first problem of any kind"}
 """The review has an onset of its own, which belongs to a duty."""
@@ -31,8 +31,9 @@ def show_labels(labels: Labels) -> str:
         possible = getattr(labels, name)
         if possible is None:
             return "cannot be listed"
-        shown = [str(value) for value in possible[:_VALUES_SHOWN]]
-        return listing([*shown, "..."] if len(possible) > len(shown) else shown, "or")
+        if len(possible) > _MOST_VALUES:
+            return f"one of {len(possible):,} values, which `explain --json` lists"
+        return listing([str(value) for value in possible], "or")
 
     return "; ".join(f"{_LABEL_NAMES.get(name, name)}: {values(name)}" for name in ALL_LABELS)
 
@@ -58,6 +59,10 @@ def review_rows(told: Explanation) -> list[tuple[str, str]]:
         title = listing([first, *(each[0].lower() + each[1:] for each in others)])
         rows.append((title, text.replace("this point", "these points") if others else text))
     return rows
+
+
+def _result(row: Conclusion) -> str:
+    return row.result.upper()
 
 
 def _timeline_title(told: Explanation) -> str:
@@ -94,7 +99,7 @@ def as_text(told: Explanation, *, all_steps: bool = False) -> str:
         return lines(title, *(_wrapped(item, "  ", "    ") for item in items)) if items else ""
 
     def calls(rows: Sequence[Conclusion]) -> list[str]:
-        return [f"{row.name}: {row.result.upper()} ({row.why})" for row in rows]
+        return [f"{row.name}: {_result(row)} ({row.why})" for row in rows]
 
     points = [_wrapped(f"{title}: {text}", f"  {n}. ", "     ") for n, (title, text) in enumerate(review_rows(told), 1)]
     return sections(
@@ -115,8 +120,8 @@ def _marked_up(text: str) -> str:
     return "".join(printable(part) if index % 2 else escape(part) for index, part in enumerate(parts))
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]) if rows else ""
+def _conclusion_as_markdown(row: Conclusion) -> list[str]:
+    return [escape(row.name), f"**{escape(_result(row))}**", _marked_up(row.why)]
 
 
 def _moment_as_markdown(moment: Moment) -> list[str]:
@@ -132,13 +137,13 @@ def as_markdown(told: Explanation, *, all_steps: bool = False) -> str:
     return sections(
         f"# Episode {escape(told.episode)}",
         "## Findings and verdicts" if told.findings else "",
-        _table(["Duty", "Finding", "Why"], [[*map(_marked_up, row)] for row in told.findings]),
-        _table(["Rule", "Verdict", "Why"], [[*map(escape, row)] for row in told.verdicts]),
+        table(["Duty", "Finding", "Why"], [*map(_conclusion_as_markdown, told.findings)]),
+        table(["Rule", "Verdict", "Why"], [*map(_conclusion_as_markdown, told.verdicts)]),
         *(f"**Warning:** {escape(warning)}" for warning in told.warnings),
         "## Review",
         lines(*points),
         code_block(told.regression, "yaml") if told.regression else "",
         f"**{_WHOLE_EPISODE}:** {escape(show_labels(told.trajectory))}" if told.trajectory else "",
         f"## {_timeline_title(told)}",
-        _table(["Step", "Role", "What"], [*map(_moment_as_markdown, told.timeline)]),
+        table(["Step", "Role", "What"], [*map(_moment_as_markdown, told.timeline)]),
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from logwitness.auditor.rules import Fit
 from logwitness.base.estimate import Estimate
-from logwitness.base.units import show_percent
+from logwitness.base.units import show_percent, show_seconds
 from logwitness.reporting.layout import lines, paragraph, table
 
 if TYPE_CHECKING:  # An audit shows figures too, and must not load the simulator.
@@ -55,6 +55,14 @@ def with_interval(estimate: Estimate | None, unit: str = "%", show: Callable[[fl
     if 0 < estimate.low < estimate.value / 100:  # Its digits would only be noise.
         low = show(0.0)
     return f"{value}{unit} ({low} to {high})"
+
+
+def show_episodes(estimate: Estimate | None) -> str:
+    return with_interval(estimate, " episodes", show_count)
+
+
+def show_wait(estimate: Estimate | None) -> str:
+    return with_interval(estimate, "", show_seconds)
 
 
 def show_metric(metric: "Metric", estimate: Estimate | None) -> str:

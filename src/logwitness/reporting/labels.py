@@ -1,8 +1,15 @@
 """What names a row of results."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from logwitness.base.units import show_value
 from logwitness.reporting.sweeps import swept
 from logwitness.sim.results.model import Outcome, RequirementCheck, Results, Row
+
+
+def assignments(parameters: dict[str, Any], names: Iterable[str]) -> list[str]:
+    return [f"{name}={show_value(parameters[name])}" for name in names]
 
 
 class RowLabels:
@@ -18,9 +25,9 @@ class RowLabels:
         return [*values, item.topology] if self.shows_topology else values
 
     def sentence(self, item: Outcome | Row | RequirementCheck) -> str:
-        return ", ".join([item.topology, *(f"{name}={show_value(item.parameters[name])}" for name in self.names)])
+        return ", ".join([item.topology, *assignments(item.parameters, self.names)])
 
     def short(self, item: Outcome | Row) -> str:
         """Name the row, leaving out the topology if there is only one."""
-        values = [f"{name}={show_value(item.parameters[name])}" for name in self.names]
+        values = assignments(item.parameters, self.names)
         return ", ".join([item.topology, *values] if self.shows_topology else values)

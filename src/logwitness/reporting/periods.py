@@ -10,7 +10,7 @@ from logwitness.sim.results.model import Outcome, RequirementCheck, Results
 from logwitness.sim.scenario.load import Scenario
 
 
-class Period(NamedTuple):
+class CountedPeriod(NamedTuple):
     """A stretch of traffic: one seed, or one `horizon`. What is not known of it is 0."""
 
     times: int
@@ -20,12 +20,12 @@ class Period(NamedTuple):
     is_horizon: bool = False
 
 
-def planned_periods(scenario: Scenario | None) -> list[Period]:
+def planned_periods(scenario: Scenario | None) -> list[CountedPeriod]:
     """Give the period of each setting."""
     return [
-        Period(0, 0, setup.horizon, is_horizon=True)
+        CountedPeriod(0, 0, setup.horizon, is_horizon=True)
         if setup.horizon
-        else Period(len(setup.seeds), setup.episodes, setup.busy_s)
+        else CountedPeriod(len(setup.seeds), setup.episodes, setup.busy_s)
         for setup in (variant.setup for variant in (scenario.variants if scenario else ()))
     ]
 
@@ -38,28 +38,28 @@ class RunPeriods:
         names = list(variants[0].parameters) if variants else []  # A replay's results have one more.
         setups = {repr(list(each.parameters.values())): each.setup for each in variants}
         rows = {(row.topology, repr(row.parameters)): row for row in results.results}
-        self._periods: dict[tuple[str, str], Period] = {}
+        self._periods: dict[tuple[str, str], CountedPeriod] = {}
         for outcome in results.outcomes:
             key = outcome.topology, repr(outcome.parameters)
             if horizon := outcome.horizon:
-                self._periods[key] = Period(horizon.drawn, horizon.episodes, horizon.seconds, is_horizon=True)
+                self._periods[key] = CountedPeriod(horizon.drawn, horizon.episodes, horizon.seconds, is_horizon=True)
             elif seeds := len(rows[key].per_seed):
                 setup = setups.get(repr([outcome.parameters.get(name) for name in names]))
                 episodes = rows[key].episodes // seeds
-                self._periods[key] = Period(seeds, episodes, setup.arrivals.busy_s(episodes) if setup else 0)
+                self._periods[key] = CountedPeriod(seeds, episodes, setup.arrivals.busy_s(episodes) if setup else 0)
 
-    def of(self, *items: Outcome | RequirementCheck) -> list[Period]:
+    def of(self, *items: Outcome | RequirementCheck) -> list[CountedPeriod]:
         return [period for item in items if (period := self._periods.get((item.topology, repr(item.parameters))))]
 
 
-def in_each(periods: Sequence[Period]) -> str:
+def in_each(periods: Sequence[CountedPeriod]) -> str:
     """Word what a mean count is for: "in each seed of 2,100 episodes (35m)", or "in 30d"."""
     if not periods:
         return "in each seed or horizon"
     return f"in {_length(periods)}" if periods[0].is_horizon else f"in each seed of {_length(periods)}"
 
 
-def over_all(periods: Sequence[Period]) -> str:
+def over_all(periods: Sequence[CountedPeriod]) -> str:
     """Word what a total is for: "over 5 seeds of 2,100 episodes (35m each)", or "over 400 periods of 30d"."""
     if not periods:
         return "over all seeds or horizons"
@@ -70,7 +70,7 @@ def over_all(periods: Sequence[Period]) -> str:
     return f"over {times} {noun}s of {_length(periods, ' each')}"
 
 
-def with_period(requirements: Sequence[str], periods: Sequence[Period]) -> str:
+def with_period(requirements: Sequence[str], periods: Sequence[CountedPeriod]) -> str:
     """List requirements, and say what those that count episodes count them in."""
     return listing([f"{text} {in_each(periods)}" if counts_episodes(text) else text for text in requirements])
 
@@ -79,7 +79,7 @@ def counts_episodes(requirement: str) -> bool:
     return requirement.removesuffix("s").endswith("episode")
 
 
-def _length(periods: Sequence[Period], after_seconds: str = "") -> str:
+def _length(periods: Sequence[CountedPeriod], after_seconds: str = "") -> str:
     seconds = show_span((each.seconds for each in periods), show_seconds)
     if periods[0].is_horizon:
         return seconds

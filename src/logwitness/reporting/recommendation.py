@@ -74,7 +74,7 @@ def _of_those_that_pass(results: Results, series: dict[str, list[Outcome]]) -> R
     sentences = [told, _leaves(results, shown, "best" if partly else "worst")]
     if rivals := [f"{other} {_priced(_dearest(each))}" for other, each in passing.items() if other != name]:
         lead = "Also passing" if settings == 1 else "Also passing, in some settings or all"
-        sentences.append(f"{lead}: {listing(rivals, most=4)}.")
+        sentences.append(f"{lead}: {listing(rivals)}.")
     unsure = [
         other
         for other, each in series.items()
@@ -82,7 +82,7 @@ def _of_those_that_pass(results: Results, series: dict[str, list[Outcome]]) -> R
         and worst(check for outcome in each for check in checks_of(results, outcome)).standing == "cannot tell"
     ]
     if unsure:
-        sentences.append(f"Cheaper, and may pass too: {listing(unsure, most=4)}.")
+        sentences.append(f"Cheaper, and may pass too: {listing(unsure)}.")
     own = {check.requirement for check in checks_of(results, shown)}
     if unmet := [each for each in results.requirements if each.requirement not in own and each.standing != "passes"]:
         sentences.append(f"Not met elsewhere: {_target(unmet)}.")
@@ -150,5 +150,5 @@ def weakest_point(results: Results, outcome: Outcome, points: Sequence[WeakPoint
         [(cause, records)] = losses.most_common(1)
         return f"Its weakest point is “{cause}”, with {show_percent(records / losses.total())}% of the records it lost."
     singles = [point.parts[0] for point in points if len(point.parts) == 1]
-    weak = f" Its weakest points are the single points of failure: {listing(singles, most=4)}." if singles else ""
+    weak = f" Its weakest points are the single points of failure: {listing(singles)}." if singles else ""
     return f"It lost no record to the faults that are described.{weak}"

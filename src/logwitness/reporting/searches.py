@@ -2,14 +2,13 @@
 
 from logwitness.base.text import count
 from logwitness.reporting.checks import show_range
-from logwitness.reporting.decisions import show_wait
-from logwitness.reporting.figures import with_interval
+from logwitness.reporting.figures import show_wait, with_interval
 from logwitness.reporting.layout import lines, paragraph, sections
-from logwitness.reporting.periods import Period, over_all, with_period
+from logwitness.reporting.periods import CountedPeriod, over_all, with_period
 from logwitness.sim.analysis.design import Candidate, Search
 
 
-def show_search(search: Search, periods: list[Period], written_to: str | None) -> str:
+def show_search(search: Search, periods: list[CountedPeriod], written_to: str | None) -> str:
     winner = search.winner
     unsure = [
         each
@@ -33,7 +32,7 @@ def show_search(search: Search, periods: list[Period], written_to: str | None) -
     )
 
 
-def _lead(search: Search, periods: list[Period], *, any_unsure: bool) -> str:
+def _lead(search: Search, periods: list[CountedPeriod], *, any_unsure: bool) -> str:
     target, winner = with_period(search.requirements, periods), search.winner
     if winner is None:
         best = min(search.candidates, key=lambda each: each.rate)

@@ -2,18 +2,17 @@
 
 from logwitness.base.estimate import Estimate
 from logwitness.base.text import listing
-from logwitness.base.units import show_percent
-from logwitness.reporting.figures import with_interval
-from logwitness.reporting.layout import bullets, lines, paragraph, sections
-from logwitness.reporting.periods import Period, with_period
+from logwitness.reporting.figures import show_share, show_span, with_interval
+from logwitness.reporting.layout import lines, paragraph, sections
+from logwitness.reporting.periods import CountedPeriod, with_period
 from logwitness.reporting.words import Passage
 from logwitness.sim.results.sensitivity import Sensitivity, Swing
 
 
-def show_sensitivity(found: Sensitivity, periods: list[Period]) -> str:
+def show_sensitivity(found: Sensitivity, periods: list[CountedPeriod]) -> str:
     ranked = [_ranked(number, each) for number, each in enumerate(found.inputs, start=1)]
     return sections(
-        *(lines(paragraph(each.text), bullets(each.points)) for each in sensitivity_passages(found, periods)),
+        *(each.as_text() for each in sensitivity_passages(found, periods)),
         lines("The unjudgeable share with each input down and up, the largest swing first:", *ranked),
         lines(*map(paragraph, found.warnings)),
     )
@@ -33,7 +32,7 @@ def show_moved(estimate: Estimate | None) -> str:
     return with_interval(estimate) if estimate else "unknown"
 
 
-def sensitivity_passages(found: Sensitivity, periods: list[Period]) -> list[Passage]:
+def sensitivity_passages(found: Sensitivity, periods: list[CountedPeriod]) -> list[Passage]:
     told = (
         f"Topology {found.topology} leaves {with_interval(found.base)} of episodes unjudgeable. Each uncertain input "
         f"was moved down and up by a factor of {found.factor:g}. {_largest(found)}"
@@ -43,11 +42,11 @@ def sensitivity_passages(found: Sensitivity, periods: list[Period]) -> list[Pass
 
 def _largest(found: Sensitivity) -> str:
     unknown = [f"the {each.label}" for each in found.inputs if each.swing is None]
-    caveat = f"It could not be run with {listing(unknown, 'or', 3)} moved, so that may matter most." if unknown else ""
+    caveat = f"It could not be run with {listing(unknown, 'or')} moved, so that may matter most." if unknown else ""
     for each in found.inputs:
         if each.down and each.up and _is_clear(found.base, each.down, each.up):
-            least, most = (show_percent(end(each.down.value, found.base.value, each.up.value)) for end in (min, max))
-            return f"The {each.label} moves that most: from {least}% to {most}%. {caveat}".strip()
+            span = show_span((each.down.value, found.base.value, each.up.value), show_share)
+            return f"The {each.label} moves that most: from {span}. {caveat}".strip()
     return caveat or "None of them clearly moves that."
 
 
@@ -55,7 +54,7 @@ def _is_clear(*estimates: Estimate) -> bool:
     return min(each.high for each in estimates) < max(each.low for each in estimates)
 
 
-def _on_the_winner(found: Sensitivity, periods: list[Period]) -> Passage:
+def _on_the_winner(found: Sensitivity, periods: list[CountedPeriod]) -> Passage:
     now = f"As things stand, {_outcome(found, found.winners, with_period(found.require, periods))}."
     points, unsure = [], []
     for each in found.inputs:
@@ -70,7 +69,7 @@ def _on_the_winner(found: Sensitivity, periods: list[Period]) -> Passage:
                 points.append(f"With {move}, {then}.")
             elif contest.winner == "cannot tell":
                 unsure.append(move)
-    doubt = [f"It cannot be told whether that holds with {listing(unsure, 'or', 4)}."] if unsure else []
+    doubt = [f"It cannot be told whether that holds with {listing(unsure, 'or')}."] if unsure else []
     if points:
         return Passage(f"{now} That changes:", [*points, *doubt])
     return Passage(" ".join([now, "No move clearly changes that.", *doubt]))
@@ -79,10 +78,10 @@ def _on_the_winner(found: Sensitivity, periods: list[Period]) -> Passage:
 def _outcome(found: Sensitivity, winners: list[str], target: str) -> str:
     if not found.require:
         if len(winners) > 1:
-            return f"it is too close to call whether {listing(winners, 'or', 4)} leaves the fewest unjudgeable"
+            return f"it is too close to call whether {listing(winners, 'or')} leaves the fewest unjudgeable"
         return f"{winners[0]} leaves the fewest unjudgeable"
     if not winners:
         return f"nothing is shown to meet {target}"
     if len(found.topologies) == 1:
         return f"{winners[0]} meets {target}"
-    return f"the cheapest that meets {target} is {listing(winners, 'or', 4)}"
+    return f"the cheapest that meets {target} is {listing(winners, 'or')}"

@@ -1,9 +1,9 @@
 """What `solve` found, in the terminal."""
 
 from logwitness.base.text import count, listing, printable
-from logwitness.reporting.decisions import show_against
 from logwitness.reporting.layout import lines, paragraph, sections, table
-from logwitness.reporting.periods import Period, counts_episodes, in_each, with_period
+from logwitness.reporting.periods import CountedPeriod, counts_episodes, in_each, with_period
+from logwitness.reporting.requirements import show_against
 from logwitness.sim.analysis.probes import Probe
 from logwitness.sim.analysis.solve import Solution
 from logwitness.sim.collector.origin import ConfigChange
@@ -16,7 +16,7 @@ _NOT_MONOTONE = (
 )
 
 
-def show_solution(solution: Solution, periods: list[Period]) -> str:
+def show_solution(solution: Solution, periods: list[CountedPeriod]) -> str:
     rows = [[each.written, each.standing, _figure(each)] for each in solution.probes]
     over = f" {in_each(periods)}" if any(map(counts_episodes, solution.require)) else ""
     title = paragraph(f"The values that the search tried, and what they gave{over}:")
@@ -29,7 +29,7 @@ def show_solution(solution: Solution, periods: list[Period]) -> str:
     )
 
 
-def _answer(solution: Solution, periods: list[Period]) -> str:
+def _answer(solution: Solution, periods: list[CountedPeriod]) -> str:
     value = f"of {solution.side} {solution.written}" if solution.side else f"at {solution.written}"
     figures = [
         f"{_shown(check)} {in_each(periods)}" if counts_episodes(check.requirement) else _shown(check)
@@ -43,7 +43,7 @@ def _answer(solution: Solution, periods: list[Period]) -> str:
     return f"{told} At {failing.written} it fails." if failing else told
 
 
-def _no_answer(solution: Solution, periods: list[Period]) -> str:
+def _no_answer(solution: Solution, periods: list[CountedPeriod]) -> str:
     target = with_period(solution.require, periods)
     whole = f"{solution.key} from {solution.range[0]} to {solution.range[1]}"
     if solution.standing == "passes":

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from logwitness.base.text import listing
 from logwitness.base.units import show_value
+from logwitness.reporting.layout import bullets, lines, paragraph
 from logwitness.sim.results.model import Loss, Outcome, Results, Trouble
 
 LISTED_APART = 4  # Up to this many settings have their losses and estimates listed one by one.
@@ -17,6 +18,9 @@ class Passage(NamedTuple):
 
     text: str
     points: Sequence[str] = ()
+
+    def as_text(self) -> str:
+        return lines(paragraph(self.text), bullets(self.points))
 
 
 def by_setting(results: Results) -> list[list[Outcome]]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from logwitness.reporting.decisions import show_against
-from logwitness.reporting.html.page import Advice, Badge, Cell, Figure, Table
+from logwitness.reporting.html.page import Advice, Badge, Figure, Table, TableCell
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.periods import RunPeriods, with_period
 from logwitness.reporting.recommendation import Recommendation, weakest_point
+from logwitness.reporting.requirements import show_against
 from logwitness.sim.results.model import Results
 from logwitness.sim.results.ranking import checks_of
 from logwitness.sim.results.requirements import requirements_of
@@ -27,20 +27,20 @@ def advice(
 def _standings(results: Results, periods: RunPeriods) -> Table:
     labels, requirements = RowLabels(results), requirements_of(results)
     priced, explained = any(each.price for each in results.outcomes), any(each.why for each in results.requirements)
-    header = ["standing", *labels.header, "requirement", "found"]
-    rows = []
+    table = Table("requirements", ["standing", *labels.header, "requirement", "found"], [], len(labels.header) + 2)
+    if priced:
+        table.header.append("price")
+    if explained:
+        table.header.append("to tell")
     for outcome in results.outcomes:
         for check in checks_of(results, outcome):
-            found = Figure(show_against(requirements[check.requirement], check.estimate), check.estimate)
             condition = with_period([check.condition], periods.of(check))
-            row: list[Cell] = [Badge(check.standing), *labels.of(outcome), condition, found]
-            rows.append(
-                [
-                    *row,
-                    *([f"{outcome.price:g}" if outcome.price else "not given"] if priced else ()),
-                    *([check.why] if explained else ()),
-                ]
-            )
-    further = [*(["price"] if priced else ()), *(["to tell"] if explained else ())]
-    folded = "How each one stands" if len(rows) > _UNFOLDED_ROWS else ""
-    return Table("requirements", [*header, *further], rows, len(header) - 1, folded)
+            found = Figure(show_against(requirements[check.requirement], check.estimate), check.estimate)
+            row: list[TableCell] = [Badge(check.standing), *labels.of(outcome), condition, found]
+            if priced:
+                row.append(f"{outcome.price:g}" if outcome.price else "not given")
+            if explained:
+                row.append(check.why)
+            table.rows.append(row)
+    table.folded = "How each one stands" if len(table.rows) > _UNFOLDED_ROWS else ""
+    return table

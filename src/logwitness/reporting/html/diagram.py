@@ -28,7 +28,7 @@ class Box:
 
 
 @dataclass
-class Diagram:
+class TopologyDiagram:
     boxes: list[Box]
     paths: list[str]
     width: int
@@ -54,7 +54,7 @@ def _box(name: str, sort: str, notes: list[str], weak: bool) -> Box:
     )
 
 
-def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
+def diagram(layout: Layout, single_points: Collection[str]) -> TopologyDiagram:
     topology = layout.written
 
     def notes(sort: str, name: str) -> list[str]:
@@ -101,4 +101,4 @@ def diagram(layout: Layout, single_points: Collection[str]) -> Diagram:
                 f"M{each.x:.0f} {top:.0f}C{each.x:.0f} {top + 22:.0f} {end_x:.0f} {target.y - 26:.0f} "
                 f"{end_x:.0f} {target.y - 2:.0f}"
             )
-    return Diagram(boxes, paths, width, y - _GAP_Y + 4)
+    return TopologyDiagram(boxes, paths, width, y - _GAP_Y + 4)

@@ -6,7 +6,7 @@ from logwitness.auditor.explanation import explain_case
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.rules import Verdict
 from logwitness.auditor.summary import Summary
-from logwitness.reporting.audit import audit_answer, basis_sentence
+from logwitness.reporting.audit import audit_answer, basis_sentence, counts_as_rows, unknown_findings
 from logwitness.reporting.explanation import for_reading
 from logwitness.reporting.html.chart import Chart, stacks
 from logwitness.reporting.html.page import Code, EpisodeCard, Page, Table
@@ -31,12 +31,8 @@ class Examples:
 
 
 def _counts(name: str, title: str, counts: dict[str, dict[str, int]]) -> Table | None:
-    header = [title, *(key.replace("_", " ") for key in next(iter(counts.values()), ()))]
-    return (
-        Table(name, header, [[key, *(f"{n:,}" for n in row.values())] for key, row in counts.items()])
-        if counts
-        else None
-    )
+    header, rows = counts_as_rows(title, counts)
+    return Table(name, header, [*rows]) if rows else None
 
 
 def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
@@ -61,7 +57,7 @@ def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
 
     header = ["episode", "duty", "why it is unknown", "read from", "what would mend it"]
     queue = Table("review", header, [[*item.values()] for item in summary.review], labels=len(header))
-    unknown = sum(counts["unknown"] for counts in summary.duties.values())
+    unknown = unknown_findings(summary)
     intro = "These need a person."
     if unknown > len(queue.rows):
         intro += f" The first {len(queue.rows):,} of {unknown:,} are listed; --out writes all."

@@ -12,7 +12,7 @@ from logwitness.reporting.html import result_charts as charts
 from logwitness.reporting.html.findings_chart import findings_chart
 from logwitness.reporting.html.grid_chart import grid_chart
 from logwitness.reporting.html.operations import add_operations
-from logwitness.reporting.html.page import Cell, Figure, Page, Table
+from logwitness.reporting.html.page import Figure, Page, Table, TableCell
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.measures import pass_fail_sentence
 from logwitness.reporting.periods import RunPeriods, in_each, over_all
@@ -55,7 +55,7 @@ def _rates(results: Results, periods: RunPeriods) -> Table:
     table = Table("rates", header, [], len(labels.header), folded)
     for outcome in results.outcomes:
         row, change = results.first_row(outcome), outcome.difference.get(UNJUDGEABLE.name)
-        cells: list[Cell] = [*labels.of(row), _figure(row.unjudgeable)]
+        cells: list[TableCell] = [*labels.of(row), _figure(row.unjudgeable)]
         if baseline:
             cells.append(Figure(with_interval(change, "", signed), change) if change else "")
         if counted:
@@ -71,7 +71,7 @@ def _findings(results: Results) -> Table | None:
     if not any(row.metrics.get(metric.name) for row in rows for metric in metrics):
         return None
     header = [*labels.header, *(metric.label for metric in metrics)]
-    cells: list[list[Cell]] = [[*labels.of(row), *_figures(row, metrics)] for row in rows]
+    cells: list[Sequence[TableCell]] = [[*labels.of(row), *_figures(row, metrics)] for row in rows]
     return Table("findings", header, cells, len(labels.header), "All the figures" if len(rows) > _UNFOLDED_ROWS else "")
 
 
@@ -82,7 +82,7 @@ def start(results: Results, periods: RunPeriods) -> Page:
     page.terms = {metric.label: metric.meaning for metric in METRICS if metric.meaning}
     if results.method == "drill":
         header, rows = drill_table(results)
-        table = Table("drill", header, [[*row] for row in rows], len(RowLabels(results).header))
+        table = Table("drill", header, [*rows], len(RowLabels(results).header))
         page.add("Real servers against the prediction", drill_note(results, periods), table)
     intro = (
         "An episode is unjudgeable when what survived cannot say whether some duty was done, and a blackout when "

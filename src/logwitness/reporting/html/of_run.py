@@ -192,7 +192,11 @@ def _add_topologies(page: Page, setup: Setup, where: str) -> None:
             f"from {role} to {listing(list(onward))}" for role, onward in (setup.agents.flow or {}).items() if onward
         ]
         intro += f" Work goes {'; '.join(hand_offs)}."
-    page.add("Topologies", f"{intro} Shown {where}." if where else intro, *cards)
+    if where:
+        intro += f" Shown {where}."
+    if len(cards) < len(setup.topologies):
+        intro += f" These are the first {len(cards)} of {len(setup.topologies)} topologies."
+    page.add("Topologies", intro, *cards)
 
 
 def _add_cells(page: Page, folder: RunFolder, results: Results, outcomes: list[Outcome], setup: Setup | None) -> None:
@@ -208,10 +212,10 @@ def _add_cells(page: Page, folder: RunFolder, results: Results, outcomes: list[O
         except (InputError, OSError):
             page.notes.append(f"{title} has no timeline or episodes here: its cell no longer holds what was scored.")
             continue
-        dark = np.asarray(audit.evidence.dark.any(axis=1))
+        unjudgeable = np.asarray(audit.evidence.dark.any(axis=1))
         if setup:
-            timelines.append(timeline(cell, title, setup.workload(audit.manifest.seed).start_times(), dark))
-        for told in explain_episodes(audit, np.flatnonzero(dark)[: 1 if len(outcomes) > 1 else 3].tolist()):
+            timelines.append(timeline(cell, title, setup.workload(audit.manifest.seed).start_times(), unjudgeable))
+        for told in explain_episodes(audit, np.flatnonzero(unjudgeable)[: 1 if len(outcomes) > 1 else 3].tolist()):
             episodes.append(EpisodeCard(f"Episode {told.episode} of {title}", told))
     page.add("Outages over time", "", *timelines)
     page.add("Unjudgeable episodes, opened up", "The first of each topology, as the auditor sees it.", *episodes)

@@ -16,27 +16,29 @@ from logwitness.reporting.html.chart import (
     series,
 )
 from logwitness.reporting.html.page import Block, Code, Figure, Page, Table
-from logwitness.reporting.periods import Period
+from logwitness.reporting.periods import CountedPeriod
 from logwitness.reporting.sensitivities import sensitivity_passages, show_moved
 from logwitness.reporting.words import setting
 from logwitness.sim.results.sensitivity import Sensitivity
 
-HEADING = "Sensitivity"
+_HEADING = "Sensitivity"
 _MOST_BARS = 12
 
 
-def add_sensitivity(page: Page, found: Sensitivity | None, periods: list[Period], command: str, *, rough: bool) -> None:
+def add_sensitivity(
+    page: Page, found: Sensitivity | None, periods: list[CountedPeriod], command: str, *, rough: bool
+) -> None:
     """`command` is what gives the full analysis."""
     if found is None:
         intro = "Nobody knows their failure rates to better than a factor of three. To chart what that does here, run:"
-        page.add(HEADING, intro, Code(command))
+        page.add(_HEADING, intro, Code(command))
         return
     told: list[Block] = [part for each in sensitivity_passages(found, periods) for part in (each.text, [*each.points])]
     where = f"This is {setting(found.parameters, found.parameters)}." if found.parameters else ""
     quick = f"This is a quick look, on {found.episodes:,} episodes. For one with the run's own size and requirements:"
     doubts = [f"The {each.label}: {each.why}." for each in found.inputs if each.why]
     page.add(
-        HEADING, "", *told, where, _tornado(found), doubts, _table(found), *((quick, Code(command)) if rough else ())
+        _HEADING, "", *told, where, _tornado(found), doubts, _table(found), *((quick, Code(command)) if rough else ())
     )
 
 

@@ -1,5 +1,6 @@
 """The parts that a page is made of, and the page itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from logwitness.base.output import REPORT_MARK, OutputFile
 from logwitness.base.text import printable
 from logwitness.reporting.explanation import review_rows, show_labels
 from logwitness.reporting.html.chart import NARROW, WIDE, Chart
-from logwitness.reporting.html.diagram import BOX_WIDTH, Diagram
+from logwitness.reporting.html.diagram import BOX_WIDTH, TopologyDiagram
 from logwitness.reporting.terms import TERMS
 
 MAX_TABLE_ROWS = 1000
@@ -35,14 +36,14 @@ class Badge:
     where: str = ""
 
 
-Cell = str | Figure | Badge
+TableCell = str | Figure | Badge
 
 
 @dataclass
 class Table:
     name: str
     header: list[str]
-    rows: list[list[Cell]]
+    rows: list[Sequence[TableCell]]
     labels: int = 1
     folded: str = ""
     """If given, the table starts closed under this title."""
@@ -51,7 +52,7 @@ class Table:
 @dataclass
 class TopologyCard:
     name: str
-    diagram: Diagram
+    diagram: TopologyDiagram
     faults: list[str]
     weak_points: Table
 

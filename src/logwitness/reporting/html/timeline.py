@@ -48,10 +48,10 @@ def timeline(cell: Path, title: str, arrivals: Floats, unjudgeable: Bools) -> Ch
     bars = [bar for lane in sorted(lanes)[:_MOST_LANES] for bar in lanes[lane]]
 
     edges = np.linspace(0, end_s, min(_BINS, int(np.searchsorted(arrivals, end_s)) + 1) + 1)
-    started, dark = (np.histogram(times, edges)[0] for times in (arrivals, arrivals[unjudgeable]))
+    started, affected = (np.histogram(times, edges)[0] for times in (arrivals, arrivals[unjudgeable]))
     shares = [
-        {"from": edges[n] / unit_s, "to": edges[n + 1] / unit_s, "value": dark[n] / started[n], "zero": 0}
-        for n in np.flatnonzero(dark).tolist()
+        {"from": edges[n] / unit_s, "to": edges[n + 1] / unit_s, "value": affected[n] / started[n], "zero": 0}
+        for n in np.flatnonzero(affected).tolist()
     ]
 
     def spec(width: int) -> Spec:
@@ -61,7 +61,7 @@ def timeline(cell: Path, title: str, arrivals: Floats, unjudgeable: Bools) -> Ch
         span = {"x2": {"field": "to"}}
         lanes_high = max(18, 14 * label_lines(bars, width)) * min(len(lanes), _MOST_LANES)
         outages = {"x": x | {"axis": None}, "y": rows_axis(bars, width), **span}
-        affected = {
+        harm = {
             "x": x,
             "y": quantity("value", "unjudgeable", scale={"domain": [0, 1]}, axis={"tickCount": 2}),
             "y2": {"field": "zero"},
@@ -82,7 +82,7 @@ def timeline(cell: Path, title: str, arrivals: Floats, unjudgeable: Bools) -> Ch
                     "width": plot_width(width),
                     "height": 70,
                     "mark": {"type": "rect", "color": COLOURS[4]},
-                    "encoding": affected,
+                    "encoding": harm,
                 },
             ],
         }

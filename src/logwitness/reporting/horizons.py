@@ -1,24 +1,14 @@
-"""Requirements and horizons in the terminal."""
+"""What a run with `horizon` adds in the terminal: how often a period is bad, and the faults behind that."""
 
-from logwitness.base.estimate import Estimate
 from logwitness.base.units import show_percent, show_seconds
-from logwitness.reporting.figures import show_count, show_metric, with_interval
+from logwitness.reporting.figures import with_interval
 from logwitness.reporting.labels import RowLabels
 from logwitness.reporting.layout import lines, paragraph, sections, table
-from logwitness.reporting.periods import RunPeriods, in_each
 from logwitness.sim.results.model import Horizon, Results
-from logwitness.sim.results.requirements import WAITED, Requirement, requirements_of
+from logwitness.sim.results.requirements import requirements_of
 
 _USUAL_TARGETS = {1e-3, 1e-4}
 _CAUSES_SHOWN = 6
-
-
-def show_episodes(estimate: Estimate | None) -> str:
-    return with_interval(estimate, " episodes", show_count)
-
-
-def show_wait(estimate: Estimate | None) -> str:
-    return with_interval(estimate, "", show_seconds)
 
 
 def show_horizons(results: Results) -> str:
@@ -49,22 +39,3 @@ def _causes(horizon: Horizon) -> str:
     if rest := shares[_CAUSES_SHOWN:]:
         shares[_CAUSES_SHOWN:] = [("all the rest", sum(share for _, share in rest))]
     return "; ".join(f"{kind} {show_percent(share)}%" for kind, share in shares) or "none was seen"
-
-
-def requirement_lines(results: Results, periods: RunPeriods) -> list[str]:
-    labels, requirements, told = RowLabels(results), requirements_of(results), []
-    for check in results.requirements:
-        shown = show_against(requirements[check.requirement], check.estimate)
-        if check.estimate and requirements[check.requirement].in_episodes:
-            shown += f" {in_each(periods.of(check))}"
-        line = f"{check.standing.upper()}: {labels.sentence(check)}, {check.condition}: {shown}"
-        told.append(f"{line}; {check.why}" if check.why else line)
-    return told
-
-
-def show_against(requirement: Requirement, estimate: Estimate | None) -> str:
-    """Write an estimate in the unit of a requirement's limit."""
-    if requirement.in_episodes:
-        return show_episodes(estimate)
-    metric = requirement.scope.metric
-    return show_wait(estimate) if metric is WAITED else show_metric(metric, estimate)
