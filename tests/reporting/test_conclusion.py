@@ -134,3 +134,9 @@ def test_a_column_s_margin_is_never_rounded_down():
 def test_a_sweep_of_one_number_opens_with_a_gain_that_moves_one_way(downtimes, opening):
     results = logwitness.exact("isolation-limits", {"downtime": downtimes, "joint": 0, "loss": 0})
     assert conclusion(results)[0].text.startswith(opening)
+
+
+def test_a_lead_that_only_becomes_unclear_is_not_told_as_a_break_even():
+    topologies = {"a": down_apart("x", 0.3), "b": down_apart("y", "$down")}
+    sentences = told(logwitness.run, topologies, parameters={"down": [0.01, 0.25]})
+    assert "Topology b no longer clearly beats a when down rises to 0.25." in sentences

@@ -34,6 +34,17 @@ def test_it_is_the_cheapest_that_passes(require, topology, standing, told):
     assert told in found.text
 
 
+def test_it_says_when_the_topology_that_loses_nothing_makes_the_agents_wait():
+    blocking = behind({"preset": "vector", "queue": {"records": 5}}, outage(at="5s", lasts="10s"))
+    text = recommend(logwitness.run(scenario(blocking, episodes=40, seeds=[1, 2]))).text
+    assert "It makes the agents wait" in text
+    assert "price" not in text
+
+
+def test_it_names_the_topology_that_wins_the_other_settings():
+    assert recommend(logwitness.exact("starter")).text.endswith("In the other settings, separate leaves fewer.")
+
+
 def test_in_a_sweep_it_says_in_how_many_settings_and_the_grid_has_them_all():
     written = scenario(shared(outage(per_episode=0.1)), episodes=400)
     sweep = {"topologies.t.faults.0.per_episode": [0.5, 0.01], "work": ["1s", "2s", "3s"]}

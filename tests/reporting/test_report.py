@@ -120,12 +120,13 @@ def test_an_audit_s_report_has_its_review_queue_and_shows_a_trace_s_markup_as_te
     assert cli("audit", "t.jsonl", "--policy", "p.yaml", "--report", "r.html", "--json").json["unjudgeable"] == 1
     page = visit(tmp_path / "r.html")
     assert page.locator("table[data-name=review] td").all_inner_texts() == [
-        MARKUP,
+        f"{MARKUP}\nt.jsonl:1",
         "look",
         f"a call of {MARKUP} has no result",
-        "t.jsonl:1",
-        "Audit it together with another copy of the log.",
     ]
+    assert page.locator("section:has([data-name=review]) > p").last.inner_text() == (
+        "Audit it together with another copy of the log."
+    )
     assert page.locator("details.card").count() == 2
     assert cli("audit", "t.jsonl", "--report", "p.yaml").status == 2
 

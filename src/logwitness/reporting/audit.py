@@ -1,6 +1,7 @@
 """An audit in the terminal."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from logwitness.auditor.summary import Summary
 from logwitness.base.text import count, listing
@@ -54,34 +55,37 @@ def _counts(title: str, counts: dict[str, dict[str, int]]) -> str:
     return table(*counts_as_rows(title, counts)) if counts else ""
 
 
-def _list(title: str, items: list[str], total: int) -> str:
-    shown = [paragraph(item, "  ", "    ") for item in items[:_SHOWN]]
-    if total > len(shown):
-        shown.append(f"  ... and {total - len(shown):,} more")
-    return lines(title, *shown) if items else ""
+def _list(title: str, items: list[str]) -> str:
+    return lines(title, *(paragraph(item, "  ", "    ") for item in items)) if items else ""
+
+
+def _first_of(items: list[str], total: int) -> list[str]:
+    shown = items[:_SHOWN]
+    return [*shown, f"... and {total - len(shown):,} more"] if shown and total > len(shown) else shown
 
 
 def _inventory(summary: Summary) -> str:
     def named(counts: dict[str, int]) -> str:
         return listing([f"{name} ({n:,})" for name, n in counts.items()]) or "none"
 
-    episodes = list(summary.first_episodes)
+    episodes, signs = list(summary.first_episodes), [f"{name}: {why}" for name, why in summary.signs.items()]
     if summary.episodes > len(episodes):
         episodes.append(f"{summary.episodes - len(episodes):,} more (--out FILE lists them all)")
     return lines(
         paragraph(f"Episodes: {listing(episodes)}", hanging="  "),
         paragraph(f"Agents (steps): {named(summary.agents)}", hanging="  "),
         paragraph(f"Tools (calls): {named(summary.tools)}", hanging="  "),
-        _list("Signs of loss:", [f"{name}: {why}" for name, why in summary.signs.items()], summary.with_holes),
+        _list("Signs of loss:", _first_of(signs, summary.with_holes)),
     )
 
 
-def _first_skips(summary: Summary) -> str:
+def first_skips(summary: Summary) -> list[str]:
+    """Name, for each duty that was skipped, the first episodes in which it was."""
     items = []
     for duty, episodes in summary.first_skips.items():
         more = summary.duties[duty]["skipped"] - len(episodes)
         items.append(f"{duty}: {listing([*episodes, f'{more:,} more'] if more else episodes)}")
-    return _list("Skipped in (`logwitness explain` opens an episode):", items, len(items))
+    return items
 
 
 def _formats(summary: Summary) -> str:
@@ -90,18 +94,37 @@ def _formats(summary: Summary) -> str:
         [(name, files)] = summary.formats.items()
         return paragraph(f"Read {count(len(files), 'file')} as {name}.")
     items = [f"{name}: {listing(files, most=_FILES_SHOWN)}" for name, files in summary.formats.items()]
-    return lines("Read as:", *(paragraph(item, "  ", "    ") for item in items)) if items else ""
+    return _list("Read as:", items)
 
 
-def _queue(review: list[dict[str, str]]) -> list[str]:
-    """Word each item. A remedy is given once."""
-    items, told = [], set()
-    for item in review:
-        where = f" ({item['where']})" if Path(item["where"]).name not in item["why"] else ""
-        remedy = "" if item["remedy"] in told else f" {item['remedy']}"
-        told.add(item["remedy"])
-        items.append(f"{item['episode']}{where}, {item['duty']}: {item['why'].removesuffix('.')}.{remedy}")
-    return items
+class ToReview(NamedTuple):
+    """An episode, and those of its duties that are unknown for one reason."""
+
+    episode: str
+    where: str
+    why: str
+    remedy: str
+    duties: list[str]
+
+
+def to_review(summary: Summary) -> list[ToReview]:
+    duties: dict[tuple[str, str, str, str], list[str]] = {}
+    for item in summary.review:
+        duties.setdefault((item["episode"], item["where"], item["why"], item["remedy"]), []).append(item["duty"])
+    return [ToReview(*reason, names) for reason, names in duties.items()]
+
+
+def _queue(summary: Summary) -> str:
+    """A remedy is given once."""
+    items, told, shown = [], set(), to_review(summary)[:_SHOWN]
+    for each in shown:
+        where = f" ({each.where})" if Path(each.where).name not in each.why else ""
+        remedy = "" if each.remedy in told else f" {each.remedy}"
+        told.add(each.remedy)
+        items.append(f"{each.episode}{where}, {listing(each.duties)}: {each.why.removesuffix('.')}.{remedy}")
+    if more := unknown_findings(summary) - sum(len(each.duties) for each in shown):
+        items.append(f"... and {count(more, 'more unknown finding')}")
+    return _list("Review queue (--out writes all of it):", items)
 
 
 def show_audit(summary: Summary) -> str:
@@ -111,15 +134,14 @@ def show_audit(summary: Summary) -> str:
         lines(_counts("duty", summary.duties), paragraph(basis_sentence(summary)))
         if summary.duties
         else _inventory(summary),
-        _first_skips(summary),
+        _list("Skipped in (`logwitness explain` opens an episode):", first_skips(summary)),
         _counts("rule", summary.verdicts),
         *(lines(show_fit(rule, fit), paragraph(fit.note)) for rule, fit in summary.learned.items()),
         paragraph(" ".join(overview_sentences(summary.trajectory))) if summary.trajectory else "",
-        _list("Review queue (--out writes all of it):", _queue(summary.review[:_SHOWN]), unknown_findings(summary)),
+        _queue(summary),
         _formats(summary),
         _list(
             f"Damage in {count(summary.damage.count, 'place')}; every whole record was kept:",
-            summary.damage.examples,
-            summary.damage.count,
+            _first_of(summary.damage.examples, summary.damage.count),
         ),
     )

@@ -28,6 +28,7 @@ from logwitness.sim.results.ranking import Change, against_baseline, compared_fi
 _MOST_SETTINGS = 3
 _MOST_OUTCOMES = 9
 _MOST_TIES = 4
+_MOST_COUNTS = 4
 _ROUGHLY = 0.15
 
 
@@ -177,12 +178,15 @@ def _scripted_sentences(results: Results, periods: RunPeriods) -> str:
     if not outcomes:
         return ""
     counts = [f"{show_episodes(each.unjudgeable_episodes)} in {labels.sentence(each)}" for each in outcomes]
-    told = "; ".join(counts) if len(outcomes) <= _MOST_OUTCOMES else "see the table below"
-    advice = " To set a limit on that, write it like --require 'unjudgeable<100 episodes'."
-    return (
-        "A scripted fault affects a fixed number of episodes, so a longer run only makes its share look smaller. "
-        f"Unjudgeable {in_each(periods.of(*outcomes))}: {told}.{'' if results.requirements else advice}"
+    over = in_each(periods.of(*outcomes))
+    told = f"Unjudgeable {over}: {'; '.join(counts)}."
+    if len(counts) > _MOST_COUNTS:
+        told = f"The table below gives the number that are unjudgeable {over}."
+    advice = (
+        "" if results.requirements else " To set a limit on that, write it like --require 'unjudgeable<100 episodes'."
     )
+    lead = "A scripted fault affects a fixed number of episodes, so a longer run only makes its share look smaller."
+    return f"{lead} {told}{advice}"
 
 
 def _waiting_sentence(results: Results) -> str:

@@ -26,10 +26,14 @@ def show_losses(results: Results, periods: RunPeriods, *, details: bool) -> str:
     for outcome in outcomes:
         name = labels.sentence(outcome) if apart else f"{outcome.topology}, all settings together"
         groups.setdefault(name, []).append(outcome)
-    told = [f"{name}: {_sentence(results, group, periods, details)}" for name, group in groups.items()]
-    return lines(
-        "Records lost by cause, and how often each fault fired:", *(paragraph(each, "  ", "    ") for each in told)
-    )
+    title, overs = "Records lost by cause, and how often each fault fired", {}
+    for name, group in groups.items():
+        settings = f", in {len(group)} settings, each run" if len(group) > 1 else ""
+        overs[name] = f" in total{settings} {over_all(periods.of(*group))}"
+    if len(groups) > 1 and len(shared := set(overs.values())) == 1:  # Then it is said once, in the title.
+        title, overs = title + shared.pop(), dict.fromkeys(groups, "")
+    told = [f"{name}: {_sentence(results, group, overs[name], details)}" for name, group in groups.items()]
+    return lines(paragraph(f"{title}:"), *(paragraph(each, "  ", "    ") for each in told))
 
 
 def _in_one_line(outcomes: list[Outcome], periods: RunPeriods) -> str | None:
@@ -49,7 +53,7 @@ def _in_one_line(outcomes: list[Outcome], periods: RunPeriods) -> str | None:
     return f"{kind.plural.capitalize()} caused all loss. Their number {over} was {listing(counts)}."
 
 
-def _sentence(results: Results, outcomes: Sequence[Outcome], periods: RunPeriods, details: bool) -> str:
+def _sentence(results: Results, outcomes: Sequence[Outcome], over: str, details: bool) -> str:
     episodes = sum(results.first_row(outcome).episodes for outcome in outcomes)
     written = sum(outcome.written for outcome in outcomes)
     losses = by_trail(loss for outcome in outcomes for loss in outcome.losses)
@@ -59,12 +63,11 @@ def _sentence(results: Results, outcomes: Sequence[Outcome], periods: RunPeriods
             fired[firing.fault, firing.unit] += firing.fired
     shown = losses.most_common(None if details else _CAUSES_SHOWN)
     if len(shown) < len(losses):
-        shown.append(("otherwise", losses.total() - sum(records for _, records in shown)))
+        shown.append(("from other causes", losses.total() - sum(records for _, records in shown)))
     parts = [f"{'; '.join(f'{show_percent(records / written)}% {cause}' for cause, records in shown) or 'none'}."]
     if fired:
         faults = [f"{fault} {'' if unit == 'time' else 'on '}{count(n, unit)}" for (fault, unit), n in fired.items()]
-        settings = f", in {len(outcomes)} settings, each run" if len(outcomes) > 1 else ""
-        parts.append(f"Fired in total{settings} {over_all(periods.of(*outcomes))}: {'; '.join(faults)}.")
+        parts.append(f"Fired{over}: {'; '.join(faults)}.")
     if waited_s := sum(outcome.agents_waited_s for outcome in outcomes):
         parts.append(f"Blocking held up the mean episode by {show_seconds(waited_s / episodes)}.")
     return " ".join(parts)

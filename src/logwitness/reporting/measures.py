@@ -30,8 +30,8 @@ def pass_fail_sentence(outcome: Outcome) -> str:
     passed = with_interval(outcome.measures[measures.PASSED])
     flawed = with_interval(outcome.measures[measures.PASSED_DESPITE_PROBLEM])
     return (
-        f"A pass/fail score would say only that {passed} of runs passed. In truth {flawed} of those had an error or "
-        "a missed checkpoint."
+        f"A pass/fail score would say only that {passed} of episodes passed. In truth {flawed} of those had an error "
+        "or a missed checkpoint."
     )
 
 
@@ -71,5 +71,9 @@ def show_replay(results: Results, *, details: bool) -> str:
     ]
     names = [[duty, *labels.of(outcome)] for outcome, duty in rows]
     drawn = explained_table("The findings on each duty", ["duty", *labels.header], names, columns, details=details)
-    extra = results.outcomes[-1].measures[measures.EXTRA_BYTES]
-    return sections(drawn, f"Seals add {show_percent(extra.value)}% to the bytes." if extra else "")
+    return sections(drawn, cost_of_seals(results))
+
+
+def cost_of_seals(results: Results) -> str:
+    extra = results.outcomes[-1].measures.get(measures.EXTRA_BYTES)
+    return f"Seals add {show_percent(extra.value)}% to the bytes." if extra else ""

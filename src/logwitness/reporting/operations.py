@@ -11,7 +11,10 @@ from logwitness.sim.results.model import HopReadings, Results
 HOP_TERMS = {
     "peak depth": "The most records in the queue of any one instance.",
     "oldest": "The longest that it held a record, in its queue and in retries.",
-    "refused": "How many times it turned a record away, because it was full or by a fault.",
+    "refused": (
+        "How many times it turned a record away, because it was full or by a fault. Records that it took and then "
+        "dropped are not counted."
+    ),
     "retried": "How many times it sent a record again.",
 }
 COMPLETE = (

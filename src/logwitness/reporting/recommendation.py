@@ -6,7 +6,7 @@ from typing import NamedTuple
 from logwitness.base.text import count, listing
 from logwitness.base.units import show_percent
 from logwitness.reporting.checks import point_share
-from logwitness.reporting.figures import with_interval
+from logwitness.reporting.figures import show_wait, with_interval
 from logwitness.reporting.sweeps import swept
 from logwitness.reporting.words import by_setting, by_trail, setting
 from logwitness.sim.results.model import Outcome, RequirementCheck, Results, Standing
@@ -45,7 +45,7 @@ def recommend(results: Results) -> Recommendation:
     check = worst(checks_of(results, nearest))
     told = [
         f"Nothing meets {target}." if check.standing == "fails" else f"Nothing is shown to meet {target}.",
-        f"The nearest is {nearest.topology}, {_priced(nearest)}. {_leaves(results, nearest, 'best')}",
+        f"The nearest is {nearest.topology}{_priced(results, nearest)}. {_leaves(results, nearest, 'best')}",
     ]
     if check.why:
         told.append(f"Whether that meets it cannot be told: {check.why}.")
@@ -66,13 +66,15 @@ def _of_those_that_pass(results: Results, series: dict[str, list[Outcome]]) -> R
         shown = _worst(results, mine)
         where = f" in all {settings} settings" if settings > 1 else ""
         lead = f"Choose {name}. It" if len(series) > 1 else f"Topology {name}"
-        told = f"{lead} meets {target}{where}, {_priced(_dearest(mine))}."
+        told = f"{lead} meets {target}{where}{_priced(results, _dearest(mine))}."
     else:
         shown = min(mine, key=lambda each: (each.price, share(results, each).value))
         partly = f"in only {len(mine)} of the {settings} settings"
-        told = f"Topology {name} meets {target} {partly}, {_priced(shown)}."
+        told = f"Topology {name} meets {target} {partly}{_priced(results, shown)}."
     sentences = [told, _leaves(results, shown, "best" if partly else "worst")]
-    if rivals := [f"{other} {_priced(_dearest(each))}" for other, each in passing.items() if other != name]:
+    if rivals := [
+        other + _priced(results, _dearest(each)).removeprefix(",") for other, each in passing.items() if other != name
+    ]:
         lead = "Also passing" if settings == 1 else "Also passing, in some settings or all"
         sentences.append(f"{lead}: {listing(rivals)}.")
     unsure = [
@@ -102,12 +104,15 @@ def _without_requirements(results: Results, series: dict[str, list[Outcome]]) ->
     shown, wins = _worst(results, series[name]), [names for names in best if name in names]
     told = ["Nothing passes or fails, as no --require was given."]
     if len(series) == 1:
-        told.append(f"There is one topology, {name}, {_priced(shown)}.")
+        told.append(f"There is one topology, {name}{_priced(results, shown)}.")
     else:
         where = f" in {len(wins)} of {count(len(groups), 'setting')}" if len(groups) > 1 else ""
         clearly = "leaves" if all(len(names) == 1 for names in wins) else "is among those that leave"
-        told.append(f"Topology {name} {clearly} the fewest episodes unjudgeable{where}, {_priced(shown)}.")
-    return Recommendation(shown, None, " ".join([*told, _leaves(results, shown, "worst")]))
+        told.append(f"Topology {name} {clearly} the fewest episodes unjudgeable{where}{_priced(results, shown)}.")
+    told.append(_leaves(results, shown, "worst"))
+    if better := list(dict.fromkeys(other for names in best if name not in names for other in names)):
+        told.append(f"In the other settings, {listing(better, 'or')} leaves fewer.")
+    return Recommendation(shown, None, " ".join(told))
 
 
 def _target(checks: Sequence[RequirementCheck]) -> str:
@@ -122,16 +127,33 @@ def _dearest(outcomes: Sequence[Outcome]) -> Outcome:
     return max(outcomes, key=lambda outcome: outcome.price)
 
 
-def _priced(outcome: Outcome) -> str:
-    return f"at a price of {outcome.price:g}" if outcome.price else "with no price given"
+def _priced(results: Results, outcome: Outcome) -> str:
+    """Give the clause that follows a topology's name. Where nothing has a price, there is none."""
+    if outcome.price:
+        return f", at a price of {outcome.price:g}"
+    return ", with no price given" if any(each.price for each in results.outcomes) else ""
 
 
 def _leaves(results: Results, outcome: Outcome, which: str) -> str:
     """`which` says why this setting of a sweep is the one to be told."""
     where = setting(outcome.parameters, swept(results))
-    lead = f"At {which}, {where}, it" if where else "It"
+    own = [each for each in results.outcomes if each.topology == outcome.topology]
+    varies = len({share(results, each).value for each in own}) > 1
+    lead = f"At {which}, {where}, it" if where and varies else "It"
     doubt = f" That may be far too low: {outcome.too_soon[0]}." if outcome.too_soon else ""
-    return f"{lead} leaves {with_interval(share(results, outcome))} of episodes unjudgeable.{doubt}"
+    return (
+        f"{lead} leaves {with_interval(share(results, outcome))} of episodes unjudgeable.{doubt}{_waits(results, own)}"
+    )
+
+
+def _waits(results: Results, outcomes: Sequence[Outcome]) -> str:
+    """A topology that loses nothing may pay for that by blocking the agents."""
+    longest = max(outcomes, key=lambda each: each.waited.value if each.waited else 0.0)
+    if not (longest.waited and longest.waited.value):
+        return ""
+    where = setting(longest.parameters, swept(results))
+    wait = f"{show_wait(longest.waited)} {where}" if where else show_wait(longest.waited)
+    return f" It makes the agents wait: the mean episode is held up by {wait}."
 
 
 def weakest_point(results: Results, outcome: Outcome, points: Sequence[WeakPoint]) -> str:
@@ -143,12 +165,14 @@ def weakest_point(results: Results, outcome: Outcome, points: Sequence[WeakPoint
         return f"Its weakest point is the {part.kind}, which is behind {portion}% of its unjudgeable episodes."
     if whole and not outcome.hops and (weighed := [point for point in points if point.share]):
         point = max(weighed, key=lambda each: each.share or 0)
-        parts = " together with ".join(point.parts)
-        what = parts if point.parts[0] == ERASURE else f"a failure of {parts}"
+        what = f"a failure of {' together with '.join(part for part in point.parts if part != ERASURE)}"
+        if ERASURE in point.parts:
+            what = f"{ERASURE}, together with {what}" if len(point.parts) > 1 else ERASURE
         return f"Its weakest point is {what}, which alone leaves {point_share(point)} unjudgeable."
     if losses := by_trail(outcome.losses):
         [(cause, records)] = losses.most_common(1)
         return f"Its weakest point is “{cause}”, with {show_percent(records / losses.total())}% of the records it lost."
     singles = [point.parts[0] for point in points if len(point.parts) == 1]
-    weak = f" Its weakest points are the single points of failure: {listing(singles)}." if singles else ""
+    points_are = "point is a single point" if len(singles) == 1 else "points are the single points"
+    weak = f" Its weakest {points_are} of failure: {listing(singles)}." if singles else ""
     return f"It lost no record to the faults that are described.{weak}"

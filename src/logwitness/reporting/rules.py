@@ -43,8 +43,9 @@ def what_was_learned(results: Results, *, details: bool) -> str:
     for row in rows if details else rows[:LISTED_APART]:
         seed, fit = next(iter(row.learned.items()))
         told.append(show_fit(f"{row.rule} on {labels.sentence(row)}, seed {seed}", fit, by_role=details))
-    notes = [fit.note for row in rows for fit in row.learned.values() if fit.note]
-    if notes:
+    if len(told) < len(rows):
+        told.append(f"--details adds what was learned in {len(rows) - len(told):,} more.")
+    if doubts := [fit.note for row in rows for fit in row.learned.values() if fit.note]:
         fits = sum(len(row.learned) for row in rows)
-        told.append(paragraph(f"In {len(notes)} of {count(fits, 'cell')}: {notes[0]}"))
+        told.append(paragraph(f"In {len(doubts)} of {count(fits, 'cell')}: {doubts[0]}"))
     return lines(*told)

@@ -107,12 +107,15 @@ def _compared(results: Results, outcomes: Sequence[Outcome]) -> str:
 def break_even_sentences(results: Results) -> str:
     found: dict[str, list[str]] = {}
     for each in break_evens(results):
-        told = f"{each.parameter} {'rises' if each.rising else 'falls'} to about {each.value:.2g}"
-        found.setdefault(each.topology, []).append(f"{told} (between {each.between[0]:g} and {each.between[1]:g})")
+        moves = f"{each.parameter} {'rises' if each.rising else 'falls'} to"
+        if each.is_reached:
+            lead = f"Topology {each.topology} stops beating"
+            when = f"{moves} about {each.value:.2g} (between {each.between[0]:g} and {each.between[1]:g})"
+        else:
+            lead, when = f"Topology {each.topology} no longer clearly beats", f"{moves} {each.value:g}"
+        found.setdefault(lead, []).append(when)
     baseline = results.outcomes[0].topology
-    sentences = [
-        f"Topology {name} stops beating {baseline} when {listing(told, 'or')}." for name, told in found.items()
-    ]
+    sentences = [f"{lead} {baseline} when {listing(whens, 'or')}." for lead, whens in found.items()]
     if sentences and len(swept(results)) > 1:
         sentences.append("Each parameter is varied alone, with the others at their first values.")
     return " ".join(sentences)

@@ -53,6 +53,8 @@ class BreakEven:
     """The nearest swept values on either side at which the comparison is clear, or the ends of the sweep."""
     rising: bool
     """Whether the topology is the better one below it."""
+    is_reached: bool
+    """If not, the topology is still ahead where the sweep ends, at `value`, but no longer clearly."""
 
 
 class _Point(NamedTuple):
@@ -65,6 +67,7 @@ class _Crossing(NamedTuple):
     x: float
     last_better: float
     first_worse: float
+    is_reached: bool
 
 
 def break_evens(results: Results) -> list[BreakEven]:
@@ -79,7 +82,7 @@ def break_evens(results: Results) -> list[BreakEven]:
             for rising in (True, False):
                 if crossing := _crossing(curve if rising else curve[::-1]):
                     low, high = sorted([crossing.last_better, crossing.first_worse])
-                    found.append(BreakEven(topology, name, crossing.x, (low, high), rising))
+                    found.append(BreakEven(topology, name, crossing.x, (low, high), rising, crossing.is_reached))
     return found
 
 
@@ -92,5 +95,6 @@ def _crossing(curve: list[_Point]) -> _Crossing | None:
                 x + (next_x - x) * here.value / (here.value - there.value) if there.value > 0 else next_x,
                 last_better=[point.x for point in curve[: index + 1] if point.change.high < 0][-1],
                 first_worse=next((point.x for point in curve[index + 1 :] if point.change.low > 0), curve[-1].x),
+                is_reached=there.value >= 0,
             )
     return None

@@ -14,8 +14,8 @@ def overview_sentences(overview: Overview) -> list[str]:
     told, episodes = [], count(sum(overview.labels.get("outcome", {}).values()), "episode")
     if overview.passed:
         told.append(
-            f"{overview.passed_despite_problem:,} of the {count(overview.passed, 'run')} that passed did so despite an "
-            "observed problem or a missed checkpoint."
+            f"{overview.passed_despite_problem:,} of the {count(overview.passed, 'episode')} that passed did so "
+            "despite an observed problem or a missed checkpoint."
         )
     if overview.onsets:
         told.append(f"In {episodes}, the first observable problem was most often at {_top(overview.onsets)}.")

@@ -22,7 +22,8 @@ WIDE, NARROW = 760, 340
 GREY = "#999999"
 # Okabe and Ito's colours, which stay distinct under the common colour deficiencies. Shapes repeat what they say.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", GREY]
-_NOT_KNOWN = ("unknown", "undetermined")
+# What is not known is grey, since in green it would pass for good news. So is what needs no attention.
+_GREYS = {"unknown": GREY, "undetermined": GREY, "other causes": GREY, "not applicable": "#dddddd"}
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right", "triangle-left"]
 _FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
 _LABEL_WIDTH = {WIDE: 260, NARROW: 130}
@@ -103,8 +104,7 @@ def series(rows: Sequence[Datum], width: int, *, shapes: bool = True) -> Spec:
     legend = {
         "columns": len(names) if needed < width - 130 else max(1, (width - 90) // (7 * max(map(len, names)) + 30))
     }
-    # What is not known is grey. In green it would pass for good news.
-    colours = [GREY if name in _NOT_KNOWN else colour for name, colour in zip(names, COLOURS, strict=False)]
+    colours = [_GREYS.get(name, colour) for name, colour in zip(names, COLOURS, strict=False)]
     colours += COLOURS[len(colours) :]
     channels = {"color": colours, "shape": SHAPES} if shapes else {"color": colours}
     return {

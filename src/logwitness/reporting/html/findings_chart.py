@@ -37,7 +37,8 @@ def findings_chart(results: Results) -> Chart | None:
             for outcome in results.outcomes
             if (estimate := results.first_row(outcome).metrics.get(metric.name))
         ]
-        if rows:
+        # A panel of zeros would show only its intervals, stretched to look like findings.
+        if any(row["value"] for row in rows) or metric is UNJUDGEABLE:
             panels.append((metric, rows))
     caption = "Shares of all episodes. Shorter is better in orange, and longer in blue. Each panel has its own scale"
     caption += "." if results.method == "exact" else ", and the lines are 95% intervals."

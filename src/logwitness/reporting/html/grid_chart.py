@@ -33,6 +33,8 @@ def grid_chart(results: Results) -> Chart | None:
             place = {"x": show_value(outcome.parameters[across]), "y": show_value(outcome.parameters[down])}
             texts = {"text": f"{show_percent(value)}%", "word": _WORDS[standing]}
             rows.append({"panel": outcome.topology, "value": value, "standing": standing, **place, **texts})
+    if not results.requirements and len({(row["panel"], row["value"]) for row in rows}) == len(in_order(rows, "panel")):
+        return None  # Neither parameter makes any difference.
     caption = f"Unjudgeable episodes for each {down} and {across}{f', {setting(first, others)}' if others else ''}. "
     caption += "A question mark is “cannot tell”." if results.requirements else "Darker is worse."
     caption += " The intervals are in the table of what cannot be judged."

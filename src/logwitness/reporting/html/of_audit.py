@@ -1,20 +1,30 @@
 """The report of an audit, with its review queue."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from logwitness.auditor.explanation import explain_case
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.rules import Verdict
 from logwitness.auditor.summary import Summary
-from logwitness.reporting.audit import audit_answer, basis_sentence, counts_as_rows, unknown_findings
+from logwitness.reporting.audit import (
+    audit_answer,
+    basis_sentence,
+    counts_as_rows,
+    first_skips,
+    to_review,
+    unknown_findings,
+)
 from logwitness.reporting.explanation import for_reading
 from logwitness.reporting.html.chart import Chart, stacks
-from logwitness.reporting.html.page import Code, EpisodeCard, Page, Table
+from logwitness.reporting.html.page import Block, Code, EpisodeCard, Noted, Page, Table, TableCell
 from logwitness.reporting.html.result_charts import label_values
 from logwitness.reporting.terms import LABEL_TERMS
 from logwitness.reporting.trajectories import overview_sentences
 
 _OPENED = 3
+_UNFOLDED_ROWS = 10
+_REVIEW_HEADER = ["episode, and where it was read", "duties", "why they are unknown"]
 _HEADINGS = {Verdict.REVIEW: "cannot be fully judged", Verdict.GAP: "has a skipped duty"}
 
 
@@ -33,6 +43,19 @@ class Examples:
 def _counts(name: str, title: str, counts: dict[str, dict[str, int]]) -> Table | None:
     header, rows = counts_as_rows(title, counts)
     return Table(name, header, [*rows]) if rows else None
+
+
+def _review_queue(summary: Summary) -> Iterator[Block]:
+    """Give each remedy once, above its episodes. A file's path, which may be long, goes under the episode's id."""
+    by_remedy: dict[str, list[Sequence[TableCell]]] = {}
+    for each in to_review(summary):
+        row: list[TableCell] = [Noted(each.episode, each.where), ", ".join(each.duties), each.why]
+        by_remedy.setdefault(each.remedy, []).append(row)
+    for remedy, rows in by_remedy.items():
+        yield remedy
+        yield Table("review", _REVIEW_HEADER, rows[:_UNFOLDED_ROWS], labels=3)
+        if rest := rows[_UNFOLDED_ROWS:]:
+            yield Table("review", _REVIEW_HEADER, rest, labels=3, folded=f"{len(rest):,} more")
 
 
 def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
@@ -55,13 +78,11 @@ def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
         _counts("verdicts", "rule", summary.verdicts),
     )
 
-    header = ["episode", "duty", "why it is unknown", "read from", "what would mend it"]
-    queue = Table("review", header, [[*item.values()] for item in summary.review], labels=len(header))
-    unknown = unknown_findings(summary)
-    intro = "These need a person."
-    if unknown > len(queue.rows):
-        intro += f" The first {len(queue.rows):,} of {unknown:,} are listed; --out writes all."
-    page.add("Review queue", intro, queue if queue.rows else None)
+    page.add("Skipped duties", "The first episodes in which each was skipped:", first_skips(summary))
+    intro, unknown = "These need a person. They are grouped by what would mend them.", unknown_findings(summary)
+    if unknown > len(summary.review):
+        intro += f" The first {len(summary.review):,} of {unknown:,} unknown findings are listed; --out writes all."
+    page.add("Review queue", intro, *_review_queue(summary))
     page.add("Episodes, opened up", "", *(each for kept in examples.by_verdict.values() for each in kept))
     if overview := summary.trajectory:
         told = [name for name in ("outcome", "evolution", "recovery") if set(overview.labels[name]) != {"undetermined"}]

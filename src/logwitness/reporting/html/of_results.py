@@ -14,7 +14,7 @@ from logwitness.reporting.html.grid_chart import grid_chart
 from logwitness.reporting.html.operations import add_operations
 from logwitness.reporting.html.page import Figure, Page, Table, TableCell
 from logwitness.reporting.labels import RowLabels
-from logwitness.reporting.measures import pass_fail_sentence
+from logwitness.reporting.measures import cost_of_seals, pass_fail_sentence
 from logwitness.reporting.periods import RunPeriods, in_each, over_all
 from logwitness.reporting.sweeps import break_evens, manageable
 from logwitness.reporting.terms import LABEL_TERMS
@@ -44,12 +44,11 @@ def _figures(row: Row, metrics: Sequence[Metric]) -> list[Figure]:
     return [Figure(show_metric(metric, each), each) for metric, each in zip(metrics, estimates, strict=True)]
 
 
-def _rates(results: Results, periods: RunPeriods) -> Table:
+def _rates(results: Results) -> Table:
     labels, baseline = RowLabels(results), next((each.baseline for each in results.outcomes if each.baseline), None)
     others = [metric for metric in loss_metrics() if metric is not UNJUDGEABLE]
     against = [f"points against {baseline}"] if baseline else []
-    scripted = [each for each in results.outcomes if each.unjudgeable_episodes]
-    counted = [f"number unjudgeable {in_each(periods.of(*scripted))}"] if scripted else []
+    counted = ["episodes"] if any(each.unjudgeable_episodes for each in results.outcomes) else []
     header = [*labels.header, UNJUDGEABLE.label, *against, *counted, *(metric.label for metric in others)]
     folded = "All the figures" if len(results.outcomes) > _UNFOLDED_ROWS else ""
     table = Table("rates", header, [], len(labels.header), folded)
@@ -88,11 +87,13 @@ def start(results: Results, periods: RunPeriods) -> Page:
         "An episode is unjudgeable when what survived cannot say whether some duty was done, and a blackout when "
         "that holds for two or more. "
     )
+    if scripted := [each for each in results.outcomes if each.unjudgeable_episodes]:
+        intro += f"Under “episodes” is the number that are unjudgeable {in_each(periods.of(*scripted))}. "
     page.add(
         "What cannot be judged",
         intro + _METHODS[results.method],
         charts.rates(manageable(results)),
-        _rates(results, periods),
+        _rates(results),
     )
     intro = (
         "An episode that can be judged can still be judged wrongly, above all where a duty rests on one receipt. Wrong "
@@ -163,7 +164,7 @@ def add_losses(page: Page, results: Results, periods: RunPeriods) -> None:
     causes.folded = "All the figures" if len(causes.rows) > _UNFOLDED_ROWS else ""
     intro = "“Gave up” means that a sender ran out of retries; “undelivered”, that the run ended first."
     told = any(loss.cause in (GAVE_UP, UNDELIVERED) for each in results.outcomes for loss in each.losses)
-    totals = f"Records and firings are totals {over_all(periods.of(*results.outcomes))}."
+    totals = f"Counts are totals {over_all(periods.of(*results.outcomes))}."
     page.add(
         "Loss by cause",
         f"{totals} {intro}" if told else totals,
@@ -197,7 +198,7 @@ def add_measures(page: Page, results: Results) -> None:
                 [*labels.of(each), duty, _figure(each.measures[keys.decided]), _figure(each.measures[keys.wrong])]
             )
     intro = "The share of episodes with a definite finding, and with one that differs from the intact trace's."
-    page.add("Findings on the replayed traces", intro, table if table.rows else None)
+    page.add("Findings on the replayed traces", intro, table if table.rows else None, cost_of_seals(results))
 
 
 def replay_page(results: Results, periods: RunPeriods) -> Page:

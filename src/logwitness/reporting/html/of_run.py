@@ -121,14 +121,14 @@ def _page(
     if setup is None:
         page.notes.append("The run's scenario cannot be loaded here, so the diagrams and timelines are left out.")
     page.advice = advice(results, periods, recommendation, points)
+    if not (about_architecture := is_about_architecture(results)):
+        of_results.add_rules(page, results)
     requirements = list(dict.fromkeys(check.requirement for check in results.requirements))
     command = f"{repeat_command(run_file, 'sensitivity', requirements)} --report"
     add_sensitivity(page, sensitivity, periods.of(results.outcomes[0]), command, rough=rough)
     if setup:
         _add_topologies(page, setup, setting(telling[0].parameters, swept(results)))
     of_results.add_measures(page, results)
-    if not (about_architecture := is_about_architecture(results)):
-        of_results.add_rules(page, results)
     of_results.add_losses(page, results, periods)
     add_operations(page, results, periods)
     _add_cells(page, folder, results, telling, setup)
@@ -175,6 +175,8 @@ def _add_topologies(page: Page, setup: Setup, where: str) -> None:
         shown = [point for point in points if len(point.parts) == 1 or point.share is not None] or points
         table = Table("weak points", ["a duty is lost when these fail", "unjudgeable if only they fail"], [])
         table.rows += [[" + ".join(point.parts), point_share(point)] for point in shown[:_POINTS_SHOWN]]
+        if len(shown) > _POINTS_SHOWN:
+            table.rows.append([f"and {len(shown) - _POINTS_SHOWN:,} more, which `check --details` lists", ""])
         singles = [point.parts[0] for point in points if len(point.parts) == 1]
         layout = setup.layout(name)
         notes = [
@@ -216,6 +218,6 @@ def _add_cells(page: Page, folder: RunFolder, results: Results, outcomes: list[O
         if setup:
             timelines.append(timeline(cell, title, setup.workload(audit.manifest.seed).start_times(), unjudgeable))
         for told in explain_episodes(audit, np.flatnonzero(unjudgeable)[: 1 if len(outcomes) > 1 else 3].tolist()):
-            episodes.append(EpisodeCard(f"Episode {told.episode} of {title}", told))
+            episodes.append(EpisodeCard(f"Episode {told.episode} ({title})", told))
     page.add("Outages over time", "", *timelines)
-    page.add("Unjudgeable episodes, opened up", "The first of each topology, as the auditor sees it.", *episodes)
+    page.add("Unjudgeable episodes, opened up", "The first ones, as the auditor sees them.", *episodes)

@@ -34,12 +34,10 @@ def add_sensitivity(
         page.add(_HEADING, intro, Code(command))
         return
     told: list[Block] = [part for each in sensitivity_passages(found, periods) for part in (each.text, [*each.points])]
-    where = f"This is {setting(found.parameters, found.parameters)}." if found.parameters else ""
-    quick = f"This is a quick look, on {found.episodes:,} episodes. For one with the run's own size and requirements:"
+    where = f"This is for the setting {setting(found.parameters, found.parameters)}." if found.parameters else ""
+    quick = f"This is a quick look, on {found.episodes:,} simulated episodes. For the full analysis, run:"
     doubts = [f"The {each.label}: {each.why}." for each in found.inputs if each.why]
-    page.add(
-        _HEADING, "", *told, where, _tornado(found), doubts, _table(found), *((quick, Code(command)) if rough else ())
-    )
+    page.add(_HEADING, where, *told, _tornado(found), doubts, _table(found), *((quick, Code(command)) if rough else ()))
 
 
 def _table(found: Sensitivity) -> Table:

@@ -39,7 +39,9 @@ def add_operations(page: Page, results: Results, periods: RunPeriods) -> None:
 
 def _depths(number: int, title: str, outcome: Outcome, results: Results) -> Chart | None:
     deepest = sorted(outcome.hops, key=lambda each: -each.peak_records)[:_MOST_HOPS]
-    if not (hops := [each for each in outcome.hops if each in deepest and each.depth and each.step_s]):
+    if not (
+        hops := [each for each in outcome.hops if each in deepest and each.depth and each.step_s and each.oldest_s]
+    ):
         return None
     unit, unit_s = time_unit(max(each.step_s * len(each.depth) for each in hops))
     run = "sample" if results.method == "weighted" else "run"
@@ -60,7 +62,7 @@ def _depths(number: int, title: str, outcome: Outcome, results: Results) -> Char
             },
         }
 
-    caption = f"{title}: the depth of each hop's fullest queue, in the {run} in which that hop had its peak."
+    caption = f"{title}: the fullest queue of each hop that held records back, in the {run} in which it peaked."
     return Chart(
         file_name(f"depth-{number}-{outcome.topology}"),
         caption,

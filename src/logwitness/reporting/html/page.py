@@ -1,5 +1,6 @@
 """The parts that a page is made of, and the page itself."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,7 +37,15 @@ class Badge:
     where: str = ""
 
 
-TableCell = str | Figure | Badge
+@dataclass(frozen=True)
+class Noted:
+    """A table cell with a note in small print under its text."""
+
+    text: str
+    note: str
+
+
+TableCell = str | Figure | Badge | Noted
 
 
 @dataclass
@@ -125,8 +134,10 @@ class Page:
             "box": BOX_WIDTH,
             "version": __version__,
         }
-        body = template.render(values, terms={}).partition("<main>")[2].lower()
-        used = {term: meaning for term, meaning in (TERMS | self.terms).items() if term in body}
+        body = re.sub("<[^>]*>", " ", template.render(values, terms={}).partition("<main>")[2]).lower()
+        used = {
+            term: meaning for term, meaning in (TERMS | self.terms).items() if re.search(rf"\b{re.escape(term)}", body)
+        }
         return template.render(values, terms=dict(sorted(used.items())))
 
     def write(self, path: Path) -> None:

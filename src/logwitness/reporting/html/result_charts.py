@@ -1,6 +1,6 @@
 """The charts that results alone are enough for."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -53,7 +53,7 @@ def sweeps(results: Results) -> Iterator[Chart]:
         marks = [
             {"x": each.value, "text": f"break-even {each.value:.2g}"}
             for each in break_evens(results)
-            if each.parameter == name
+            if each.parameter == name and each.is_reached
         ]
         others = setting(results.outcomes[0].parameters, [other for other in swept(results) if other != name])
         caption = f"Unjudgeable episodes as {name} varies{f', {others}' if others else ''}."
@@ -180,22 +180,20 @@ def rule_curves(results: Results) -> Chart | None:
 
 
 def losses(results: Results) -> Chart | None:
-    labels, totals = RowLabels(results), Counter[str]()
-    shares = [
-        (labels.short(outcome), cause_of_loss(loss), loss.records / outcome.written)
-        for outcome in results.outcomes
-        for loss in outcome.losses
-    ]
-    for _, cause, share in shares:
-        totals[cause] += share  # type: ignore[assignment]
-    named = [cause for cause, _ in totals.most_common(_MOST_CAUSES)]
-    rows = [
-        {"label": label, "series": cause if cause in named else "other", "value": share}
-        for label, cause, share in shares
-    ]
-    if not rows:
+    labels, totals = RowLabels(results), defaultdict[str, float](float)
+    for outcome in results.outcomes:
+        for loss in outcome.losses:
+            totals[cause_of_loss(loss)] += loss.records / outcome.written
+    if not totals:
         return None
-    rows = [{"label": labels.short(each), "series": named[0], "value": 0} for each in results.outcomes] + rows
+    named = sorted(totals, key=lambda cause: -totals[cause])[:_MOST_CAUSES]
+    rows = []
+    for outcome in results.outcomes:
+        shares = dict.fromkeys(named, 0.0)  # Every bar has its causes in this order, and one that lost nothing is kept.
+        for loss in outcome.losses:
+            cause = cause_of_loss(loss) if cause_of_loss(loss) in named else "other causes"
+            shares[cause] = shares.get(cause, 0.0) + loss.records / outcome.written
+        rows += [{"label": labels.short(outcome), "series": cause, "value": share} for cause, share in shares.items()]
     caption = "Records of which no copy survived, by where and why the last copy was dropped."
     return Chart("loss", caption, partial(stacks, rows, "share of records lost"))
 
@@ -214,7 +212,7 @@ def label_shares(results: Results) -> Iterator[Chart]:
             if key(label) in each.measures
         ]
         if rows:
-            yield Chart(name.replace(" ", "-"), caption, partial(dots, rows, f"share of episodes {name}"))
+            yield Chart(name.replace(" ", "-"), caption, partial(dots, rows, "share of episodes"))
 
 
 def label_values(name: str, counts: dict[str, dict[str, int]]) -> Chart:
