@@ -5,9 +5,14 @@ import os
 import pytest
 from helpers import behind, outage, scenario, shared
 from msgspec.json import encode
+from msgspec.structs import replace
 from traces import write
 
-from logwitness.reporting.periods import CountedPeriod, in_each, over_all
+import logwitness
+from logwitness.reporting.html.of_results import add_losses
+from logwitness.reporting.html.page import Page
+from logwitness.reporting.periods import CountedPeriod, RunPeriods, in_each, over_all
+from logwitness.sim.results.model import Firing, Horizon, Loss
 
 EACH, ALL = "in each seed of 60 episodes (2m)", "over 2 seeds of 60 episodes (2m each)"
 SCRIPTED = scenario(
@@ -68,3 +73,13 @@ def test_compare_gives_the_period_and_still_reads_a_pipe(cli, tmp_path):
     ran = cli("compare", f"/dev/fd/{reader}", "s.yaml", "--workers", 1)
     os.close(reader)
     assert (ran.status, ran.prose.startswith("There is no difference.")) == (0, True)
+
+
+def test_a_report_gives_a_horizon_s_counts_for_one_period():
+    run = logwitness.exact(scenario(shared(outage(per_episode=0.1))))
+    counts = {"written": 4000, "losses": [Loss("db", "outage", 400)], "faults": [Firing("outage of db", 10, "time")]}
+    outcome = replace(run.outcome(), horizon=Horizon(30 * 86400, 40, [], []), **counts)
+    results, page = replace(run, method="weighted", outcomes=[outcome]), Page("", [])
+    add_losses(page, results, RunPeriods(results))
+    intro, _, causes, fired = page.sections["Loss by cause"]
+    assert (intro, causes.rows[0][2:], fired.rows[0][2]) == ("Counts are means in 30d.", ["10", "10.0%"], "0.25 times")

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from logwitness.base.estimate import Estimate
-from logwitness.base.text import count
-from logwitness.base.units import show_percent, show_seconds
+from logwitness.base.units import show_seconds, write_number
 from logwitness.reporting.conclusion import conclusion
 from logwitness.reporting.drills import drill_note, drill_table
-from logwitness.reporting.figures import show_count, show_metric, signed, with_interval
+from logwitness.reporting.figures import show_count, show_metric, show_share, signed, with_interval
 from logwitness.reporting.html import result_charts as charts
 from logwitness.reporting.html.findings_chart import findings_chart
 from logwitness.reporting.html.grid_chart import grid_chart
@@ -22,7 +21,7 @@ from logwitness.reporting.trajectories import overview_sentences
 from logwitness.reporting.words import by_trail
 from logwitness.sim.results.measures import duty_keys, replayed_duties
 from logwitness.sim.results.metrics import METRICS, UNJUDGEABLE, Metric, finding_metrics, loss_metrics, rule_metrics
-from logwitness.sim.results.model import Results, Row
+from logwitness.sim.results.model import Outcome, Results, Row
 from logwitness.stores.ledger import GAVE_UP, UNDELIVERED
 
 _UNFOLDED_ROWS = 12
@@ -124,6 +123,7 @@ def _horizons(page: Page, results: Results) -> None:
             for part in horizon.contributions
             if part.unjudgeable.value
         ]
+    kinds.folded = "All the figures" if len(kinds.rows) > _UNFOLDED_ROWS else ""
     page.add(
         f"Periods of {period}",
         (
@@ -151,6 +151,12 @@ def add_rules(page: Page, results: Results) -> None:
     page.add("Audit rules", intro, *drawn, table)
 
 
+def _counted(outcome: Outcome, total: int) -> str:
+    """A total over the thousands of horizons that were drawn would say little, so that gives the mean in one."""
+    number = total / outcome.horizon.drawn if outcome.horizon else total
+    return show_count(number) if number >= 100 else write_number(float(f"{number:.3g}"))
+
+
 def add_losses(page: Page, results: Results, periods: RunPeriods) -> None:
     labels = RowLabels(results)
     causes = Table("losses", [*labels.header, "cause", "records", "share"], [], len(labels.header) + 1)
@@ -159,12 +165,19 @@ def add_losses(page: Page, results: Results, periods: RunPeriods) -> None:
     )
     for each in results.outcomes:
         for cause, records in by_trail(each.losses).most_common():
-            causes.rows.append([*labels.of(each), cause, f"{records:,}", f"{show_percent(records / each.written)}%"])
-        fired.rows += [[*labels.of(each), firing.fault, count(firing.fired, firing.unit)] for firing in each.faults]
+            causes.rows.append([*labels.of(each), cause, _counted(each, records), show_share(records / each.written)])
+        for firing in each.faults:
+            times = _counted(each, firing.fired)
+            fired.rows.append([*labels.of(each), firing.fault, f"{times} {firing.unit}{'' if times == '1' else 's'}"])
     causes.folded = "All the figures" if len(causes.rows) > _UNFOLDED_ROWS else ""
     intro = "“Gave up” means that a sender ran out of retries; “undelivered”, that the run ended first."
     told = any(loss.cause in (GAVE_UP, UNDELIVERED) for each in results.outcomes for loss in each.losses)
-    totals = f"Counts are totals {over_all(periods.of(*results.outcomes))}."
+    behind = periods.of(*results.outcomes)
+    totals = (
+        f"Counts are means {in_each(behind)}."
+        if results.method == "weighted"
+        else f"Counts are totals {over_all(behind)}."
+    )
     page.add(
         "Loss by cause",
         f"{totals} {intro}" if told else totals,
