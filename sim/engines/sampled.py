@@ -61,6 +61,7 @@ class SampledMeasurement(Measurement):
         length = RunLength(self.setup, self.subject.topology)
         return Details(
             weak=weak,
+            traffic_s=round(self.setup.busy_s, 6),
             scripted=scripted,
             phased=self.dependence.phased,
             cut_short=bool(length.cut_short),
@@ -105,13 +106,13 @@ def _warnings(results: Results) -> list[str]:
     if weak := [outcome for outcome in outcomes if outcome.weak]:
         names = listing(list(dict.fromkeys(outcome.topology for outcome in weak)))
         scripted = any(outcome.scripted for outcome in outcomes)  # A longer run would dilute it.
-        reason, remedy = "too few outages struck", "Add episodes or seeds, or lengthen interarrival."
+        reason, remedy = "it saw too few outages", "Add episodes or seeds, or lengthen interarrival."
         if scripted or any(outcome.phased for outcome in weak):
             remedy = "Add seeds."
             reason += ", or too few seeds drew the time of a batch timer, a flush or a fault that recurs"
         warnings.append(f"Weak estimate for {names}: {reason}, so the interval is widened. {remedy}")
     warnings += too_soon_warnings(outcomes)
-    if len(results.seeds) == 1:
+    if any(len(row.per_seed) == 1 for row in results.results):
         warnings.append(
             "One seed gives a weak estimate: nothing shows how runs differ. Use five, as in seeds: [1, 2, 3, 4, 5]."
         )

@@ -85,6 +85,7 @@ class Details(TypedDict, total=False):
 
     weak: bool
     horizon: Horizon
+    traffic_s: float
     written: int
     losses: list[Loss]
     hops: list[HopReadings]

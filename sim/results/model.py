@@ -242,6 +242,8 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     threshold: float
     price: float = 0.0
     horizon: Horizon | None = None
+    traffic_s: float | None = None
+    """The mean time over which a seed's episodes start. It is None for exact and weighted results."""
     written: int = 0
     losses: list[Loss] = []
     hops: list[HopReadings] = []
@@ -303,6 +305,12 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     outcomes: list[Outcome]
     requirements: list[RequirementCheck] = []
     warnings: list[str] = []
+
+    @property
+    def all_seeds(self) -> list[str]:
+        """The seeds of every setting, as text. `seeds` has only those of the first."""
+        swept = (each["seed"] for row in self.results for each in row.per_seed)
+        return [str(seed) for seed in dict.fromkeys([*self.seeds, *swept])]
 
     def rows(self, topology: str | None = None, rule: str | None = None, **parameters: object) -> list[Row]:
         return [row for row in self.results if rule in (None, row.rule) and _matches(row, topology, parameters)]

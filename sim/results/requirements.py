@@ -143,15 +143,15 @@ def with_requirements(results: Results, requirements: Sequence[Requirement]) -> 
         subject = (row.topology, repr(row.parameters))
         for requirement in requirements:
             if requirement.scope.covers(row):
-                checks[requirement.bound, *subject] = _check(requirement, row, outcomes[subject], len(results.seeds))
+                checks[requirement.bound, *subject] = _check(requirement, row, outcomes[subject])
     return msgspec.structs.replace(results, requirements=list(checks.values()))
 
 
-def _check(requirement: Requirement, row: Row, outcome: Outcome, seeds: int) -> RequirementCheck:
+def _check(requirement: Requirement, row: Row, outcome: Outcome) -> RequirementCheck:
     metric, bound = requirement.scope.metric, requirement.bound
     estimate = outcome.waited if metric is WAITED else row.metrics[metric.name]
     if estimate and requirement.in_episodes:
-        estimate = estimate.times(outcome.horizon.episodes if outcome.horizon else row.episodes / seeds)
+        estimate = estimate.times(outcome.horizon.episodes if outcome.horizon else row.episodes / len(row.per_seed))
     standing, why = requirement.standing(estimate), ""
     if standing != "fails" and (why := _ended_too_soon(requirement, estimate, outcome)):
         standing = "cannot tell"

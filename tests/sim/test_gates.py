@@ -205,3 +205,12 @@ def test_the_conclusion_tells_of_a_wait_and_first_of_a_backlog():
     assert first.startswith("The figures for slow may be far too low")
     waited = results.outcome("blocking").waited
     assert f"held up by {waited.value:.1f}s ({waited.low:.1f}s to {waited.high:.1f}s) in blocking" in last
+
+
+@pytest.mark.parametrize("sweep", [[[1], [1, 2, 3]], [[1, 2, 3], [1]]])
+def test_a_count_is_for_one_seed_in_each_setting_of_a_sweep_over_seeds(sweep):
+    written = scenario(shared(outage(per_episode=1)), episodes=30, seeds="$seeds", parameters={"seeds": sweep})
+    results = logwitness.run(written, require="unjudgeable<20 episodes")
+    assert [(check.estimate.value, check.standing) for check in results.requirements] == [(30, "fails")] * 2
+    assert any("One seed" in warning for warning in results.warnings)
+    assert results.all_seeds == ["1", "2", "3"]

@@ -15,7 +15,6 @@ from logwitness.cli.common import (
     Switch,
     Workers,
     announce,
-    for_periods,
     gate_status,
     overrides,
     print_json,
@@ -160,13 +159,11 @@ def replay(
 
         require_replaceable(report)
     changes = overrides(assignments)
-    loaded = for_periods(scenario, changes)
     with progress() as on_progress:
         results = logwitness.replay(paths, policy, scenario, changes, on_progress=on_progress)
-    show_results(results, loaded, json=json, details=details)
+    show_results(results, json=json, details=details)
     if report:
         from logwitness.reporting.html.of_results import replay_page
-        from logwitness.reporting.periods import RunPeriods
 
-        replay_page(results, RunPeriods(results, loaded)).write(report)
+        replay_page(results).write(report)
     announce(report, json=json)

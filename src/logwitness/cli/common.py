@@ -92,13 +92,13 @@ def _print_bytes(data: bytes) -> None:
     sys.stdout.buffer.write(data)
 
 
-def show_results(results: "Results", scenario: "Scenario | None", *, json: bool, details: bool) -> None:
+def show_results(results: "Results", *, json: bool, details: bool) -> None:
     if json:
         _print_bytes(results.to_json().encode())
     else:
         from logwitness.reporting import comparison
 
-        print(comparison.show_results(results, scenario, details=details))
+        print(comparison.show_results(results, details=details))
 
 
 def announce(report: Path | None, *, json: bool) -> None:
@@ -108,7 +108,7 @@ def announce(report: Path | None, *, json: bool) -> None:
 
 def write_report(run: Path, workers: int | None, *, json: bool, sensitivity: "Sensitivity | None" = None) -> None:
     sys.stdout.flush()
-    with progress() as on_progress:
+    with progress(purpose=" for the report") as on_progress:
         path = logwitness.report(run, sensitivity=sensitivity, workers=worker_count(workers), on_progress=on_progress)
     announce(path, json=json)
 
@@ -147,7 +147,7 @@ def row_writer(path: Path | None, inputs: Iterable[Path]) -> Iterator[Callable[[
 
 
 @contextmanager
-def progress(thing: str = "episode") -> Iterator[Callable[[float, int], None]]:
+def progress(thing: str = "episode", purpose: str = "") -> Iterator[Callable[[float, int], None]]:
     """Report on stderr once the work has taken a while: in place on a terminal, else a line now and then."""
     began, live = time.monotonic(), sys.stderr.isatty()
     due, heard = began + _QUIET_S, 0.0
@@ -161,7 +161,7 @@ def progress(thing: str = "episode") -> Iterator[Callable[[float, int], None]]:
         if (now := time.monotonic()) >= due and 0 < done < total:
             due = now + (0.2 if live else _BETWEEN_LINES_S)
             left_s = (now - began) * (total - done) / done
-            line = f"{done / total:.0%} of {count(total, thing)}, about {left_s:.0f} s to go"
+            line = f"{done / total:.0%} of {count(total, thing)}{purpose}, about {left_s:.0f} s to go"
             print(f"\r{line}\x1b[K" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
 
     try:

@@ -17,7 +17,6 @@ from logwitness.cli.common import (
     Switch,
     Workers,
     default_run_folder,
-    for_periods,
     gate_status,
     overrides,
     progress,
@@ -63,7 +62,6 @@ def run(
     if report and out is None:
         out = default_run_folder(scenario)
     changes = overrides(assignments, episodes)
-    loaded = for_periods(scenario, changes)
     with progress() as on_progress:
         results = logwitness.run(
             scenario,
@@ -75,7 +73,7 @@ def run(
             scheduler=scheduler,
             on_progress=on_progress,
         )
-    show_results(results, loaded, json=json, details=details)
+    show_results(results, json=json, details=details)
     if report and out:
         write_report(out, workers, json=json)
     return _status(results)
@@ -114,7 +112,6 @@ def drill(
     if report and out is None:
         out = default_run_folder(scenario)
     changes = overrides(assignments, episodes)
-    loaded = for_periods(scenario, changes)
     results = logwitness.drill(
         scenario,
         changes,
@@ -123,7 +120,7 @@ def drill(
         assume_flush_every=assume_flush_every,
         on_start=say_how_long,
     )
-    show_results(results, loaded, json=json, details=details)
+    show_results(results, json=json, details=details)
     if report and out:
         write_report(out, None, json=json)
     return _status(results)
@@ -143,4 +140,4 @@ def exact(
 
     It takes only direct writes to stores, with outages that are drawn `per_episode`.
     """
-    show_results(logwitness.exact(scenario, overrides(assignments)), None, json=json, details=details)
+    show_results(logwitness.exact(scenario, overrides(assignments)), json=json, details=details)

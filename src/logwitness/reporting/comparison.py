@@ -17,12 +17,10 @@ from logwitness.reporting.sweeps import manageable
 from logwitness.reporting.words import LISTED_APART
 from logwitness.sim.results.metrics import UNJUDGEABLE, finding_metrics, loss_metrics
 from logwitness.sim.results.model import Results
-from logwitness.sim.scenario.load import Scenario
 
 
-def show_results(results: Results, scenario: Scenario | None = None, *, details: bool = False) -> str:
-    """With the `scenario`, counts also say how long each seed lasted."""
-    shown, periods = results if details else manageable(results), RunPeriods(results, scenario)
+def show_results(results: Results, *, details: bool = False) -> str:
+    shown, periods = results if details else manageable(results), RunPeriods(results)
     return sections(
         *(passage.as_text() for passage in conclusion(results, periods)),
         show_drill(results, periods),

@@ -73,7 +73,7 @@ def data_card(run: RunFile, results: Results, form: str, episodes: int, left_out
         CARD_MARK.decode(),
         f"# {escape(results.name)}",
         f"Simulated agent episodes with the evidence that survived, the truth, and each rule's verdict: "
-        f"{count(len(results.outcomes), 'setting')} on seeds {listing([str(seed) for seed in results.seeds])}, "
+        f"{count(len(results.outcomes), 'setting')} on seeds {listing(results.all_seeds)}, "
         f"judged by {escape(listing(rules))}.",
         *_conclusion(results),
         f"| File | Rows | One for each |\n|---|---|---|\n"

@@ -31,12 +31,9 @@ def planned_periods(scenario: Scenario | None) -> list[CountedPeriod]:
 
 
 class RunPeriods:
-    """The period of each outcome. Results do not say how long a seed lasted, so that needs their scenario."""
+    """The period of each outcome."""
 
-    def __init__(self, results: Results, scenario: Scenario | None = None) -> None:
-        variants = scenario.variants if scenario else []
-        names = list(variants[0].parameters) if variants else []  # A replay's results have one more.
-        setups = {repr(list(each.parameters.values())): each.setup for each in variants}
+    def __init__(self, results: Results) -> None:
         rows = {(row.topology, repr(row.parameters)): row for row in results.results}
         self._periods: dict[tuple[str, str], CountedPeriod] = {}
         for outcome in results.outcomes:
@@ -44,9 +41,7 @@ class RunPeriods:
             if horizon := outcome.horizon:
                 self._periods[key] = CountedPeriod(horizon.drawn, horizon.episodes, horizon.seconds, is_horizon=True)
             elif seeds := len(rows[key].per_seed):
-                setup = setups.get(repr([outcome.parameters.get(name) for name in names]))
-                episodes = rows[key].episodes // seeds
-                self._periods[key] = CountedPeriod(seeds, episodes, setup.arrivals.busy_s(episodes) if setup else 0)
+                self._periods[key] = CountedPeriod(seeds, rows[key].episodes // seeds, outcome.traffic_s or 0)
 
     def of(self, *items: Outcome | RequirementCheck) -> list[CountedPeriod]:
         return [period for item in items if (period := self._periods.get((item.topology, repr(item.parameters))))]

@@ -214,7 +214,8 @@ def add_measures(page: Page, results: Results) -> None:
     page.add("Findings on the replayed traces", intro, table if table.rows else None, cost_of_seals(results))
 
 
-def replay_page(results: Results, periods: RunPeriods) -> Page:
+def replay_page(results: Results) -> Page:
+    periods = RunPeriods(results)
     page = start(results, periods)
     add_measures(page, results)
     add_losses(page, results, periods)

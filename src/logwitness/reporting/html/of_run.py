@@ -116,7 +116,7 @@ def _page(
         points = WeakPoints(setups[repr(advised.parameters)], advised.topology).found
     except (InputError, KeyError):
         scenario, setup, points = None, None, []
-    periods = RunPeriods(results, scenario)
+    periods = RunPeriods(results)
     page = of_results.start(results, periods)
     if setup is None:
         page.notes.append("The run's scenario cannot be loaded here, so the diagrams and timelines are left out.")
@@ -137,7 +137,7 @@ def _page(
     page.add(
         "To reproduce it",
         (
-            f"Made with logwitness {results.version} on seeds {listing([str(seed) for seed in results.seeds])}. "
+            f"Made with logwitness {results.version} on seeds {listing(results.all_seeds)}. "
             "Save the scenario as scenario.yaml and run:"
         ),
         Code(f"{repeat_command(run_file, command_of(results), requirements)} --report"),
