@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from logwitness.auditor.fields.evidence import Counter, Evidence, Finding
+from logwitness.auditor.fields.evidence import Evidence, Finding, SlotCounter
 from logwitness.auditor.fields.manifest import Manifest, read_manifest
-from logwitness.auditor.fields.stores import blind_spot, describe, nothing_readable, open_stores
+from logwitness.auditor.fields.stores import blind_spot, nothing_readable, open_stores, why_unreadable
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.settings import Policy, load_policy
 from logwitness.auditor.readers.seals import with_checked_outline
@@ -63,7 +63,7 @@ class CellAudit:
                     yield list(with_carried_ends(batch)) if self.manifest.policy else batch
             except Exception as error:
                 if name not in self.unreadable:
-                    raise OSError(f"{name}: {describe(error)}") from error
+                    raise OSError(f"{name}: {why_unreadable(error)}") from error
 
     @cached_property
     def policy(self) -> Policy:
@@ -184,8 +184,8 @@ def _calls(verdicts: Verdicts, duties: tuple[str, ...]) -> Iterator[dict[str, An
         yield row
 
 
-def _counter(manifest: Manifest) -> Counter:
-    return Counter(manifest.roster.count, manifest.duties, manifest.fields, manifest.graph)
+def _counter(manifest: Manifest) -> SlotCounter:
+    return SlotCounter(manifest.roster.count, manifest.duties, manifest.fields, manifest.graph)
 
 
 def read_stores(
@@ -222,7 +222,7 @@ def _read_what_can_be_read(cell: Path) -> CellAudit:
     if not records_read and unreadable and len(unreadable) == len(manifest.stores):
         raise nothing_readable(manifest, cell, unreadable)
     for name, why in unreadable.items():
-        damage.note(name, describe(why), whole_file=True)
+        damage.note(name, why_unreadable(why), whole_file=True)
     return CellAudit(manifest, counter.evidence(), damage, backends, unreadable=unreadable)
 
 

@@ -104,7 +104,10 @@ def _named(case: Case, name: str, steps: list[Step]) -> str:
 
 def _with_basis(case: Case, name: str, shown: str) -> str:
     judgement = case.judgements[name]
-    return "; ".join(filter(None, [shown, _BASES[judgement.basis or "assumed"], judgement.note]))
+    basis = _BASES[judgement.basis or "assumed"]
+    if judgement.basis == "seen" and judgement.steps and all(step.lost for step in judgement.steps):
+        basis = "its own record is lost, but what survived shows it"
+    return "; ".join(filter(None, [shown, basis, judgement.note]))
 
 
 def _why_skipped(breach: Breach) -> str:

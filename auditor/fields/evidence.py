@@ -102,7 +102,7 @@ class Evidence:
         return np.select([self.dark, skipped], [Finding.UNKNOWN, Finding.SKIPPED], Finding.DONE).astype(np.int8)
 
 
-class Counter:
+class SlotCounter:
     """Fills a fixed slot for each record, so that copies and order make no difference."""
 
     def __init__(self, episodes: int, duties: Sequence[str], fields: int, graph: RoleGraph) -> None:

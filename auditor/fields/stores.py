@@ -26,7 +26,7 @@ def open_stores(manifest: Manifest, cell: Path) -> tuple[dict[str, Backend], dic
     return backends, failures
 
 
-def describe(error: Exception) -> str:
+def why_unreadable(error: Exception) -> str:
     if isinstance(error, FileNotFoundError):
         return "the store is missing"
     why = (error.strerror or str(error)) if isinstance(error, OSError) else repr(error)
@@ -35,7 +35,7 @@ def describe(error: Exception) -> str:
 
 def blind_spot(name: str, error: Exception) -> BlindSpot:
     warning = (
-        f"Could not read the store {quote(name)} ({describe(error)}), so what it holds is not in these findings. "
+        f"Could not read the store {quote(name)} ({why_unreadable(error)}), so what it holds is not in these findings. "
         "Restore or reconnect it, and audit again."
     )
     return BlindSpot(None, warning)
@@ -43,7 +43,7 @@ def blind_spot(name: str, error: Exception) -> BlindSpot:
 
 def nothing_readable(manifest: Manifest, cell: Path, failures: Mapping[str, Exception]) -> Exception:
     """Give the error for a cell with no readable store: bad input, unless something outside has failed."""
-    reasons = [f"{name}: {describe(error)}" for name, error in failures.items()]
+    reasons = [f"{name}: {why_unreadable(error)}" for name, error in failures.items()]
     cause = f"could not read any of its stores ({listing(reasons, most=_STORES_SHOWN)})"
     for name, error in failures.items():
         if manifest.stores[name] not in LOCAL_BACKENDS and not isinstance(error, FileNotFoundError):

@@ -172,7 +172,8 @@ def _of_errors(case: Case) -> Review:
         nothing = "the record leaves it open whether there was a problem" if is_open else "no problem was observed"
         checkpoint = change = why_not = _UNSUPPORTED.format(nothing)
         if case.episode.holes:
-            change = "Mend the logging first: seal the records, and keep a second copy."
+            seal = "seal the records, and " if case.episode.doubts else ""
+            change = f"Mend the logging first: {seal}keep a second copy of the log."
     labels = _label(case.labels.evolution, _EVOLUTIONS), _label(case.labels.recovery, _RECOVERIES)
     points = _points(_FIRST_PROBLEM, _first_error(case), *labels, checkpoint, change, _FAILS if policy else why_not)
     return Review(points, policy, case.onset)

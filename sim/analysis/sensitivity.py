@@ -165,7 +165,7 @@ def _warnings(scenario: Scenario, base: Results) -> Iterator[str]:
     for outcome in base.outcomes:
         yield from (f"The figures for {outcome.topology} may be far too low: {each}." for each in outcome.too_soon)
     if weak := [outcome.topology for outcome in base.outcomes if outcome.weak and not outcome.scripted]:
-        yield f"Too few faults struck {listing(weak)} to show much. Use more episodes, `horizon` or more `sample`."
+        yield f"Too few faults fired in {listing(weak)} to show much. Use more episodes, `horizon` or more `sample`."
     if base.requirements and (warning := on_missing_prices(base.outcomes)):
         yield warning
     if alone := _failing_alone(variant.setup):

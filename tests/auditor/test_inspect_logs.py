@@ -1,5 +1,7 @@
 """The logs of Inspect's evaluations."""
 
+import time
+
 import pytest
 from samples.chats import inspect_log
 from traces import LOOK_FIRST, findings, rows_of, write
@@ -168,3 +170,13 @@ def test_a_samples_messages_alone_are_a_chat():
     answer = {"role": "tool", "tool_call_id": "write", "function": "write", "content": "ok"}
     (row,) = rows_of([GO, reply("", "write"), answer]).values()
     assert (row["duties"]["look"]["finding"], row["holes"]) == ("skipped", [])
+
+
+def test_a_time_that_names_no_zone_is_in_utc_wherever_the_audit_runs(judge):
+    look = tool("look", timestamp="2026-01-01T00:00:01", completed="2026-01-01T00:00:02")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "EST5")
+        time.tzset()
+        found = judge(sample(model(reply("", "look", "write")), look, tool("write", 3, 4)))
+    time.tzset()
+    assert found == "done"

@@ -190,7 +190,7 @@ def test_a_bad_policy_is_refused_with_all_its_lines(audit, tmp_path):
 def test_with_no_policy_it_lists_what_there_is_and_keeps_text_harmless(cli, tmp_path):
     write(tmp_path / "t.json", chat("[red]\x1b[2Jrm", id="e1"))
     ran = cli("audit", "t.json")
-    assert r"Tools (calls): [red]\x1b[2Jrm (1)" in ran.out
+    assert r"Tools, with their calls: [red]\x1b[2Jrm (1)" in ran.out
     assert "Episodes: e1" in ran.out
     assert "\x1b" not in cli("explain", "t.json", "e1").out
 

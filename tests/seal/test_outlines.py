@@ -46,6 +46,14 @@ def test_one_end_names_every_record_that_a_burst_took(path, program_of):
     assert "secret" not in path.read_text()
 
 
+def test_explain_does_not_say_that_a_lost_record_was_seen_or_that_a_sealed_log_needs_seals(path):
+    episode(Logs(path), 1, "look")
+    path.write_text(lines_of(path)[-1])
+    told = logwitness.explain(path, 1, {"duties": {"d": {"requires": "look"}}})
+    assert told.findings[0].why == "look at step 1; its own record is lost, but what survived shows it"
+    assert dict(told.review)["Smallest change to the harness"].endswith("first: keep a second copy of the log.")
+
+
 @pytest.mark.parametrize(
     ("last_tool", "recovery"),
     [("think", "is seen afterwards."), ("ask_someone", "is seen afterwards, though a hole could hide one.")],

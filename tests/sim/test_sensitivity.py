@@ -100,7 +100,7 @@ def test_it_speaks_of_the_topology_that_is_required_and_of_what_it_could_not_see
     topologies = {"one": shared(outage(per_episode=0.5)), "rare": shared(outage(mtbf="9d", mttr="1h"), price=5)}
     found = logwitness.sensitivity(scenario(topologies=topologies), require=["one:unjudgeable<1%"])
     assert (found.topology, found.winners) == ("one", [])
-    assert [text[:26] for text in found.warnings] == ["Too few faults struck rare", "No price is given for one,"]
+    assert [text[:28] for text in found.warnings] == ["Too few faults fired in rare", "No price is given for one, r"]
 
 
 def test_a_parameter_that_also_sets_a_deadline_does_not_name_the_input():

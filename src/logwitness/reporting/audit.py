@@ -18,13 +18,14 @@ def audit_answer(summary: Summary) -> str:
     episodes = count(summary.episodes, "episode")
     if not summary.duties:
         return (
-            f"Read {count(summary.records, 'record')} in {episodes}. Sealed: {summary.sealed:,}. With a sign of "
-            f"loss: {summary.with_holes:,}. Nothing was judged: give a --policy with duties."
+            f"Read {count(summary.records, 'record')} in {episodes}: {summary.sealed:,} sealed, and "
+            f"{summary.with_holes:,} with a sign of loss. Nothing was judged: give a --policy with duties."
         )
     skipped, unknown = (show_percent(summary.share(finding)) for finding in ("skipped", "unknown"))
     caveat = " Given the warnings below, this is no all-clear." if summary.never_seen else ""
+    verb = "shows" if summary.with_skips == 1 else "show"
     return (
-        f"Of {episodes}, {summary.with_skips:,} ({skipped}%) show a skipped duty and {summary.unjudgeable:,} "
+        f"Of {episodes}, {summary.with_skips:,} ({skipped}%) {verb} a skipped duty and {summary.unjudgeable:,} "
         f"({unknown}%) cannot be fully judged.{caveat}"
     )
 
@@ -66,15 +67,15 @@ def _first_of(items: list[str], total: int) -> list[str]:
 
 def _inventory(summary: Summary) -> str:
     def named(counts: dict[str, int]) -> str:
-        return listing([f"{name} ({n:,})" for name, n in counts.items()]) or "none"
+        return listing([f"{name} ({n:,})" for name, n in counts.items()]) or "none named"
 
     episodes, signs = list(summary.first_episodes), [f"{name}: {why}" for name, why in summary.signs.items()]
     if summary.episodes > len(episodes):
         episodes.append(f"{summary.episodes - len(episodes):,} more (--out FILE lists them all)")
     return lines(
         paragraph(f"Episodes: {listing(episodes)}", hanging="  "),
-        paragraph(f"Agents (steps): {named(summary.agents)}", hanging="  "),
-        paragraph(f"Tools (calls): {named(summary.tools)}", hanging="  "),
+        paragraph(f"Agents, with their steps: {named(summary.agents)}", hanging="  "),
+        paragraph(f"Tools, with their calls: {named(summary.tools)}", hanging="  "),
         _list("Signs of loss:", _first_of(signs, summary.with_holes)),
     )
 

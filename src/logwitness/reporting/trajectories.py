@@ -1,6 +1,6 @@
 """Trajectory labels across episodes, in sentences."""
 
-from logwitness.auditor.policy.overview import Overview
+from logwitness.auditor.policy.overview import UNDETERMINED, Overview
 from logwitness.base.text import count, listing
 
 _SHOWN = 3
@@ -21,7 +21,7 @@ def overview_sentences(overview: Overview) -> list[str]:
         told.append(f"In {episodes}, the first observable problem was most often at {_top(overview.onsets)}.")
     if overview.missed:
         told.append(f"Checkpoints missed most in {episodes}: {_top(overview.missed)}.")
-    if overview.problems:
+    if set(overview.recoveries) - {UNDETERMINED}:
         shares = [f"{name} {n / overview.problems:.0%}" for name, n in overview.recoveries.items()]
         told.append(f"Recovery in the {count(overview.problems, 'episode')} with a problem: {listing(shares)}.")
     return told
