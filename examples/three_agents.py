@@ -8,18 +8,16 @@ handed and records a receipt, which is what decides a duty when its owner's file
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from google.protobuf.json_format import MessageToJson
-from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
-from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
-from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from logwitness.seal import hand_off, receipt, take_over
-from logwitness.seal.otel import SealingProcessor
+from logwitness.seal.otel import FileExporter, SealingProcessor
 
 TASKS = 12
 # The tool calls that each scripted model asks for, and the tasks on which it leaves out the first.
@@ -28,19 +26,6 @@ MODELS = {
     "executor": (["back_up", "edit_config"], {5, 9}),
     "verifier": (["run_tests", "write_report"], {7}),
 }
-
-
-class FileExporter(SpanExporter):
-    """An OTLP request to a line, as the collector's file exporter writes them."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        path.write_text("")
-
-    def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
-        with self.path.open("a") as file:
-            file.write(MessageToJson(encode_spans(spans), indent=None) + "\n")
-        return SpanExportResult.SUCCESS
 
 
 @dataclass
@@ -54,7 +39,9 @@ class Task:
 class Agent:
     def __init__(self, role: str, folder: Path) -> None:
         self.role, self.provider = role, TracerProvider()
-        exporter = BatchSpanProcessor(FileExporter(folder / f"{role}.jsonl"))
+        path = folder / f"{role}.jsonl"
+        path.write_text("")  # The exporter appends, and each run of the example starts afresh.
+        exporter = BatchSpanProcessor(FileExporter(path))
         self.provider.add_span_processor(SealingProcessor(exporter, role=role))
         self.tracer = self.provider.get_tracer("example")
 

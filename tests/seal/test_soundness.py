@@ -5,11 +5,12 @@ import random
 
 import pytest
 import structlog
+from google.protobuf.json_format import MessageToJson
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import StatusCode, set_span_in_context
-from three_agents import MessageToJson, encode_spans
 from traces import chat, write
 
 from logwitness.auditor.fields.evidence import Finding
