@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from helpers import ROOT
+from interface import interface, released
 
 import logwitness
 
@@ -32,3 +33,8 @@ def test_the_agents_folder_does_not_hide_the_openai_sdk():
 @pytest.mark.parametrize("name", logwitness.__all__)
 def test_every_public_name_loads(name):
     assert getattr(logwitness, name).__name__ == name
+
+
+def test_every_released_name_argument_flag_and_key_is_still_there():
+    assert len(released()) > 1000
+    assert sorted(released() - interface()) == []

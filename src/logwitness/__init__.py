@@ -6,7 +6,7 @@ package, the seal or the auditor does not load the simulator.
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 TYPE_CHECKING = False  # Importing `typing` would delay the command line, which cannot handle Ctrl-C until this is done.
 if TYPE_CHECKING:
