@@ -37,7 +37,9 @@ class StepwiseTeam(Team):
             role.write_chatter(episode)
         for step in leg.steps:
             yield self.timeout(turn.work_s / len(leg.steps))
-            sealed.log(sealed.event(episode, next_id, TOOL, step.name, turn.field_sizes[0]) | {"ok": step.ok})
+            call = sealed.record(episode, next_id, TOOL, step.name, turn.field_sizes[0])
+            call.ok = step.ok
+            sealed.log(call)
             next_id += 1
             if back_pressure := self.outlet.send():
                 yield from self.wait_for(back_pressure, episode)
@@ -54,6 +56,7 @@ class StepwiseTeam(Team):
 
     def write_outcome(self, episode: Episode, story: Story, next_id: int, size: int) -> None:
         first_role = self.sealed_roles[self.first_role.index]
-        event = first_role.event(episode, next_id, EVENT, "outcome", size)
-        first_role.log(event | {"body": {"attributes": {"outcome": story.outcome}}})
+        outcome = first_role.record(episode, next_id, EVENT, "outcome", size)
+        outcome.body = {"attributes": {"outcome": story.outcome}}
+        first_role.log(outcome)
         first_role.close_seal(episode)

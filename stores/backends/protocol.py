@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 CHUNK_BYTES = 2**18
+_READ_BYTES = 2**16  # The records of one chunk then fit in a processor's cache.
 
 
 class Backend(Protocol):
@@ -32,5 +33,5 @@ A backend that keeps its bytes elsewhere has a `from_address` method instead; se
 
 def read_chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
-        while chunk := file.read(CHUNK_BYTES):
+        while chunk := file.read(_READ_BYTES):
             yield chunk

@@ -27,7 +27,7 @@ CARRIES = "carries"
 
 
 class Record(msgspec.Struct, omit_defaults=True, gc=False):
-    """Copies of a record share its `id`. Records are shared between topologies, so nothing may change one."""
+    """Copies of a record share its `id`. Topologies share records, so nothing may change one that is logged."""
 
     id: Id
     episode: Id

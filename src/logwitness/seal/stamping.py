@@ -18,17 +18,18 @@ _label = cache(label)  # Simulated agents have few names.
 
 
 class RecordSealer:
-    """`stamp` is a structlog processor for events that are the fields of a record."""
+    """`stamp` is a structlog processor for events that are records."""
 
     def __init__(self) -> None:
         self._chains: dict[object, Chain] = {}
 
     def stamp(self, _logger: object, _method: str, event: Event) -> Event:
-        kind, episode = event["kind"], event["episode"]
+        record: Record = event["event"]
+        kind, episode = record.kind, record.episode
         if kind != CHATTER:
             chain = self._chains.get(episode) or self._chains.setdefault(episode, Chain(TEAM))
-            event["writer"] = TEAM
-            event["seq"], event["prev"] = chain.advance(_label(kind, event["name"]))
+            record.writer = TEAM
+            record.seq, record.prev = chain.advance(_label(kind, record.name))
             if kind == END and chain.prev == _CLOSED:
                 del self._chains[episode]
         return event
@@ -42,18 +43,19 @@ class StepSealer:
         self._copies: dict[object, WaitingCopies[dict[str, Any]]] = defaultdict(WaitingCopies)
 
     def stamp(self, _logger: object, _method: str, event: Event) -> Event:
-        chain, copies = self._chains[event["episode"]], self._copies[event["role"], event["replica"]]
-        event["writer"] = TEAM
-        if event["kind"] != END:
-            event["seq"], event["prev"] = chain.advance(_label(event["kind"], event["name"]))
+        record: Record = event["event"]
+        chain, copies = self._chains[record.episode], self._copies[record.role, record.replica]
+        record.writer = TEAM
+        if record.kind != END:
+            record.seq, record.prev = chain.advance(_label(record.kind, record.name))
         else:
-            event["seq"], event["prev"], outline = chain.end()
-            event["body"] = {"outline": outline}
+            record.seq, record.prev, outline = chain.end()
+            record.body = {"outline": outline}
             if chain.has_both_ends:
-                copies.add(dict(event))
-                del self._chains[event["episode"]]
+                copies.add(msgspec.to_builtins(record))
+                del self._chains[record.episode]
         if copy := copies.for_next_record():
-            event["body"] = event.get("body", {}) | {CARRIES: copy}
+            record.body = body_of(record) | {CARRIES: copy}
         return event
 
 
