@@ -39,7 +39,7 @@ class Simulation:
 
     def run(self, *, keep_stores: bool) -> Results:
         results = sampled_results(self.scenario.name, "simulation", self.measure(keep_stores=keep_stores))
-        return results.with_warnings(after=_on_servers(self.scenario))
+        return results.with_warnings(after=_server_warnings(self.scenario))
 
     def measure(self, *, keep_stores: bool = False) -> list[list[SampledMeasurement]]:
         """Give, for each setting, a measurement of each topology."""
@@ -121,7 +121,7 @@ def _require_unchanged(tasks: Sequence[CellTask], scores: Mapping[str, Score]) -
             raise outside_error(f"the cell {task.name}", "a server no longer holds the records that it took", remedy)
 
 
-def _on_servers(scenario: Scenario) -> Iterator[str]:
+def _server_warnings(scenario: Scenario) -> Iterator[str]:
     topologies = [each for variant in scenario.variants for each in variant.setup.topologies.values()]
     names = sorted({name for topology in topologies for name, store in topology.stores.items() if store.lacks_a_server})
     if names:

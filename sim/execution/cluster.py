@@ -20,7 +20,7 @@ _QUIET_S = 5.0
 _WITHOUT_WORKERS_S = 60.0
 
 
-class Cluster:
+class DaskCluster:
     def __init__(self, folder: Path, address: str) -> None:
         """Connect to a scheduler. The caller must `close` the connection."""
         try:

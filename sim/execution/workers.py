@@ -9,7 +9,7 @@ from typing import Self
 
 from logwitness.base.pool import Pool, follow
 from logwitness.base.task import R, Task
-from logwitness.sim.execution.cluster import Cluster
+from logwitness.sim.execution.cluster import DaskCluster
 
 OnProgress = Callable[[int, int], None]
 """It is called with the episodes done so far and the episodes in all, counting each topology's."""
@@ -33,14 +33,14 @@ class Workers(ExitStack):
         super().__init__()
         self.folder, self.count, self.scheduler = folder, max(1, count), scheduler
         self._on_progress = on_progress or (lambda done, total: None)
-        self._cluster: Cluster | None = None
+        self._cluster: DaskCluster | None = None
         self._clean_ups = self.enter_context(ExitStack())
         self._pool = self.enter_context(Pool(folder, self.count))
 
     def __enter__(self) -> Self:
         if self.scheduler:
             with ExitStack() as stack:
-                self._cluster = stack.enter_context(closing(Cluster(self.folder, self.scheduler)))
+                self._cluster = stack.enter_context(closing(DaskCluster(self.folder, self.scheduler)))
                 self.count = self._cluster.wait_for_threads()
                 self.push(stack.pop_all())
         return super().__enter__()
