@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, Self
 
@@ -51,7 +52,7 @@ class Pool:
 
     def __init__(self, folder: Path, most_workers: int) -> None:
         self.folder, self.most_workers = folder, most_workers
-        self._workers: dict[Connection, multiprocessing.Process] = {}
+        self._workers: dict[Connection, BaseProcess] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -94,8 +95,11 @@ class Pool:
 
     def _start_worker(self) -> None:
         ours, theirs = multiprocessing.Pipe()
-        worker = multiprocessing.Process(target=_work, args=(theirs, self.folder), daemon=True)
-        if sys.platform != "win32" and multiprocessing.get_start_method() != "fork":
+        # A fork server would save nothing, and Python 3.15 cannot start one if TMPDIR has 76 to 79 characters.
+        forks = multiprocessing.get_start_method() == "fork"
+        context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
+        worker = context.Process(target=_work, args=(theirs, self.folder), daemon=True)
+        if sys.platform != "win32" and not forks:
             resource_tracker.ensure_running()  # Otherwise `start` would do it, and that lets Ctrl-C in again.
         with theirs, _interrupts_held():
             worker.start()
