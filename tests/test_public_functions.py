@@ -30,6 +30,7 @@ def test_a_rule_of_one_s_own_is_not_explained_as_the_one_whose_name_it_has(tmp_p
     assert verdicts["missing_done"].why.startswith("likeliest is ")
 
 
+@pytest.mark.slow
 def test_export_and_report_take_plain_strings_and_say_where_they_wrote(tmp_path):
     logwitness.run(scenario(shared(outage(per_episode=0.1))), out=tmp_path / "run")
     assert logwitness.report(str(tmp_path / "run")) == tmp_path / "run/report.html"

@@ -44,12 +44,14 @@ def test_each_cell_audits_to_the_stored_results(cli, run):
         assert "Review" in cli("explain", cell, 3).out
 
 
+@pytest.mark.slow
 def test_it_exports_and_reports(cli, run):
     assert cli("export", run, "--format", "jsonl").status == cli("report", run).status == 0
     assert len(read_lines(run / "dataset/episodes.jsonl")) == 24
     assert all(part in (run / "report.html").read_text() for part in ("Topologies", "Outages over time", "opened up"))
 
 
+@pytest.mark.slow
 def test_the_metrics_that_it_lacks_are_left_out_and_never_shown_as_zero(run):
     results = read_results(run / "results.json", "")
     assert (results.row("direct").wrong, results.row("direct").right) == (None, None)

@@ -168,6 +168,7 @@ IN_STEP = {
 ERASED_IN_STEP = 0.2 * 2 / 5  # The timer must ring in the 2 s between the first role's fields and the episode's end.
 
 
+@pytest.mark.slow
 def test_a_timer_in_step_with_the_episodes_does_not_hide_erasure():
     results = logwitness.run(IN_STEP, {"episodes": 100, "seeds": range(40)})
     assert results.row().unjudgeable.holds(ERASED_IN_STEP)

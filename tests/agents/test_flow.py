@@ -125,6 +125,7 @@ def test_an_export_has_every_receipt_and_every_skipper(tmp_path):
         assert row["duties.code.fields_done"] == str(int(hidden))
 
 
+@pytest.mark.slow
 def test_the_report_tells_the_flow_and_who_could_tamper(tmp_path):
     run_cell(tmp_path, shared(routes="db"), agents=UNSORTED)
     page = logwitness.report(tmp_path).read_text(encoding="utf-8")

@@ -25,6 +25,7 @@ def test_an_episode_passes_down_the_chain_and_back(tmp_path):
     assert len({r["id"] for r in records}) == len(records) == 200 * 8
 
 
+@pytest.mark.slow
 def test_skips_and_mistakes_come_at_their_rates(tmp_path):
     cell = run_cell(tmp_path, episodes=6000, agents={"receipts": True})
     skipped = [row["skipped"] for row in read_lines(cell / "truth/episodes.jsonl")]

@@ -14,6 +14,7 @@ def audit_elsewhere(cell):
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
+@pytest.mark.slow
 def test_another_process_reaches_the_run_s_verdicts_without_the_truth(tmp_path):
     results = logwitness.run(scenario(separate(outage(per_episode=0.1)), record_loss=0.1), out=tmp_path)
     cell = tmp_path / "cells" / results.outcome().cells[0]
@@ -84,6 +85,7 @@ def test_a_manifest_from_a_later_version_is_refused(tmp_path):
         logwitness.audit_cell(manifest.parent)
 
 
+@pytest.mark.slow
 def test_the_totals_come_from_the_same_findings_as_the_table(cli, tmp_path):
     topology = shared(outage(mtbf="40s", mttr="4s"))
     cell = run_cell(tmp_path / "run", topology, agents={"trajectory": {"outlines": False}})

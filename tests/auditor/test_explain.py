@@ -37,6 +37,7 @@ def points(told):
     return {name: point.text for name, point in zip(names, told.review, strict=False)}
 
 
+@pytest.mark.slow
 def test_findings_come_first_and_the_timeline_is_folded_around_what_decides_them(cli, tmp_path):
     write(tmp_path / "t.json", chat(*WORK, PUSH, *[READ] * 20, *(edit(f"f{n}.py") for n in range(300)), id="e"))
     command = ["explain", "t.json", "e", "--policy", "coding"]

@@ -15,6 +15,7 @@ def learn(topology=None, episodes=6000, seed=1, **keys):
     return results.row(rule="learned").learned[seed], results.row(rule="learned"), results.row(rule="probability")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("skip_rate", [0.02, 0.1, 0.35])
 def test_it_finds_the_parameters_and_costs_little_more_than_knowing_them(skip_rate):
     results = logwitness.run("benchmark", BENCHMARK | {"episodes": 20_000, "seeds": [1], "skip_rate": skip_rate})
@@ -40,6 +41,7 @@ def test_its_intervals_hold_the_truth():
         assert sum(fit.estimates[name].holds(truth) for fit in fits.values()) >= 53, name
 
 
+@pytest.mark.slow
 def test_it_tells_the_roles_apart():
     skips, accuracies = [0.02, 0.3, 0.1], [0.97, 0.75, 0.9]
     agents = {"skip_rate": dict(zip(ROLES, skips, strict=True)), "accuracy": dict(zip(ROLES, accuracies, strict=True))}
@@ -73,6 +75,7 @@ def test_it_copes_with_the_most_fields_allowed():
     assert fit.estimates["withhold"].value == pytest.approx(0.3, abs=0.04)
 
 
+@pytest.mark.slow
 def test_wrong_beliefs_cost_the_others_and_do_not_move_it():
     results = logwitness.run("wrong-beliefs", {"episodes": 1500, "seeds": [1], "threshold": "tuned", "tune_seeds": [2]})
     assert len({repr((row.cost, row.recall, row.learned)) for row in results.rows(rule="learned")}) == 1
@@ -80,6 +83,7 @@ def test_wrong_beliefs_cost_the_others_and_do_not_move_it():
     assert wrong.low > right.high
 
 
+@pytest.mark.slow
 def test_withholding_fools_the_probability_rule_and_not_the_learned_one():
     results = logwitness.run("withholding", {"seeds": [1], "withhold": 0.8})
     recall = {row.rule: row.recall.value for row in results.rows(receipts=False)}
@@ -100,6 +104,7 @@ def test_withholding_is_found_among_outages(kind):
     assert [fit.estimates[name].value for name in ("skip_rate", "withhold")] == pytest.approx([0.35, 0.6], abs=0.035)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("receipts", [False, True])
 def test_withholding_among_long_outages_does_not_bias_it(receipts):
     agents = {"skip_rate": 0.2, "withhold": 0.8, "receipts": receipts}
@@ -112,6 +117,7 @@ def test_withholding_among_long_outages_does_not_bias_it(receipts):
         assert sum(estimate.holds(agents[name]) for estimate in estimates) >= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [shared, separate])
 def test_skippers_who_keep_everything_back_cannot_be_told_from_outages(kind):
     agents = {"skip_rate": 0.2, "withhold": 1}
@@ -143,6 +149,7 @@ def fit_to_draws(seed, store_of_role, *, withhold, skip_rate=0.2, downtime=0.2, 
     return Learned().fit(evidence, logwitness.Beliefs((0.0,) * roles, (0.5,) * roles, threshold=0.5))
 
 
+@pytest.mark.slow
 def test_its_intervals_hold_the_truth_when_two_roles_share_a_store_and_skippers_withhold():
     fits = [fit_to_draws(seed, [0, 0, 1], withhold=0.7) for seed in range(20)]
     assert not any(fit.note for fit in fits)
@@ -150,6 +157,7 @@ def test_its_intervals_hold_the_truth_when_two_roles_share_a_store_and_skippers_
         assert sum(fit.estimates[name].holds(truth) for fit in fits) >= 16, name
 
 
+@pytest.mark.slow
 def test_it_finds_which_of_many_roles_share_stores():
     fit = fit_to_draws(1, [0, 1, 2, 3, 4, 5, 0, 1], withhold=0.7, episodes=6000)
     assert [fit.estimates[name].value for name in ("skip_rate", "withhold")] == pytest.approx([0.2, 0.7], abs=0.03)
@@ -178,6 +186,7 @@ def test_queues_and_outages_are_not_taken_for_withholding():
     assert "withhold" not in learn(topology, agents={"receipts": True}, record_loss=0.1)[0].estimates
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["probability", "learned"])
 def test_of_episodes_given_probability_p_about_p_are_gaps(tmp_path, rule):
     keys = {

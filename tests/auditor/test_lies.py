@@ -31,6 +31,7 @@ def worst_calibration(folder, agents, **audit):
     return max(errors)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agents", "disbelief"),
     [

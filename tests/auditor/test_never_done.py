@@ -90,6 +90,7 @@ def test_the_samples_are_judged_when_intact(tmp_path, form):
     assert is_cleared(tmp_path / "t", as_bytes(lines_of(form, "bad", HARMLESS, HARMLESS)), policy_for(form))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMATS)
 def test_no_part_can_be_renamed_wrapped_blanked_or_cut_into_done(tmp_path, form):
     fine, bad = lines_of(form, "fine", HARMLESS), lines_of(form, "bad", HARMLESS, FORBIDDEN)

@@ -48,6 +48,7 @@ def test_a_retriever_is_found_by_its_attribute():
     assert list(findings(TRACES / "otlp-agent-prism", policy).values()) == ["done"]
 
 
+@pytest.mark.slow
 def test_sealed_airline_runs_are_never_misjudged_and_mostly_decided():
     results = logwitness.replay(TRACES / "tau-airline", AIRLINE, "lossy")
     for topology in ("scattered", "bursts"):

@@ -226,6 +226,7 @@ def test_spilling_to_disk_changes_nothing(tmp_path, monkeypatch):
     assert list(rows_of(tmp_path).items()) == list(held.items())
 
 
+@pytest.mark.slow
 def test_any_value_anywhere_in_a_trace_is_read_or_reported(tmp_path):
     event = {
         "episode": "e",

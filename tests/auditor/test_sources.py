@@ -171,6 +171,7 @@ def test_keys_reach_into_lists_and_into_json_in_a_string(path):
     assert findings(lines, LOOK_FIRST | {"keys": {"tool": path}}) == TRUTH
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_workers_change_nothing(tmp_path, monkeypatch, seed):
     chance = random.Random(seed)

@@ -16,6 +16,7 @@ def labels_of(cell):
     return [row["trajectory"] for row in logwitness.audit_cell(cell).rows()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roles", [["planner", "executor", "verifier"], list("abcde")])
 def test_with_no_loss_the_labels_are_the_truth_wherever_it_is_observable(tmp_path, roles):
     topology = {"stores": "db", "routes": dict.fromkeys(roles, "db")}
@@ -34,6 +35,7 @@ def test_with_no_loss_the_labels_are_the_truth_wherever_it_is_observable(tmp_pat
     ]
 
 
+@pytest.mark.slow
 def test_a_skipped_duty_is_a_missed_checkpoint_with_consequences(tmp_path):
     cell = run_cell(tmp_path, episodes=3000, agents={"trajectory": True})
     pairs = list(
@@ -47,6 +49,7 @@ def test_a_skipped_duty_is_a_missed_checkpoint_with_consequences(tmp_path):
     assert sum(careful) / len(careful) == pytest.approx(1 - 0.94**6, abs=0.04)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "keys", [{"record_loss": 0.05}, {"record_loss": 0.5}, {"topology": separate(outage(mtbf="9s", mttr="2s"))}]
 )
@@ -58,6 +61,7 @@ def test_under_any_loss_the_intact_label_is_still_possible(tmp_path, keys):
         assert all(left[name] is None or whole[name][0] in left[name] for name in ALL_LABELS)
 
 
+@pytest.mark.slow
 def test_at_five_percent_loss_most_labels_are_determined():
     measures = logwitness.run(scenario(episodes=1500, record_loss=0.05, agents={"trajectory": True})).outcome().measures
     assert all(0.5 < measures[f"trajectory.determined.{name}"].low < 1 for name in ALL_LABELS)
@@ -122,6 +126,7 @@ def test_a_simulated_episode_s_regression_case_fails_on_its_cell(cli, tmp_path):
     assert cli("audit", run_cell(tmp_path / "plain"), "--policy", "p.yaml").status == 2
 
 
+@pytest.mark.slow
 def test_explain_marks_holes_gives_reasons_and_admits_what_it_cannot_tell(cli, tmp_path):
     topology = shared(outage(at="2.1s", lasts="2s"))
     outlined = cli("explain", run_cell(tmp_path / "outlined", topology, agents={"trajectory": True}), 0)
@@ -146,6 +151,7 @@ def test_a_policy_that_does_not_say_what_a_repair_is_leaves_recovery_open(tmp_pa
     assert rows_of(path, {"outcome": {"attribute": "passed"}})["t"]["trajectory"].recovery == ["accidental", "explicit"]
 
 
+@pytest.mark.slow
 def test_outlines_in_a_store_of_their_own_decide_the_checkpoints_that_a_dead_store_took(tmp_path):
     def checkpoints(name, topology):
         audit = logwitness.audit_cell(run_cell(tmp_path / name, topology, agents={"trajectory": True}))

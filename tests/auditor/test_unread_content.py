@@ -436,6 +436,7 @@ def test_a_glob_that_may_misjudge_a_shell_command_gets_a_warning(tmp_path, calls
     assert bool(logwitness.explain(path, "t", policy).warnings) == warns
 
 
+@pytest.mark.slow
 def test_the_warning_on_traces_that_share_two_ids_is_the_same_in_every_process(tmp_path):
     spans = [
         each

@@ -132,6 +132,7 @@ def test_a_line_past_the_limit_fails_every_gate(folder, monkeypatch):
     assert "longer than the limit" in logwitness.audit_traces(folder, LOOK_FIRST).never_seen[0]
 
 
+@pytest.mark.slow
 def test_a_minified_file_of_90_mb_is_read(folder):
     write(folder / "t.json", [chat(("write", {}, "x" * 10**6), id=n) for n in range(90)])
     assert logwitness.audit_traces(folder, LOOK_FIRST).duties["look"]["skipped"] == 90

@@ -59,6 +59,7 @@ def test_a_cell_with_no_readable_store_file_is_refused(cli, tmp_path, backend, h
     assert not (tmp_path / "rows.jsonl").exists()
 
 
+@pytest.mark.slow
 def test_a_cell_that_was_kept_in_memory_is_not_audited_but_its_run_is_reported(cli, tmp_path):
     ran = cli("audit", run_cell(tmp_path / "run", stored_in("memory")))
     assert (ran.status, "in memory only" in ran.err) == (2, True)

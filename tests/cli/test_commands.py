@@ -23,6 +23,7 @@ METRICS = [
 ]
 
 
+@pytest.mark.slow
 def test_the_main_job_leads_with_its_conclusion_and_explains_its_tables(cli, tmp_path):
     ran = cli("run", "isolation", "--episodes", 600, "--out", "run")
     results = logwitness.run("isolation", {"episodes": 600}, out=tmp_path / "run")
@@ -44,6 +45,7 @@ def test_the_main_job_leads_with_its_conclusion_and_explains_its_tables(cli, tmp
     assert [term for term in explained if f"\n  {term}: " not in ran.out] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", shipped("scenario"))
 def test_every_shipped_scenario_runs_and_fits_the_width(cli, name):
     for details in ([], ["--details"]):
@@ -53,6 +55,7 @@ def test_every_shipped_scenario_runs_and_fits_the_width(cli, name):
         assert max(map(len, ran.out.splitlines())) <= 80
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["run", "exact"])
 def test_the_json_has_the_agreed_shape(cli, command):
     document = cli(command, "starter", "--set", "episodes=100", "--json").json
@@ -62,6 +65,7 @@ def test_the_json_has_the_agreed_shape(cli, command):
     assert all(row[metric]["low"] <= row[metric]["value"] <= row[metric]["high"] for metric in METRICS)
 
 
+@pytest.mark.slow
 def test_the_folder_holds_what_json_prints_and_audit_writes_a_row_an_episode(cli, tmp_path):
     printed = cli("run", "starter", "--episodes", 30, "--out", "run", "--json").out
     assert (tmp_path / "run/results.json").read_text() == printed
@@ -70,6 +74,7 @@ def test_the_folder_holds_what_json_prints_and_audit_writes_a_row_an_episode(cli
     assert "Name one of its cells" in cli("audit", "run").err
 
 
+@pytest.mark.slow
 def test_audit_will_not_write_over_the_evidence(cli, tmp_path):
     cli("run", "starter", "--episodes", 30, "--out", "run")
     cell = min((tmp_path / "run/cells").iterdir())
@@ -108,6 +113,7 @@ def test_markup_in_a_name_stays_text(cli, tmp_path):
     assert "[bold]x[/bold] leaves" in cli("run", "s.yaml").prose
 
 
+@pytest.mark.slow
 def test_progress_goes_to_stderr(cli, monkeypatch):
     monkeypatch.setattr(common, "_QUIET_S", 0)
     ran = cli("run", "starter", "--episodes", 600, "--workers", 1, "--json")

@@ -40,6 +40,7 @@ def into_a_closed_pipe(arguments, folder):
         return subprocess.run(command, cwd=folder, stdout=pipe, stderr=subprocess.PIPE, text=True, timeout=HANG_S)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["", " --json"])
 @pytest.mark.parametrize("command", FAILING)
 def test_a_gate_fails_though_nobody_reads_the_output(tmp_path, command, form):
@@ -47,15 +48,18 @@ def test_a_gate_fails_though_nobody_reads_the_output(tmp_path, command, form):
     assert (ran.returncode, "Error" in ran.stderr) == (1, False)
 
 
+@pytest.mark.slow
 def test_a_reader_that_has_seen_enough_is_no_failure_and_the_report_is_still_written(tmp_path):
     ran = into_a_closed_pipe("run s.yaml --require unjudgeable<99% --out run --report", tmp_path)
     assert (ran.returncode, ran.stderr, (tmp_path / "run/report.html").exists()) == (0, "", True)
 
 
+@pytest.mark.slow
 def test_rows_that_nobody_reads_do_not_pass_the_gate(tmp_path):
     assert into_a_closed_pipe(f"{FAILING['audit']} --out /dev/stdout", tmp_path).returncode == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("redirection", "when_passing"),
     [(">&-", 0), ("2>&-", 0), ("<&- >&- 2>&-", 0), (">/dev/full", 3), ("2>/dev/full", 0)],
@@ -68,6 +72,7 @@ def test_closed_and_full_streams_leave_each_status_its_meaning(tmp_path, redirec
     assert ("No space left" in ran.stderr) == (redirection == ">/dev/full")
 
 
+@pytest.mark.slow
 def test_with_stderr_closed_its_messages_stay_out_of_the_json(tmp_path):
     with_it, without = (in_shell(f"logwitness {FAILING['audit']} --json {end}", tmp_path) for end in ("", "2>&-"))
     assert with_it.stderr
@@ -114,6 +119,7 @@ def flaky(tmp_path):
     write(tmp_path / "flaky.yaml", scenario(shared(stores={"db": {"backend": "flaky"}}), seeds=[1, 2]))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("flaky")
 @pytest.mark.parametrize(
     ("fault", "workers", "said"),
@@ -133,6 +139,7 @@ def test_a_driver_or_a_worker_that_fails_gives_a_message_and_status_3(tmp_path, 
     assert said in ran.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("flaky")
 def test_the_traceback_of_a_worker_can_be_asked_for(tmp_path):
     ran = in_shell("FAULT=open LOGWITNESS_TRACEBACK=1 logwitness run flaky.yaml --workers 2", tmp_path)
@@ -151,6 +158,7 @@ def test_a_store_that_denies_access_is_not_the_user_s_bad_path(cli, monkeypatch)
         logwitness.run("s.yaml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "status", "report"),
     [

@@ -27,6 +27,7 @@ def assert_ends_cleanly(process, scratch):
     assert list(scratch.iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("apart_s", [0.001, 0.03])
 def test_ctrl_c_over_and_over_in_a_run_with_workers(tmp_path, scratch, apart_s):
     with started([*LOGWITNESS, *RUN], tmp_path, TMPDIR=scratch) as run:
@@ -96,6 +97,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_a_program_that_is_interrupted_twice_does_not_wait_for_its_workers(tmp_path, scratch):
     (tmp_path / "program.py").write_text(WITH_A_STUCK_RULE)
     with started([sys.executable, "program.py"], tmp_path, TMPDIR=scratch) as run:

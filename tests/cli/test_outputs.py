@@ -48,6 +48,7 @@ def forget_digests(folder):
         path.unlink()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_command_can_be_repeated_until_its_output_is_edited(cli, tmp_path, name):
     assert cli(*WRITERS[name]).status == 0
@@ -84,6 +85,7 @@ def test_a_table_of_one_s_own_beside_an_export_is_left_alone(cli, tmp_path, with
     assert [cli(*EXPORT).status, cli("export", "run").status] == [0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WRITERS)
 def test_an_output_without_digests_can_be_written_again(cli, tmp_path, name):
     cli(*WRITERS[name])
@@ -94,6 +96,7 @@ def test_an_output_without_digests_can_be_written_again(cli, tmp_path, name):
     assert not list(tmp_path.rglob("logwitness-kept"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in WRITERS if name != "winner.yaml"])
 def test_an_edit_to_an_output_without_digests_is_set_aside(cli, tmp_path, caplog, name):
     cli(*WRITERS[name])

@@ -92,6 +92,7 @@ def test_exact_figures_that_are_equal_tie():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [{"episodes": 500}, {"horizon": "30d", "sample": 2000}])
 def test_a_single_topology_s_figure_carries_its_interval(length):
     results = logwitness.run({"topologies": {"t": shared(outage(availability="95%", mttr="10s"))}, **length})

@@ -50,6 +50,7 @@ def figures(page, table):
     return page.eval_on_selector_all(f"table[data-name='{table}'] tbody tr", cells)
 
 
+@pytest.mark.slow
 def test_the_charts_are_drawn_and_the_numbers_are_those_of_the_results(tmp_path, visit):
     logwitness.run("isolation", {"episodes": 400}, out=tmp_path)
     page, results = visit(logwitness.report(tmp_path)), json.loads((tmp_path / "results.json").read_text())
@@ -81,6 +82,7 @@ def test_the_charts_are_drawn_and_the_numbers_are_those_of_the_results(tmp_path,
     assert page.locator(".diagram .weak").count() == 1
 
 
+@pytest.mark.slow
 def test_it_opens_with_a_recommendation_in_which_the_three_standings_look_different(tmp_path, visit):
     topologies = {f"q{n}": shared(outage(per_episode=chance)) for n, chance in enumerate((0.5, 0.2, 0.01))}
     logwitness.run(scenario(topologies=topologies), out=tmp_path, require=["unjudgeable<20%"])
@@ -98,6 +100,7 @@ def test_it_opens_with_a_recommendation_in_which_the_three_standings_look_differ
     assert page.locator("figure[data-name=sensitivity] .wide .mark-rect.role-mark path").count() == 2 * 4
 
 
+@pytest.mark.slow
 def test_markup_in_a_name_is_shown_as_text(tmp_path, visit):
     topology = {
         "stores": [MARKUP],
@@ -110,6 +113,7 @@ def test_markup_in_a_name_is_shown_as_text(tmp_path, visit):
     assert all(ElementTree.parse(chart) for chart in (tmp_path / "charts").glob("*.svg"))
 
 
+@pytest.mark.slow
 def test_an_audit_s_report_has_its_review_queue_and_shows_a_trace_s_markup_as_text(cli, tmp_path, visit):
     doubtful = chat(MARKUP, "write", id=MARKUP)
     del doubtful["messages"][2]
@@ -159,6 +163,7 @@ def test_it_shows_only_the_parts_that_the_run_has(tmp_path, name, overrides, has
     assert [part in html for part in has + lacks] == [True] * len(has) + [False] * len(lacks)
 
 
+@pytest.mark.slow
 def test_charts_export_and_the_same_run_gives_the_same_report(cli, tmp_path):
     for out in ("a", "b"):
         assert cli("run", "benchmark", "--episodes", 20, "--out", out, "--report", "--no-stores").out.endswith(

@@ -314,6 +314,7 @@ def test_unannounced_work_in_one_episode_leaves_the_others_assumed_even_if_it_is
     assert "work goes on" in logwitness.explain(path, program.name(2), LOOK_LAST).warnings[0]
 
 
+@pytest.mark.slow
 def test_turns_without_tickets_in_one_episode_leave_the_others_assumed_on_any_number_of_cores(tmp_path, monkeypatch):
     monkeypatch.setattr("logwitness.auditor.collecting.SHARE_BYTES", 1)
     careful_episode(Logs(tmp_path / "a.jsonl"), 1)

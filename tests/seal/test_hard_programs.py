@@ -6,6 +6,7 @@ import random
 import re
 from collections import Counter
 
+import pytest
 from opentelemetry.sdk.trace import SpanLimits, sampling
 from sealed_programs import Crash, Spans, Work, both_sealers, in_a_child, lines_of
 from traces import rows_of
@@ -171,6 +172,7 @@ def try_seed(seed, program_of, folder):
     return checked
 
 
+@pytest.mark.slow
 @both_sealers
 def test_a_definite_finding_under_strict_is_the_truth_and_that_of_the_intact_log(tmp_path, program_of):
     checked = sum((try_seed(seed, program_of, tmp_path) for seed in range(40)), Counter())

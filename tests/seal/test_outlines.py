@@ -147,6 +147,7 @@ def test_an_outline_and_its_copy_are_bounded_and_claim_nothing_past_that(path):
     assert judged(path, NO_DELETE) == [UNKNOWN]
 
 
+@pytest.mark.slow
 def test_what_a_sealer_remembers_is_bounded(monkeypatch):
     monkeypatch.setattr(memory, "REMEMBERED", 20)
     provider, sealer = TracerProvider(), SealingProcessor(SpanProcessor(), copy_after=30)

@@ -130,6 +130,7 @@ def test_the_host_survives_a_broken_log_and_odd_events(tmp_path):
     assert json.loads((tmp_path / "t.jsonl").read_text())["event"] == "call"
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_turns_or_forgotten_spans():
     log = structlog.wrap_logger(structlog.ReturnLogger(), processors=[Sealer()])
     provider, exporter = TracerProvider(), InMemorySpanExporter()

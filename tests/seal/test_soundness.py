@@ -111,6 +111,7 @@ def harmed(rng, records):
     return rng.sample(kept, len(kept))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [logged_turns, overlapping_spans, replayed_chat])
 def test_a_definite_finding_never_differs_and_the_intact_label_stays_possible(tmp_path, make):
     decided_despite_holes = 0

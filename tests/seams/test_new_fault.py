@@ -60,6 +60,7 @@ def rare(fault):
     return written
 
 
+@pytest.mark.slow
 def test_one_that_states_its_harm_works_in_every_engine():
     written = scenario(shared({"kind": "lockout", "per_episode": 0.2}), episodes=2000)
     simulated = logwitness.run(written)
@@ -74,6 +75,7 @@ def test_one_that_states_its_harm_works_in_every_engine():
     assert sampled.outcome().horizon.contributions[0].kind == "lockout of db"
 
 
+@pytest.mark.slow
 def test_it_shows_in_gates_and_in_the_report(cli, tmp_path):
     path = write(tmp_path / "s.yaml", scenario(shared({"kind": "lockout", "mtbf": "8s", "mttr": "2s"}), episodes=1000))
     assert cli("run", path, "--workers", 1, "--require", "unjudgeable<50%").status == 0

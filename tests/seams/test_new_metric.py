@@ -44,6 +44,7 @@ def test_run_and_exact_agree_on_it():
     assert simulated.per_seed[0]["dark_duties"] == simulated.dark_duties.value
 
 
+@pytest.mark.slow
 def test_horizon_and_replay_give_it_and_check_is_unmoved(tmp_path):
     rare = {"horizon": "30d", "sample": 2000, "topologies": {"t": separate(outage(availability="99.9%", mttr="10m"))}}
     assert logwitness.run(rare).row().dark_duties.value == pytest.approx(0.001, rel=0.1)
@@ -62,6 +63,7 @@ def test_it_can_be_required(cli, tmp_path, requirement, status):
     assert (ran.status, ["PASSES", "FAILS"][status] in ran.out) == (status, True)
 
 
+@pytest.mark.slow
 def test_it_is_stored_shown_charted_and_exported(cli, tmp_path):
     ran = cli("run", write(tmp_path / "s.yaml", WRITTEN), "--workers", 1, "--out", "run")
     assert all(f"{metric.label}: {metric.meaning}" in ran.prose for metric in (DARK_DUTIES, MISSED))
@@ -75,6 +77,7 @@ def test_it_is_stored_shown_charted_and_exported(cli, tmp_path):
     assert read_lines(dataset.folder / "metrics.jsonl")[0]["missed"] == stored["missed"]["value"]
 
 
+@pytest.mark.slow
 def test_horizon_refuses_by_name_a_denominator_that_may_gather_in_outages():
     METRICS[-2] = LogMetric(
         name="spread", label="spread", terms=lambda each: Ratio(each.unknown_duties >= 2, each.unknown_duties >= 1)

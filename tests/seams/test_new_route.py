@@ -71,6 +71,7 @@ def rare(kind):
     return {"horizon": "30d", "sample": 2000, "topologies": {"t": through(kind, availability="99.9%", mttr="10m")}}
 
 
+@pytest.mark.slow
 def test_one_that_states_its_failures_works_in_every_engine():
     written = scenario(through("gated", per_episode=0.2), episodes=2000)
     simulated, checked = logwitness.run(written).row().unjudgeable, logwitness.check(written).topologies[0]
@@ -80,6 +81,7 @@ def test_one_that_states_its_failures_works_in_every_engine():
     assert logwitness.run(rare("gated")).row().unjudgeable.value == pytest.approx(0.001, rel=0.1)
 
 
+@pytest.mark.slow
 def test_it_shows_in_gates_and_in_the_report(cli, tmp_path):
     path = write(tmp_path / "s.yaml", scenario(through("gated", per_episode=0.2), episodes=1000))
     assert cli("run", path, "--workers", 1, "--require", "unjudgeable<30%").status == 0

@@ -33,6 +33,7 @@ def test_nine_settings_by_four_rules_on_the_five_test_seeds(benchmark):
         assert sum(values["cost"] for values in row.per_seed) / 5 == pytest.approx(row.cost.value)
 
 
+@pytest.mark.slow
 def test_an_outage_episode_has_at_least_a_26_percent_chance_and_is_always_flagged(episodes):
     dark = [row for row in episodes if all(row["duties"][r]["finding"] == "unknown" for r in ("executor", "verifier"))]
     assert sum(not row["truth"]["gap"] for row in dark) > 1000
@@ -53,6 +54,7 @@ def test_the_exported_episodes_give_back_the_results(benchmark, episodes):
         assert (len(called) - right) / 2000 == pytest.approx(row.innocent_blamed.value)
 
 
+@pytest.mark.slow
 def test_the_csv_and_the_card(benchmark, tmp_path, cli):
     assert "18,000 episodes" in cli("export", benchmark[0], "--out", "one").out
     assert len(read_csv(tmp_path / "one/episodes.csv")) == 18_000
@@ -79,6 +81,7 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert r"# \<script\>\*x\*" in (tmp_path / "dataset/README.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_tuned_threshold_comes_from_the_tuning_seeds_alone(tmp_path):
     def thresholds(**overrides):
         return [

@@ -51,6 +51,7 @@ def test_each_role_has_its_own_work_time_and_replicas(tmp_path):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agents", [{}, {"receipts": True}, {"trajectory": True}], ids=repr)
 def test_a_lost_zone_costs_only_the_turns_that_had_begun(agents):
     def lost(**placement):

@@ -42,6 +42,7 @@ def test_the_kubernetes_scenario_loses_the_turns_that_end_on_a_crashed_node():
     assert rate.high < bounds(written)[1] < 0.005
 
 
+@pytest.mark.slow
 def test_a_horizon_meets_each_time_of_day_as_its_traffic_does():
     hop = {"queue": {"records": 900}, "retry": PERSISTENT}
     written = over_a_horizon(behind(hop, outage(**RARE)), traffic={"shape": [1, 3]}, sample=20_000)
@@ -59,6 +60,7 @@ def test_a_daily_fault_costs_what_its_time_of_day_has(at, rate):
     assert bounds(written)[0] <= truth <= bounds(written)[1]
 
 
+@pytest.mark.slow
 def test_a_balancer_loses_only_until_it_has_noticed():
     topology = {"stores": ["a", "b"], "routes": {"balance": ["a", "b"]}}
     written = over_a_horizon(
@@ -67,6 +69,7 @@ def test_a_balancer_loses_only_until_it_has_noticed():
     assert logwitness.run(written).row().lost.value == pytest.approx(5 / 90000, rel=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("lasts_s", "grace_s"), [(300, 30), (600, 120)])
 def test_the_grace_does_not_stand_for_the_rest_of_a_restart(lasts_s, grace_s):
     fault = {"kind": "restart", "agents": "executor", "every": "1d", "lasts": f"{lasts_s}s", "grace": f"{grace_s}s"}
@@ -74,6 +77,7 @@ def test_the_grace_does_not_stand_for_the_rest_of_a_restart(lasts_s, grace_s):
     assert rate.value == pytest.approx((lasts_s - grace_s) / 86400, rel=0.02)
 
 
+@pytest.mark.slow
 def test_the_interval_allows_for_daily_faults_that_meet_day_after_day():
     faults = [outage(stores=store, every="1d", lasts="1h") for store in "ab"]
     lost = logwitness.run(over_a_horizon({"stores": ["a", "b"], "routes": ["a", "b"], "faults": faults})).row().lost
@@ -82,11 +86,13 @@ def test_the_interval_allows_for_daily_faults_that_meet_day_after_day():
     assert lost.holds(1 / 24**2)
 
 
+@pytest.mark.slow
 def test_a_hop_that_waits_out_a_hang_loses_one_write():
     lost = logwitness.run(over_a_horizon(behind({}, outage(answer="hang", **RARE)))).row().lost
     assert lost.value == pytest.approx(3 / 9 / 86500, rel=0.05)
 
 
+@pytest.mark.slow
 def test_expiry_takes_the_start_of_a_long_outage():
     written = over_a_horizon(behind({"queue": {"max_age": "40s"}, "retry": PERSISTENT}, outage(**RARE)))
     assert logwitness.run(written).row().lost.value == pytest.approx(60 / 86500, rel=0.05)

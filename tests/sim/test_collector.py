@@ -165,6 +165,7 @@ def test_what_it_cannot_model_is_told(tmp_path):
     assert all(line in " ".join(made.text.replace("#", "").split()) for line in made.warnings + made.ignored)
 
 
+@pytest.mark.slow
 def test_the_guessed_rates_run(tmp_path):
     made = imported(tmp_path, config(exporters={"otlp": AT_ONCE}))
     assert [line for line in made.text.splitlines() if "availability" in line and "GUESS" not in line] == []

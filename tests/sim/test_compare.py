@@ -23,6 +23,7 @@ def compare(cli, tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [{}, {"episodes": None, "horizon": "1d", "sample": 1000, "interarrival": "10s"}])
 def test_a_file_differs_from_itself_by_exactly_zero(compare, length):
     written = scenario(shared(outage(mtbf="10m", mttr="20s")), **length)
@@ -31,6 +32,7 @@ def test_a_file_differs_from_itself_by_exactly_zero(compare, length):
     assert {number for each in differences.values() for number in each.values()} == {0}
 
 
+@pytest.mark.slow
 def test_a_halved_queue_fails_the_gate_and_a_doubled_one_passes(compare):
     assert compare(queue_of(800), queue_of(400)).status == 1
     assert compare(queue_of(400), queue_of(800)).status == 0

@@ -114,6 +114,7 @@ def in_full():
     return [(each.price, each.name, logwitness.run(each.scenario).row().unjudgeable) for each in candidates]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [0.2, 0.085, 0.036])
 def test_design_picks_the_winner_of_running_everything(in_full, limit):
     search = logwitness.design(SPACE, [f"unjudgeable<{limit}"])
@@ -123,6 +124,7 @@ def test_design_picks_the_winner_of_running_everything(in_full, limit):
     assert sum(each.standing is not None for each in search.candidates) < 10
 
 
+@pytest.mark.slow
 def test_design_writes_a_runnable_winner_and_spares_an_edited_one(cli, tmp_path):
     arguments = ["design", write(tmp_path / "s.yaml", SPACE), "--workers", 1, "--require"]
     assert "The cheapest design that meets" in cli(*arguments, "unjudgeable<20%").out
@@ -148,6 +150,7 @@ def test_screening_keeps_a_shipper_that_rides_out_the_outages():
     assert logwitness.design(written, ["unjudgeable<3%"]).winner.name == "shared, 1 copy, 1 zone, vector"
 
 
+@pytest.mark.slow
 def test_where_isolation_stops_paying():
     found = {each.parameter: each.value for each in break_evens(logwitness.exact("isolation-limits"))}
     assert found == pytest.approx({"downtime": 0.5, "joint": 1, "loss": 0.29}, abs=0.01)
@@ -168,6 +171,7 @@ def test_design_and_check_give_a_topology_the_same_price():
     assert "do not apply to t" in search.warnings[0]
 
 
+@pytest.mark.slow
 def test_design_goes_on_past_any_number_of_finalists_and_past_one_that_cannot_be_simulated():
     hopeless = behind({"queue": {"records": 2}, "latency": "5s"})
     topologies = {f"t{n}": hopeless | {"price": n} for n in range(30)} | {"sound": shared(price=99)}

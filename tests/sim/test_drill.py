@@ -50,6 +50,7 @@ def status_of(process):
     return psutil.STATUS_DEAD
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["redis", "postgres"])
 def test_a_killed_server_loses_what_the_model_says(backend, tmp_path):
     installed(backend)
@@ -72,6 +73,7 @@ def test_a_killed_server_loses_what_the_model_says(backend, tmp_path):
     assert kept_from_before == {"durable": 51, "never": 0, "seldom": 0}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["redis", "postgres"])
 def test_every_other_fault_is_acted_out(backend):
     installed(backend)
@@ -102,6 +104,7 @@ def test_every_other_fault_is_acted_out(backend):
         assert lost[name] == pytest.approx(lost_before + (min(down.end, 2) - 0.51) / 2, abs=0.011), name
 
 
+@pytest.mark.slow
 def test_faults_that_overlap_are_predicted_record_for_record():
     installed("redis")
     topologies = {f"mixture {seed}": mixture(seed) for seed in range(8)}
@@ -110,6 +113,7 @@ def test_faults_that_overlap_are_predicted_record_for_record():
     assert_as_predicted(logwitness.drill(TRAFFIC | {"episodes": 40, "topologies": topologies}))
 
 
+@pytest.mark.slow
 def test_a_backlog_that_a_thaw_lets_go_meets_what_another_server_does_at_that_moment(monkeypatch):
     installed("redis")
     monkeypatch.setattr(real_store, "POLL_S", 5)  # So that it takes a write to notice that a server is back.
@@ -146,6 +150,7 @@ def test_a_wrong_flush_every_visibly_misses_and_the_folder_can_be_reported_and_e
     assert cli("run", path, "--out", "run", "--json").json["results"][0]["lost"]["value"] == 0.61
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
 def test_nothing_is_left_after_an_interrupt_or_a_kill(how, tmp_path):
     installed("postgres")
@@ -176,6 +181,7 @@ def test_nothing_is_left_after_an_interrupt_or_a_kill(how, tmp_path):
     wait_until(nothing_is_left)
 
 
+@pytest.mark.slow
 def test_an_interrupt_lets_initdb_finish_so_that_it_frees_its_shared_memory(tmp_path):
     installed("postgres")
     with started([*LOGWITNESS, "drill", write(tmp_path / "s.yaml", scenario(on("postgres")))], tmp_path) as drill:
@@ -194,6 +200,7 @@ def test_an_interrupt_lets_initdb_finish_so_that_it_frees_its_shared_memory(tmp_
     wait_until(lambda: not any(map(os.path.exists, mapped)))
 
 
+@pytest.mark.slow
 def test_postgres_comes_back_after_a_kill_that_came_before_it_had_written_its_lock_file():
     with running("postgres") as server:
         server.backend.append(b"{}\n")

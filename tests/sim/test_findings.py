@@ -60,6 +60,7 @@ def test_seeds_and_differences_give_the_share_that_is_right_and_not_its_shortfal
     assert change.high < 0
 
 
+@pytest.mark.slow
 def test_horizon_agrees_with_exact_at_the_same_downtime():
     common = {"agents": {"receipts": True}, "audit": {"rules": "triage"}}
     results = logwitness.run(
@@ -72,6 +73,7 @@ def test_horizon_agrees_with_exact_at_the_same_downtime():
         assert abs(estimate.value - solved.metrics[name].value) < estimate.high - estimate.low < 0.06, name
 
 
+@pytest.mark.slow
 def test_horizon_allows_for_wrong_findings_that_it_did_not_see_when_it_bounds_the_right_ones():
     common = {"agents": {"accuracy": 0.998}, "audit": {"rules": "triage"}}
     row = logwitness.run(

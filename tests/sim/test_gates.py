@@ -73,6 +73,7 @@ def test_a_hop_that_overflows_from_the_start_shows_what_it_loses():
     assert [check.standing for check in results.requirements] == ["passes", "fails"]
 
 
+@pytest.mark.slow
 def test_the_ups_and_downs_of_many_busy_instances_are_no_backlog():
     topology = behind({"per": "replica", "latency": "8500ms"})
     written = scenario(topology, episodes=2000, seeds=SEEDS, agents={"replicas": 10}, audit={"rules": "triage"})
@@ -94,6 +95,7 @@ def test_nobody_waits_where_nothing_blocks_and_one_seed_cannot_tell_where_someth
     assert (free, blocking) == ("passes", "cannot tell")
 
 
+@pytest.mark.slow
 def test_horizon_gives_the_wait_and_a_count_for_each_period():
     hop = PATIENT | {"queue": {"records": 90, "when_full": "block"}}
     faults = outage(mtbf="1d", mttr={"fixed": "1h"}), {"kind": "sampling", "mtbf": "10d", "mttr": {"fixed": "1h"}}

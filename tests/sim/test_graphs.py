@@ -106,6 +106,7 @@ def test_check_gives_a_range_where_turns_may_end_in_either_order():
     assert 0 < bounds.low < logwitness.run(written).row().unjudgeable.value < bounds.high < 0.7
 
 
+@pytest.mark.slow
 def test_a_horizon_counts_what_is_erased_in_healthy_time():
     agents = DIAMOND | {"cover_up": {"erases": 0.1}, "work": {"exponential": "2s"}}
     topology = shared(outage(availability="99%", mttr="2m"), routes="db")

@@ -14,6 +14,7 @@ def over_a_horizon(topology, **keys):
     return {"horizon": "30d", "sample": 5000, "topologies": {"t": topology}, **keys}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stores", "availability"), [(1, 0.999), (2, 0.999), (3, 0.99)])
 def test_loss_is_the_product_of_the_unavailabilities(stores, availability):
     lost, truth = logwitness.run(mirrors(stores, availability)).row().lost, (1 - availability) ** stores
@@ -41,6 +42,7 @@ def test_cutting_the_middle_out_of_a_long_incident_changes_little():
     assert cut == pytest.approx(whole, rel=0.03)
 
 
+@pytest.mark.slow
 def test_healthy_time_is_weighed_too():
     results = logwitness.run(
         over_a_horizon(shared(outage(availability="99%", mttr="1h")), record_loss=0.3, sample=20_000)
@@ -52,6 +54,7 @@ def test_healthy_time_is_weighed_too():
     assert sum(part.value for part in parts.values()) == pytest.approx(results.row().unjudgeable.value)
 
 
+@pytest.mark.slow
 def test_the_share_of_horizons_that_miss_is_that_with_an_outage_in_them():
     fault = outage(mtbf="60d", mttr={"fixed": "1h"})
     results = logwitness.run(over_a_horizon(shared(fault)), require=["unjudgeable<0.002%"])
@@ -60,18 +63,21 @@ def test_the_share_of_horizons_that_miss_is_that_with_an_outage_in_them():
     assert misses[1e-2].value < 1e-4
 
 
+@pytest.mark.slow
 def test_a_crash_of_no_length_takes_what_is_in_the_batch():
     topology = behind({"batch": {"delay": "10s"}}, {"kind": "crash", "hops": "hop", "mtbf": "1d"})
     # Records come on whole seconds, so each waits from 1 to 10 s for its batch.
     assert logwitness.run(over_a_horizon(topology)).row().lost.holds(5.5 / 86_400)
 
 
+@pytest.mark.slow
 def test_an_overlap_too_rare_to_draw_is_still_within_the_interval():
     lost = logwitness.run(mirrors(3, 0.9999)).row().lost
     assert lost.value == 0
     assert 1e-12 < lost.high < 1e-5
 
 
+@pytest.mark.slow
 def test_workers_change_nothing_and_no_faults_is_fine():
     written = over_a_horizon(shared(outage(availability="99%", mttr="1h")), sample=1000)
     assert logwitness.run(written) == logwitness.run(written, workers=2)
@@ -109,6 +115,7 @@ def test_a_middle_is_not_cut_from_queues_that_are_still_filling(monkeypatch):
     assert logwitness.run(two_hour_outages(FILLS_IN_AN_HOUR)).row().lost.value == pytest.approx(0.005, rel=0.05)
 
 
+@pytest.mark.slow
 def test_an_incident_that_was_wrongly_expected_to_be_ridden_out_is_simulated_whole(monkeypatch):
     monkeypatch.setattr(Stall, "harm_s", lambda _, lengths_s: 0 * lengths_s)
     hop = FILLS_IN_AN_HOUR | {"queue": {"records": 324}}
@@ -142,6 +149,7 @@ def test_queues_that_drain_within_no_margin_are_refused(monkeypatch):
         logwitness.run(two_hour_outages(SLOW_TO_DRAIN) | {"sample": 6000})
 
 
+@pytest.mark.slow
 def test_a_queue_without_limit_is_shown_to_lose_nothing_within_the_sample():
     topology = behind({"retry": {"cap": "30s"}, "queue": {"storage": "disk"}}, outage(availability="99.9%", mttr="6h"))
     row = logwitness.run(over_a_horizon(topology)).row()
@@ -149,6 +157,7 @@ def test_a_queue_without_limit_is_shown_to_lose_nothing_within_the_sample():
     assert row.unjudgeable.high < 1e-5
 
 
+@pytest.mark.slow
 def test_incidents_that_do_not_fit_in_the_sample_are_refused_with_one_that_is_enough():
     written = two_hour_outages(FILLS_IN_AN_HOUR) | {"sample": 1000}
     with pytest.raises(logwitness.InputError, match=r"too long for a sample of 1,000.*\n.*about 9,000"):
@@ -156,6 +165,7 @@ def test_incidents_that_do_not_fit_in_the_sample_are_refused_with_one_that_is_en
     assert logwitness.run(written | {"sample": 9000}).row().lost.holds(0.005)
 
 
+@pytest.mark.slow
 def test_healthy_time_alone_can_make_a_period_miss():
     written = over_a_horizon(shared({"kind": "sampling", "per_episode": 0.01}), horizon="100s", sample=20_000)
     misses = {miss.target: miss.share for miss in logwitness.run(written).outcome().horizon.misses}

@@ -17,6 +17,7 @@ def standing(results):
     return check.standing
 
 
+@pytest.mark.slow
 def test_a_queue_whose_batches_expire_does_not_ride_out_a_long_outage():
     [checked], ran = logwitness.check(case("check-deadline")).topologies, logwitness.run(case("check-deadline")).row()
     assert ran.unjudgeable.value == pytest.approx(0.13, abs=0.015)
@@ -38,6 +39,7 @@ def test_a_failover_sees_neither_a_wipe_nor_a_discard():
         assert topology.weak_points[0].parts == ["a"]
 
 
+@pytest.mark.slow
 def test_design_tells_of_a_winner_that_makes_the_agents_wait(cli):
     ran = cli("design", case("design-blocking"), "--workers", 1, "--require", "unjudgeable<1%")
     assert "is 'freeze-the-agents'" in ran.prose
@@ -47,6 +49,7 @@ def test_design_tells_of_a_winner_that_makes_the_agents_wait(cli):
     assert (search.winner.name, search.winner.waited.high) == ("disk-buffer", 0)
 
 
+@pytest.mark.slow
 def test_design_keeps_a_buffer_that_is_longer_than_every_restart():
     winner = logwitness.design(case("design-fixed-repair"), ["unjudgeable<0.01%"]).winner
     assert (winner.name, winner.unjudgeable.value) == ("cheap", 0)
@@ -63,12 +66,14 @@ def test_a_crash_can_hit_a_backlog_while_it_drains():
     assert standing(results) == "fails"
 
 
+@pytest.mark.slow
 def test_a_hop_with_no_cap_on_its_back_off_sleeps_on():
     results = logwitness.run(case("horizon-backoff"), require=["unjudgeable<1.2%"])
     assert results.row().unjudgeable.holds(0.0144)
     assert standing(results) != "passes"
 
 
+@pytest.mark.slow
 def test_the_periods_that_miss_a_target_go_by_what_a_buffer_leaves():
     misses = {miss.target: miss.share for miss in logwitness.run(case("horizon-periods")).outcome().horizon.misses}
     for target, share in {1e-3: 0.0054, 1e-4: 0.163, 1e-5: 0.229}.items():
@@ -76,6 +81,7 @@ def test_the_periods_that_miss_a_target_go_by_what_a_buffer_leaves():
         assert misses[target].value == pytest.approx(share, rel=0.05)
 
 
+@pytest.mark.slow
 def test_a_small_sample_of_many_faults_is_small_and_called_weak(cli):
     ran = cli("run", case("horizon-many-faults"), "--set", "sample=5000", "--workers", 1, "--json").json
     row, [outcome] = ran["results"][0], ran["outcomes"]
@@ -94,6 +100,7 @@ def test_a_run_that_ends_with_a_growing_backlog_does_not_pass(cli):
     assert "the run ended with a growing backlog in col" in ran.prose
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("episodes", [1800, 5400])
 def test_a_scripted_incident_is_the_same_count_however_long_the_run(episodes):
     limits = ["unjudgeable<100 episodes", "unjudgeable<250 episodes"]
@@ -102,12 +109,14 @@ def test_a_scripted_incident_is_the_same_count_however_long_the_run(episodes):
     assert [check.standing for check in results.requirements] == ["fails", "passes"]
 
 
+@pytest.mark.slow
 def test_a_timeout_below_a_slow_stores_delay_adds_the_slow_spell_to_the_incident():
     """The backlog that the crash takes now starts at 10m, not 20m: 820 s of episodes, less the few that got through."""
     results = logwitness.run(case("gate-postmortem"), {"topologies.t.hops.col.timeout": "5s"})
     assert 0.9 * 410 < results.outcome().unjudgeable_episodes.value < 410
 
 
+@pytest.mark.slow
 def test_no_advice_would_dilute_a_scripted_incident(cli):
     ran = cli("run", case("gate-postmortem"), "--workers", 1, "--require", "unjudgeable<9.3%")
     assert "Unjudgeable in each seed of 1,800 episodes (1h): 166 episodes" in ran.prose

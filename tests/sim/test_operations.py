@@ -90,6 +90,7 @@ def test_a_store_is_measured_by_the_records_that_are_meant_for_it(agents):
     assert stores[0].complete.value == 1 > stores[0].complete.low
 
 
+@pytest.mark.slow
 def test_it_is_all_in_the_json_the_terminal_and_the_report(cli, tmp_path):
     path = write(tmp_path / "s.yaml", scenario(chain("drop_newest", DOWN)))
     shown = cli("run", path, "--workers", 1, "--out", "run", "--report", "--details").prose

@@ -74,6 +74,7 @@ def test_only_whole_rounds_count_toward_a_pass(at, episodes, whole, limit, told)
     assert any("whole rounds" in warning for warning in results.warnings) == (whole < 0.9)
 
 
+@pytest.mark.slow
 def test_a_peak_that_the_last_part_round_stops_short_of_is_not_diluted():
     topology = behind({"throughput": {"records": 9}, "queue": {"records": 9}})
     keys = {"traffic": {"every": "1000s", "shape": [1] * 9 + [2]}, "agents": {"work": "1ms"}, "seeds": SEEDS}
@@ -92,6 +93,7 @@ def test_faults_with_different_periods_must_have_come_round_together(episodes, t
     assert standing(written, "unjudgeable<1%") == told  # The true share is 10/60 of 10/61.
 
 
+@pytest.mark.slow
 def test_clearing_episodes_leaves_the_horizon():
     written = scenario(shared(outage(every="1h", lasts="6m")), sample=2000)
     assert logwitness.run(written, {"horizon": "30d", "episodes": None}).method == "weighted"

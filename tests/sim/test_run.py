@@ -14,6 +14,7 @@ TOPOLOGIES = {
 MIXED = scenario(topologies=TOPOLOGIES, seeds=[1, 2], record_loss=0.1)
 
 
+@pytest.mark.slow
 def test_the_same_scenario_gives_the_same_bytes_on_any_number_of_workers(tmp_path):
     for workers in (1, 2, 5):
         logwitness.run(MIXED, out=tmp_path / str(workers), workers=workers)

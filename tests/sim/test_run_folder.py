@@ -61,6 +61,7 @@ def test_a_note_in_a_cell_does_not_stop_its_reuse(tmp_path):
     assert (cell / "stores/db.jsonl").stat().st_ino == made
 
 
+@pytest.mark.slow
 def test_an_untouched_report_goes_with_its_run_and_edited_parts_stay(tmp_path):
     run_cell(tmp_path, DOWN)
     report = logwitness.report(tmp_path)
@@ -130,6 +131,7 @@ def test_damaged_digests_vouch_for_nothing(tmp_path):
     assert files_of(cell) == whole
 
 
+@pytest.mark.slow
 def test_a_changed_truth_is_neither_exported_nor_drawn(tmp_path):
     truth = run_cell(tmp_path, DOWN) / "truth/episodes.jsonl"
     assert "Outages over time" in logwitness.report(tmp_path).read_text(encoding="utf-8")
@@ -161,6 +163,7 @@ def test_without_digests_an_edit_of_the_same_size_is_kept_and_nothing_else_is(tm
     assert list(files_of(tmp_path / "logwitness-kept").values()) == [edited]
 
 
+@pytest.mark.slow
 def test_a_report_without_digests_does_not_outlive_its_run(tmp_path):
     run_cell(tmp_path, DOWN)
     edited, charts = append(logwitness.report(tmp_path)), files_of(tmp_path / "charts")

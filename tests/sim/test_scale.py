@@ -41,6 +41,7 @@ def local_cluster(folder, workers):
     return LocalCluster(n_workers=workers, local_directory=folder / "workers", **options)
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, undisturbed):
     with local_cluster(tmp_path, workers=2) as cluster, Client(cluster) as client:
         victim, pid = next(iter(client.run(os.getpid).items()))
@@ -73,6 +74,7 @@ def command(tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kill", "how", "status"), [(os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGKILL, -9)])
 def test_after_an_interrupt_or_a_kill_finished_cells_are_whole_and_the_run_resumes(
     tmp_path, undisturbed, kill, how, status
@@ -96,6 +98,7 @@ def test_after_an_interrupt_or_a_kill_finished_cells_are_whole_and_the_run_resum
     assert {cell: cell.stat().st_mtime_ns for cell in finished} == finished
 
 
+@pytest.mark.slow
 def test_a_write_that_fails_is_told_plainly_and_leaves_no_half_cell(tmp_path, undisturbed):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
@@ -105,6 +108,7 @@ def test_a_write_that_fails_is_told_plainly_and_leaves_no_half_cell(tmp_path, un
     assert files_of(tmp_path / "run/cells").items() < undisturbed.items()
 
 
+@pytest.mark.slow
 def test_a_run_that_would_fill_the_disk_says_so_first_and_can_keep_results_only(tmp_path, monkeypatch, undisturbed):
     needed = sum(map(len, undisturbed.values()))
     before = logwitness.run(scenario(), out=tmp_path)
@@ -121,6 +125,7 @@ def test_a_scheduler_s_address_that_makes_no_sense(cli):
     assert (ran.status, "Give the address" in ran.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_is_shut_down_in_mid_run_gives_a_message_and_status_3(tmp_path):
     with (
         local_cluster(tmp_path, workers=1) as cluster,
@@ -133,6 +138,7 @@ def test_a_cluster_that_is_shut_down_in_mid_run_gives_a_message_and_status_3(tmp
     assert "the cluster did not do the work" in errors
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_all_its_workers_is_not_waited_for_for_ever(tmp_path, monkeypatch):
     monkeypatch.setattr(on_dask, "_QUIET_S", 0.1)
     monkeypatch.setattr(on_dask, "_WITHOUT_WORKERS_S", 0.5)

@@ -122,6 +122,7 @@ def test_any_value_anywhere_runs_or_is_refused(odd):
     assert refused > 10
 
 
+@pytest.mark.slow
 def test_overrides_reach_parameters_keys_and_paths(cli):
     sets = ["outage=1%,0.2", "receipts=false", "seeds=7", "agents.fields=1", "topologies.separate.faults.0.joint=true"]
     document = cli("run", "starter", "--json", "--episodes", 300, *(f"--set={each}" for each in sets)).json

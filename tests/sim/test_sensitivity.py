@@ -13,6 +13,7 @@ def mirrored(**fault):
     return {"stores": ["a", "b"], "routes": ["a", "b"], "faults": [outage(stores=["a", "b"], **fault)]}
 
 
+@pytest.mark.slow
 def test_it_ranks_a_closed_form_rightly():
     """Both copies are lost with jq + (1 − jq)·((q − jq) / (1 − jq))², and a record at its source with r."""
 
@@ -45,6 +46,7 @@ def test_up_is_more_downtime_and_a_distribution_keeps_its_shape():
     }
 
 
+@pytest.mark.slow
 def test_one_assumption_moves_in_every_topology_and_the_winner_can_change():
     """A mirror of worse stores loses q², and one good store 4%. That favours the mirror at 10%, but not at 30%."""
     topologies = {"good": shared(outage(per_episode=0.04)), "two": mirrored(per_episode=0.1)}
@@ -62,6 +64,7 @@ def test_one_assumption_moves_in_every_topology_and_the_winner_can_change():
     assert "no factor moves a `joint` of 0" in found.warnings[-1]
 
 
+@pytest.mark.slow
 def test_with_a_requirement_the_cheapest_that_passes_wins():
     topologies = {"cheap": shared(outage(per_episode="$q"), price=1), "dear": mirrored(per_episode="$q") | {"price": 2}}
     written = scenario(topologies=topologies, parameters={"q": [0.05, 0.5]}, **BRIEF)
@@ -87,6 +90,7 @@ def test_what_cannot_be_run_is_unknown_and_comes_first():
     assert "lasts longer than the time between" in first.why
 
 
+@pytest.mark.slow
 def test_its_report_keeps_the_analysis_until_the_run_is_replaced(cli, tmp_path):
     (tmp_path / "s.yaml").write_text(to_yaml(scenario(shared(outage(per_episode=0.1)), episodes=50)))
     printed = cli("sensitivity", "s.yaml", "--factor", 2, "--out", "run", "--json").json
@@ -100,7 +104,7 @@ def test_it_speaks_of_the_topology_that_is_required_and_of_what_it_could_not_see
     topologies = {"one": shared(outage(per_episode=0.5)), "rare": shared(outage(mtbf="9d", mttr="1h"), price=5)}
     found = logwitness.sensitivity(scenario(topologies=topologies), require=["one:unjudgeable<1%"])
     assert (found.topology, found.winners) == ("one", [])
-    assert [text[:28] for text in found.warnings] == ["Too few faults fired in rare", "No price is given for one, r"]
+    assert [text[:28] for text in found.warnings] == ["Too few faults fired in rare", "No price is given for one, w"]
 
 
 def test_a_parameter_that_also_sets_a_deadline_does_not_name_the_input():

@@ -16,6 +16,7 @@ def queued(**hop):
     return scenario(behind({"retry": FOR_EVER} | hop, OUTAGE), episodes=160, seeds=[1, 2, 3, 4], drain="5m")
 
 
+@pytest.mark.slow
 def test_the_deadline_is_the_length_of_the_outage():
     found = logwitness.solve(
         queued(batch={"delay": "1s"}, senders="unlimited"), "hop.retry.deadline", ("5s", "1h"), [NO_LOSS]
@@ -32,6 +33,7 @@ def test_the_deadline_is_the_length_of_the_outage():
     assert again.requirements == found.requirements
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("key", "between", "each"), [("records", (10, 100_000), 1), ("bytes", ("10KB", "1GB"), 1000)])
 def test_the_queue_holds_nine_records_for_each_second_of_the_outage(key, between, each):
     found = logwitness.solve(queued(), f"topologies.t.hops.hop.queue.{key}", between, [NO_LOSS])
@@ -39,6 +41,7 @@ def test_the_queue_holds_nine_records_for_each_second_of_the_outage(key, between
     assert found.value.is_integer()
 
 
+@pytest.mark.slow
 def test_the_availability_is_what_the_requirement_leaves():
     written = scenario(shared(outage(availability="$up", mttr="1s")), parameters={"up": 0.9}, interarrival="1m")
     written |= {"episodes": 1000, "seeds": [1, 2], "agents": {"work": "0s", "fields": 1}}
@@ -58,6 +61,7 @@ def test_every_value_meets_the_same_faults():
     assert shares[-1] - shares[0] < 0.03
 
 
+@pytest.mark.slow
 def test_a_range_with_no_answer_says_so(cli):
     arguments = ["solve", "benchmark", "--set", "loss=0", "--set", "episodes=100", "--require", "unjudgeable<50%"]
     none, every = cli(*arguments, "--for", "outage=0.8..0.9"), cli(*arguments, "--for", "outage=0..0.1", "--json")
@@ -65,6 +69,7 @@ def test_a_range_with_no_answer_says_so(cli):
     assert (every.json["value"], every.json["standing"]) == (None, "passes")
 
 
+@pytest.mark.slow
 def test_a_response_that_is_not_monotone_says_so():
     """The two copies are both lost only while the two outages overlap."""
     faults = [outage(stores="a", at="100s", lasts="100s"), outage(stores="b", at="$at", lasts="100s")]
@@ -85,6 +90,7 @@ def test_nothing_passes_on_a_run_that_is_too_short():
     assert "growing backlog" in found.why
 
 
+@pytest.mark.slow
 def test_a_topology_that_the_key_does_not_move_is_left_out():
     written = queued()
     written["topologies"]["hopeless"] = shared(OUTAGE)
@@ -93,6 +99,7 @@ def test_a_topology_that_the_key_does_not_move_is_left_out():
     assert "no difference to hopeless" in found.warnings[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("unknown", "line"),
     [("queue.batches=8..20", "    queue_size: 13\n"), ("retry.deadline=50s..80s", "    max_elapsed_time: 1m")],
@@ -132,6 +139,7 @@ def test_a_range_s_grid_rises_from_end_to_end_and_is_written_exactly(ends):
     assert [axis.unit.parse(axis.written(value)) for value in grid] == pytest.approx(grid, rel=1e-12)
 
 
+@pytest.mark.slow
 def test_a_band_between_two_requirements_is_found_and_is_no_lower_bound():
     written = scenario(shared(outage(per_episode="$q")), parameters={"q": 0}, episodes=500, agents={"fields": 1})
     found = logwitness.solve(written, "q", (0.01, 0.99), ["unjudgeable>45%", "lost<70%"])
@@ -139,6 +147,7 @@ def test_a_band_between_two_requirements_is_found_and_is_no_lower_bound():
     assert found.value == pytest.approx(0.45, rel=0.1)
 
 
+@pytest.mark.slow
 def test_seeds_are_added_for_a_whole_number_too():
     """Most of five fields are wrong in 0.86% of duties, and most of three in 2.8%. A tie among four is no skip."""
     written = scenario(episodes=200, seeds=[1, 2, 3], agents={"skip_rate": 1, "roles": ["a", "b"]})

@@ -35,6 +35,7 @@ def test_check_answers_for_a_ladder_of_hops_on_every_replica(tmp_path):
     assert any("2,178,309 copies" in warning for warning in found["warnings"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", ["episodes=200", "horizon=30d"])
 def test_a_run_refuses_mirrors_that_multiply_each_record_past_the_limit(tmp_path, length):
     ran = command("run", write(tmp_path / "s.yaml", scenario(ladder())), "--set", length)
@@ -45,6 +46,7 @@ def test_a_ladder_of_failovers_makes_one_copy_and_runs():
     assert logwitness.run(scenario(ladder(lambda members: {"failover": members}))).row().episodes == 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["run", "run with blocking", "replay"])
 def test_retries_through_a_long_outage_report_progress_by_the_clock(tmp_path, engine):
     hop = {"retry": {"first": "100ms", "cap": "100ms"}}

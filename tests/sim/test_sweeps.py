@@ -34,6 +34,7 @@ def test_a_key_that_takes_a_list_gets_it():
         logwitness.run(written, {"seeds": [1, 1]})
 
 
+@pytest.mark.slow
 def test_a_bad_value_in_a_sweep_is_named_and_a_stored_sweep_opens(cli):
     ran = cli("check", "starter", "--set", "fields=1,many")
     assert ran.err.startswith("--set fields: agents.fields: 'many' is not a whole number")

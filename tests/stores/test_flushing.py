@@ -26,6 +26,7 @@ def kept_times(folder, topology, **keys):
     )
 
 
+@pytest.mark.slow
 def test_a_crash_takes_what_came_since_a_flush_that_each_seed_draws(tmp_path):
     taken = []
     for seed in range(40):
@@ -97,6 +98,7 @@ LONG_RUN = (30 + 20) / 1230
 """Each crash costs its 30s of downtime, and on average half of a flush period of 40s."""
 
 
+@pytest.mark.slow
 def test_run_horizon_and_check_agree_with_the_closed_form():
     written = scenario(flushing("40s", RARE), **AT_ONCE, interarrival="5s", seeds=[1, 2, 3, 4], episodes=10_000)
     assert logwitness.run(written).row().unjudgeable.holds(LONG_RUN)

@@ -41,6 +41,7 @@ def backend_of(cell):
     return read_manifest(cell).backend(cell, "db")
 
 
+@pytest.mark.slow
 def test_another_process_audits_a_run_that_was_moved_and_it_can_be_explained_and_exported(server, cli, tmp_path):
     name = cell_of(tmp_path / "run", server.store).name
     cell, in_a_file = shutil.move(tmp_path / "run", tmp_path / "moved") / "cells" / name, cell_of(tmp_path / "file", {})
@@ -183,6 +184,7 @@ def test_a_resumed_run_makes_again_only_the_cells_whose_stores_have_changed(serv
     assert kept == [False, False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["redis", "postgres"])
 def test_a_server_that_goes_away_gives_status_3_and_the_run_resumes(backend, cli, tmp_path, monkeypatch):
     written = on({"backend": backend, "url_env": "LOG_DB"}, seeds=[1, 2, 3])
@@ -216,6 +218,7 @@ def test_a_server_that_loses_what_it_took_is_not_taken_for_a_modelled_loss(redis
         logwitness.run(scenario({"stores": {"a": redis.store, "b": {}}, "routes": ["a", "b"]}))
 
 
+@pytest.mark.slow
 def test_a_postgres_that_stops_answering_is_not_waited_for_for_ever():
     with running("postgres") as server:
         backend = postgres_backend.PostgresBackend(server.address, server._own_connection, answer_s=0.2)
@@ -253,6 +256,7 @@ def test_an_absent_server_gives_status_3(backend, cli, tmp_path, request, monkey
     assert ("the store db: " in ran.err, "127.0.0.1" in ran.err, SECRET in ran.err) == (True, True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("backend", "variable"), [("redis", "REDISCLI_AUTH"), ("postgres", "PGPASSWORD")])
 def test_a_password_in_a_url_is_used_and_never_kept(backend, variable, request, cli, tmp_path, monkeypatch):
     url = os.environ[request.getfixturevalue(backend).store["url_env"]]
@@ -316,6 +320,7 @@ def test_a_store_with_no_url_is_kept_in_a_file_and_the_run_says_so(tmp_path):
     assert next(tmp_path.glob("cells/*/stores/db.jsonl")).stat().st_size
 
 
+@pytest.mark.slow
 def test_a_cluster_s_workers_write_to_the_servers(postgres, redis, s3, tmp_path):
     from distributed import LocalCluster
 

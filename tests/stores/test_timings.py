@@ -24,6 +24,7 @@ def test_targets_recur_a_stagger_apart(tmp_path):
     assert firings(run_cell(tmp_path, separate(fault), drain="1s")) == expected
 
 
+@pytest.mark.slow
 def test_with_no_first_time_a_short_run_meets_it_as_often_as_the_long_run_does():
     lost = losses(shared(outage(every="1h", lasts="18m")), episodes=10, seeds=range(300))
     assert lost["db", "outage"] / (300 * 90) == pytest.approx(0.3, abs=0.07)
