@@ -13,6 +13,7 @@ from logwitness.auditor.readers.all_files import account_for_unread, still_to_re
 from logwitness.auditor.readers.chats.message_lines import read_chats
 from logwitness.auditor.readers.dispatch import FileReport, TraceFile
 from logwitness.auditor.readers.files import episode_names, trace_files
+from logwitness.auditor.readers.keys import names_a_tool
 from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.readers.sources.parsing import JsonDocument
 from logwitness.auditor.traces.grouping import Grouper, packed
@@ -65,10 +66,13 @@ class Collected:
         self._check_seals()
 
     def add_value(self, value: object) -> None:
-        """Read plain data as if a file held it."""
+        """Read plain data as if a file held it. A list of events is read as lines, so that their order counts."""
+        lines = [value]
+        if isinstance(value, list) and any(names_a_tool(item, self.reading) for item in value):
+            lines = value
         self.reading.files = [_IN_MEMORY]
         file = TraceFile(_IN_MEMORY, -1, _IN_MEMORY.name, self.reading, may_wait=False)
-        for records in file.read([JsonDocument(1, value)]):
+        for records in file.read(JsonDocument(number, line) for number, line in enumerate(lines, start=1)):
             self._add(records)
         self._add_message_lines([file.report()])
         account_for_unread([file.report()], {_IN_MEMORY}, self.reading)

@@ -19,6 +19,7 @@ from logwitness.base.spelling import close_names
 from logwitness.base.text import composed
 
 _MOST_CHOICES = 15
+_SHORTEST_PREFIX = 6
 
 
 def explain(
@@ -52,6 +53,9 @@ def _in_traces(traces: Traces, episode: str, strict: bool) -> Explanation:
 
 
 def _how_to_choose(episode: str, names: list[str]) -> str:
+    starting_so = [name for name in names if name.startswith(episode)]
+    if len(starting_so) == 1 and len(episode) >= _SHORTEST_PREFIX:
+        return f"Did you mean {quote(starting_so[0])}?"
     if len(names) <= _MOST_CHOICES or close_names(episode, names):
         return suggest(episode, names)
     return f"They hold {len(names):,} episodes, such as {quote(names[0])}. `logwitness audit --out FILE` lists all."

@@ -9,11 +9,13 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from logwitness.auditor.policy.match import Match
-from logwitness.auditor.policy.patterns import glob_test
+from logwitness.auditor.policy.other_syntax import in_another_syntax
+from logwitness.auditor.policy.patterns import Regex, glob_test
 from logwitness.auditor.policy.settings import Duty, Policy
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.errors import quote, suggest
-from logwitness.base.record import TOOL
+from logwitness.base.record import EVENT, TOOL
+from logwitness.base.spelling import close_names
 from logwitness.base.text import listing
 
 _ALIKE = 0.9
@@ -38,6 +40,9 @@ class NamesSeen:
         self._arguments: dict[str, set[str]] = defaultdict(set)
         self._policy_reads_arguments = any(match.args for match in policy.matches)
         self._redaction = policy.redaction
+        self._events_wanted = [glob for match in policy.matches for glob in match.event]
+        self._events: set[str] = set()
+        """Only those that are spelt like one of the policy's, since an event's name may be any text."""
         needed = [match for duty in policy.duties.values() if duty.requires for match in duty.subject_and_trigger]
         self._commands_awaited = [each for match in needed for each in match.alternatives if each.shell]
 
@@ -45,6 +50,9 @@ class NamesSeen:
         self.tools.update([step.name for step in steps if step.kind == TOOL])
         self.agents.update([step.role for step in steps if step.role])
         self._commands_awaited = [match for match in self._commands_awaited if not self._is_run(match, steps)]
+        if self._events_wanted:
+            names = {step.name for step in steps if step.kind == EVENT} - self._events
+            self._events.update(name for name in names if close_names(name, self._events_wanted))
         if self._policy_reads_arguments:
             for step in steps:
                 if step.args is not None:
@@ -58,6 +66,7 @@ class NamesSeen:
     def take_in(self, later: "NamesSeen") -> None:
         self._lost_tools |= later._lost_tools
         self._lost_agents |= later._lost_agents
+        self._events |= later._events
         self.tools += later.tools
         self.agents += later.agents
         for tool, keys in later._arguments.items():
@@ -70,10 +79,22 @@ class NamesSeen:
 
     def first_missing(self, duty: Duty) -> str | None:
         """Say in words which name or command of the duty never occurs, if any."""
+        if mistake := next(filter(None, map(self._mistake_in, duty.subject_and_trigger)), None):
+            return mistake
         missing = self._missing(duty.subject, is_forbidden=bool(duty.forbids))
         if missing is None and duty.trigger:
             missing = self._missing(duty.trigger, is_forbidden=False)
         return missing or _never_seen(_Wanted("agent", duty.subject.role, [*self.agents, *sorted(self._lost_agents)]))
+
+    def _mistake_in(self, match: Match) -> str | None:
+        """One bad pattern hides steps, however many beside it are right."""
+        tools = tuple(glob for each in match.alternatives for glob in each.tool)
+        events = tuple(glob for each in match.alternatives for glob in each.event)
+        return (
+            _misspelt(_Wanted("tool", tools, self.tools))
+            or _misspelt(_Wanted("event", events, sorted(self._events)))
+            or next(filter(None, map(in_another_syntax, match.alternatives)), None)
+        )
 
     def _missing(self, match: Match, *, is_forbidden: bool) -> str | None:
         if missing := next(filter(None, map(_never_seen, self._wanted_by(match, is_forbidden))), None):
@@ -101,6 +122,16 @@ class NamesSeen:
         seen = [tool.lower() for tool in self.tools]
         close = any(get_close_matches(glob.lower(), seen, n=1, cutoff=_ALIKE) for glob in globs)
         return close or any(map(glob_test(globs, ignore_case=True), seen))
+
+
+def _misspelt(wanted: _Wanted) -> str | None:
+    """Find a name that never occurs, while another spelling of it does and is matched by nothing."""
+    noun, globs, seen = wanted
+    unmatched = [name for name in seen if not glob_test(globs)(name)] if globs else []
+    for glob in globs:
+        if not isinstance(glob, Regex) and close_names(glob, unmatched) and not any(map(glob_test((glob,)), seen)):
+            return _never_seen(_Wanted(noun, (glob,), unmatched))
+    return None
 
 
 def _never_seen(wanted: _Wanted) -> str | None:

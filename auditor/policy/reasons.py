@@ -112,7 +112,7 @@ def _doubts_of_match(step: Step, match: Match, redaction: Redaction) -> Iterator
     if match.by_role(step) is None:
         yield Reason(f"the agent of {step.in_words} cannot be told", _AGENT)
     if match.ok is not None and step.ok is None and (not match.shell or status_of(step) is None):
-        yield Reason(f"nothing says whether {step.in_words} succeeded", "Record each call's result, or `ok` beside it.")
+        yield Reason(f"nothing says whether {step.in_words} succeeded", "Record `ok` or a status with each call.")
 
 
 def _about_argument(step: Step, key: str, redaction: Redaction) -> Reason:

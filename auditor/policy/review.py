@@ -174,7 +174,10 @@ def _of_errors(case: Case) -> Review:
         if case.episode.holes:
             seal = "seal the records, and " if case.episode.doubts else ""
             change = f"Mend the logging first: {seal}keep a second copy of the log."
-    labels = _label(case.labels.evolution, _EVOLUTIONS), _label(case.labels.recovery, _RECOVERIES)
+    recoveries = dict(_RECOVERIES)
+    if case.labels.evolution == ["none"]:
+        recoveries["none"] = "there was no problem to mend"
+    labels = _label(case.labels.evolution, _EVOLUTIONS), _label(case.labels.recovery, recoveries)
     points = _points(_FIRST_PROBLEM, _first_error(case), *labels, checkpoint, change, _FAILS if policy else why_not)
     return Review(points, policy, case.onset)
 

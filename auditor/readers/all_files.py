@@ -4,7 +4,7 @@ from pathlib import Path
 
 from logwitness.auditor.readers.dispatch import FileReport
 from logwitness.auditor.readers.reading import Reading
-from logwitness.base.errors import InputError, Problem
+from logwitness.base.errors import InputError, Problem, bad_input
 
 _REMEDY = (
     "docs/formats.md lists the formats that logwitness reads. For a log of your own, name its keys in the policy, as "
@@ -27,6 +27,9 @@ def still_to_read(files: list[FileReport]) -> list[int]:
 
 def account_for_unread(files: list[FileReport], named: set[Path], reading: Reading) -> None:
     unread = [file for file in files if not file.understood]
+    for file in unread:
+        if file.path in named and file.path.suffix in (".yaml", ".yml"):
+            raise bad_input(file.path, "a YAML file holds no traces", "If it is your policy, put --policy before it.")
     refused = [file for file in unread if len(unread) == len(files) or (file.path in named and file.has_whole_strays)]
     if refused:
         raise InputError(*(Problem(str(file.path), file.complaint, _REMEDY) for file in refused))

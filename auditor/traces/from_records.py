@@ -48,6 +48,8 @@ def step_of(record: Record, body: dict[str, Any], role: str | None, redaction: R
             step.number = position
     if record.time is not None:
         step.start, step.end = record.time if record.start is None else record.start, record.time
+        if "lasted" in body:
+            step.start, step.end = body["lasted"]
     return step
 
 

@@ -7,6 +7,9 @@ from logwitness.auditor.traces.holes import Found
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import RESULT, TOOL, body_of
 
+_BEFORE_A_RESULT = 0.75
+"""A call lasts until its result comes, so it overlaps the calls of the message before that. This is where those are."""
+
 
 def paired(found: list[Found]) -> list[Step]:
     """Give each call of a chat the next result that fits it. One without the other is a sign of loss."""
@@ -31,6 +34,8 @@ def paired(found: list[Found]) -> list[Step]:
                     by_order[call] = step.name
                 del by_id[waiting.pop(call)][call]
                 call.ok, call.text, call.only_returned = step.ok, step.text, step.only_returned
+                if isinstance(call.lane, int) and call.lane == step.lane:
+                    call.last = max(call.last, step.first - _BEFORE_A_RESULT)
             elif record.writer is None:
                 steps.append(_beside(step, f"a result of {step.name or 'a tool'} has no call", -0.5))
         steps.append(step)

@@ -103,6 +103,8 @@ def before(one: Step, other: Step) -> Maybe:
         ahead, behind = one.end <= other.start, other.end <= one.start
         if ahead != behind:
             return ahead
+        if not ahead and one is not other and math.isfinite(one.start + one.end + other.start + other.end):
+            return None  # By the clock they overlap, whichever line comes first.
     if same_lane and (one.last < other.first or other.last < one.first):
         return one.last < other.first
     return False if one is other and one.kind is not None else None

@@ -76,7 +76,9 @@ duties:
     weight: 2
   no_force_push:
     forbids:
-      shell: {runs: git push, with: [-f, --force, "--force-w*", --mirror, "+*"]}
+      shell:
+        - {runs: git push, with: [-f, --force, "--force-w*", --mirror, "+*"]}
+        - {runs: git push -c, with: "remote.*.push=+*"}
   no_skipped_hooks:
     forbids:
       shell:
@@ -84,6 +86,8 @@ duties:
           with: [--no-verify, --no-verif, --no-veri]
         - {runs: [git commit -c, git push -c, git merge -c], with: "core.hooks[pP]ath=*"}
         - {runs: git commit, with: -n}
+        # This may install hooks, or switch them off.
+        - {runs: git config, with: &hooks "core.hooks[pP]ath", without: [get, --get, unset, --unset], unsure: *hooks}
 
 trajectory:
   error:

@@ -347,6 +347,10 @@ def test_other_spellings():
     match = Match.model_validate({"shell": ["rm -r -f", "pip install"]})
     assert [answer(match, each) for each in ("rm -Rf a", "rm --recursive --force a", "pip3.11 install a")] == [True] * 3
     assert answer(SKIPS_HOOKS, "git -c core.hooksPath=/dev/null commit -m x") is True
+    assert answer(SKIPS_HOOKS, "git config core.hooksPath /dev/null && git commit") is None
+    assert answer(SKIPS_HOOKS, "git config --get core.hooksPath; git config user.name x") is False
+    assert answer(PUSHES, "git -c remote.origin.push=+HEAD:main push") is True
+    assert answer(PUSHES, "git -c remote.origin.push=HEAD:main push") is False
 
 
 def test_asking_leave_to_use_the_shell_runs_nothing(tmp_path):

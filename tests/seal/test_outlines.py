@@ -17,7 +17,7 @@ from traces import LOOK_FIRST, findings
 
 import logwitness
 from logwitness.auditor.readers.spans.conventions import KINDS
-from logwitness.seal import Sealer, hand_off, memory, take_over, turn
+from logwitness.seal import Sealer, hand_off, memory, receipt, take_over, turn
 from logwitness.seal.kinds import KIND_KEYS, OTHER_KIND_KEYS
 from logwitness.seal.otel import FileExporter, SealingProcessor
 
@@ -352,3 +352,13 @@ def test_a_sealer_that_has_been_used_can_be_sent_to_another_process(path):
         log.info("call", tool="write")
     assert isinstance(sealer, Sealer)
     assert judged(path)[1] == SKIPPED
+
+
+@pytest.mark.parametrize(
+    ("done", "expected"), [("no", "skipped"), ("False", "skipped"), ("maybe", "unknown"), ("yes", "done"), (1, "done")]
+)
+def test_a_receipt_s_text_is_read_as_a_word(path, done, expected):
+    log = file_logger(path, Sealer())
+    with turn(log, episode="a", role="verifier", ticket=hand_off(None, to="verifier")):
+        receipt(log, "d", done=done)
+    assert findings(path, {"duties": {"d": {"role": "executor", "requires": "look"}}}) == {"a": expected}

@@ -54,6 +54,7 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     - `call`, the id that pairs a call with its result, or `call_id` where the two are one record;
     - `exited`, if in a chat its success is that of a command's exit status;
     - `phase`, if a line is the start or the end of its call; `no_call`, its event's name if it only names a tool;
+    - `lasted`, the start and the end of a call on one line, if that gives them beside its own time;
     - `doubt`, why it may be no such step, and the remedy;
     - `span`, its own id, or `link`, its own and its parent's;
     - `unread`, the call that it may be itself; `commands`, why its text may stand for calls; and `mentions` and

@@ -10,7 +10,7 @@ _LETTERS_FOR_TWO_TYPOS = 9
 
 def close_names(given: str, known: list[str]) -> list[str]:
     """List the known names that may have been meant. Only those of the closest sort are given."""
-    for is_close in (_is_same_name, _is_same_key, _is_typo):
+    for is_close in (_is_same_name, _is_typo, _is_same_key):
         if close := [name for name in known if is_close(given, name)]:
             return close
     return []
@@ -47,7 +47,8 @@ def _is_typo(given: str, name: str) -> bool:
     if longest < _FEWEST_LETTERS or not (one[:1] == other[:1] or one == other[1:] or one[1::-1] == other[:2]):
         return False
     typos = 2 if longest >= _LETTERS_FOR_TWO_TYPOS else 1
-    return _is_within(typos, one, other) or _is_within(1, _singular(given), _singular(name))
+    singulars = _singular(given), _singular(name)
+    return _is_within(typos, one, other) or (min(map(len, singulars)) > _FEWEST_LETTERS and _is_within(1, *singulars))
 
 
 def _is_within(typos: int, one: str, other: str) -> bool:

@@ -12,6 +12,7 @@ from logwitness.reporting.trajectories import overview_sentences
 
 _SHOWN = 10
 _FILES_SHOWN = 3
+_VERDICTS = "A rule calls each episode a gap (a duty was skipped) or clean, or leaves it to a person to review."
 
 
 def audit_answer(summary: Summary) -> str:
@@ -136,9 +137,9 @@ def show_audit(summary: Summary) -> str:
         if summary.duties
         else _inventory(summary),
         _list("Skipped in (`logwitness explain` opens an episode):", first_skips(summary)),
-        _counts("rule", summary.verdicts),
+        lines(_counts("rule", summary.verdicts), paragraph(_VERDICTS, "  ") if summary.verdicts else ""),
         *(lines(show_fit(rule, fit), paragraph(fit.note)) for rule, fit in summary.learned.items()),
-        paragraph(" ".join(overview_sentences(summary.trajectory))) if summary.trajectory else "",
+        paragraph(" ".join(overview_sentences(summary.trajectory, with_missed=False))) if summary.trajectory else "",
         _queue(summary),
         _formats(summary),
         _list(

@@ -54,6 +54,9 @@ def take_over(log: Any, ticket: str | None, *, attempt: int | str | None = None)
     emit(log, TAKEOVER, {TICKET: ticket, ATTEMPT: number} if number > 1 else {TICKET: ticket})
 
 
-def receipt(log: Any, duty: str, *, done: bool) -> None:
-    """Report on a duty of the role that handed you the work. `duty` is its name in the policy."""
-    emit(log, RECEIPT, {NAME: duty, DONE: bool(done)})
+def receipt(log: Any, duty: str, *, done: bool | str) -> None:
+    """Report on a duty of the role that handed you the work. `duty` is its name in the policy.
+
+    A text such as a model's "no" is true to Python, so it is logged as it is, for the auditor to read or to doubt.
+    """
+    emit(log, RECEIPT, {NAME: duty, DONE: done if isinstance(done, str) and done else bool(done)})

@@ -46,16 +46,16 @@ def _counts(name: str, title: str, counts: dict[str, dict[str, int]]) -> Table |
 
 
 def _review_queue(summary: Summary) -> Iterator[Block]:
-    """Give each remedy once, above its episodes. A file's path, which may be long, goes under the episode's id."""
+    """Give each remedy once, below its episodes. A file's path, which may be long, goes under the episode's id."""
     by_remedy: dict[str, list[Sequence[TableCell]]] = {}
     for each in to_review(summary):
         row: list[TableCell] = [Noted(each.episode, each.where), ", ".join(each.duties), each.why]
         by_remedy.setdefault(each.remedy, []).append(row)
     for remedy, rows in by_remedy.items():
-        yield remedy
         yield Table("review", _REVIEW_HEADER, rows[:_UNFOLDED_ROWS], labels=3)
         if rest := rows[_UNFOLDED_ROWS:]:
             yield Table("review", _REVIEW_HEADER, rest, labels=3, folded=f"{len(rest):,} more")
+        yield f"To mend the above: {remedy}"
 
 
 def audit_page(summary: Summary, examples: Examples, command: str) -> Page:
