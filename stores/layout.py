@@ -1,5 +1,8 @@
 """The components of a topology once its roles and replicas are counted, and placed if it has a cluster."""
 
+import heapq
+import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,16 +59,35 @@ class Layout:
     def drawn_timers_s(self) -> dict[str, float]:
         """The delay of each stage whose batch timer starts at a random point.
 
-        That point decides what a skipper can erase, and what a fault takes if it keeps to the clock or erases. To
-        other faults all points are alike.
+        That point decides what a skipper can erase, what a fault takes if it keeps to the clock or erases, and how
+        fast some queues fill. Otherwise all points are alike.
         """
         by_fault = (
             each.timing in AT_SET_TIMES or each.harm.erases is not Erases.NOTHING for each in self.written.faults
         )
-        if not (self.meets_erasure or any(by_fault)):
+        if not (self.meets_erasure or any(by_fault) or self.filled_by_timers_s):
             return {}
         batches = {name: stage.hop.batch for name, stage in self.stages.items()}
         return {name: batch.delay for name, batch in batches.items() if batch.delay and not batch.starts_with_run}
+
+    @cached_property
+    def filled_by_timers_s(self) -> dict[str, float]:
+        """The stages whose queue fills at a rate that depends on where timers stand, and the longest gap in that.
+
+        Such a queue counts the batches of a quick timer, which several slower ones feed. If those ring together, their
+        records make one batch, and otherwise several.
+        """
+        hops, gaps_s = self.topology.hops, dict[str, float]()
+        timers_before_s: dict[str, list[float]] = defaultdict(list)  # The two slowest are enough to tell.
+        for name in self.topology.hop_chain():
+            delay_s, earlier_s = hops[name].batch.delay, timers_before_s[name]
+            slower_s = [each for each in earlier_s if each > delay_s > 0]
+            own_s = [delay_s for part in self.components if part.sort == "hop" and part.name == name]
+            for onward in hops.keys() & set(hops[name].destinations):
+                timers_before_s[onward] = heapq.nlargest(2, [*timers_before_s[onward], *earlier_s, *own_s])
+                if len(slower_s) > 1 and hops[onward].queue.batches < math.inf:
+                    gaps_s[onward] = max(gaps_s.get(onward, 0.0), *slower_s)
+        return gaps_s
 
     def instance(self, name: str, writer: Writer) -> Component:
         """Give the store or stage of this name, as that writer meets it."""

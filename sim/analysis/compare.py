@@ -168,6 +168,8 @@ def _pair(
     prices = {"old_price": first.subject.price, "new_price": second.subject.price}
     pair = Pair(name=name, old=old, new=new, trends=trends, identical=identical, weak=outcome.weak, **prices)
     doubts = [*outcome.too_soon, *_never_met(now, outcome, differences[UNJUDGEABLE.name])]
+    if trends[UNJUDGEABLE.name] == "same" and new[UNJUDGEABLE.name].high > 2 * old[UNJUDGEABLE.name].high:
+        doubts.append("the new one may lose much more than these seeds showed, so add seeds")
     return pair, differences, [] if identical else doubts
 
 

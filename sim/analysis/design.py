@@ -15,7 +15,7 @@ from logwitness.sim.analysis.trials import fresh_seeds, reason
 from logwitness.sim.engines.horizon.engine import obstacles
 from logwitness.sim.execution.workers import OnProgress
 from logwitness.sim.results.metrics import UNJUDGEABLE
-from logwitness.sim.results.model import Results, Standing
+from logwitness.sim.results.model import RequirementCheck, Results, Standing
 from logwitness.sim.results.requirements import Requirement, at_least_one, parse_requirements, worst
 from logwitness.sim.run import run
 from logwitness.sim.scenario.advice import erasure_warnings
@@ -43,6 +43,8 @@ class Candidate(msgspec.Struct):
     """The seconds for which the mean episode is held up by its logging, if it is a finalist."""
     why: str = ""
     """What stands in the way of an answer, if the standing is `cannot tell`."""
+    unmet: RequirementCheck | None = None
+    """The requirement that it is furthest from, if it was simulated and did not pass."""
 
     @property
     def rate(self) -> float:
@@ -137,6 +139,7 @@ def _note(finalist: Candidate, results: Results) -> None:
     check = worst(results.requirements)
     finalist.unjudgeable, finalist.waited = results.row().unjudgeable, results.outcome().waited
     finalist.standing, finalist.why = check.standing, check.why
+    finalist.unmet = None if check.standing == "passes" else check
 
 
 def _warnings(setup: Setup, candidates: list[Candidate]) -> Iterator[str]:

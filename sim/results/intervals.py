@@ -27,7 +27,7 @@ from logwitness.sim.wiring.queues import Queues
 from logwitness.sim.wiring.stall import Stall
 from logwitness.stores.causes import Cause
 from logwitness.stores.faults.harm import Erases
-from logwitness.stores.faults.timing import AT_SET_TIMES, DRAWN, FOR_GOOD
+from logwitness.stores.faults.timing import AT_SET_TIMES, DRAWN, FOR_GOOD, TIMED
 
 BLOCKS = 32
 FEW_EVENTS = 10
@@ -110,6 +110,21 @@ def _unseen_ticks(cause: Cause, timers_s: dict[str, float], queues: Queues) -> f
     return missed_s * setup.arrivals.peak / round_s if round_s else 0.0
 
 
+def _unseen_overflow(cause: Cause, queues: Queues) -> float:
+    """Bound what a queue loses beyond what was seen, if no seed drew the timers that fill it fastest."""
+    setup, gaps_s, length_s = queues.setup, queues.layout.filled_by_timers_s, cause.fault.down.mean_in_progress
+    round_s = cause.cycle_s if cause.comes_and_goes else setup.busy_s
+    if not gaps_s or not round_s or len(setup.seeds) >= _MANY_DRAWS:
+        return 0.0
+    more_s = 0.0
+    for name in sorted(gaps_s.keys() & Stall.during(queues, [cause]).grace_s.keys()):
+        load = queues.loads[name]
+        stalled_s = length_s + float(load.wait_after_s(length_s))
+        soonest_s, latest_s = load.hop.queue.batches / load.writes.rate, load.hop.queue.batches * gaps_s[name]
+        more_s += max(0.0, min(stalled_s, latest_s) - soonest_s)
+    return min(1.0, UNSEEN_EVENTS / len(setup.seeds)) * more_s * setup.arrivals.peak / round_s
+
+
 def _unseen_flushes(cause: Cause, queues: Queues) -> float:
     """Bound what a crash at a set time takes under a flush timer that no seed has drawn.
 
@@ -140,7 +155,7 @@ class Dependence:
     """The share of episodes that faults which seldom fired could affect unnoticed."""
     scripted: bool = False
     phased: bool = False
-    """Whether each seed draws the time of a fault that recurs, or of a batch timer which it or an erasure meets."""
+    """Whether each seed draws the time of a fault that recurs, or of a batch timer that decides what is lost."""
 
     @classmethod
     def of(cls, queues: Queues, fired: Sequence[int]) -> "Dependence":
@@ -173,7 +188,9 @@ class Dependence:
         scripted = any(cause.fault.timing == "scripted" for cause in causes)
         by_timers = erasure_left_to_timers(queues)
         unseen += by_timers * min(1.0, UNSEEN_EVENTS / seeds)
-        phased = bool(by_timers) or any(rhythm.is_drawn or timers_s for rhythm in rhythms)
+        timed = {(each.index, each.at_s): each for each in causes if each.fault.timing in TIMED}
+        unseen += (by_overflow := sum(_unseen_overflow(cause, queues) for cause in timed.values()))
+        phased = bool(by_timers or by_overflow) or any(rhythm.is_drawn or timers_s for rhythm in rhythms)
         return cls(memory_s, min(unseen, 1.0), scripted, phased)
 
     def blocks_per_seed(self, busy_s: float, seeds: int) -> int:

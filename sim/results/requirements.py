@@ -45,10 +45,15 @@ class Scope:
             if not self.metric.counts_episodes:
                 names = listing([f"`{metric.name}`" for metric in log_metrics() if metric.counts_episodes])
                 raise Invalid(f"only {names} are counted in episodes", "Leave the word out.")
-            return parse_count(_EPISODES.sub("", text))
+            return _parse_episodes(_EPISODES.sub("", text))
         if self.metric is WAITED:
             return parse_seconds(text)
         return parse_share(text) if self.metric.is_share else parse_number(text)
+
+
+def _parse_episodes(text: str) -> float:
+    """It limits a mean, so it may be a fraction."""
+    return parse_number(text) if re.fullmatch(r"\d*\.\d+", text) else parse_count(text)
 
 
 @dataclass(frozen=True)

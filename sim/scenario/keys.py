@@ -1,5 +1,6 @@
 """The names by which a key of a scenario is given from outside the file."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from logwitness.agents.settings import Agents, CoverUp
@@ -7,6 +8,7 @@ from logwitness.auditor.settings import Audit
 from logwitness.base.distributions import SHAPES
 from logwitness.base.errors import bad_input, quote, suggest
 from logwitness.base.settings import Settings
+from logwitness.base.spelling import close_names
 from logwitness.base.text import count
 from logwitness.base.yamlfile import KeyPath, value_at
 from logwitness.sim.scenario.settings import Setup
@@ -17,6 +19,7 @@ _SECTIONS: dict[KeyPath, type[Settings]] = {
     ("agents", "cover_up"): CoverUp,
     ("audit",): Audit,
 }
+_OR_A_PATH = "Or give a dotted path, such as topologies.NAME.faults.0.lasts or HOP.queue.records."
 
 
 def paths_of(name: str, data: dict[str, Any], flag: str = "--set") -> list[KeyPath]:
@@ -31,7 +34,9 @@ def paths_of(name: str, data: dict[str, Any], flag: str = "--set") -> list[KeyPa
         return [paths[name]]
     (first, *rest), place = name.split("."), f"{flag} {name}"
     if not rest:
-        raise bad_input(place, f"there is no parameter or key {quote(name)}", suggest(name, reversed(paths)))
+        known = [*reversed(paths), *(dotted(path) for path in _paths_in(data.get("topologies"), ("topologies",)))]
+        remedy = suggest(name, known) if close_names(name, known) else f"{suggest(name, reversed(paths))} {_OR_A_PATH}"
+        raise bad_input(place, f"there is no parameter or key {quote(name)}", remedy)
     if first in (top_level := [*Setup.model_fields, "parameters"]):
         return [_descend(data, (), [first, *rest], place)]
     hops: list[KeyPath] = [
@@ -43,8 +48,15 @@ def paths_of(name: str, data: dict[str, Any], flag: str = "--set") -> list[KeyPa
         return found
     if first in paths and paths[first][0] != "parameters":
         return [_descend(data, paths[first], rest, place)]
-    known = dict.fromkeys([*(str(hop[-1]) for hop in hops), *top_level])
-    raise bad_input(place, f"there is no hop or key {quote(first)}", suggest(first, known))
+    starts = [*(str(hop[-1]) for hop in hops), *top_level]
+    raise bad_input(place, f"there is no hop or key {quote(first)}", suggest(first, starts))
+
+
+def _paths_in(value: object, path: KeyPath) -> Iterator[KeyPath]:
+    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, inner in items:
+        yield (*path, key)
+        yield from _paths_in(inner, (*path, key))
 
 
 def _names_at(data: dict[str, Any], path: KeyPath) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from logwitness.base.errors import InputError, Problem
+from logwitness.base.errors import InputError, Problem, bad_input
 from logwitness.base.passwords import text_without_passwords, without_passwords
 from logwitness.base.settings import validate
 from logwitness.base.shipped import find_file
@@ -72,6 +72,9 @@ def load_scenario(source: Source, overrides: Mapping[str, Any] | None = None) ->
     else:
         path = find_file(source, "scenario")
         document = read_yaml(path, str(source) if Path(source) == path else path.name)
+        if {"receivers", "exporters"} & document.data.keys() and "topologies" not in document.data:
+            remedy = f"Make a scenario from it with `logwitness init mine.yaml --from {source}`."
+            raise bad_input(source, "this is a Collector's config, and not a scenario", remedy)
         document.data = {"name": path.stem} | document.data
     return with_overrides(document, overrides or {})
 

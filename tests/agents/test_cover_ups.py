@@ -141,7 +141,9 @@ def test_check_names_the_duties_that_are_in_their_own_role_s_hands(topology, age
 def test_check_tells_who_could_tamper_with_which_store(cli):
     told = cli("check", "cover-up", "--set", "skippers=honest").prose
     assert "Open to tampering: p (by planner), e (by executor), v (by verifier)." in told
-    assert "No witness on an independent store: every duty. Open to tampering: central (by every role)." in told
+    assert (
+        "No receipt reaches an independent store for: every duty. Open to tampering: central (by every role)." in told
+    )
     assert "Open to tampering" not in told.partition("append-only")[2]
 
 

@@ -111,7 +111,7 @@ def test_horizon_gives_the_wait_and_a_count_for_each_period():
     [
         ("waited<1", "not a duration"),
         ("lost<5 episodes", "are counted in episodes"),
-        ("unjudgeable<1.5 episodes", "not a whole number"),
+        ("unjudgeable<1.5% episodes", "not a whole number"),
         ("unjudgeable<100", "a share cannot be 100"),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 from helpers import behind, losses, outage, scenario, shared
 
 import logwitness
+from logwitness.sim.scenario.load import load_scenario
 
 TIMER = {"batch": {"delay": "30s"}}
 
@@ -64,3 +65,37 @@ def test_horizon_refuses_a_timer_that_starts_with_the_run():
     topology = behind({"batch": {"delay": "10m", "starts_with_run": True}}, outage(every="1h", at="595s", lasts="10s"))
     with pytest.raises(logwitness.InputError, match="a timer that starts with the run"):
         logwitness.run({"horizon": "30d", "topologies": {"t": topology}})
+
+
+def behind_a_collector(batches, **timing):
+    """Three SDKs send every 5 s to a batch timer of 2 s. That makes 72 to 180 batches in six minutes."""
+    batch = {"delay": "2s", "before_queue": True}
+    hops = {
+        "sdk": {"per": "replica", "batch": {"delay": "5s"}, "to": "collector"},
+        "collector": {"batch": batch, "queue": {"batches": batches}, "retry": {"cap": "5s"}, "to": "db"},
+    }
+    topology = shared(outage(**timing or {"at": "1m", "lasts": "6m"}), hops=hops, routes="sdk")
+    return scenario(topology, episodes=300, interarrival="2s", seeds=[1, 2, 3, 4, 5], audit={"rules": ["triage"]})
+
+
+@pytest.mark.slow
+def test_an_interval_allows_for_timers_that_fill_a_queue_faster_than_its_seeds_drew():
+    written = behind_a_collector(170)
+    per_seed = [each["unjudgeable"] for each in logwitness.run(written, {"seeds": range(1, 61)}).row().per_seed]
+    lucky = [seed for seed, share in enumerate(per_seed, start=1) if share == 0][:5]
+    assert len(lucky) == 5
+    assert sum(per_seed) / 60 > 1 / 300
+    results = logwitness.run(written, {"seeds": lucky}, require="unjudgeable<1 episodes")
+    assert results.row().unjudgeable.holds(sum(per_seed) / 60)
+    assert results.requirements[0].standing == "cannot tell"
+    assert "add seeds" in logwitness.compare(behind_a_collector(200), written, {"seeds": lucky}).failures[0]
+
+
+def test_a_queue_with_room_for_the_fastest_timers_passes():
+    results = logwitness.run(behind_a_collector(200), require="unjudgeable<1 episodes")
+    assert results.requirements[0].standing == "passes"
+
+
+def test_such_timers_are_drawn_for_random_outages_too():
+    layout = load_scenario(behind_a_collector(170, mtbf="1h", mttr="6m")).variants[0].setup.layout("t")
+    assert sorted(layout.drawn_timers_s.values()) == [2, 5]

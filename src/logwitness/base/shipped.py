@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from logwitness.base.errors import bad_input, suggest
+from logwitness.base.spelling import close_names
 
 Sort = Literal["scenario", "policy"]
 
@@ -23,5 +24,8 @@ def find_file(source: str | os.PathLike[str], sort: Sort) -> Path:
         return path
     if found := known.get(str(source).removesuffix(".yaml")):
         return found
+    beside = [str(each) for each in path.parent.glob("*.y*ml") if close_names(path.name, [each.name])]
+    if beside:
+        raise bad_input(source, "no such file", suggest(source, sorted(beside)))
     remedy = f"Give the path of a YAML file, or the name of a shipped {sort}. {suggest(path.stem, known)}"
     raise bad_input(source, f"no such file, and no shipped {sort} of that name", remedy)

@@ -76,7 +76,7 @@ def _lead(found: Comparison, periods: list[CountedPeriod]) -> str:
     told = {
         "worse": "The new scenario is worse.",
         "cannot tell": "It cannot be told whether the new scenario is worse.",
-        "better": "The new scenario is better, and in nothing clearly worse.",
+        "better": "The new scenario is better, and not clearly worse in anything that is gated.",
         "no clear change": "The new scenario is neither clearly better nor clearly worse.",
         "no change": "There is no difference.",
     }[_verdict(found)]

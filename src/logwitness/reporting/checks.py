@@ -68,7 +68,7 @@ def duty_sentences(duties: list[DutyCheck]) -> Iterator[str]:
         return everyone if len(roles) == len(duties) else listing(roles)
 
     if alone := [each.duty for each in duties if not each.independent_witnesses]:
-        yield f"No witness on an independent store: {named(alone, 'every duty')}."
+        yield f"No receipt reaches an independent store for: {named(alone, 'every duty')}."
     stores = dict.fromkeys(store for each in duties for store in each.erasable_stores)
     erasers = {store: [each.duty for each in duties if store in each.erasable_stores] for store in stores}
     if erasers:

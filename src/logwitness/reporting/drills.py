@@ -70,10 +70,9 @@ def drill_note(results: Results, periods: RunPeriods) -> str:
     if not lengths_s:
         return _DRILL_NOTE
     over = over_all(periods.of(*results.outcomes))
-    if len(results.outcomes) > 1:
-        over = f"in the {len(results.outcomes)} rows together, each run {over}"
+    each = "Each row was run" if len(results.outcomes) > 1 else "It was run"
     down = f"a server was down {count(len(lengths_s), 'time')}, for {show_span(lengths_s, '{:.2f}s'.format)}"
-    return f"{_DRILL_NOTE} {over[0].upper()}{over[1:]}, {down}."
+    return f"{_DRILL_NOTE} {each} {over}. In all, {down}."
 
 
 def show_drill(results: Results, periods: RunPeriods) -> str:

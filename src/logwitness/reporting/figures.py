@@ -21,7 +21,8 @@ def show_amount(amount: float) -> str:
 
 
 def show_count(number: float) -> str:
-    return f"{number:,.0f}"
+    """A mean below 1 keeps its digits, so that it is not taken for none."""
+    return f"{number:.2g}" if 0 < abs(number) < 0.95 else f"{number:,.0f}"
 
 
 def show_share(share: float) -> str:
@@ -58,7 +59,8 @@ def with_interval(estimate: Estimate | None, unit: str = "%", show: Callable[[fl
 
 
 def show_episodes(estimate: Estimate | None) -> str:
-    return with_interval(estimate, " episodes", show_count)
+    unit = " episode" if estimate and show_count(estimate.value) == "1" else " episodes"
+    return with_interval(estimate, unit, show_count)
 
 
 def show_wait(estimate: Estimate | None) -> str:

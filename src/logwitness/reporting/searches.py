@@ -5,7 +5,9 @@ from logwitness.reporting.checks import show_range
 from logwitness.reporting.figures import show_wait, with_interval
 from logwitness.reporting.layout import lines, paragraph, sections
 from logwitness.reporting.periods import CountedPeriod, over_all, with_period
+from logwitness.reporting.requirements import show_against
 from logwitness.sim.analysis.design import Candidate, Search
+from logwitness.sim.results.requirements import requirement_of
 
 
 def show_search(search: Search, periods: list[CountedPeriod], written_to: str | None) -> str:
@@ -18,8 +20,8 @@ def show_search(search: Search, periods: list[CountedPeriod], written_to: str | 
     tried = sum(each.standing is not None for each in search.candidates)
     intro = (
         f"Of {count(len(search.candidates), 'candidate')}, {tried} had to be simulated, {over_all(periods)}. The "
-        "others surely fail, or cost more than one that passes. These are the simulated ones, and those that no "
-        "cheaper one beats:"
+        "others surely fail, or cost more than one that passes. Below are the simulated ones, and each other one "
+        "that does better than all cheaper ones:"
     )
     listed = [_candidate(each) for each in search.candidates if each.name in search.front or each.standing]
     reasons = [paragraph(f"{each.name}: {each.why}.", "  ", "    ") for each in unsure]
@@ -58,4 +60,6 @@ def _candidate(candidate: Candidate) -> str:
     if candidate.waited:
         parts.append(f"waits {show_wait(candidate.waited)}" if candidate.waited.high else "no wait")
     parts.append(candidate.standing.upper() if candidate.standing else "not simulated")
+    if unmet := candidate.unmet:
+        parts[-1] += f" on {unmet.requirement}, with {show_against(requirement_of(unmet), unmet.estimate)}"
     return paragraph(f"{candidate.name}: {'; '.join(parts)}", f"{candidate.price:>7g}  ", " " * 11)

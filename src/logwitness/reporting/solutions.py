@@ -19,7 +19,7 @@ _NOT_MONOTONE = (
 def show_solution(solution: Solution, periods: list[CountedPeriod]) -> str:
     rows = [[each.written, each.standing, _figure(each)] for each in solution.probes]
     over = f" {in_each(periods)}" if any(map(counts_episodes, solution.require)) else ""
-    title = paragraph(f"The values that the search tried, and what they gave{over}:")
+    title = paragraph(f"The values that the search tried on its own seeds, and what they gave{over}:")
     return sections(
         paragraph(_no_answer(solution, periods) if solution.value is None else _answer(solution, periods)),
         "" if solution.monotone else paragraph(_NOT_MONOTONE),
@@ -49,10 +49,16 @@ def _no_answer(solution: Solution, periods: list[CountedPeriod]) -> str:
     if solution.standing == "passes":
         return f"The range holds no threshold: {target} passes at every value tried of {whole}. Widen it to find one."
     if solution.standing == "fails":
-        return (
-            f"The range holds no answer: {target} fails at every value tried of {whole}. Widen it, or try another key."
-        )
+        return f"The range holds no answer: {target} fails at every value tried of {whole}. {_what_to_try(solution)}"
     return f"No value of {whole} is shown to meet {target}. It cannot be told: {solution.why}."
+
+
+def _what_to_try(solution: Solution) -> str:
+    """If the best figure comes twice, the key has stopped helping."""
+    figures = [_figure(each) for each in sorted(solution.probes, key=lambda each: each.excess)]
+    if len(figures) > 1 and figures[0] == figures[1]:
+        return "The figure has stopped improving, so something else causes the rest. `logwitness run` lists the causes."
+    return "Widen it, or try another key."
 
 
 def _change(change: ConfigChange) -> str:
