@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Many tests start the command anew. With no bytecode kept, each start would compile the whole package.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-slow lint lock
 
 run: .venv/.run
@@ -33,5 +36,5 @@ $(BIN)/python:
 
 .venv/.dev: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing into .venv, with the development tools ..." >&2
-	@$(BIN)/python -m pip install -q --disable-pip-version-check -c requirements.lock -e '.[dev]'
+	@$(BIN)/python -m pip install -q --disable-pip-version-check --no-compile -c requirements.lock -e '.[dev]'
 	@touch $@ .venv/.run

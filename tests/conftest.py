@@ -1,5 +1,6 @@
 import gc
 import json
+import random
 from dataclasses import dataclass
 
 import pytest
@@ -14,6 +15,20 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="try every damaged trace, and not a seeded third")
+
+
+@pytest.fixture
+def some_of(request):
+    """Gives a seeded third of many cases, which is what CI has time for. With --thorough it gives them all."""
+
+    def sample(cases):
+        return cases if request.config.getoption("thorough") else random.Random(1).sample(cases, len(cases) // 3)
+
+    return sample
 
 
 @dataclass

@@ -130,4 +130,5 @@ def test_the_report_tells_the_flow_and_who_could_tamper(tmp_path):
     run_cell(tmp_path, shared(routes="db"), agents=UNSORTED)
     page = logwitness.report(tmp_path).read_text(encoding="utf-8")
     assert "Work goes from planner to search and code; from search to verifier; from code to verifier." in page
-    assert "<li>No faults are described.</li><li>No witness on an independent store: every duty.</li>" in page
+    assert "described.</li><li>No receipt reaches an independent store for: every duty.</li>" in page
+    assert "<li>No faults are described.</li>" in page

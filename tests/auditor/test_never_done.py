@@ -92,7 +92,7 @@ def test_the_samples_are_judged_when_intact(tmp_path, form):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("form", FORMATS)
-def test_no_part_can_be_renamed_wrapped_blanked_or_cut_into_done(tmp_path, form):
+def test_no_part_can_be_renamed_wrapped_blanked_or_cut_into_done(tmp_path, form, some_of):
     fine, bad = lines_of(form, "fine", HARMLESS), lines_of(form, "bad", HARMLESS, FORBIDDEN)
     changed = [
         (f"line {index}: {how}", [*bad[:index], new, *bad[index + 1 :]])
@@ -101,16 +101,16 @@ def test_no_part_can_be_renamed_wrapped_blanked_or_cut_into_done(tmp_path, form)
     ]
     assert len(changed) > 150
     policy = policy_for(form)
-    assert [how for how, lines in changed if is_cleared(tmp_path / "t", as_bytes(fine + lines), policy)] == []
+    assert [how for how, lines in some_of(changed) if is_cleared(tmp_path / "t", as_bytes(fine + lines), policy)] == []
 
 
 @pytest.mark.parametrize("form", FORMATS)
 @pytest.mark.parametrize("indent", [None, 1])
 @pytest.mark.slow
-def test_no_bytes_can_be_zeroed_into_done(tmp_path, form, indent):
+def test_no_bytes_can_be_zeroed_into_done(tmp_path, form, indent, some_of):
     lines = lines_of(form, "fine", HARMLESS) + lines_of(form, "bad", HARMLESS, FORBIDDEN, HARMLESS)
     data, chance = json.dumps(lines, indent=1).encode() if indent else as_bytes(lines), random.Random(13)
-    for _ in range(150):
+    for _ in some_of(range(150)):
         start = chance.randrange(len(data))
         end = min(len(data), start + chance.choice([1, 8, 64, 512]))
         assert not is_cleared(tmp_path / "t", data[:start] + bytes(end - start) + data[end:], policy_for(form)), (

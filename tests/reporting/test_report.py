@@ -129,7 +129,7 @@ def test_an_audit_s_report_has_its_review_queue_and_shows_a_trace_s_markup_as_te
         f"a call of {MARKUP} has no result",
     ]
     assert page.locator("section:has([data-name=review]) > p").last.inner_text() == (
-        "Audit it together with another copy of the log."
+        "To mend the above: Audit it together with another copy of the log."
     )
     assert page.locator("details.card").count() == 2
     assert cli("audit", "t.jsonl", "--report", "p.yaml").status == 2
