@@ -1,6 +1,7 @@
 """Any JSON Lines log with one event to a line, read through a small mapping of keys. Also our own flat records."""
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -205,6 +206,8 @@ def _lasted(event: dict[str, Any], time: float) -> tuple[float, float]:
     for key in _STARTS_AND_ENDS & event.keys():
         with suppress(ValueError, OverflowError):
             times.append(seconds(event[key]) or time)
+    if min(times) < max(times):  # Another line with the same time then overlaps it, whichever of them came first.
+        times += [math.nextafter(time, -math.inf), math.nextafter(time, math.inf)]
     return min(times), max(times)
 
 

@@ -189,7 +189,8 @@ class Dependence:
         by_timers = erasure_left_to_timers(queues)
         unseen += by_timers * min(1.0, UNSEEN_EVENTS / seeds)
         timed = {(each.index, each.at_s): each for each in causes if each.fault.timing in TIMED}
-        unseen += (by_overflow := sum(_unseen_overflow(cause, queues) for cause in timed.values()))
+        by_overflow = sum(_unseen_overflow(cause, queues) for cause in timed.values())
+        unseen += by_overflow
         phased = bool(by_timers or by_overflow) or any(rhythm.is_drawn or timers_s for rhythm in rhythms)
         return cls(memory_s, min(unseen, 1.0), scripted, phased)
 

@@ -49,6 +49,11 @@ def test_a_line_s_own_start_and_end_make_its_call_longer(tmp_path, look, write_,
     assert findings(write(tmp_path / "t.jsonl", *lines)) == {"a": expected}
 
 
+@pytest.mark.parametrize("tools", [("look", "write"), ("write", "look")])
+def test_a_line_with_the_same_time_overlaps_a_call_that_took_time(tools):
+    assert findings([event(tools[0], ts=100, end_time=105), event(tools[1], ts=100)]) == {"a": "unknown"}
+
+
 def test_events_in_memory_are_in_the_order_of_their_list():
     assert findings([event("look"), event("write")]) == {"a": "done"}
     assert findings([event("write"), event("look")]) == {"a": "skipped"}

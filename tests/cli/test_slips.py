@@ -39,8 +39,11 @@ def test_design_says_which_requirement_a_candidate_fails(cli, tmp_path):
     assert "FAILS on wrong<1%, with " in told
 
 
-def test_solve_does_not_advise_a_wider_range_where_the_key_has_stopped_helping(cli, tmp_path):
-    topology = behind({"queue": {"records": 100}}, outage(per_episode=0.5))
-    write(tmp_path / "s.yaml", scenario(topology, episodes=100))
-    ran = cli("solve", "s.yaml", "--for", "hop.queue.records=100..900", "--require", "unjudgeable<1%", "--workers", 1)
-    assert "something else causes the rest" in ran.prose
+@pytest.mark.parametrize(("sizes", "advice"), [("20..9000", "something else causes the rest"), ("2000..9000", "Widen")])
+def test_solve_says_whether_the_key_has_stopped_helping(cli, tmp_path, sizes, advice):
+    hop = {"queue": {"records": 100}, "retry": {"cap": "1s"}}
+    write(
+        tmp_path / "s.yaml", scenario(behind(hop, outage(at="10s", lasts="30s"), outage(per_episode=0.3)), episodes=80)
+    )
+    ran = cli("solve", "s.yaml", "--for", f"hop.queue.records={sizes}", "--require", "unjudgeable<1%", "--workers", 1)
+    assert advice in ran.prose

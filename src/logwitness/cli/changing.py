@@ -50,9 +50,8 @@ def solve(
     key, _, ends = unknown.rpartition("=")
     low, _, high = ends.partition("..")
     if not (key and low and high):
-        raise bad_input(
-            f"--for {unknown}", "is not KEY=LOW..HIGH", "Write it like --for collector.retry.deadline=5m..2h."
-        )
+        remedy = "Write it like --for collector.retry.deadline=5m..2h."
+        raise bad_input(f"--for {unknown}", "is not KEY=LOW..HIGH", remedy)
     with progress() as on_progress:
         solution = logwitness.solve(
             scenario,

@@ -54,9 +54,9 @@ def _no_answer(solution: Solution, periods: list[CountedPeriod]) -> str:
 
 
 def _what_to_try(solution: Solution) -> str:
-    """If the best figure comes twice, the key has stopped helping."""
+    """If the figure improves and then stays the same, the key has stopped helping."""
     figures = [_figure(each) for each in sorted(solution.probes, key=lambda each: each.excess)]
-    if len(figures) > 1 and figures[0] == figures[1]:
+    if len(figures) > 1 and figures[0] == figures[1] != figures[-1]:
         return "The figure has stopped improving, so something else causes the rest. `logwitness run` lists the causes."
     return "Widen it, or try another key."
 
