@@ -6,6 +6,7 @@ A misspelt name would otherwise pass for a duty that never applies, or that ever
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import NamedTuple
 
 from logwitness.auditor.policy.match import Match
@@ -20,6 +21,7 @@ from logwitness.base.text import listing
 
 _ALIKE = 0.9
 _NAMED = 4
+_REMEMBERED = 4096
 
 
 class _Wanted(NamedTuple):
@@ -40,9 +42,9 @@ class NamesSeen:
         self._arguments: dict[str, set[str]] = defaultdict(set)
         self._policy_reads_arguments = any(match.args for match in policy.matches)
         self._redaction = policy.redaction
-        self._events_wanted = [glob for match in policy.matches for glob in match.event]
+        self._events_wanted = tuple(glob for match in policy.matches for glob in match.event)
         self._events: set[str] = set()
-        """Only those that are spelt like one of the policy's, since an event's name may be any text."""
+        """Only those that are like one of the policy's, since an event's name may be any text."""
         needed = [match for duty in policy.duties.values() if duty.requires for match in duty.subject_and_trigger]
         self._commands_awaited = [each for match in needed for each in match.alternatives if each.shell]
 
@@ -51,8 +53,8 @@ class NamesSeen:
         self.agents.update([step.role for step in steps if step.role])
         self._commands_awaited = [match for match in self._commands_awaited if not self._is_run(match, steps)]
         if self._events_wanted:
-            names = {step.name for step in steps if step.kind == EVENT} - self._events
-            self._events.update(name for name in names if close_names(name, self._events_wanted))
+            names = {step.name for step in steps if step.kind == EVENT}
+            self._events.update(name for name in names if _is_like_any(self._events_wanted, name))
         if self._policy_reads_arguments:
             for step in steps:
                 if step.args is not None:
@@ -79,20 +81,22 @@ class NamesSeen:
 
     def first_missing(self, duty: Duty) -> str | None:
         """Say in words which name or command of the duty never occurs, if any."""
-        if mistake := next(filter(None, map(self._mistake_in, duty.subject_and_trigger)), None):
-            return mistake
-        missing = self._missing(duty.subject, is_forbidden=bool(duty.forbids))
+        is_forbidden = bool(duty.forbids)
+        missing = self._mistake_in(duty.subject, is_forbidden=is_forbidden)
+        if missing is None and duty.trigger:
+            missing = self._mistake_in(duty.trigger, is_forbidden=False)
+        missing = missing or self._missing(duty.subject, is_forbidden=is_forbidden)
         if missing is None and duty.trigger:
             missing = self._missing(duty.trigger, is_forbidden=False)
         return missing or _never_seen(_Wanted("agent", duty.subject.role, [*self.agents, *sorted(self._lost_agents)]))
 
-    def _mistake_in(self, match: Match) -> str | None:
+    def _mistake_in(self, match: Match, *, is_forbidden: bool) -> str | None:
         """One bad pattern hides steps, however many beside it are right."""
         tools = tuple(glob for each in match.alternatives for glob in each.tool)
         events = tuple(glob for each in match.alternatives for glob in each.event)
         return (
-            _misspelt(_Wanted("tool", tools, self.tools))
-            or _misspelt(_Wanted("event", events, sorted(self._events)))
+            _misspelt(_Wanted("tool", tools, self._every_tool()), loosely=is_forbidden)
+            or _misspelt(_Wanted("event", events, sorted(self._events)), loosely=False)
             or next(filter(None, map(in_another_syntax, match.alternatives)), None)
         )
 
@@ -110,28 +114,41 @@ class NamesSeen:
         return next(filter(None, inner), None) if is_forbidden or all(inner) else None
 
     def _wanted_by(self, match: Match, is_forbidden: bool) -> Iterator[_Wanted]:
-        # A forbidden tool need not occur, but one that is spelt nearly the same is surely the one that was meant.
-        if not is_forbidden or self._has_lookalike(match.tool):
-            yield _Wanted("tool", match.tool, [*self.tools, *sorted(self._lost_tools)])
+        if not is_forbidden:
+            yield _Wanted("tool", match.tool, self._every_tool())
         called = [keys for tool, keys in self._arguments.items() if not match.tool or glob_test(match.tool)(tool)]
         for path in match.args if called else ():
             spellings = (path, path.partition(".")[0]) if "." in path else (path,)
             yield _Wanted("argument", spellings, sorted(set().union(*called)))
 
-    def _has_lookalike(self, globs: tuple[str, ...]) -> bool:
-        seen = [tool.lower() for tool in self.tools]
-        close = any(get_close_matches(glob.lower(), seen, n=1, cutoff=_ALIKE) for glob in globs)
-        return close or any(map(glob_test(globs, ignore_case=True), seen))
+    def _every_tool(self) -> list[str]:
+        return [*self.tools, *sorted(self._lost_tools)]
 
 
-def _misspelt(wanted: _Wanted) -> str | None:
-    """Find a name that never occurs, while another spelling of it does and is matched by nothing."""
+def _misspelt(wanted: _Wanted, *, loosely: bool) -> str | None:
+    """Find a name that never occurs, while one like it does and is matched by nothing."""
     noun, globs, seen = wanted
     unmatched = [name for name in seen if not glob_test(globs)(name)] if globs else []
     for glob in globs:
-        if not isinstance(glob, Regex) and close_names(glob, unmatched) and not any(map(glob_test((glob,)), seen)):
+        if not any(map(glob_test((glob,)), seen)) and any(_is_like(glob, name, loosely=loosely) for name in unmatched):
             return _never_seen(_Wanted(noun, (glob,), unmatched))
     return None
+
+
+def _is_like(glob: str, name: str, *, loosely: bool) -> bool:
+    """Say whether a name fits but for its case, or is another spelling.
+
+    A forbidden tool is compared loosely, so that `drop_table_v1` is like `drop_table_v2`. It need not occur at all, and
+    so nothing else would show the slip.
+    """
+    if glob_test((glob,), ignore_case=True)(name) or (not isinstance(glob, Regex) and close_names(glob, [name])):
+        return True
+    return loosely and bool(get_close_matches(glob.lower(), [name.lower()], cutoff=_ALIKE))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _is_like_any(globs: tuple[str, ...], name: str) -> bool:
+    return any(_is_like(glob, name, loosely=False) for glob in globs)
 
 
 def _never_seen(wanted: _Wanted) -> str | None:

@@ -11,6 +11,7 @@ LOG = [
     {"run_id": "b", "tool": "deploy"},
     {"run_id": "b", "tool": "cancel"},
     {"run_id": "b", "event": "override"},
+    {"run_id": "b", "tool": "drop_table_v2"},
 ]
 
 
@@ -22,6 +23,11 @@ LOG = [
         ({"forbids": {"event": "overide"}}, "Did you mean 'override'?"),
         ({"requires": "look", "before": ["refund", "cancell"]}, "Did you mean 'cancel'?"),
         ({"requires": "look", "before": [{"tool": "refund"}, {"tool": "cancell"}]}, "Did you mean 'cancel'?"),
+        ({"forbids": "drop_table_v1"}, "'drop_table_v1' never occurs"),
+        ({"forbids": "Drop_*"}, "'Drop_*' never occurs"),
+        ({"forbids": {"event": "Over*"}}, "'Over*' never occurs"),
+        ({"requires": "look", "before": ["refund", "Drop_*"]}, "'Drop_*' never occurs"),
+        ({"requires": "look", "before": ["refund", {"tool": {"regex": "^DROP"}}]}, "'^DROP' never occurs"),
         ({"forbids": "deploy|sql"}, "as a list"),
         ({"forbids": "deploy, sql"}, "as a list"),
         ({"forbids": {"tool": "refund", "args": {"service": "^api$"}}}, "regular expression"),
@@ -42,6 +48,7 @@ def test_a_pattern_that_cannot_mean_what_it_says_fails_the_gate(duty, warning):
         {"forbids": "destroy"},
         {"forbids": {"event": "overdraft"}},
         {"forbids": "[d]eplyo"},
+        {"forbids": [{"tool": "drop_table_v1"}, {"tool": "drop_table_v2"}]},
         {"forbids": {"tool": "refund", "args": {"service": {"regex": "^db$"}}}},
         {"requires": "look", "before": ["refund", "refunds", "exchange"]},
     ],
