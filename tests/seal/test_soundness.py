@@ -17,6 +17,7 @@ from logwitness.auditor.fields.evidence import Finding
 from logwitness.auditor.policy.case import Case
 from logwitness.auditor.policy.overview import ALL_LABELS
 from logwitness.auditor.policy.settings import load_policy
+from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.trace_audit import Traces
 from logwitness.auditor.traces.episode import assemble, vanished
 from logwitness.seal import Sealer, hand_off, turn
@@ -94,7 +95,7 @@ def replayed_chat(rng, path):
     messages = trace["messages"]
     if len(messages) > 5 and rng.random() < 0.5:  # Two calls in one message, with the same id.
         messages[1]["tool_calls"] += messages.pop(3)["tool_calls"]
-    return lay_out([("e", read(write(path, trace)))], SETUP, sealed=True).contents
+    return lay_out([("e", read(write(path, trace)))], Reading(), SETUP, sealed=True).contents
 
 
 SETUP = load_scenario("lossy").variants[0].setup

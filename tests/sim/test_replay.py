@@ -1,3 +1,6 @@
+import random
+from pathlib import Path
+
 import pytest
 from helpers import behind, outage, scenario, separate, shared
 from sealed_programs import Logs, Work
@@ -133,3 +136,52 @@ def test_a_turn_with_no_step_takes_no_time(tmp_path):
         executor.call("write")
     results = logwitness.replay(program.path, LOOK_FIRST, scenario(shared(outage(at="1d", lasts="1s"))))
     assert any("the run is over before" in warning for warning in results.warnings)
+
+
+def interleaved_chat(rng, number):
+    messages, waiting = [], []
+    for index in range(5):
+        while waiting and rng.random() < 0.6:
+            messages.append({"role": "tool", "tool_call_id": waiting.pop(rng.randrange(len(waiting))), "content": "ok"})
+        call = {"id": f"c{index}", "function": {"name": rng.choice(["look", "write", "think"]), "arguments": "{}"}}
+        messages.append({"role": "assistant", "tool_calls": [call]})
+        waiting.append(call["id"])
+    messages += [{"role": "tool", "tool_call_id": each, "content": "ok"} for each in waiting]
+    return [{"id": number, "messages": messages}]
+
+
+def lines_that_last(rng, number):
+    times = sorted(rng.sample(range(100, 120), 5))
+    lasting = [{"ts": time, "end_time": time + rng.choice([0, 1, 8])} for time in times]
+    return [{"run_id": number, "tool": rng.choice(["look", "write", "think"]), **each} for each in lasting]
+
+
+@pytest.mark.parametrize("episode", [interleaved_chat, lines_that_last])
+def test_an_added_seal_does_not_order_calls_that_overlap(tmp_path, episode):
+    rng = random.Random(1)
+    runs = write(tmp_path / "t.jsonl", *(line for number in range(60) for line in episode(rng, number)))
+    unknown = logwitness.audit_traces(runs, LOOK_FIRST).unjudgeable / 60
+    assert 0 < unknown < 0.5
+    intact = logwitness.replay(runs, LOOK_FIRST, scenario(seeds=[1])).row(seals=True)
+    assert (intact.wrong.value, intact.unjudgeable.value >= unknown) == (0, True)
+    assert intact.unjudgeable.value < 2 * unknown
+    lossy = logwitness.replay(runs, LOOK_FIRST, scenario(seeds=[1, 2, 3], record_loss=0.2)).row(seals=True)
+    assert lossy.wrong.value == 0
+
+
+def test_an_added_seal_does_not_make_up_for_damage_to_the_file():
+    damaged = Path(__file__).parents[1] / "fixtures/traces/zeroed-block.jsonl"
+    results = logwitness.replay(damaged, {"duties": {"d": {"forbids": "wipe"}}}, scenario(seeds=[1]))
+    assert [results.row(seals=seals).unjudgeable.value for seals in (False, True)] == [1, 1]
+
+
+def test_the_truth_about_sealed_traces_is_what_their_seals_show(tmp_path):
+    program = Logs(tmp_path / "t.jsonl")
+    with program.turn(Work(1), "executor") as executor:
+        executor.call("look")
+        executor.call("write")
+    lines = program.path.read_text().splitlines(keepends=True)
+    program.path.write_text("".join(line for line in lines if '"look"' not in line))
+    assert len(program.path.read_text().splitlines()) == len(lines) - 1
+    results = logwitness.replay(program.path, LOOK_FIRST, scenario(seeds=[1]))
+    assert [results.row(seals=seals).wrong.value for seals in (False, True)] == [1, 0]

@@ -25,7 +25,7 @@ from logwitness.sim.engines.replay.limits import (
     with_recorded_agents,
 )
 from logwitness.sim.engines.replay.recorded import lay_out
-from logwitness.sim.engines.replay.source import NAIVE, RecordedJudge, RecordedSource
+from logwitness.sim.engines.replay.source import NAIVE, RecordedJudge, RecordedSource, findings_on
 from logwitness.sim.engines.sampled import SampledMeasurement, sampled_results
 from logwitness.sim.execution.cell import Cell, CellSpec
 from logwitness.sim.execution.plan import cell_spec
@@ -57,6 +57,7 @@ def replay(
     require_replayable(loaded)
     traces = Traces(paths, loaded_policy, but=files_among(policy, scenario))
     episodes = _read_all(traces)
+    truth = findings_on((traces.assemble(name, records) for name, records in episodes), traces)
 
     settings: list[list[SampledMeasurement]] = []
     warnings: list[str] = []
@@ -64,7 +65,7 @@ def replay(
     player = _Player(2 * cells * len(episodes), on_progress or (lambda done, total: None))
     for written, sealed in product(loaded.variants, (False, True)):
         variant = _for_replay(written, len(episodes), sealed=sealed)
-        judge = RecordedJudge(lay_out(episodes, variant.setup, sealed=sealed), traces)
+        judge = RecordedJudge(lay_out(episodes, traces.reading, variant.setup, sealed=sealed), traces, truth)
         settings.append([player.measure(variant, topology, judge) for topology in variant.setup.topologies])
         warnings += rule_warnings(written.setup)
 

@@ -1,6 +1,5 @@
 """Real traces laid out as a workload: each record in an envelope that gives it a role, a time and a size."""
 
-from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -10,12 +9,13 @@ from msgspec.structs import replace
 
 from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.readers.protocol import hole
+from logwitness.auditor.readers.reading import Reading
 from logwitness.auditor.traces.agents import ancestry
 from logwitness.auditor.traces.episode import assemble, in_order
-from logwitness.auditor.traces.related_spans import without_copies
+from logwitness.auditor.traces.related_spans import completed, without_copies
 from logwitness.base.record import END, HOLE, META, RESULT, TOOL, Id, Record, is_last_end
 from logwitness.base.streams import Floats, Stream
-from logwitness.seal.chain import END_RECORDS, TEAM, OutlinedChain, label
+from logwitness.sim.engines.replay.added_seal import with_a_seal
 from logwitness.sim.scenario.settings import Setup
 
 
@@ -51,7 +51,7 @@ class Recorded:
         return sorted(records, key=lambda record: record.time or 0.0)
 
 
-def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: bool) -> Recorded:
+def lay_out(episodes: list[tuple[str, list[Record]]], reading: Reading, setup: Setup, *, sealed: bool) -> Recorded:
     recorded = Recorded()
     for number, (name, records) in enumerate(episodes):
         ordered = in_order(without_copies(records))
@@ -65,9 +65,10 @@ def lay_out(episodes: list[tuple[str, list[Record]]], setup: Setup, *, sealed: b
         if sealed and any(record.writer for record in ordered):
             contents = [record for record in ordered if record.kind not in (META, HOLE)]
         elif sealed:  # A seal put on afterwards must not hide what the trace had already lost.
-            contents = _seal(steps)
+            contents = with_a_seal(steps)
             notes = [note for note in notes if note.kind == META]
-            lost = [step for step in assemble(name, records).holes if not step.doubtful]  # Records keep their doubts.
+            holes = assemble(name, completed(records), reading).holes
+            lost = [step for step in holes if not step.doubtful]  # Records keep their doubts.
             notes += [hole(name, step.lost, source=1) for step in lost]
         roles = _roles(contents, [agents.get(content.id) or content.role for content in contents], setup)
         began_s = min((each.time for each in contents if each.time is not None), default=0.0)
@@ -115,23 +116,3 @@ def _roles(steps: list[Record], agents: list[str], setup: Setup) -> list[str]:
             by_default = tool_role if is_tool else talking_role
             roles.append(next(mapped, agent if agent in known else by_default))
     return roles
-
-
-def _seal(steps: list[Record]) -> list[Record]:
-    """Put one seal on the episode, as if it had travelled with the work."""
-    chain, sealed, ends = OutlinedChain(TEAM), list[Record](), [step.time or 0.0 for step in steps]
-    for index, step in enumerate(steps):
-        lag = 0
-        if step.start is not None:
-            lag = max(0, index - bisect_right(ends, step.start))
-        elif index and step.kind == steps[index - 1].kind == TOOL and step.position == steps[index - 1].position:
-            lag = sealed[-1].lag + 1  # Calls in one message run side by side.
-        seq, prev = chain.advance(label(step.kind, step.name, lag))
-        sealed.append(replace(step, writer=TEAM, seq=seq, prev=prev, lag=lag))
-    if any(step.lag and step.start is None for step in sealed):
-        sealed = [replace(step, start=0.0) for step in sealed]  # Tells a reader that this log's steps can overlap.
-    for _ in range(END_RECORDS if steps else 0):
-        seq, prev, outline = chain.end()
-        end = Record(f"end{seq}", sealed[-1].episode, "", END, time=sealed[-1].time, start=sealed[-1].start)
-        sealed.append(replace(end, writer=TEAM, seq=seq, prev=prev, body={"outline": outline}))
-    return sealed

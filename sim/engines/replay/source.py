@@ -1,6 +1,6 @@
 """Recorded traces as the source of a cell's records. The findings on the intact traces are the truth."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
 
@@ -30,12 +30,15 @@ NAIVE = "naive"
 """The usual trace checker, which ignores signs of loss and reads every absence as a skip."""
 
 
+def findings_on(episodes: Iterable[Episode], traces: Traces) -> Small:
+    return np.array([Case(episode, traces.policy).findings for episode in episodes], np.int8)
+
+
 class RecordedJudge:
     """Judges whatever is left of one form of the traces, sealed or not."""
 
-    def __init__(self, recorded: Recorded, traces: Traces) -> None:
-        self.recorded, self.traces = recorded, traces
-        self.truth = self.findings(self.assemble(recorded.envelopes))
+    def __init__(self, recorded: Recorded, traces: Traces, truth: Small) -> None:
+        self.recorded, self.traces, self.truth = recorded, traces, truth
         self.skipped: Bools = self.truth == Finding.SKIPPED
         self.truth_known: Bools = self.skipped.any(axis=1) | (self.truth != Finding.UNKNOWN).all(axis=1)
 
@@ -49,9 +52,6 @@ class RecordedJudge:
             self.traces.assemble(name, [*records, *notes]) if records else vanished(name)
             for name, records, notes in zip(recorded.names, grouped, recorded.notes, strict=True)
         ]
-
-    def findings(self, episodes: list[Episode]) -> Small:
-        return np.array([Case(episode, self.traces.policy).findings for episode in episodes], np.int8)
 
     def beside_truth(self, episodes: list[Episode]) -> Findings:
         """Judge what survived, and set the findings beside those on the intact traces."""
@@ -113,7 +113,8 @@ class RecordedSource:
 
         assembled = judge.assemble(survivors)
         findings = judge.beside_truth(assembled)
-        naive = judge.findings([replace(each, steps=[s for s in each.steps if not s.lost]) for each in assembled])
+        without_holes = (replace(each, steps=[step for step in each.steps if not step.lost]) for each in assembled)
+        naive = findings_on(without_holes, judge.traces)
         episodes = Episodes(
             as_evidence(list(judge.traces.policy.duties), findings.found, [not each.holes for each in assembled]),
             judge.skipped,
