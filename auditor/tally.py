@@ -7,8 +7,9 @@ from itertools import islice
 import numpy as np
 
 from logwitness.auditor.fields.evidence import Small
-from logwitness.auditor.policy.blind_spots import NamesSeen
+from logwitness.auditor.policy.blind_spots import first_blind_spot
 from logwitness.auditor.policy.case import Case
+from logwitness.auditor.policy.names_seen import NamesSeen
 from logwitness.auditor.policy.overview import Overview
 from logwitness.auditor.policy.settings import Policy
 from logwitness.auditor.summary import BlindSpot, Summary, summarize
@@ -109,7 +110,9 @@ class Tally:
         }
         for name, duty in self.policy.duties.items():
             # A receipt shows that the duty is real, even if the log that would show its steps is gone.
-            if not self._bases[name]["receipt"] and (missing := self._names.first_missing(duty)):
+            if self._bases[name]["receipt"]:
+                continue
+            if missing := first_blind_spot(duty, self._names, self.policy.may_be_absent):
                 summary.add_blind_spot(BlindSpot(name, f"{name}: {missing}"))
         return summary
 

@@ -1,26 +1,34 @@
-"""Globs that were surely meant as a list, a regular expression or a comparison, and so would match nothing."""
+"""Patterns that were surely meant as a list, a regular expression or a comparison, and so would match nothing."""
 
 import re
+from collections.abc import Collection, Iterator
 
 from logwitness.auditor.policy.match import Match
 from logwitness.auditor.policy.patterns import Regex
 from logwitness.base.errors import quote
 
-_SEVERAL_NAMES = re.compile(r"[\w*.-]+(?: ?[|,] ?[\w*.-]+)+")
-_ANCHORED = re.compile(r"\^.*\$")
+_SEVERAL_TOOLS = re.compile(r"[\w*.-]+(?: ?[|,] ?[\w*.-]+)+|.*\{.+,.+\}.*")
+_SEVERAL_OPTIONS = re.compile(r"-[\w*-]+(?:(?: ?\| ?|, ?)-[\w*-]+)+")
+_SEVERAL_WORDS = re.compile(r"[\w.-]+(?:\|[\w.-]+)+")
+_REGEX = re.compile(r"\^.*\$|\.\*.+\.\*")
 _COMPARISON = re.compile(r"[<>]=? ?-?\d[\d.]*")
 
 
-def in_another_syntax(match: Match) -> str | None:
-    """Say in words what is wrong with the first such glob of the match, if it has one."""
+def in_another_syntax(match: Match, but: Collection[str]) -> Iterator[str]:
+    """Say in words what is wrong with each such pattern of the match."""
     values = [glob for globs in (*match.args.values(), *match.attribute.values()) for glob in globs]
-    for glob in (*match.tool, *match.event, *match.message, *match.result, *values):
-        if isinstance(glob, Regex):
+    words = [glob for pattern in match.shell for glob in (*pattern.with_, *pattern.without, *pattern.writes)]
+    for glob in (*match.tool, *match.event, *match.message, *match.result, *values, *words):
+        if glob in but:
             continue
-        if glob in match.tool and _SEVERAL_NAMES.fullmatch(glob):
-            return f"{quote(glob)} is read as the name of one tool. Write several as a list, in [brackets]."
-        if _ANCHORED.fullmatch(glob):
-            return f"{quote(glob)} is read as a glob. Write a regular expression as {{regex: '...'}}."
-        if _COMPARISON.fullmatch(glob):
-            return f"{quote(glob)} is read as text, and compares no numbers. Match the digits with {{regex: '...'}}."
-    return None
+        if isinstance(glob, Regex):
+            if "\b" in glob:
+                yield f"{quote(glob)} holds a backspace. Put it in single quotes, so that YAML keeps each backslash."
+        elif glob in match.tool and _SEVERAL_TOOLS.fullmatch(glob):
+            yield f"{quote(glob)} is read as the name of one tool. Write several as a list, in [brackets]."
+        elif _SEVERAL_WORDS.fullmatch(glob) or _SEVERAL_OPTIONS.fullmatch(glob):
+            yield f"{quote(glob)} is read as one text. Write several as a list, in [brackets]."
+        elif _REGEX.fullmatch(glob):
+            yield f"{quote(glob)} is read as a glob. Write a regular expression as {{regex: '...'}}."
+        elif _COMPARISON.fullmatch(glob):
+            yield f"{quote(glob)} is read as text, and compares no numbers. Match the digits with {{regex: '...'}}."

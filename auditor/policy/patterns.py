@@ -15,12 +15,14 @@ from logwitness.auditor.readers.redaction import CUT, Redaction
 from logwitness.auditor.readers.values import dig, embedded_json, is_blank
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.settings import as_list, parsed_by
+from logwitness.base.spelling import close_names
 from logwitness.base.text import composed
 from logwitness.base.units import show_value
 
 _ANY_TEXT = "\0" * 300  # Only a star can match it, since no pattern is this long without one.
 _MASK = re.compile(r"XXXX|xxx+-|<[A-Z_]{4,}>|\*\*\*")  # Too little to hide a match, but enough to make values alike.
 _FLAGS = frozenset(["true", "false"])
+_WORDS_FOR = {True: frozenset(["yes", "on"]), False: frozenset(["no", "off"])}  # Older YAML reads them as flags.
 _WRAPPERS = ("args", "kwargs", "arguments", "input", "inputs", "params", "parameters")
 _LOOKS_AROUND = re.compile(r"\(\?(?:<?[=!]|>)|[*+?}]\+")
 _LOOKS_AT_EDGES = re.compile(r"\\[bBAZz]|[$^]")
@@ -157,6 +159,8 @@ def field_fits(globs: tuple[str, ...], fields: dict[str, Any], key: str, redacti
     answer = text_fits(globs, plain(value), redaction, ignore_case=_FLAGS.issuperset(globs))
     if answer is not False:
         return answer
+    if isinstance(value, bool) and not _WORDS_FOR[value].isdisjoint(globs):
+        return True
     if CUT in fields or (is_blank(value) and redaction.blanks):
         return None
     return None if isinstance(value, dict | list) and _fits_inside(globs, value, redaction) else False
@@ -185,7 +189,9 @@ def lacks(fields: dict[str, Any] | None, key: str, redaction: Redaction) -> bool
     if fields is None or (not fields and redaction.blanks):
         return False
     is_renamed = any(key in name or name in key for name in fields)  # Such as `order_id` for `order`.
-    return dig(fields, key) is None and not is_renamed and _is_surely_absent(fields, key, redaction)
+    if dig(fields, key) is not None or is_renamed or close_names(key, list(fields)):
+        return False
+    return _is_surely_absent(fields, key, redaction)
 
 
 def _is_surely_absent(fields: dict[str, Any], key: str, redaction: Redaction, globs: tuple[str, ...] = ()) -> bool:

@@ -37,7 +37,9 @@ def why_unknown(judgement: Judgement, duty: Duty, redaction: Redaction) -> Reaso
             return reason
     overlapping = listing([step.in_words for step in judgement.steps[:2]])
     return Reason(
-        f"the order of {overlapping} cannot be told", "Keep them in one chat or log, with times that do not overlap."
+        f"the order of {overlapping} cannot be told",
+        "Have the agent wait for one to end before it starts the other. If it does, log both in one chat, or in one "
+        "file with a time on each line.",
     )
 
 

@@ -119,6 +119,8 @@ class Policy(Settings):
     """The names of spans, events and requested tools that look like calls and are none."""
     not_traces: Globs = ()
     """The names or paths of files in the audited folders that hold no traces."""
+    may_be_absent: Globs = ()
+    """Names and patterns of the duties that are right as they are written, even if the traces never show them."""
     one_turn_each: bool = False
     """No role takes a second turn in an episode, so a lost log cannot hide more steps of a role whose log ended."""
     outcome: OutcomeSource | None = None

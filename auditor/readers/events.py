@@ -1,10 +1,8 @@
 """Any JSON Lines log with one event to a line, read through a small mapping of keys. Also our own flat records."""
 
 import hashlib
-import math
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -15,7 +13,7 @@ from logwitness.auditor.readers.calls_in_text import COMMANDS_IN_TEXT, has_call_
 from logwitness.auditor.readers.completeness import calls_itself_partial, chain_link, tells_of_loss
 from logwitness.auditor.readers.keys import USUAL_KEYS, episode_of, look_up, names_a_tool, time_of, tools_beside
 from logwitness.auditor.readers.mentions import Mention, as_call, calls_under
-from logwitness.auditor.readers.phases import NOT_RUN, Phase, phase_of
+from logwitness.auditor.readers.phases import NOT_RUN, STARTS_AND_ENDS, Phase, phase_of, stated_times
 from logwitness.auditor.readers.protocol import Reader, hole
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.seals import (
@@ -39,12 +37,6 @@ _OUR_FIELDS = frozenset(Record.__struct_fields__)
 _CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUseId", "callId")
 _NOT_TOOL_NAMES = frozenset([*USUAL_KEYS["episode"], *USUAL_KEYS["role"], *USUAL_KEYS["ok"], "level", "logger", "text"])
 _TALK = frozenset(["content", "prompt", "completion", "response", "reply", "answer", "messages"])
-_STARTS_AND_ENDS = frozenset(
-    [
-        *("start_time", "started_at", "startTime", "startedAt"),
-        *("end_time", "ended_at", "finished_at", "completed_at", "endTime", "endedAt", "finishedAt", "completedAt"),
-    ]
-)
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -142,8 +134,8 @@ def _record(event: dict[str, Any], episode: str, reading: Reading) -> Record:
         body["phase"] = phase.meaning
     if kind == TOOL:
         _note_details_of_call(event, phase, body, reading)
-        if time is not None and not _STARTS_AND_ENDS.isdisjoint(event):
-            body["lasted"] = _lasted(event, time)
+        if not STARTS_AND_ENDS.isdisjoint(event) and (lasted := stated_times(event, time)):
+            body["lasted"] = lasted
         if reading.keys and (others := tools_beside(event, reading)):
             body["mentions"] = [Mention(name) for name in others]
     elif kind in (EVENT, MESSAGE) and not reading.is_no_call(str(event.get("event", ""))):
@@ -198,17 +190,6 @@ def _note_details_of_call(event: dict[str, Any], phase: Phase, body: dict[str, A
         body["doubt"] = (f"line {reading.line} says {quote(phase.label)}, and may be no call", remedies.NOT_RUN)
     if calls_itself_partial(event):  # It does not say which value was cut, so any may be.
         body["cut"] = True
-
-
-def _lasted(event: dict[str, Any], time: float) -> tuple[float, float]:
-    """These keys can only make a call longer. So if they are about something else, no finding becomes definite."""
-    times = [time]
-    for key in _STARTS_AND_ENDS & event.keys():
-        with suppress(ValueError, OverflowError):
-            times.append(seconds(event[key]) or time)
-    if min(times) < max(times):  # Another line with the same time then overlaps it, whichever of them came first.
-        times += [math.nextafter(time, -math.inf), math.nextafter(time, math.inf)]
-    return min(times), max(times)
 
 
 def _note_unread_calls(event: dict[str, Any], kind: str, body: dict[str, Any], reading: Reading) -> None:

@@ -7,6 +7,7 @@ from logwitness.auditor.readers.mentions import calls_in
 from logwitness.auditor.readers.protocol import Reader
 from logwitness.auditor.readers.reading import Reach, Reading
 from logwitness.auditor.readers.sources.parsing import JsonDocument
+from logwitness.base.errors import quote
 from logwitness.base.text import listing
 
 _STRAYS_KEPT = 10_000
@@ -49,7 +50,9 @@ class FileDamage:
     def note_stray(self, document: JsonDocument, *, format_is_known: bool) -> str:
         """Keep a line that no reader took, and say where it is and what is wrong with it."""
         reading, value = self._reading, document.value
-        cause = document.damage or f"no episode in a known format{keys_of(value)}"
+        named = reading.keys.get("episode") or reading.episode_key
+        lacks = f", and no key {quote(named)}" if named and isinstance(value, dict) and named not in value else ""
+        cause = document.damage or f"no episode in a known format{lacks}{keys_of(value)}"
         why = f"{reading.place}: {cause}"
         if not document.damage and (names_a_tool(value, reading) or calls_in(value)):
             reading.unattributed.step = reading.unattributed.step or f"{reading.place}: a tool call names no episode"

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from logwitness.auditor.readers.redaction import USUAL_REDACTION, Redaction
 from logwitness.auditor.readers.values import as_id, dig, first_of
 from logwitness.base.jsonlines import KEPT_EXAMPLES, Damage
+from logwitness.base.spelling import close_names
 
 _ATTRIBUTE_HOLDERS = frozenset(["attributes", "context", "extra", "fields", "labels", "metadata", "tags"])
 
@@ -201,9 +203,18 @@ class Reading:
         return None if (name := as_id(value)) is None or self.redaction.hides(name) else name
 
     def kept(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {
+        """Give the attributes that the policy reads. A key that is spelt like a missing one is kept with no value."""
+        kept = {
             key: value for key in self.attributes if (value := _attribute(values, key)) is not None or key in values
         }
+        if len(kept) == len(self.attributes):
+            return kept
+        return dict.fromkeys(_spelt_like(self.attributes, tuple(values))) | kept
+
+
+@lru_cache(maxsize=1024)
+def _spelt_like(wanted: frozenset[str], keys: tuple[str, ...]) -> list[str]:
+    return [key for each in sorted(wanted) for key in close_names(each, list(keys)) if key not in wanted]
 
 
 def _attribute(values: Mapping[str, Any], key: str) -> Any:

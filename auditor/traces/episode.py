@@ -15,6 +15,7 @@ from logwitness.auditor.traces.holes import Found, noted_hole, unnoticed_loss, w
 from logwitness.auditor.traces.pairing import paired
 from logwitness.auditor.traces.seals import Chains, chains_of, doubt_of, is_a_copy
 from logwitness.auditor.traces.signs import broken_seals, clashing_ids, damage_elsewhere, missing_parents
+from logwitness.auditor.traces.stated_times import stretch_to_stated_times
 from logwitness.auditor.traces.steps import Step
 from logwitness.auditor.traces.threads import is_of_a_thread, joined_threads
 from logwitness.auditor.traces.unread import SIGNS, doubtful_calls
@@ -108,6 +109,8 @@ def assemble(
     if unsealed or not chains or (family.orphans and not holes and not episode.doubts):
         episode.doubts = [unnoticed_loss(unsealed)]
     number_steps(episode.steps, is_sealed=bool(chains))
+    if "lasted" in keys:
+        stretch_to_stated_times(found)
     if family.spans:
         doubt_nested_successes(found, family.spans)
     if records and min(map(_SOURCE, records)) < 0:

@@ -1,5 +1,6 @@
 """The step that a record stands for, and what the episode's other steps add to it."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -12,6 +13,7 @@ from logwitness.base.record import EVENT, MESSAGE, RESULT, TOOL, Record
 
 _NESTED = ('{"', '["', "{'", "['")
 """How a name starts that was written as a list or an object."""
+_ENUM = re.compile(r"<\w+\.\w+: .+>")
 _NO_NAMES = ("", "unknown", "undefined", "None", "null")
 _UNNAMED = ("a call does not say which tool it is of", remedies.UNNAMED)
 _RARE_KEYS = frozenset(["talk", "cut", "unread", "doubt", "no_call", "script", "folder"])
@@ -49,7 +51,7 @@ def step_of(record: Record, body: dict[str, Any], role: str | None, redaction: R
     if record.time is not None:
         step.start, step.end = record.time if record.start is None else record.start, record.time
         if "lasted" in body:
-            step.start, step.end = body["lasted"]
+            step.start, step.end = min(step.start, body["lasted"][0]), max(step.end, body["lasted"][1])
     return step
 
 
@@ -59,7 +61,7 @@ def _read_names(
 ) -> tuple[str | None, tuple[str, str] | None]:
     """Give the agent if it can be read. If the step's own name cannot, say why, and what would mend that."""
     role = None if not role or role.startswith(_NESTED) or hides(role) else role
-    if kind == TOOL and (name.strip() in _NO_NAMES or name.startswith(_NESTED)):
+    if kind == TOOL and (name.strip() in _NO_NAMES or name.startswith(_NESTED) or _ENUM.fullmatch(name)):
         return role, _UNNAMED
     if kind not in (EVENT, RESULT) and hides(name):
         return role, (f"the name of a {kind} reads {quote(name)}", remedies.HIDDEN)

@@ -6,8 +6,12 @@ from traces import write
 import logwitness
 
 LOG = [
-    {"run_id": "a", "tool": "look"},
-    {"run_id": "a", "tool": "refund", "args": {"service": "api", "amount": 500}},
+    {"run_id": "a", "tool": "look", "args": {"service": "api"}},
+    {"run_id": "a", "tool": "refund", "args": {"service": "api", "amount": 500, "force": True}, "environment": "prod"},
+    {"run_id": "a", "tool": "bash", "args": {"command": "rm -fr data && git push --force"}},
+    {"run_id": "a", "tool": "transfer_to_agent", "args": {"agent_name": "billing"}, "result": "ok"},
+    {"run_id": "a", "speaker": "assistant", "text": "I guarantee it"},
+    {"run_id": "b", "tool": "mcp__filesystem__read_file"},
     {"run_id": "b", "tool": "deploy"},
     {"run_id": "b", "tool": "cancel"},
     {"run_id": "b", "event": "override"},
@@ -28,6 +32,21 @@ LOG = [
         ({"forbids": {"event": "Over*"}}, "'Over*' never occurs"),
         ({"requires": "look", "before": ["refund", "Drop_*"]}, "'Drop_*' never occurs"),
         ({"requires": "look", "before": ["refund", {"tool": {"regex": "^DROP"}}]}, "'^DROP' never occurs"),
+        ({"forbids": "dorp_*"}, "Did you mean 'drop_table_v2'?"),
+        ({"forbids": "drop_.*"}, "Did you mean 'drop_table_v2'?"),
+        ({"forbids": r"drop_\w+"}, "Did you mean 'drop_table_v2'?"),
+        ({"forbids": {"event": "deploy"}}, "is a tool in these traces"),
+        ({"forbids": {"from": "Assistant", "message": "*guarantee*"}}, "Did you mean 'assistant'?"),
+        ({"forbids": {"from": "ai", "message": "*guarantee*"}}, "Choose from: user, assistant, system."),
+        ({"forbids": {"handoff": "biling"}}, "Did you mean 'billing'?"),
+        ({"forbids": {"tool": "refund", "attribute": {"enviroment": "prod"}}}, "Did you mean 'environment'?"),
+        ({"forbids": {"tool": "deploy", "ok": False, "not": {"args": {"forse": True}}}}, "Did you mean 'force'?"),
+        ({"requires": "look", "before": "refund", "same": "servce"}, "Did you mean 'service'?"),
+        ({"forbids": "{drop,wipe}_*"}, "as a list"),
+        ({"forbids": {"tool": "refund", "args": {"service": "api|db"}}}, "as a list"),
+        ({"forbids": {"shell": {"runs": "git push", "with": "-f, --force"}}}, "as a list"),
+        ({"forbids": {"message": ".*guarantee.*"}}, "regular expression"),
+        ({"forbids": {"message": {"regex": "\bguarantee\b"}}}, "single quotes"),
         ({"forbids": "deploy|sql"}, "as a list"),
         ({"forbids": "deploy, sql"}, "as a list"),
         ({"forbids": {"tool": "refund", "args": {"service": "^api$"}}}, "regular expression"),
@@ -48,6 +67,11 @@ def test_a_pattern_that_cannot_mean_what_it_says_fails_the_gate(duty, warning):
         {"forbids": "destroy"},
         {"forbids": {"event": "overdraft"}},
         {"forbids": "[d]eplyo"},
+        {"forbids": "mcp__filesystem__write_file"},
+        {"forbids": "github.*"},
+        {"forbids": {"handoff": "legal"}},
+        {"forbids": {"attribute": {"breach": True}}},
+        {"forbids": {"tool": "bash", "args": {"command": "*curl*|*sh*"}}},
         {"forbids": [{"tool": "drop_table_v1"}, {"tool": "drop_table_v2"}]},
         {"forbids": {"tool": "refund", "args": {"service": {"regex": "^db$"}}}},
         {"requires": "look", "before": ["refund", "refunds", "exchange"]},
@@ -55,6 +79,41 @@ def test_a_pattern_that_cannot_mean_what_it_says_fails_the_gate(duty, warning):
 )
 def test_a_name_that_merely_does_not_occur_is_no_slip(duty):
     assert logwitness.audit_traces(LOG, {"duties": {"d": duty}}).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("forbids", "name"), [("drop_table_v1", "drop_table_v1"), ({"tool": "refund", "args": {"waive": True}}, "waive")]
+)
+def test_a_policy_can_say_that_a_name_is_right(forbids, name):
+    policy = {"duties": {"d": {"forbids": forbids}}}
+    assert "list that under `may_be_absent`" in logwitness.audit_traces(LOG, policy).warnings[0]
+    assert logwitness.audit_traces(LOG, policy | {"may_be_absent": name}).warnings == []
+    assert logwitness.audit_traces(LOG, policy | {"may_be_absent": "another"}).warnings
+
+
+@pytest.mark.parametrize(
+    ("forbids", "skips"),
+    [
+        ({"shell": "rm -rf"}, 1),
+        ({"shell": {"runs": "rm", "with": "-rf"}}, 1),
+        ({"shell": "rm -rfv"}, 0),
+        ({"shell": "rm -ff"}, 0),
+        ({"tool": "refund", "args": {"force": "yes"}}, 1),
+        ({"tool": "refund", "args": {"force": "no"}}, 0),
+    ],
+)
+def test_a_pattern_fits_another_way_to_write_the_same(forbids, skips):
+    assert logwitness.audit_traces(LOG, {"duties": {"d": {"forbids": forbids}}}).with_skips == skips
+
+
+def test_an_enum_s_repr_names_no_tool():
+    log = [{"run_id": "a", "tool": "<Tool.EDIT: 'edit'>"}]
+    assert logwitness.audit_traces(log, {"duties": {"d": {"forbids": "edit"}}}).unjudgeable == 1
+
+
+def test_an_episode_s_key_that_is_not_there_is_named():
+    with pytest.raises(logwitness.InputError, match="no key 'job'"):
+        logwitness.audit_traces(LOG, {"episode": "job"})
 
 
 def test_slips_on_the_command_line_get_the_remedy_that_fits(cli, tmp_path):

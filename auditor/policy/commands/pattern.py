@@ -1,7 +1,7 @@
 """A pattern for one simple command."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, Self
 
@@ -29,6 +29,7 @@ from logwitness.base.settings import Settings, also_written_as
 
 _REMEMBERED = 4096
 _VERSION = re.compile(r"(?:(?<=^pip)|(?<=^python))[\d.]+$")
+_BUNDLE = re.compile(r"-[A-Za-z]{2,}")
 _RUN_NO_WORDS = frozenset(["echo", "printf", "man", "help", "tldr", "which", "type", "command", "grep", "rg", "git"])
 _MOST_WORDS_BEFORE = 8
 _NAME_THE_PATH = "Give its whole path under `writes` or `except`, and take it out of any `unsure`."
@@ -146,7 +147,7 @@ class ShellPattern(Settings):
             return True
 
         def has(globs: Words) -> bool:
-            return _has(globs, arguments_of(("", *(word for word in words if word != "--")))) is not False
+            return _has(globs, list(arguments_of(("", *(word for word in words if word != "--"))))) is not False
 
         named = (
             any(_is_program((form.program,), word) for word in words)
@@ -221,16 +222,23 @@ def _starts_with(subcommands: Words, operands: list[Argument]) -> Maybe:
     return False
 
 
-def _has(globs: Words, arguments: Iterable[Argument]) -> Maybe:
+def _has(globs: Words, arguments: list[Argument]) -> Maybe:
     """What is the value of an option, or follows `--`, is no option even if it looks like one."""
     if not globs:
         return False
     plain = tuple(each for each in globs if not each.startswith("-"))
-    answers = []
+    answers = [every(*(_has((option,), arguments) for option in bundle)) for bundle in _bundles(globs)]
     for role, text, _, _ in arguments:
         fits = _fits(globs if role in ("option", "operand") else plain, text)
         answers.append(fits or (None if may_split(text) and (plain or role != "literal") else fits))
     return some(*answers)
+
+
+@lru_cache(_REMEMBERED)
+def _bundles(globs: Words) -> list[list[str]]:
+    """Take `-rf` apart, so that it also fits `-fr` and `-r -f`. With a letter twice, as in `-vv`, it is no bundle."""
+    bundles = (each[1:] for each in globs if not isinstance(each, Regex) and _BUNDLE.fullmatch(each))
+    return [[f"-{letter}" for letter in letters] for letters in bundles if len(set(letters)) == len(letters)]
 
 
 def _fits(globs: Words, word: str) -> Maybe:

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from logwitness.auditor.readers.redaction import USUAL_REDACTION
 from logwitness.auditor.traces.from_records import step_of
+from logwitness.auditor.traces.holes import Found
 from logwitness.auditor.traces.pairing import paired
+from logwitness.auditor.traces.stated_times import stretch_to_stated_times
 from logwitness.auditor.traces.steps import Step, before
 from logwitness.base.record import END, Id, Record, body_of
 from logwitness.seal.chain import END_RECORDS, TEAM, OutlinedChain, label
@@ -45,7 +47,9 @@ def _has_no_place(record: Record) -> bool:
 def _lags(records: list[Record]) -> list[int]:
     """Count, for each record, how many places back the first one is that was not surely over when it began."""
     steps = [step_of(record, body_of(record), None, USUAL_REDACTION) for record in records]
-    paired(list(zip(records, steps, strict=True)))  # This lets each call of a chat last until its result.
+    found: list[Found] = list(zip(records, steps, strict=True))
+    paired(found)  # This lets each call of a chat last until its result.
+    stretch_to_stated_times(found)
 
     # Only a step that outlasts all before it can be that first one. Steps compare well within a lane and a clock.
     outlasting: dict[tuple[object, bool], list[_Numbered]] = defaultdict(list)
