@@ -1,8 +1,9 @@
 """The `audit:` part of a scenario."""
 
+import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from logwitness.auditor.fields.beliefs import Costs
 from logwitness.auditor.rules import DEFAULT_RULES, RULES
@@ -11,7 +12,20 @@ from logwitness.base.roles import Accuracy, RolesByRole, SkipRate, Skips
 from logwitness.base.settings import Count, Distinct, Number, OneOrMany, Probability, Seconds, Settings, parsed_by
 from logwitness.base.units import parse_probability
 
-Seeds = Annotated[tuple[Count, ...], OneOrMany, Field(min_length=1, max_length=1000), Distinct]
+_MOST_SEEDS = 1000
+_FROM_TO = re.compile(r"(\d{1,18})\.\.(\d{1,18})")
+
+
+def _spelt_out(value: object) -> object:
+    """Read `1..20` as those twenty seeds. Of too many, one more than the limit is enough to be refused."""
+    if isinstance(value, str) and (ends := _FROM_TO.fullmatch(value)):
+        return list(range(int(ends[1]), int(ends[2]) + 1)[: _MOST_SEEDS + 1])
+    return value
+
+
+Seeds = Annotated[
+    tuple[Count, ...], OneOrMany, BeforeValidator(_spelt_out), Field(min_length=1, max_length=_MOST_SEEDS), Distinct
+]
 
 
 def _threshold(value: object) -> float | str:

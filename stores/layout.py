@@ -1,7 +1,6 @@
 """The components of a topology once its roles and replicas are counted, and placed if it has a cluster."""
 
 import heapq
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -72,20 +71,21 @@ class Layout:
 
     @cached_property
     def filled_by_timers_s(self) -> dict[str, float]:
-        """The stages whose queue fills at a rate that depends on where timers stand, and the longest gap in that.
+        """The stages that get batches at a rate that depends on where timers stand, and the longest gap between two.
 
-        Such a queue counts the batches of a quick timer, which several slower ones feed. If those ring together, their
-        records make one batch, and otherwise several.
+        Those are the batches of a quick timer, which several slower ones feed. If the slower ones ring together, their
+        records make one batch, and otherwise several. A stage with no timer passes them on at the same rate.
         """
         hops, gaps_s = self.topology.hops, dict[str, float]()
         timers_before_s: dict[str, list[float]] = defaultdict(list)  # The two slowest are enough to tell.
         for name in self.topology.hop_chain():
             delay_s, earlier_s = hops[name].batch.delay, timers_before_s[name]
-            slower_s = [each for each in earlier_s if each > delay_s > 0]
+            slower_s = [each for each in earlier_s if each > delay_s]
+            sends_unevenly = len(slower_s) > 1 if delay_s else name in gaps_s
             own_s = [delay_s for part in self.components if part.sort == "hop" and part.name == name]
             for onward in hops.keys() & set(hops[name].destinations):
                 timers_before_s[onward] = heapq.nlargest(2, [*timers_before_s[onward], *earlier_s, *own_s])
-                if len(slower_s) > 1 and hops[onward].queue.batches < math.inf:
+                if sends_unevenly:
                     gaps_s[onward] = max(gaps_s.get(onward, 0.0), *slower_s)
         return gaps_s
 

@@ -110,11 +110,11 @@ def _unseen_ticks(cause: Cause, timers_s: dict[str, float], queues: Queues) -> f
     return missed_s * setup.arrivals.peak / round_s if round_s else 0.0
 
 
-def _unseen_overflow(cause: Cause, queues: Queues) -> float:
-    """Bound what a queue loses beyond what was seen, if no seed drew the timers that fill it fastest."""
+def _overflow_left_to_timers(cause: Cause, queues: Queues) -> float:
+    """Bound how much more a queue loses to a fault under the timers that fill it fastest than under the slowest."""
     setup, gaps_s, length_s = queues.setup, queues.layout.filled_by_timers_s, cause.fault.down.mean_in_progress
     round_s = cause.cycle_s if cause.comes_and_goes else setup.busy_s
-    if not gaps_s or not round_s or len(setup.seeds) >= _MANY_DRAWS:
+    if not gaps_s or not round_s:
         return 0.0
     more_s = 0.0
     for name in sorted(gaps_s.keys() & Stall.during(queues, [cause]).grace_s.keys()):
@@ -122,7 +122,7 @@ def _unseen_overflow(cause: Cause, queues: Queues) -> float:
         stalled_s = length_s + float(load.wait_after_s(length_s))
         soonest_s, latest_s = load.hop.queue.batches / load.writes.rate, load.hop.queue.batches * gaps_s[name]
         more_s += max(0.0, min(stalled_s, latest_s) - soonest_s)
-    return min(1.0, UNSEEN_EVENTS / len(setup.seeds)) * more_s * setup.arrivals.peak / round_s
+    return more_s * setup.arrivals.peak / round_s
 
 
 def _unseen_flushes(cause: Cause, queues: Queues) -> float:
@@ -189,9 +189,14 @@ class Dependence:
         by_timers = erasure_left_to_timers(queues)
         unseen += by_timers * min(1.0, UNSEEN_EVENTS / seeds)
         timed = {(each.index, each.at_s): each for each in causes if each.fault.timing in TIMED}
-        by_overflow = sum(_unseen_overflow(cause, queues) for cause in timed.values())
-        unseen += by_overflow
-        phased = bool(by_timers or by_overflow) or any(rhythm.is_drawn or timers_s for rhythm in rhythms)
+        by_overflow = sum(_overflow_left_to_timers(cause, queues) for cause in timed.values())
+        gaps_s = {name: gap_s for name, gap_s in queues.layout.filled_by_timers_s.items() if name in queues.loads}
+        if any(queues.loads[name].keeps_up_only_with(gap_s) for name, gap_s in gaps_s.items()):
+            by_overflow = 1.0
+        if seeds < _MANY_DRAWS:
+            unseen += by_overflow * min(1.0, UNSEEN_EVENTS / seeds)
+        phased = bool(by_timers or by_overflow) or any(not queues.loads[name].calm for name in gaps_s)
+        phased |= any(rhythm.is_drawn or timers_s for rhythm in rhythms)
         return cls(memory_s, min(unseen, 1.0), scripted, phased)
 
     def blocks_per_seed(self, busy_s: float, seeds: int) -> int:

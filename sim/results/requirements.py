@@ -44,7 +44,9 @@ class Scope:
         if _EPISODES.search(text):
             if not self.metric.counts_episodes:
                 names = listing([f"`{metric.name}`" for metric in log_metrics() if metric.counts_episodes])
-                raise Invalid(f"only {names} are counted in episodes", "Leave the word out.")
+                raise Invalid(
+                    f"only {names} are counted in episodes", "Give this limit without the word, as in `lost<1%`."
+                )
             return _parse_episodes(_EPISODES.sub("", text))
         if self.metric is WAITED:
             return parse_seconds(text)
@@ -149,7 +151,12 @@ def with_requirements(results: Results, requirements: Sequence[Requirement]) -> 
         for requirement in requirements:
             if requirement.scope.covers(row):
                 checks[requirement.bound, *subject] = _check(requirement, row, outcomes[subject])
-    return msgspec.structs.replace(results, requirements=list(checks.values()))
+    warnings = [
+        f"In `{each.bound.text}`, 1 means 100%. If you meant less, give the limit a unit, as in `1%`."
+        for each in requirements
+        if each.scope.metric.is_share and re.search(r"<=?\s*1$", each.bound.text)
+    ]
+    return msgspec.structs.replace(results, requirements=list(checks.values())).with_warnings(before=warnings)
 
 
 def _check(requirement: Requirement, row: Row, outcome: Outcome) -> RequirementCheck:

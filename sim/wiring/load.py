@@ -79,6 +79,11 @@ class Load:
     def utilisation(self) -> float:
         return self._busy_share(self.hop.latency.mean)
 
+    def keeps_up_only_with(self, gap_s: float) -> bool:
+        """Say whether it may fall behind with its writes as they may come, and need not with one in each such gap."""
+        batch_s = self.hop.latency.mean + self.answer_s
+        return self._busy_share(batch_s) >= _MOST_BUSY and (batch_s / gap_s + self.moving) / self.hop.senders < 1
+
     @property
     def _extra_s(self) -> float:
         """The most time that late answers and chance refusals add to a batch."""

@@ -47,3 +47,16 @@ def test_solve_says_whether_the_key_has_stopped_helping(cli, tmp_path, sizes, ad
     )
     ran = cli("solve", "s.yaml", "--for", f"hop.queue.records={sizes}", "--require", "unjudgeable<1%", "--workers", 1)
     assert advice in ran.prose
+
+
+def test_a_limit_of_1_with_no_unit_gets_a_warning(cli):
+    def printed(limit):
+        return cli("run", "starter", "--set", "episodes=20", "--require", f"unjudgeable<{limit}").prose
+
+    assert "1 means 100%" in printed("1")
+    assert not any("1 means 100%" in printed(limit) for limit in ("100%", "0.1", "1%"))
+
+
+@pytest.mark.parametrize(("seeds", "status"), [("1..3", 0), ("3..1", 2), ("1..999999999999", 2)])
+def test_seeds_can_be_a_range(cli, seeds, status):
+    assert cli("check", "starter", "--set", f"seeds={seeds}").status == status

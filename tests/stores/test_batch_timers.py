@@ -99,3 +99,43 @@ def test_a_queue_with_room_for_the_fastest_timers_passes():
 def test_such_timers_are_drawn_for_random_outages_too():
     layout = load_scenario(behind_a_collector(170, mtbf="1h", mttr="6m")).variants[0].setup.layout("t")
     assert sorted(layout.drawn_timers_s.values()) == [2, 5]
+
+
+def with_a_gateway(gateway, *faults):
+    """The Collector's batches go on, as they are, to a second hop. It gets one to two and a half in every 5 s."""
+    hops = {
+        "sdk": {"per": "replica", "batch": {"delay": "5s"}, "to": "agent"},
+        "agent": {"batch": {"delay": "2s", "before_queue": True}, "to": "gateway"},
+        "gateway": gateway | {"retry": {"cap": "1s"}, "to": "db"},
+    }
+    topology = shared(*faults, hops=hops, routes="sdk")
+    return scenario(topology, episodes=100, interarrival="2s", audit={"rules": ["triage"]})
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        with_a_gateway({"queue": {"batches": 48}}, outage(at="20s", lasts="2m")),
+        with_a_gateway({"queue": {"batches": 5}, "latency": "2.4s"}),
+    ],
+    ids=["too small for an outage", "too slow"],
+)
+def test_lucky_timers_do_not_pass_a_hop_further_down(written):
+    per_seed = [each["unjudgeable"] for each in logwitness.run(written, {"seeds": "1..20"}).row().per_seed]
+    lucky = [seed for seed, share in enumerate(per_seed, start=1) if share == 0][:5]
+    assert (len(per_seed), len(lucky), max(per_seed) > 0.03) == (20, 5, True)
+    results = logwitness.run(written, {"seeds": lucky}, require="unjudgeable<1 episodes")
+    assert results.row().unjudgeable.holds(sum(per_seed) / 20)
+    assert (results.outcome().phased, results.requirements[0].standing) == (True, "cannot tell")
+
+
+def test_timers_are_drawn_for_a_hop_further_down_under_random_outages():
+    written = with_a_gateway({"queue": {"batches": 30}}, outage(mtbf="6h", mttr="2m"))
+    assert sorted(load_scenario(written).variants[0].setup.layout("t").drawn_timers_s.values()) == [2, 5]
+
+
+@pytest.mark.parametrize(("latency", "standing"), [("1s", "passes"), ("20s", "fails")])
+def test_a_hop_that_keeps_up_under_all_timers_or_under_none_is_judged(latency, standing):
+    written = with_a_gateway({"queue": {"batches": 5}, "latency": latency})
+    results = logwitness.run(written, {"seeds": "1..5"}, require="unjudgeable<2 episodes")
+    assert results.requirements[0].standing == standing
