@@ -185,3 +185,9 @@ def test_the_truth_about_sealed_traces_is_what_their_seals_show(tmp_path):
     assert len(program.path.read_text().splitlines()) == len(lines) - 1
     results = logwitness.replay(program.path, LOOK_FIRST, scenario(seeds=[1]))
     assert [results.row(seals=seals).wrong.value for seals in (False, True)] == [1, 0]
+
+
+def test_the_naive_checker_takes_a_call_with_no_result_for_over():
+    runs = [chat("write", "look", id=number) for number in range(500)]
+    results = logwitness.replay(runs, LOOK_FIRST, scenario(record_loss=0.3, audit={"rules": ["triage"]}))
+    assert results.row(rule="naive", seals=False).recall.value == pytest.approx(0.7, abs=0.06), "if `write` survives"

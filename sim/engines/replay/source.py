@@ -1,10 +1,12 @@
 """Recorded traces as the source of a cell's records. The findings on the intact traces are the truth."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
 
 import numpy as np
+from msgspec import structs
 
 from logwitness.auditor.fields.evidence import Finding, Small
 from logwitness.auditor.policy.case import Case
@@ -113,8 +115,7 @@ class RecordedSource:
 
         assembled = judge.assemble(survivors)
         findings = judge.beside_truth(assembled)
-        without_holes = (replace(each, steps=[step for step in each.steps if not step.lost]) for each in assembled)
-        naive = findings_on(without_holes, judge.traces)
+        naive = findings_on(map(_taken_for_whole, assembled), judge.traces)
         episodes = Episodes(
             as_evidence(list(judge.traces.policy.duties), findings.found, [not each.holes for each in assembled]),
             judge.skipped,
@@ -138,6 +139,16 @@ class RecordedSource:
             else:
                 verdicts = apply_rule(rule, RULES[rule], episodes.evidence, beliefs).verdicts
             yield from score_rule(rule, Calls(episodes, verdicts, beliefs.costs))
+
+
+def _taken_for_whole(episode: Episode) -> Episode:
+    """Give the episode as `naive` sees it: with no holes, and with each call over even if its result is missing."""
+    steps = [
+        structs.replace(step, last=step.first) if step.last == math.inf and math.isfinite(step.first) else step
+        for step in episode.steps
+        if not step.lost
+    ]
+    return replace(episode, steps=steps)
 
 
 def _score_duty(duty: str, index: int, findings: Findings, naive: Small) -> Terms:
