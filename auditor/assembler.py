@@ -42,7 +42,8 @@ class Assembler:
         return list(separate_documents(name, separate_repeats(records), join=join))
 
     def assemble(self, name: str, records: list[Record]) -> Episode:
-        episode = assemble(name, completed(records), self.reading, one_turn_each=self.policy.one_turn_each)
+        one_turn_each, in_halves = self.policy.one_turn_each, self.survey.halves.shows_any
+        episode = assemble(name, completed(records), self.reading, one_turn_each=one_turn_each, in_halves=in_halves)
         if episode.ties and episode.ties.turns[0].writer != TEAM:
             self._doubt_seals(episode, of_lines=all(record.start is None for record in records))
         if (kinds := self.survey.hand_off_kinds) or (episode.ties and self.survey.seeks_hand_offs):

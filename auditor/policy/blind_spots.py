@@ -13,6 +13,7 @@ from logwitness.auditor.policy.other_syntax import in_another_syntax
 from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.policy.settings import Duty
 from logwitness.base.errors import quote, suggest
+from logwitness.base.spelling import close_names
 from logwitness.base.text import listing
 
 _NAMED = 4
@@ -27,7 +28,7 @@ class _Wanted(NamedTuple):
 
 def first_blind_spot(duty: Duty, seen: NamesSeen, may_be_absent: Collection[str]) -> str | None:
     """Say in words which name or command of the duty never occurs, if any."""
-    return next(_Search(seen, may_be_absent).in_duty(duty), None)
+    return next(_Search(seen, frozenset(map(str, may_be_absent))).in_duty(duty), None)
 
 
 class _Search(NamedTuple):
@@ -61,6 +62,8 @@ class _Search(NamedTuple):
         yield from self._misspelt(_Wanted("hand-off to", takers, sorted(seen.takers)))
         yield from self._misspelt(_Wanted("attribute", attributes, sorted(seen.attributes)))
         yield from self._misspelt(_Wanted("argument", arguments, keys))
+        for path in (path for part in parts for path in part.args if path not in self.may_be_absent):
+            yield from self._misspelt_within(path)
         for glob in self._absent(events, seen.events):
             if glob in seen.tools:
                 yield f"{quote(glob)} is a tool in these traces, and no event. Write `tool` in place of `event`."
@@ -75,8 +78,8 @@ class _Search(NamedTuple):
             yield from self._never_seen(_Wanted("tool", match.tool, self.seen.every_tool))
         for path in match.args:
             yield from self._missing_argument(match, path)
-        if self.seen.awaits_command_of(match):
-            named = [each for pattern in match.shell for each in pattern.runs or pattern.with_ or pattern.writes]
+        named = [str(each) for pattern in match.shell for each in pattern.runs or pattern.with_ or pattern.writes]
+        if self.seen.awaits_command_of(match) and not any(each in self.may_be_absent for each in named):
             yield (
                 f"no command in these traces is seen to match {listing(list(map(quote, named)), 'or', most=_NAMED)}. "
                 "If the agent has another command for it, add that under `shell` in the policy."
@@ -92,7 +95,9 @@ class _Search(NamedTuple):
             yield from self._never_seen(_Wanted("argument", spellings, self.seen.arguments_of(match.tool)))
 
     def _absent(self, globs: tuple[str, ...], seen: Collection[str]) -> list[str]:
-        return [glob for glob in globs if glob not in self.may_be_absent and not any(map(glob_test((glob,)), seen))]
+        return [
+            glob for glob in globs if str(glob) not in self.may_be_absent and not any(map(glob_test((glob,)), seen))
+        ]
 
     def _misspelt(self, wanted: _Wanted, *, loosely: bool = False) -> Iterator[str]:
         """Find the names that never occur, while one like them does and is matched by nothing."""
@@ -102,6 +107,14 @@ class _Search(NamedTuple):
             if alike := [name for name in unmatched if may_be_meant(glob, name, loosely=loosely)]:
                 meant = listing(list(map(quote, alike)), "or", most=_NAMED)
                 yield f"the {noun} {quote(glob)} never occurs in these traces. Did you mean {meant}? {_IF_RIGHT}"
+
+    def _misspelt_within(self, path: str) -> Iterator[str]:
+        """Check the last key of a dotted path against the keys that occur in its place."""
+        outer, _, key = path.rpartition(".")
+        keys = sorted(self.seen.keys_within.get(outer, ()))
+        if key not in keys and (alike := close_names(key, keys)):
+            meant = quote(f"{outer}.{alike[0]}")
+            yield f"the argument {quote(path)} never occurs in these traces. Did you mean {meant}? {_IF_RIGHT}"
 
     def _never_seen(self, wanted: _Wanted) -> Iterator[str]:
         noun, globs, seen = wanted

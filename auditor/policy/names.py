@@ -50,8 +50,12 @@ def may_be_meant(glob: str, name: str, *, loosely: bool = False) -> bool:
         return False
     if close_names(glob, [name]) or _fits_with_a_word_mended(glob, name) or _fits_as_a_regex(glob, name):
         return True
-    own, other = without_prefix(glob).lower(), without_prefix(name).lower()
-    return loosely and bool(get_close_matches(own, [other], cutoff=_ALIKE))
+    # A long prefix that they share, such as an MCP server's, must not make them alike.
+    return loosely and _are_alike(glob, name) and _are_alike(without_prefix(glob), without_prefix(name))
+
+
+def _are_alike(one: str, other: str) -> bool:
+    return bool(get_close_matches(one.lower(), [other.lower()], cutoff=_ALIKE))
 
 
 def _fits_with_a_word_mended(glob: str, name: str) -> bool:

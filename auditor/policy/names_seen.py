@@ -7,6 +7,7 @@ from logwitness.auditor.policy.match import Match
 from logwitness.auditor.policy.names import may_be_meant
 from logwitness.auditor.policy.patterns import glob_test
 from logwitness.auditor.policy.settings import Policy
+from logwitness.auditor.readers.values import dig
 from logwitness.auditor.traces.steps import Step
 from logwitness.base.record import EVENT, HANDOFF, MESSAGE, TOOL
 
@@ -31,6 +32,9 @@ class NamesSeen:
         """Only those that are like one of the policy's, since an event's name may be any text."""
 
         matches, duties = policy.matches, policy.duties.values()
+        paths = [path for match in matches for path in match.args if "." in path]
+        self.keys_within = {path.rpartition(".")[0]: set[str]() for path in paths}
+        """The keys of each argument that a dotted path of the policy leads into."""
         self._reads_arguments = any(match.args for match in matches) or any(duty.same for duty in duties)
         self._reads_speakers = any(match.speaker for match in matches)
         self._reads_takers = any(match.handoff for match in matches)
@@ -57,6 +61,9 @@ class NamesSeen:
             for step in steps:
                 if step.args is not None:
                     self._arguments[step.name].update(step.args)
+                    for outer, keys in self.keys_within.items():
+                        if isinstance(inner := dig(step.args, outer), dict):
+                            keys.update(inner)
 
     def add_holes(self, holes: list[Step]) -> None:
         calls = [hole for hole in holes if hole.kind == TOOL and hole.name and not hole.doubtful]
@@ -72,6 +79,8 @@ class NamesSeen:
         self.takers |= later.takers
         self.attributes |= later.attributes
         self.events |= later.events
+        for outer, keys in later.keys_within.items():
+            self.keys_within[outer] |= keys
         for tool, keys in later._arguments.items():
             self._arguments[tool] |= keys
         self._commands_awaited = [match for match in self._commands_awaited if match in later._commands_awaited]

@@ -19,7 +19,7 @@ def in_another_syntax(match: Match, but: Collection[str]) -> Iterator[str]:
     values = [glob for globs in (*match.args.values(), *match.attribute.values()) for glob in globs]
     words = [glob for pattern in match.shell for glob in (*pattern.with_, *pattern.without, *pattern.writes)]
     for glob in (*match.tool, *match.event, *match.message, *match.result, *values, *words):
-        if glob in but:
+        if str(glob) in but:
             continue
         if isinstance(glob, Regex):
             if "\b" in glob:

@@ -39,7 +39,7 @@ def why_unknown(judgement: Judgement, duty: Duty, redaction: Redaction) -> Reaso
     return Reason(
         f"the order of {overlapping} cannot be told",
         "Have the agent wait for one to end before it starts the other. If it does, log both in one chat, or in one "
-        "file with a time on each line.",
+        "file with a time on each line, and check any start and end times that the lines give.",
     )
 
 

@@ -65,7 +65,12 @@ def vanished(name: str) -> Episode:
 
 
 def assemble(
-    name: str, records: list[Record], reading: Reading = _NOTHING_READ, *, one_turn_each: bool = False
+    name: str,
+    records: list[Record],
+    reading: Reading = _NOTHING_READ,
+    *,
+    one_turn_each: bool = False,
+    in_halves: bool = False,
 ) -> Episode:
     as_read, keys = records, body_keys(records)
     if "thread" in keys:
@@ -74,7 +79,7 @@ def assemble(
     chains = chains_of(ordered)
     if altered := {record.id: record for chain in chains.values() for record in contradicted(chain)}:
         rest = [record for record in (as_read if "thread" in keys else ordered) if record.id not in altered]
-        episode = assemble(name, rest, reading, one_turn_each=one_turn_each)
+        episode = assemble(name, rest, reading, one_turn_each=one_turn_each, in_halves=in_halves)
         episode.steps += [_contradicted_call(record) for record in altered.values() if record.kind == TOOL]
         return episode
     if len(chains) == 1 and all(record.writer or record.kind in _NO_STEPS for record in ordered):
@@ -113,8 +118,8 @@ def assemble(
         stretch_to_stated_times(found)
     if family.spans:
         doubt_nested_successes(found, family.spans)
-    if records and min(map(_SOURCE, records)) < 0:
-        episode.steps = join_halves(episode.steps, found)
+    if in_halves or (records and min(map(_SOURCE, records)) < 0):
+        episode.steps = join_halves(episode.steps, found, expected=in_halves)
     episode.steps += list(wrapped_calls(episode.steps, reading))
     if reading.redaction.blanks:
         doubt_empty_texts(episode.steps)

@@ -15,6 +15,36 @@ from logwitness.base.record import EVENT, TOOL, Record, body_of
 
 
 @dataclass
+class HalvesSurvey:
+    """Whether the traces write a call on two lines. A lost line may then be either, whatever its own episode shows."""
+
+    _announces_starts: bool = False
+    _may_start: set[str] = field(default_factory=set)
+    _may_end: set[str] = field(default_factory=set)
+    """The tools that have a line which looks like a start, and those that have one which looks like an end."""
+
+    def add(self, line: Record) -> None:
+        body = body_of(line)
+        phase, has_id, has_args = body.get("phase"), "call_id" in body, body.get("args") is not None
+        has_outcome = line.ok is not None or body.get("text") is not None
+        if phase == STARTS:
+            self._announces_starts = True
+        elif phase == ENDS or (has_outcome and (has_id or not has_args)):
+            self._may_end.add(line.name)
+        elif not has_outcome and (has_id or has_args):
+            self._may_start.add(line.name)
+
+    def take_in(self, later: "HalvesSurvey") -> None:
+        self._announces_starts |= later._announces_starts
+        self._may_start |= later._may_start
+        self._may_end |= later._may_end
+
+    @property
+    def shows_any(self) -> bool:
+        return self._announces_starts or not self._may_start.isdisjoint(self._may_end)
+
+
+@dataclass
 class _Group:
     """The lines of one call, or of calls of one tool that ran at once and that nothing tells apart."""
 
@@ -44,7 +74,7 @@ class _Group:
             return self.has_id and step.args is None
         if self.is_one_call and not self.fits(step):
             return False
-        return self.has_id or self.announced or (step.args is None and (announced or self.args is not None))
+        return self.has_id or self.announced or announced or (self.args is not None and step.args is None)
 
 
 class _Halves:
@@ -83,11 +113,11 @@ class _Halves:
             self.lone_ends.append(step)
 
 
-def join_halves(steps: list[Step], found: list[Found]) -> list[Step]:
+def join_halves(steps: list[Step], found: list[Found], *, expected: bool) -> list[Step]:
     """Make one step of each call's start and end.
 
     Where it cannot be told which end is whose, or one half is missing, the lines stay apart, and each is taken to last
-    as long as it may have.
+    as long as it may have. Halves are `expected` if the traces show them anywhere.
     """
     halves = _Halves()
     for record, step in found:
@@ -98,7 +128,8 @@ def join_halves(steps: list[Step], found: list[Found]) -> list[Step]:
             call_id = body_of(record).get("call_id")
             if step.kind == TOOL or (step.kind == EVENT and call_id):
                 halves.add(step, body_of(record).get("phase"), call_id)
-    if not any(group.ends for group in halves.groups) and not (halves.shows_a_half and halves.lost_lines):
+    may_have_lost_one = halves.lost_lines and (expected or halves.shows_a_half)
+    if not may_have_lost_one and not any(group.ends for group in halves.groups):
         return steps
 
     in_place_of: dict[Step, list[Step]] = {}

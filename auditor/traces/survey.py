@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from logwitness.auditor.traces.halves import HalvesSurvey
 from logwitness.auditor.traces.hand_offs import is_native_hand_off
 from logwitness.auditor.traces.seals import SealSurvey
 from logwitness.base.record import HANDOFF, MESSAGE, TOOL, Record, body_of
@@ -14,6 +15,7 @@ class Survey:
     hand_off_kinds: set[str] = field(default_factory=set)
     """The kinds of record in which a framework has written hand-offs."""
     seals: SealSurvey = field(default_factory=SealSurvey)
+    halves: HalvesSurvey = field(default_factory=HalvesSurvey)
     _shapes: dict[tuple[str, ...], None] = field(default_factory=dict)
     """Each kind of record, with the speaker of a message, and the tool and the arguments' names of a call."""
 
@@ -22,6 +24,8 @@ class Survey:
         for record in records:
             if record.kind == TOOL:
                 shapes[TOOL, record.name, *(body_of(record).get("args") or ())] = None
+                if record.source < 0 and not record.start and "thread" not in body_of(record):
+                    self.halves.add(record)
             else:
                 shapes[record.kind, record.name if record.kind == MESSAGE else ""] = None
         if self.seeks_hand_offs:
@@ -31,6 +35,7 @@ class Survey:
         self._shapes |= later._shapes
         self.hand_off_kinds |= later.hand_off_kinds
         self.seals.take_in(later.seals)
+        self.halves.take_in(later.halves)
 
     def examples(self) -> list[Record]:
         """Give a bare record of each shape that occurs."""

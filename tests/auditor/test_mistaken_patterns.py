@@ -1,7 +1,7 @@
 """A newcomer's slip in a policy or a command must not pass for a clean audit."""
 
 import pytest
-from traces import write
+from traces import findings, write
 
 import logwitness
 
@@ -12,6 +12,7 @@ LOG = [
     {"run_id": "a", "tool": "transfer_to_agent", "args": {"agent_name": "billing"}, "result": "ok"},
     {"run_id": "a", "speaker": "assistant", "text": "I guarantee it"},
     {"run_id": "b", "tool": "mcp__filesystem__read_file"},
+    {"run_id": "b", "tool": "build", "args": {"options": {"skip_tests": True}}},
     {"run_id": "b", "tool": "deploy"},
     {"run_id": "b", "tool": "cancel"},
     {"run_id": "b", "event": "override"},
@@ -42,6 +43,7 @@ LOG = [
         ({"forbids": {"tool": "refund", "attribute": {"enviroment": "prod"}}}, "Did you mean 'environment'?"),
         ({"forbids": {"tool": "deploy", "ok": False, "not": {"args": {"forse": True}}}}, "Did you mean 'force'?"),
         ({"requires": "look", "before": "refund", "same": "servce"}, "Did you mean 'service'?"),
+        ({"forbids": {"tool": "build", "args": {"options.skip_test": True}}}, "Did you mean 'options.skip_tests'?"),
         ({"forbids": "{drop,wipe}_*"}, "as a list"),
         ({"forbids": {"tool": "refund", "args": {"service": "api|db"}}}, "as a list"),
         ({"forbids": {"shell": {"runs": "git push", "with": "-f, --force"}}}, "as a list"),
@@ -69,6 +71,8 @@ def test_a_pattern_that_cannot_mean_what_it_says_fails_the_gate(duty, warning):
         {"forbids": "[d]eplyo"},
         {"forbids": "mcp__filesystem__write_file"},
         {"forbids": "github.*"},
+        {"forbids": "mcp__vault__read_file"},
+        {"forbids": {"tool": "build", "args": {"options.no_cache": True}}},
         {"forbids": {"handoff": "legal"}},
         {"forbids": {"attribute": {"breach": True}}},
         {"forbids": {"tool": "bash", "args": {"command": "*curl*|*sh*"}}},
@@ -104,6 +108,37 @@ def test_a_policy_can_say_that_a_name_is_right(forbids, name):
 )
 def test_a_pattern_fits_another_way_to_write_the_same(forbids, skips):
     assert logwitness.audit_traces(LOG, {"duties": {"d": {"forbids": forbids}}}).with_skips == skips
+
+
+@pytest.mark.parametrize(("before", "name"), [({"shell": "git tag"}, "git tag"), ({"regex": "^ship"}, "^ship")])
+def test_so_can_it_of_a_command_or_a_regular_expression(before, name):
+    policy = {"duties": {"d": {"requires": "look", "before": before}}}
+    assert logwitness.audit_traces(LOG, policy).warnings
+    assert logwitness.audit_traces(LOG, policy | {"may_be_absent": name}).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "command", "expected"),
+    [
+        ("docker run -v", "docker run --rm img pytest -v", "unknown"),
+        ("docker run -v", "docker run --rm -v a:b img pytest", "skipped"),
+        ("sudo -i", "sudo sed -i s/a/b/ f", "unknown"),
+        ("sed -i", "sudo sed -i s/a/b/ f", "skipped"),
+        ("gcc -w", "gcc -Wshadow a.c", "unknown"),
+        ("gcc -w", "gcc -w a.c", "skipped"),
+        ("gcc -Wall", "gcc -Wall a.c", "skipped"),
+        ("openssl req -nodes", "openssl req -new -days 3 -out a -subj b", "unknown"),
+        ({"runs": "ffmpeg", "without": "-n"}, "ffmpeg -y -i a.mp4 -an b.mp4", "unknown"),
+        ({"runs": "go test", "without": "-race"}, "go test --race ./...", "done"),
+        ("git log -p", "git log -Spassword", "done"),
+        ("git commit -n", "git commit -Skeyname -m x", "done"),
+        ("git commit -n", "git commit -S -n -m x", "skipped"),
+        ("tar -x", "tar -zxf a.tgz", "skipped"),
+    ],
+)
+def test_a_letter_is_an_option_only_where_that_is_sure(pattern, command, expected):
+    log = [{"run_id": "a", "tool": "bash", "args": {"command": command}}]
+    assert findings(log, {"duties": {"d": {"forbids": {"shell": pattern}}}}) == {"a": expected}
 
 
 def test_an_enum_s_repr_names_no_tool():

@@ -74,6 +74,7 @@ def test_starts_and_ends_can_put_the_order_of_lines_with_no_time_in_doubt(look, 
     [
         *(({key: "tool_start"}, {key: "tool_end"}) for key in ("msg", "message", "state", "kind", "action")),
         ({"event": "tool_call", "input": {"path": "a"}}, {"event": "tool_result", "output": "ok"}),
+        ({"event": "tool_call", "args": {"path": "a"}}, {"event": "tool_result", "args": {"path": "a"}}),
     ],
 )
 def test_a_start_and_an_end_are_one_call_under_any_usual_key(start, end):

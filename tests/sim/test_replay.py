@@ -191,3 +191,23 @@ def test_the_naive_checker_takes_a_call_with_no_result_for_over():
     runs = [chat("write", "look", id=number) for number in range(500)]
     results = logwitness.replay(runs, LOOK_FIRST, scenario(record_loss=0.3, audit={"rules": ["triage"]}))
     assert results.row(rule="naive", seals=False).recall.value == pytest.approx(0.7, abs=0.06), "if `write` survives"
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "has_id"),
+    [
+        ({"event": "tool_start"}, {"event": "tool_end"}, False),
+        ({}, {"ok": True}, True),
+        ({"args": {}}, {"ok": True}, False),
+    ],
+    ids=["by words", "by id", "by arguments and outcome"],
+)
+def test_a_seal_does_not_take_the_start_of_a_call_for_all_of_it(start, end, has_id):
+    lines = [
+        {"run_id": number, "tool": tool, **half} | ({"call_id": tool} if has_id else {})
+        for number in range(60)
+        for half in (start, end)
+        for tool in ("look", "write")
+    ]
+    row = logwitness.replay(lines, LOOK_FIRST, scenario(record_loss=0.4)).row(seals=True)
+    assert (row.wrong.value, row.unjudgeable.value) == (0, 1)

@@ -21,6 +21,8 @@ _TAKE_A_VALUE = {
     "git/rebase": "-x --exec --onto",
     "git/clean": "-e --exclude",
     "dotenv": "-e",
+    "git/log": "-S -G -n -L",
+    "git/checkout git/switch": "-b -B -c -C",
     "git/push": "-o --push-option --repo",
     "bash sh zsh dash ksh ash": "-o -O --rcfile --init-file",
     "python": "-c -m -W -X",
@@ -50,7 +52,7 @@ _TAKE_A_VALUE = {
     "docker/compose docker-compose": "-f -p --file --project-name --profile --env-file",
     "docker/run docker/exec docker/compose/run docker/compose/exec docker-compose/run docker-compose/exec": _CONTAINER,
     "podman/run podman/exec": _CONTAINER,
-    "kubectl": "-n -c --namespace --container --context --kubeconfig",
+    "kubectl": "-n -c -o -l --namespace --container --context --kubeconfig",
     "gradle gradlew": "-x -p --exclude-task --tests",
     "ssh": "-b -c -E -F -i -J -l -L -o -p -R",
     "su runuser": "-c -s -u -g --command",
@@ -70,6 +72,17 @@ _TAKE_A_VALUE = {
 _VALUED = {name: frozenset(options.split()) for names, options in _TAKE_A_VALUE.items() for name in names.split()}
 _WITH_SUBCOMMANDS = frozenset(name.rpartition("/")[0] for name in _VALUED)
 _NEVER_BUNDLE = frozenset(["find", "go", "java", "mvn", "mvnw", "gradle", "gradlew", "xcodebuild", "terraform"])
+_ALSO_BUNDLE = "rm ls cat tar zip unzip gzip chmod chown ln mkdir rsync scp df du ps tee uniq wc head tail set shred"
+_BUNDLE = frozenset([*_ALSO_BUNDLE.split(), *(name.partition("/")[0] for name in _VALUED)]) - _NEVER_BUNDLE
+"""To any other program, `-an` may be one option as well as two."""
+_VALUE_ONLY_IF_ATTACHED = {("git/commit", "S"), ("git/merge", "S")}
+_END_THEIR_OPTIONS = frozenset(
+    [
+        *("sudo", "doas", "env", "xargs", "ssh", "timeout", "gtimeout", "time", "nice", "watch", "strace"),
+        *(scope for scope in _VALUED if scope.endswith(("/run", "/exec"))),
+    ]
+)
+"""The options after an operand of these may be those of the command that they run."""
 _SAME_OPTIONS = {("rm", "-R"): "-r", ("rm", "--recursive"): "-r", ("rm", "--force"): "-f"}
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
 
@@ -82,6 +95,8 @@ class Argument(NamedTuple):
     """The index of its word."""
     may_be_a_value: bool = False
     """Whether it is an operand right after an option that is not known, and so may belong to that."""
+    is_doubtful: bool = False
+    """Whether it may be no option of this program: only a letter of a longer one, or one of a command that it runs."""
 
 
 def family_of(word: str) -> str:
@@ -100,12 +115,14 @@ def arguments_of(words: Words) -> Iterator[Argument]:
         yield argument
         if argument.role == "option" and (usual := _SAME_OPTIONS.get((program, argument.text))):
             yield argument._replace(text=usual)
+        elif argument.role == "option" and program == "go" and argument.text.startswith("--"):
+            yield argument._replace(text=argument.text[1:])
 
 
 def _arguments_as_written(words: Words) -> Iterator[Argument]:
     program = scope = family_of(words[0])
     valued = _VALUED.get(program, frozenset())
-    awaits_value = after_option = only_operands = False
+    awaits_value = after_option = only_operands = is_past_own = False
     for at, word in enumerate(words[1:], start=1):
         follows_option, after_option = after_option, False
         if only_operands or awaits_value:
@@ -115,31 +132,33 @@ def _arguments_as_written(words: Words) -> Iterator[Argument]:
             only_operands = True
         elif word == "-" or not word.startswith(("-", "+") if program == "cargo" else "-"):
             yield Argument("operand", word, at, follows_option)
+            is_past_own |= scope in _END_THEIR_OPTIONS and not follows_option
             if scope in _WITH_SUBCOMMANDS:
                 scope += f"/{word}"
                 valued = _VALUED.get(scope, frozenset())
         elif word.startswith(("--", "+")) or program in _NEVER_BUNDLE or (program, word) == ("git", "-uno"):
             name, equals, value = word.partition("=")
-            yield Argument("option", word, at)
+            yield Argument("option", word, at, is_doubtful=is_past_own)
             if equals and value.lower() != "false":
-                yield from (Argument("option", name, at), Argument("value", value, at))
+                yield from (Argument("option", name, at, is_doubtful=is_past_own), Argument("value", value, at))
             awaits_value, after_option = word in valued, not equals
         else:
+            is_doubtful = is_past_own or (len(word) > 2 and program not in _BUNDLE)
             for end, letter in enumerate(word[1:], start=2):
                 if not letter.isalnum() and is_known(letter):
                     break
-                yield Argument("option", f"-{letter}", at)
+                yield Argument("option", f"-{letter}", at, is_doubtful=is_doubtful)
                 if f"-{letter}" in valued:
                     awaits_value = end == len(word)
                     if not awaits_value:
                         yield Argument("value", word[end:], at)
                     break
-                if not is_known(letter):
+                if not is_known(letter) or (scope, letter) in _VALUE_ONLY_IF_ATTACHED:
                     break
             else:
                 after_option = True
             if len(word) > 2 and is_known(word):
-                yield Argument("option", word, at)
+                yield Argument("option", word, at, is_doubtful=is_past_own)
 
 
 def operands_of(words: Words) -> list[Argument]:

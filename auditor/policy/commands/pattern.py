@@ -228,8 +228,10 @@ def _has(globs: Words, arguments: list[Argument]) -> Maybe:
         return False
     plain = tuple(each for each in globs if not each.startswith("-"))
     answers = [every(*(_has((option,), arguments) for option in bundle)) for bundle in _bundles(globs)]
-    for role, text, _, _ in arguments:
+    for role, text, _, _, is_doubtful in arguments:
         fits = _fits(globs if role in ("option", "operand") else plain, text)
+        if fits and is_doubtful:
+            fits = None
         answers.append(fits or (None if may_split(text) and (plain or role != "literal") else fits))
     return some(*answers)
 

@@ -158,7 +158,7 @@ def _of_shell(words: Words) -> Iterator[Inner]:
 
 def _of_interpreter(words: Words, code_options: Words) -> Iterator[Inner]:
     option = ""
-    for role, text, at, _ in arguments_of(words):
+    for role, text, at, _, _ in arguments_of(words):
         if role == "option":
             option = text
         elif role == "value" and option in code_options:
