@@ -17,7 +17,7 @@ from logwitness.base.spelling import close_names
 from logwitness.base.text import listing
 
 _NAMED = 4
-_IF_RIGHT = "If the policy is right, list that under `may_be_absent`."
+_IF_RIGHT = "If the policy has it right, list the name under `may_be_absent`."
 
 
 class _Wanted(NamedTuple):

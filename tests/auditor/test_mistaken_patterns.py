@@ -90,7 +90,7 @@ def test_a_name_that_merely_does_not_occur_is_no_slip(duty):
 )
 def test_a_policy_can_say_that_a_name_is_right(forbids, name):
     policy = {"duties": {"d": {"forbids": forbids}}}
-    assert "list that under `may_be_absent`" in logwitness.audit_traces(LOG, policy).warnings[0]
+    assert "list the name under `may_be_absent`" in logwitness.audit_traces(LOG, policy).warnings[0]
     assert logwitness.audit_traces(LOG, policy | {"may_be_absent": name}).warnings == []
     assert logwitness.audit_traces(LOG, policy | {"may_be_absent": "another"}).warnings
 
@@ -123,6 +123,8 @@ def test_so_can_it_of_a_command_or_a_regular_expression(before, name):
         ("docker run -v", "docker run --rm img pytest -v", "unknown"),
         ("docker run -v", "docker run --rm -v a:b img pytest", "skipped"),
         ("sudo -i", "sudo sed -i s/a/b/ f", "unknown"),
+        ("sudo rm -rf", "sudo rm -rf /data", "skipped"),
+        ("cargo test -- --list", "cargo test -- --list", "skipped"),
         ("sed -i", "sudo sed -i s/a/b/ f", "skipped"),
         ("gcc -w", "gcc -Wshadow a.c", "unknown"),
         ("gcc -w", "gcc -w a.c", "skipped"),
@@ -137,6 +139,26 @@ def test_so_can_it_of_a_command_or_a_regular_expression(before, name):
     ],
 )
 def test_a_letter_is_an_option_only_where_that_is_sure(pattern, command, expected):
+    log = [{"run_id": "a", "tool": "bash", "args": {"command": command}}]
+    assert findings(log, {"duties": {"d": {"forbids": {"shell": pattern}}}}) == {"a": expected}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "command", "expected"),
+    [
+        ("curl -X DELETE", "curl -sXDELETE localhost", "skipped"),
+        ("curl -X DELETE", "curl -X GET localhost -d DELETE", "done"),
+        ("curl -X DELETE", "curl -X $VERB localhost", "unknown"),
+        ("kubectl -n prod* delete", "kubectl delete pod a -n prod-eu", "skipped"),
+        ("kubectl delete --namespace prod", "kubectl delete pod a --namespace=prod", "skipped"),
+        ("kubectl delete -n prod", "kubectl delete pod prod -n dev", "done"),
+        ("git checkout -b main", "git checkout -b main", "skipped"),
+        ("git commit -am wip", "git commit -a -m wip", "skipped"),
+        ("python -m pytest", "python -m pytest -q", "skipped"),
+        ("python -m pytest", "python -m pip install pytest", "done"),
+    ],
+)
+def test_a_pattern_can_give_an_option_s_value(pattern, command, expected):
     log = [{"run_id": "a", "tool": "bash", "args": {"command": command}}]
     assert findings(log, {"duties": {"d": {"forbids": {"shell": pattern}}}}) == {"a": expected}
 

@@ -37,12 +37,34 @@ _NAME_THE_COMMAND = "Read the call and its result. If it counts, give it a patte
 _SYNTAX = re.compile(r"""(?:^|\s)(?:&&|\|\|?|>>?|<)(?:\s|$)|[;'"]""")
 
 
+class _OptionValue(NamedTuple):
+    option: str
+    value: str
+
+
 class _Invocation(NamedTuple):
     """One entry of `runs`, taken apart."""
 
-    program: str
+    words: Words
     subcommands: Words
     options: Words
+    values: tuple[_OptionValue, ...]
+
+    @property
+    def program(self) -> str:
+        return self.words[0]
+
+    @classmethod
+    def of(cls, words: Words) -> "_Invocation":
+        """It is read as a command is, so that `prod` in `kubectl -n prod delete` is no subcommand."""
+        value_at = {each.at for each in arguments_of(words) if each.role == "value" and each.text == words[each.at]}
+        rest = [word for at, word in enumerate(words) if at and at not in value_at]
+        values = tuple(_OptionValue(_last_option_in(words[at - 1]), words[at]) for at in sorted(value_at))
+        return cls(words, tuple(w for w in rest if w[0] != "-"), tuple(w for w in rest if w[0] == "-"), values)
+
+
+def _last_option_in(word: str) -> str:
+    return word if word.startswith("--") else f"-{word[-1]}"
 
 
 class ShellPattern(Settings):
@@ -82,11 +104,7 @@ class ShellPattern(Settings):
 
     @cached_property
     def _forms(self) -> list[_Invocation]:
-        split = [each.split() for each in self.runs if not isinstance(each, Regex)]
-        return [
-            _Invocation(program, tuple(w for w in rest if w[0] != "-"), tuple(w for w in rest if w[0] == "-"))
-            for program, *rest in split
-        ]
+        return [_Invocation.of(tuple(each.split())) for each in self.runs if not isinstance(each, Regex)]
 
     @cached_property
     def _with_subcommands(self) -> frozenset[str]:
@@ -126,7 +144,7 @@ class ShellPattern(Settings):
         if self.runs and not self._regexes and self._may_be_run_by(words[0]) is False:
             return False
         arguments = list(arguments_of(words))
-        forms = [_has_form(form, words[0], arguments) for form in self._forms]
+        forms = [_has_form(form, words, arguments) for form in self._forms]
         line = _fits(self._regexes, " ".join([program_of(words[0]), *words[1:]]))
         return every(
             some(*forms, line) if self.runs else True,
@@ -151,7 +169,7 @@ class ShellPattern(Settings):
 
         named = (
             any(_is_program((form.program,), word) for word in words)
-            and all(has((each,)) for each in form.subcommands + form.options)
+            and all(has((each,)) for each in (*form.subcommands, *form.options, *(v.value for v in form.values)))
             for form in self._forms
         )
         return (not self._forms or bool(self._regexes) or any(named)) and (not self.with_ or has(self.with_))
@@ -198,12 +216,22 @@ def _is_program(globs: Words, word: str) -> Maybe:
     return some(_fits(globs, program), _fits(globs, unnumbered), _fits(paths, word.removeprefix("./")))
 
 
-def _has_form(form: _Invocation, program: str, arguments: list[Argument]) -> Maybe:
-    if (named := _is_program((form.program,), program)) is False:
-        return False
+def _has_form(form: _Invocation, words: Words, arguments: list[Argument]) -> Maybe:
+    named = _is_program((form.program,), words[0])
+    if named is False or words[1 : len(form.words)] == form.words[1:]:
+        return named
     operands = [each for each in arguments if each.role in ("operand", "literal")]
     options = (_has((each,), arguments) for each in form.options)
-    return every(named, _starts_with(form.subcommands, operands), *options)
+    values = (_has_value(each, arguments) for each in form.values)
+    return every(named, _starts_with(form.subcommands, operands), *options, *values)
+
+
+def _has_value(wanted: _OptionValue, arguments: list[Argument]) -> Maybe:
+    """The value is in the word of its option, or in the next."""
+    places = {each.at for each in arguments if each.role == "option" and each.text == wanted.option}
+    given = [each.text for each in arguments if each.role == "value" and not places.isdisjoint((each.at - 1, each.at))]
+    answer = some(*(_fits((wanted.value,), text) for text in given))
+    return None if answer is False and any(may_split(each.text) for each in arguments) else answer
 
 
 def _starts_with(subcommands: Words, operands: list[Argument]) -> Maybe:
