@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -17,54 +17,22 @@ from logwitness.auditor.policy.commands.command import (
     Doubt,
     Words,
     is_known,
-    may_split,
     program_of,
 )
 from logwitness.auditor.policy.commands.folders import Folders
-from logwitness.auditor.policy.commands.options import Argument, arguments_of
+from logwitness.auditor.policy.commands.invocation import Invocation, has_argument, has_form, is_program, word_fits
+from logwitness.auditor.policy.commands.options import arguments_of
 from logwitness.auditor.policy.commands.runner import CUT_COMMAND
-from logwitness.auditor.policy.patterns import Globs, Regex, glob_test, surely_fits
+from logwitness.auditor.policy.patterns import Globs, Regex
 from logwitness.base.errors import Invalid, quote
 from logwitness.base.settings import Settings, also_written_as
 
 _REMEMBERED = 4096
-_VERSION = re.compile(r"(?:(?<=^pip)|(?<=^python))[\d.]+$")
-_BUNDLE = re.compile(r"-[A-Za-z]{2,}")
 _RUN_NO_WORDS = frozenset(["echo", "printf", "man", "help", "tldr", "which", "type", "command", "grep", "rg", "git"])
 _MOST_WORDS_BEFORE = 8
 _NAME_THE_PATH = "Give its whole path under `writes` or `except`, and take it out of any `unsure`."
 _NAME_THE_COMMAND = "Read the call and its result. If it counts, give it a pattern of its own."
 _SYNTAX = re.compile(r"""(?:^|\s)(?:&&|\|\|?|>>?|<)(?:\s|$)|[;'"]""")
-
-
-class _OptionValue(NamedTuple):
-    option: str
-    value: str
-
-
-class _Invocation(NamedTuple):
-    """One entry of `runs`, taken apart."""
-
-    words: Words
-    subcommands: Words
-    options: Words
-    values: tuple[_OptionValue, ...]
-
-    @property
-    def program(self) -> str:
-        return self.words[0]
-
-    @classmethod
-    def of(cls, words: Words) -> "_Invocation":
-        """It is read as a command is, so that `prod` in `kubectl -n prod delete` is no subcommand."""
-        value_at = {each.at for each in arguments_of(words) if each.role == "value" and each.text == words[each.at]}
-        rest = [word for at, word in enumerate(words) if at and at not in value_at]
-        values = tuple(_OptionValue(_last_option_in(words[at - 1]), words[at]) for at in sorted(value_at))
-        return cls(words, tuple(w for w in rest if w[0] != "-"), tuple(w for w in rest if w[0] == "-"), values)
-
-
-def _last_option_in(word: str) -> str:
-    return word if word.startswith("--") else f"-{word[-1]}"
 
 
 class ShellPattern(Settings):
@@ -103,8 +71,8 @@ class ShellPattern(Settings):
         return self
 
     @cached_property
-    def _forms(self) -> list[_Invocation]:
-        return [_Invocation.of(tuple(each.split())) for each in self.runs if not isinstance(each, Regex)]
+    def _forms(self) -> list[Invocation]:
+        return [Invocation.of(tuple(each.split())) for each in self.runs if not isinstance(each, Regex)]
 
     @cached_property
     def _with_subcommands(self) -> frozenset[str]:
@@ -117,7 +85,7 @@ class ShellPattern(Settings):
     @cached_property
     def _may_be_run_by(self) -> Callable[[str], Maybe]:
         """A quick test, which most commands fail."""
-        return lru_cache(_REMEMBERED)(partial(_is_program, tuple(form.program for form in self._forms)))
+        return lru_cache(_REMEMBERED)(partial(is_program, tuple(form.program for form in self._forms)))
 
     def fits(self, command: Command) -> Maybe:
         """Say whether a command is one that is meant, whether it ran or not."""
@@ -144,13 +112,13 @@ class ShellPattern(Settings):
         if self.runs and not self._regexes and self._may_be_run_by(words[0]) is False:
             return False
         arguments = list(arguments_of(words))
-        forms = [_has_form(form, words, arguments) for form in self._forms]
-        line = _fits(self._regexes, " ".join([program_of(words[0]), *words[1:]]))
+        forms = [has_form(form, words, arguments) for form in self._forms]
+        line = word_fits(self._regexes, " ".join([program_of(words[0]), *words[1:]]))
         return every(
             some(*forms, line) if self.runs else True,
-            _has(self.with_, arguments) if self.with_ else True,
-            negated(_has(self.without, arguments)),
-            _unless_doubted(_has(self.unsure, arguments)),
+            has_argument(self.with_, arguments) if self.with_ else True,
+            negated(has_argument(self.without, arguments)),
+            _unless_doubted(has_argument(self.unsure, arguments)),
         )
 
     def _counts(self, file: str, folders: Folders) -> Maybe:
@@ -165,10 +133,10 @@ class ShellPattern(Settings):
             return True
 
         def has(globs: Words) -> bool:
-            return _has(globs, list(arguments_of(("", *(word for word in words if word != "--"))))) is not False
+            return has_argument(globs, list(arguments_of(("", *(word for word in words if word != "--"))))) is not False
 
         named = (
-            any(_is_program((form.program,), word) for word in words)
+            any(is_program((form.program,), word) for word in words)
             and all(has((each,)) for each in (*form.subcommands, *form.options, *(v.value for v in form.values)))
             for form in self._forms
         )
@@ -204,88 +172,5 @@ def _unless_doubted(fits_unsure: Maybe) -> Maybe:
 
 
 def _names_file(globs: Words, spellings: list[str], guesses: list[str]) -> Maybe:
-    answer = some(*(_fits(globs, each) for each in spellings))
-    return None if answer is False and any(_fits(globs, each) for each in guesses) else answer
-
-
-def _is_program(globs: Words, word: str) -> Maybe:
-    """Only a pattern with a slash is held against the whole path."""
-    paths = tuple(each.removeprefix("./") for each in globs if "/" in each) if "/" in word else ()
-    program = program_of(word)
-    unnumbered = _VERSION.sub("", program)
-    return some(_fits(globs, program), _fits(globs, unnumbered), _fits(paths, word.removeprefix("./")))
-
-
-def _has_form(form: _Invocation, words: Words, arguments: list[Argument]) -> Maybe:
-    named = _is_program((form.program,), words[0])
-    if named is False or words[1 : len(form.words)] == form.words[1:]:
-        return named
-    operands = [each for each in arguments if each.role in ("operand", "literal")]
-    options = (_has((each,), arguments) for each in form.options)
-    values = (_has_value(each, arguments) for each in form.values)
-    return every(named, _starts_with(form.subcommands, operands), *options, *values)
-
-
-def _has_value(wanted: _OptionValue, arguments: list[Argument]) -> Maybe:
-    """The value is in the word of its option, or in the next."""
-    places = {each.at for each in arguments if each.role == "option" and each.text == wanted.option}
-    given = [each.text for each in arguments if each.role == "value" and not places.isdisjoint((each.at - 1, each.at))]
-    answer = some(*(_fits((wanted.value,), text) for text in given))
-    return None if answer is False and any(may_split(each.text) for each in arguments) else answer
-
-
-def _starts_with(subcommands: Words, operands: list[Argument]) -> Maybe:
-    if not subcommands:
-        return True
-    sure: Maybe = True
-    for at, operand in enumerate(operands):
-        if may_split(operand.text):
-            return None
-        fits = _fits(subcommands[:1], operand.text)
-        if fits is not False and (rest := _starts_with(subcommands[1:], operands[at + 1 :])) is not False:
-            return every(sure, fits, rest)
-        if not operand.may_be_a_value and is_known(operand.text[:1]):
-            break
-        sure = None
-    return False
-
-
-def _has(globs: Words, arguments: list[Argument]) -> Maybe:
-    """What is the value of an option, or follows `--`, is no option even if it looks like one."""
-    if not globs:
-        return False
-    plain = tuple(each for each in globs if not each.startswith("-"))
-    answers = [every(*(_has((option,), arguments) for option in bundle)) for bundle in _bundles(globs)]
-    for role, text, _, _, is_doubtful in arguments:
-        fits = _fits(globs if role in ("option", "operand") else plain, text)
-        if fits and is_doubtful:
-            fits = None
-        answers.append(fits or (None if may_split(text) and (plain or role != "literal") else fits))
-    return some(*answers)
-
-
-@lru_cache(_REMEMBERED)
-def _bundles(globs: Words) -> list[list[str]]:
-    """Take `-rf` apart, so that it also fits `-fr` and `-r -f`. With a letter twice, as in `-vv`, it is no bundle."""
-    bundles = (each[1:] for each in globs if not isinstance(each, Regex) and _BUNDLE.fullmatch(each))
-    return [[f"-{letter}" for letter in letters] for letters in bundles if len(set(letters)) == len(letters)]
-
-
-def _fits(globs: Words, word: str) -> Maybe:
-    if not globs:
-        return False
-    if is_known(word):
-        return bool(glob_test(globs)(word))
-    parts = GAP.split(word)
-    if surely_fits(globs, parts):
-        return True
-    return None if any(_may_fit(each, parts[0], parts[-1]) for each in globs) else False
-
-
-def _may_fit(glob: str, start: str, end: str) -> bool:
-    """Say whether a glob may fit a word of which only the start and the end are known."""
-    if isinstance(glob, Regex):
-        return True
-    fixed = re.split(r"[*?\[\]]", glob)
-    starts_alike = fixed[0].startswith(start) or (len(fixed) > 1 and start.startswith(fixed[0]))
-    return starts_alike and (fixed[-1].endswith(end) or (len(fixed) > 1 and end.endswith(fixed[-1])))
+    answer = some(*(word_fits(globs, each) for each in spellings))
+    return None if answer is False and any(word_fits(globs, each) for each in guesses) else answer
