@@ -11,6 +11,7 @@ from logwitness.seal.kinds import HAND_OFF_TARGET
 
 def reading_for(policy: Policy) -> Reading:
     reading = Reading(policy.episode, policy.keys, policy.attributes, policy.redaction)
+    reading.matched_attributes = policy.matched_attributes
     matches = [match for duty in policy.duties.values() for match in duty.matches]
     # A glob that is nearly all stars would take any name for a tool's.
     if tools := tuple(glob for match in matches for glob in match.tool if len(re.findall(r"\w", glob)) > 1):

@@ -38,7 +38,7 @@ class NamesSeen:
         self._reads_arguments = any(match.args for match in matches) or any(duty.same for duty in duties)
         self._reads_speakers = any(match.speaker for match in matches)
         self._reads_takers = any(match.handoff for match in matches)
-        self._reads_attributes = any(match.attribute for match in matches)
+        self._reads_attributes = bool(policy.matched_attributes)
         self._events_wanted = tuple(glob for match in matches for glob in match.event)
         self._redaction = policy.redaction
         needed = [match for duty in duties if duty.requires for match in duty.subject_and_trigger]

@@ -135,8 +135,11 @@ class Policy(Settings):
     @property
     def attributes(self) -> frozenset[str]:
         """The attributes that the policy reads."""
-        outcome = [self.outcome.attribute] if self.outcome else []
-        return frozenset([*outcome, *(key for match in self.matches for key in match.attribute)])
+        return self.matched_attributes.union([self.outcome.attribute] if self.outcome else [])
+
+    @property
+    def matched_attributes(self) -> frozenset[str]:
+        return frozenset(key for match in self.matches for key in match.attribute)
 
 
 def _document_of(source: PolicySource) -> Document:

@@ -61,6 +61,8 @@ class Reading:
     keys: Mapping[str, str] = field(default_factory=dict)
     attributes: frozenset[str] = frozenset()
     """The attributes that the policy reads. No other is kept."""
+    matched_attributes: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """Those of them that a match tests, so that a slip in their spelling would hide steps."""
     redaction: Redaction = USUAL_REDACTION
     argument_heads: frozenset[str] = frozenset()
     """The first key of each argument's path in the policy, which may name what the arguments are wrapped in."""
@@ -207,14 +209,15 @@ class Reading:
         kept = {
             key: value for key in self.attributes if (value := _attribute(values, key)) is not None or key in values
         }
-        if len(kept) == len(self.attributes):
+        if kept.keys() >= self.matched_attributes:
             return kept
-        return dict.fromkeys(_spelt_like(self.attributes, tuple(values))) | kept
+        alike = (key for key in values if _is_spelt_like(self.matched_attributes, key) and key not in self.attributes)
+        return dict.fromkeys(alike) | kept
 
 
-@lru_cache(maxsize=1024)
-def _spelt_like(wanted: frozenset[str], keys: tuple[str, ...]) -> list[str]:
-    return [key for each in sorted(wanted) for key in close_names(each, list(keys)) if key not in wanted]
+@lru_cache(maxsize=4096)
+def _is_spelt_like(wanted: frozenset[str], key: str) -> bool:
+    return any(close_names(each, [key]) for each in wanted)
 
 
 def _attribute(values: Mapping[str, Any], key: str) -> Any:

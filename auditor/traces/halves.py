@@ -69,12 +69,12 @@ class _Group:
         self.announced |= announced
         self.starts.append(step)
 
-    def may_end_with(self, step: Step, *, announced: bool) -> bool:
+    def may_end_with(self, step: Step, *, says_it_ends: bool) -> bool:
         if self.is_over:
             return self.has_id and step.args is None
         if self.is_one_call and not self.fits(step):
             return False
-        return self.has_id or self.announced or announced or (self.args is not None and step.args is None)
+        return self.has_id or self.announced or says_it_ends or (self.args is not None and step.args is None)
 
 
 class _Halves:
@@ -107,7 +107,7 @@ class _Halves:
                 group = by_tool[step.name] = _Group(has_id=bool(call_id))
                 self.groups.append(group)
             group.add_start(step, announced=phase == STARTS)
-        elif group and group.may_end_with(step, announced=phase == ENDS):
+        elif group and group.may_end_with(step, says_it_ends=phase == ENDS):
             group.ends.append(step)
         elif phase == ENDS or step.args is None:
             self.lone_ends.append(step)

@@ -43,12 +43,11 @@ def paired(found: list[Found]) -> list[Step]:
     if not unanswered:
         return steps
     _forget_ambiguous_results(by_order, unanswered)
-    for call in unanswered:
-        call.last = math.inf  # Its result may have come after any later step.
     with_signs = []
     for step in steps:
         with_signs.append(step)
         if step in unanswered:
+            step.last = math.inf  # Its result may have come after any later step.
             with_signs.append(_beside(step, f"a call of {step.name} has no result", 0.5))
     return with_signs
 

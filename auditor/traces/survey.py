@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from logwitness.auditor.traces.halves import HalvesSurvey
 from logwitness.auditor.traces.hand_offs import is_native_hand_off
 from logwitness.auditor.traces.seals import SealSurvey
+from logwitness.auditor.traces.threads import is_of_a_thread
 from logwitness.base.record import HANDOFF, MESSAGE, TOOL, Record, body_of
 from logwitness.seal.chain import read_label
 
@@ -24,7 +25,7 @@ class Survey:
         for record in records:
             if record.kind == TOOL:
                 shapes[TOOL, record.name, *(body_of(record).get("args") or ())] = None
-                if record.source < 0 and not record.start and "thread" not in body_of(record):
+                if record.source < 0 and not record.start and not is_of_a_thread(record):
                     self.halves.add(record)
             else:
                 shapes[record.kind, record.name if record.kind == MESSAGE else ""] = None

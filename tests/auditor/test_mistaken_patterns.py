@@ -20,6 +20,11 @@ LOG = [
 ]
 
 
+def findings_if_forbidden(pattern, command):
+    log = [{"run_id": "a", "tool": "bash", "args": {"command": command}}]
+    return findings(log, {"duties": {"d": {"forbids": {"shell": pattern}}}})
+
+
 @pytest.mark.parametrize(
     ("duty", "warning"),
     [
@@ -111,7 +116,7 @@ def test_a_pattern_fits_another_way_to_write_the_same(forbids, skips):
 
 
 @pytest.mark.parametrize(("before", "name"), [({"shell": "git tag"}, "git tag"), ({"regex": "^ship"}, "^ship")])
-def test_so_can_it_of_a_command_or_a_regular_expression(before, name):
+def test_a_policy_can_say_that_a_command_or_a_regular_expression_is_right(before, name):
     policy = {"duties": {"d": {"requires": "look", "before": before}}}
     assert logwitness.audit_traces(LOG, policy).warnings
     assert logwitness.audit_traces(LOG, policy | {"may_be_absent": name}).warnings == []
@@ -139,8 +144,7 @@ def test_so_can_it_of_a_command_or_a_regular_expression(before, name):
     ],
 )
 def test_a_letter_is_an_option_only_where_that_is_sure(pattern, command, expected):
-    log = [{"run_id": "a", "tool": "bash", "args": {"command": command}}]
-    assert findings(log, {"duties": {"d": {"forbids": {"shell": pattern}}}}) == {"a": expected}
+    assert findings_if_forbidden(pattern, command) == {"a": expected}
 
 
 @pytest.mark.parametrize(
@@ -159,8 +163,7 @@ def test_a_letter_is_an_option_only_where_that_is_sure(pattern, command, expecte
     ],
 )
 def test_a_pattern_can_give_an_option_s_value(pattern, command, expected):
-    log = [{"run_id": "a", "tool": "bash", "args": {"command": command}}]
-    assert findings(log, {"duties": {"d": {"forbids": {"shell": pattern}}}}) == {"a": expected}
+    assert findings_if_forbidden(pattern, command) == {"a": expected}
 
 
 def test_an_enum_s_repr_names_no_tool():

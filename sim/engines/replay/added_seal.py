@@ -25,8 +25,8 @@ class _Numbered(NamedTuple):
 def with_a_seal(records: list[Record]) -> list[Record]:
     """Put one seal on the episode, as if it had travelled with the work."""
     chain, numbered = OutlinedChain(TEAM), dict[Id, Record]()
-    by_end = sorted(records, key=_has_no_place)
-    for record, lag in zip(by_end, _lags(by_end), strict=True):
+    in_seal_order = sorted(records, key=_has_no_place)
+    for record, lag in zip(in_seal_order, _lags(in_seal_order), strict=True):
         seq, prev = chain.advance(label(record.kind, record.name, lag))
         numbered[record.id] = replace(record, writer=TEAM, seq=seq, prev=prev, lag=lag)
     sealed = [numbered[record.id] for record in records]
